@@ -1,0 +1,24 @@
+#pragma once
+
+#include <kopix/detail/arguments.hpp>
+#include <kopix/options.hpp>
+
+namespace kopix {
+namespace detail {
+
+template <class Exec>
+void run_convert(const Exec& exec, const Region& source, const Region& destination,
+                 const ConvertOptions& options);
+
+}  // namespace detail
+
+/// destination = source * scale + offset, in the working type. Integers are rounded and saturated, and NaN
+/// gives 0. The views are the same or disjoint.
+template <class Exec, class Source, class Destination>
+void convert(const Exec& exec, const Source& source, const Destination& destination,
+             const ConvertOptions& options = {}) {
+  detail::run_convert(detail::precompiled(exec), detail::readable<Exec>(source),
+                      detail::writable<Exec>(destination), options);
+}
+
+}  // namespace kopix

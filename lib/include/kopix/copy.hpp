@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+
+#include <kopix/detail/arguments.hpp>
+
+namespace kopix {
+namespace detail {
+
+template <class Exec>
+void run_copy(const Exec& exec, std::string_view operation, const Region& source, const Region& destination);
+template <class Exec>
+void run_fill(const Exec& exec, const Region& destination, double value);
+
+}  // namespace detail
+
+/// Copies elements bit for bit between any two layouts. The views are the same or disjoint.
+template <class Exec, class Source, class Destination>
+void copy(const Exec& exec, const Source& source, const Destination& destination) {
+  static_assert(detail::same_elements<Source, Destination>,
+                "kopix: copy needs the same element type on both sides; use kopix::convert");
+  detail::run_copy(detail::precompiled(exec), "copy", detail::readable<Exec>(source),
+                   detail::writable<Exec>(destination));
+}
+
+/// Sets every element to `value`, rounded and saturated to the destination's type.
+template <class Exec, class Destination>
+void fill(const Exec& exec, const Destination& destination, double value) {
+  detail::run_fill(detail::precompiled(exec), detail::writable<Exec>(destination), value);
+}
+
+}  // namespace kopix

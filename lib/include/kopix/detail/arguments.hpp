@@ -1,0 +1,57 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <type_traits>
+
+#include <kopix/adapters.hpp>
+#include <kopix/detail/region.hpp>
+
+// Every kind of View becomes a Region at the door, so that a call compiles no kernel.
+
+namespace kopix::detail {
+
+template <class Argument>
+using ImageOf = decltype(image(std::declval<const Argument&>()));
+
+template <class Argument>
+using ElementOf = std::remove_const_t<typename ImageOf<Argument>::value_type>;
+
+template <class Exec, class Argument>
+inline constexpr bool can_reach =
+    Kokkos::SpaceAccessibility<Exec, typename ImageOf<Argument>::memory_space>::accessible;
+
+template <class Exec>
+inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+/// A run-time type matches any here; the operation checks it when it runs.
+template <class A, class B>
+inline constexpr bool same_elements = std::is_same_v<ElementOf<A>, ElementOf<B>> ||
+                                      std::is_void_v<ElementOf<A>> || std::is_void_v<ElementOf<B>>;
+
+template <class Exec>
+const Exec& precompiled(const Exec& exec) {
+  static_assert(
+      std::is_same_v<Exec, Kokkos::DefaultExecutionSpace> ||
+          (KOPIX_HOST_KERNELS != 0 && std::is_same_v<Exec, Kokkos::DefaultHostExecutionSpace>),
+      "kopix: the first argument must be an instance of Kokkos::DefaultExecutionSpace or, unless kopix was "
+      "built without host kernels, of Kokkos::DefaultHostExecutionSpace");
+  return exec;
+}
+
+template <class Exec, class Argument>
+Region readable(const Argument& argument) {
+  static_assert(
+      can_reach<Exec, Argument>,
+      "kopix: this execution space cannot reach the View's memory. Move the pixels with kopix::upload or "
+      "kopix::download, or pass an execution space that can");
+  return region_of(image(argument));
+}
+
+template <class Exec, class Argument>
+Region writable(const Argument& argument) {
+  static_assert(!std::is_const_v<typename ImageOf<Argument>::value_type>,
+                "kopix: the destination's elements must not be const");
+  return readable<Exec>(argument);
+}
+
+}  // namespace kopix::detail

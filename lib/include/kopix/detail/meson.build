@@ -1,0 +1,1 @@
+config_header = configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: config)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <string>
+
+#include <kopix/detail/region.hpp>
+#include <kopix/error.hpp>
+
+namespace kopix::detail {
+
+template <class MemorySpace>
+struct Storage {
+  Kokkos::View<std::byte*, MemorySpace> bytes;
+  Region region;
+};
+
+/// Kokkos reports a failed allocation with an exception whose type differs between its versions.
+template <class MemorySpace>
+Kokkos::View<std::byte*, MemorySpace> allocate_bytes(const char* operation, const std::string& label,
+                                                     std::size_t size) {
+  try {
+    return Kokkos::View<std::byte*, MemorySpace>(Kokkos::view_alloc(Kokkos::WithoutInitializing, label),
+                                                 size);
+  } catch (const std::exception&) {
+    fail(operation, "too little ", MemorySpace::name(), " memory for the ", size, " bytes of \"", label, '"');
+  }
+}
+
+template <class MemorySpace>
+Storage<MemorySpace> allocate(const std::string& label, ElementType type, const Shape& shape,
+                              Channels channels) {
+  const Strides strides = padded_strides(type, shape, channels);
+  const auto size = static_cast<std::size_t>(shape.frames * strides.frame * size_of(type));
+  const auto bytes = allocate_bytes<MemorySpace>("Image", label, size);
+  return {bytes, make_region(bytes.data(), type, shape, strides)};
+}
+
+}  // namespace kopix::detail

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include <kopix/element_type.hpp>
+#include <kopix/engine/numbers.hpp>
+#include <kopix/engine/pack.hpp>
+
+namespace kopix::detail {
+
+/// An operand as a kernel holds it. Offsets from `data` count elements.
+struct Operand {
+  void* data = nullptr;
+  ElementType type = ElementType::u8;
+};
+
+template <class First, class... Rest, class Visitor>
+KOPIX_INLINE void branch_on_type([[maybe_unused]] ElementType type, const Visitor& visitor) {
+  if constexpr (sizeof...(Rest) > 0) {
+    if (type != element_type_of<First>) return branch_on_type<Rest...>(type, visitor);
+  }
+  visitor(First{});
+}
+
+/// Loads and stores an operand whose elements are one of `Stored`, as values of type `ValueType`.
+///
+/// With several stored types the choice is a branch that all threads take alike, once per block of packs.
+/// That costs next to nothing beside the memory traffic, and lets one kernel serve every mixture of types.
+template <class ValueType, class... Stored>
+struct Access {
+  using Value = ValueType;
+  static constexpr int widest = std::max({sizeof(Stored)...});
+
+  template <class Visitor>
+  KOPIX_INLINE static void with_pointer(const Operand& operand, const Visitor& visitor) {
+    branch_on_type<Stored...>(operand.type, [&](auto zero) KOPIX_INLINE_LAMBDA {
+      visitor(static_cast<decltype(zero)*>(operand.data));
+    });
+  }
+
+  /// Packs on their way from memory. Nothing waits for them until they are decoded.
+  template <int Length, int Count>
+  struct Fetched {
+    std::uint32_t words[Count][words_in<Length * widest>];
+  };
+
+  /// Pack i starts at `offset_of(i)`. Packs that are `in_step` are all aligned if the first one is.
+  template <int Length, int Count, class OffsetOf>
+  KOPIX_INLINE static Fetched<Length, Count> fetch(const Operand& operand, bool in_step,
+                                                   const OffsetOf& offset_of) {
+    Fetched<Length, Count> fetched;
+    with_pointer(operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+      using T = std::remove_cvref_t<decltype(*data)>;
+      constexpr int bytes = Length * sizeof(T);
+      if (in_step && reinterpret_cast<std::uintptr_t>(data + offset_of(0)) % pack_alignment<bytes> == 0) {
+        KOPIX_UNROLL
+        for (int i = 0; i < Count; ++i) load_aligned<bytes>(data + offset_of(i), fetched.words[i]);
+      } else {
+        KOPIX_UNROLL
+        for (int i = 0; i < Count; ++i) load_misaligned<T, Length>(data + offset_of(i), fetched.words[i]);
+      }
+    });
+    return fetched;
+  }
+
+  template <int Length, int Count>
+  KOPIX_INLINE static Block<Value, Length, Count> decode(const Operand& operand,
+                                                         const Fetched<Length, Count>& fetched) {
+    Block<Value, Length, Count> values;
+    branch_on_type<Stored...>(operand.type, [&](auto zero) KOPIX_INLINE_LAMBDA {
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        decltype(zero) stored[Length];
+        unpack_words(fetched.words[i], stored);
+        KOPIX_VECTORISE
+        for (int j = 0; j < Length; ++j) values[i][j] = widen<Value>(stored[j]);
+      }
+    });
+    return values;
+  }
+
+  /// Loads single elements; element j of pack i is at `offset_of(i, j)`.
+  template <int Length, int Count, class OffsetOf>
+  KOPIX_INLINE static Block<Value, Length, Count> gather(const Operand& operand, const OffsetOf& offset_of) {
+    Block<Value, Length, Count> values;
+    with_pointer(operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        KOPIX_UNROLL
+        for (int j = 0; j < Length; ++j) values[i][j] = widen<Value>(data[offset_of(i, j)]);
+      }
+    });
+    return values;
+  }
+
+  /// Stores the first `count` packs, each aligned, at `offset_of(i)`.
+  template <class Result, int Length, int Count, class OffsetOf>
+  KOPIX_INLINE static void store(const Operand& operand, const Block<Result, Length, Count>& results,
+                                 int count, const OffsetOf& offset_of) {
+    with_pointer(operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
+      using T = std::remove_cvref_t<decltype(*data)>;
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        Pack<T, Length> stored;
+        KOPIX_VECTORISE
+        for (int j = 0; j < Length; ++j) stored[j] = narrow<T>(results[i][j]);
+        if (i < count) store_aligned(data + offset_of(i), stored);
+      }
+    });
+  }
+
+  /// Stores the single elements that are `wanted(i, j)`.
+  template <class Result, int Length, int Count, class Wanted, class OffsetOf>
+  KOPIX_INLINE static void scatter(const Operand& operand, const Block<Result, Length, Count>& results,
+                                   const Wanted& wanted, const OffsetOf& offset_of) {
+    with_pointer(operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
+      using T = std::remove_cvref_t<decltype(*data)>;
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        KOPIX_UNROLL
+        for (int j = 0; j < Length; ++j) {
+          if (wanted(i, j)) data[offset_of(i, j)] = narrow<T>(results[i][j]);
+        }
+      }
+    });
+  }
+};
+
+/// Elements of one type, as they are.
+template <class T>
+using Exactly = Access<T, T>;
+
+template <class Working, class... Stored>
+Access<Working, Stored...> access_to(TypeList<Stored...>);
+
+/// The types whose working type is f32, the likeliest first.
+using SingleTypes = TypeList<float, std::uint16_t, std::uint8_t, std::int16_t>;
+
+/// Any type that can occur beside the working type.
+template <class Working>
+using AnyTypeAs =
+    decltype(access_to<Working>(std::conditional_t<std::is_same_v<Working, float>, SingleTypes, AllTypes>{}));
+
+}  // namespace kopix::detail

@@ -1,0 +1,198 @@
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+// The only header that names device instructions. Each has a portable twin with the same result.
+
+#define KOPIX_INLINE KOKKOS_FORCEINLINE_FUNCTION
+#define KOPIX_INLINE_LAMBDA __attribute__((always_inline))
+
+#ifdef __CUDA_ARCH__
+#define KOPIX_UNROLL _Pragma("unroll")
+#define KOPIX_NO_UNROLL _Pragma("unroll 1")
+#define KOPIX_VECTORISE _Pragma("unroll")
+#elif defined(__CUDACC__)
+// nvcc's front end rejects GCC's pragma, so the host pass relies on -O3.
+#define KOPIX_UNROLL
+#define KOPIX_NO_UNROLL
+#define KOPIX_VECTORISE _Pragma("omp simd")
+#else
+#define KOPIX_UNROLL _Pragma("GCC unroll 16")
+#define KOPIX_NO_UNROLL
+#define KOPIX_VECTORISE _Pragma("omp simd")
+#endif
+
+namespace kopix::detail {
+
+template <class To, class From>
+KOPIX_INLINE To same_bits(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+/// The word that starts `bits` (0 to 31) into `low` and goes on into `high`.
+KOPIX_INLINE std::uint32_t funnel_shift(std::uint32_t low, std::uint32_t high, unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_r(low, high, bits);
+#else
+  return (low >> bits) | (high << 1U << (31U - bits));
+#endif
+}
+
+/// a * b + c, fused where the processor can.
+template <class T>
+KOPIX_INLINE T multiply_add(T a, T b, T c) {
+#if defined(__CUDA_ARCH__) || defined(__FP_FAST_FMA)
+  if constexpr (std::is_same_v<T, float>) {
+    return fmaf(a, b, c);
+  } else if constexpr (std::is_same_v<T, double>) {
+    return fma(a, b, c);
+  } else
+#endif
+  {
+    return a * b + c;
+  }
+}
+
+/// value / divisor for a whole divisor, given its rounded reciprocal.
+template <bool Finite, class T>
+KOPIX_INLINE T quotient(T value, T divisor, [[maybe_unused]] T reciprocal) {
+#ifdef __CUDA_ARCH__
+  // One Newton step on the exact remainder rounds correctly for divisors under 2^22 (f32) or 2^51 (f64), at a
+  // third of a division's cost. An infinite value leaves a NaN remainder, which fmax drops.
+  const T estimate = value * reciprocal;
+  T remainder = multiply_add(-estimate, divisor, value);
+  if constexpr (!Finite) remainder = fmax(remainder, static_cast<T>(sizeof(T) == 4 ? -FLT_MAX : -DBL_MAX));
+  return multiply_add(remainder, reciprocal, estimate);
+#else
+  return value / divisor;
+#endif
+}
+
+/// whole + word, exactly, where `whole` lies between -2^52 and 0.
+KOPIX_INLINE double add_word(double whole, std::uint32_t word) {
+  // Planting the word in the mantissa of 2^52 spares the slow conversion unit.
+  return same_bits<double>(0x4330'0000'0000'0000U | word) + (whole - 0x1p52);
+}
+
+/// Exact conversion of an integer of 8 or 16 bits.
+template <class Small>
+KOPIX_INLINE float small_to_float(Small value) {
+#ifdef __CUDA_ARCH__
+  // The conversion unit has an eighth of the adders' rate, so plant the bits in the mantissa of 2^23.
+  constexpr std::uint32_t bias = std::is_signed_v<Small> ? 0x8000 : 0;
+  const std::uint32_t bits = static_cast<std::make_unsigned_t<Small>>(value);
+  return __uint_as_float(bits ^ (0x4B000000U | bias)) - (8388608.0F + bias);
+#else
+  return static_cast<float>(value);
+#endif
+}
+
+template <class Integer>
+inline constexpr std::int64_t highest_of =
+    (std::int64_t{1} << (8 * sizeof(Integer) - std::is_signed_v<Integer>)) - 1;
+template <class Integer>
+inline constexpr std::int64_t lowest_of = std::is_signed_v<Integer> ? -highest_of<Integer> - 1 : 0;
+
+/// Nearest, ties to even, then saturated; NaN gives 0. Real must hold every Integer.
+template <class Integer, class Real>
+KOPIX_INLINE Integer round_saturate(Real value) {
+  static_assert(sizeof(Real) > sizeof(Integer));
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
+    // PTX defines these conversions to saturate, and to turn NaN into 0.
+    std::uint32_t bits;
+    if constexpr (std::is_same_v<Integer, std::uint8_t>) {
+      asm("cvt.rni.u8.f32 %0, %1;" : "=r"(bits) : "f"(value));
+    } else if constexpr (std::is_same_v<Integer, std::uint16_t>) {
+      asm("cvt.rni.u16.f32 %0, %1;" : "=r"(bits) : "f"(value));
+    } else {
+      asm("cvt.rni.s16.f32 %0, %1;" : "=r"(bits) : "f"(value));
+    }
+    return static_cast<Integer>(bits);
+  } else if constexpr (std::is_same_v<Integer, std::uint32_t>) {
+    return value == value ? __double2uint_rn(value) : 0U;
+  } else {
+    const int rounded = value == value ? __double2int_rn(value) : 0;
+    return static_cast<Integer>(::min(::max(rounded, int{lowest_of<Integer>}), int{highest_of<Integer>}));
+  }
+#else
+  constexpr auto lowest = static_cast<Real>(lowest_of<Integer>);
+  constexpr auto highest = static_cast<Real>(highest_of<Integer>);
+  if constexpr (std::is_signed_v<Integer>) value = std::isnan(value) ? Real{0} : value;
+  value = value > lowest ? value : lowest;
+  value = value < highest ? value : highest;
+  // The sum has no bits left for a fraction, so its low bits are the rounded integer. Unlike rint, this
+  // vectorises on every x86-64.
+  if constexpr (std::is_same_v<Real, float>) {
+    return static_cast<Integer>(same_bits<std::uint32_t>(value + 0x1.8p23F));
+  } else {
+    return static_cast<Integer>(same_bits<std::uint64_t>(value + 0x1.8p52));
+  }
+#endif
+}
+
+/// Tells the compiler that `pointer` is team scratch, so that it uses shared-memory instructions.
+KOPIX_INLINE void assume_scratch([[maybe_unused]] const void* pointer) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isShared(pointer));
+#endif
+}
+
+/// Reads Count elements from consecutive 32-bit words.
+template <class T, int Count>
+KOPIX_INLINE void unpack_words(const std::uint32_t* words, T (&elements)[Count]) {
+#ifdef __CUDA_ARCH__
+  // Shifts stay in registers; a bytewise copy would not.
+  KOPIX_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    if constexpr (sizeof(T) == 8) {
+      elements[i] = __hiloint2double(words[2 * i + 1], words[2 * i]);
+    } else if constexpr (sizeof(T) == 4) {
+      elements[i] = same_bits<T>(words[i]);
+    } else if constexpr (sizeof(T) == 2) {
+      elements[i] = static_cast<T>(words[i / 2] >> (16 * (i % 2)));
+    } else {
+      elements[i] = static_cast<T>(words[i / 4] >> (8 * (i % 4)));
+    }
+  }
+#else
+  std::memcpy(elements, words, sizeof elements);
+#endif
+}
+
+/// The reverse of unpack_words.
+template <class T, int Count>
+KOPIX_INLINE void pack_words(const T (&elements)[Count], std::uint32_t* words) {
+#ifdef __CUDA_ARCH__
+  KOPIX_UNROLL
+  for (int i = 0; i < Count; i += sizeof(T) < 4 ? 4 / sizeof(T) : 1) {
+    if constexpr (sizeof(T) == 8) {
+      words[2 * i] = __double2loint(elements[i]);
+      words[2 * i + 1] = __double2hiint(elements[i]);
+    } else if constexpr (sizeof(T) == 4) {
+      words[i] = same_bits<std::uint32_t>(elements[i]);
+    } else if constexpr (sizeof(T) == 2) {
+      words[i / 2] = __byte_perm(elements[i], elements[i + 1], 0x5410);
+    } else {
+      const std::uint32_t low = __byte_perm(elements[i], elements[i + 1], 0x40);
+      words[i / 4] =
+          Count < 4
+              ? low
+              : __byte_perm(low, __byte_perm(elements[(i + 2) % Count], elements[(i + 3) % Count], 0x40),
+                            0x5410);
+    }
+  }
+#else
+  std::memcpy(words, elements, sizeof elements);
+#endif
+}
+
+}  // namespace kopix::detail

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <kopix/engine/instructions.hpp>
+
+// The only place that builds a Kokkos policy or takes scratch.
+
+namespace kopix::detail {
+
+template <class Exec>
+inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+/// Profilers show kopix::operation::path.
+struct Label {
+  std::string_view operation;
+  std::string_view path;
+
+  [[nodiscard]] std::string text() const {
+    return std::string("kopix::").append(operation).append("::").append(path);
+  }
+};
+
+/// Runs kernel(i) for i in [0, count), where count is at most max_work_items.
+template <int BlockThreads, int MinBlocks, class Exec, class Kernel>
+void launch_items(const Exec& exec, const Label& label, std::int64_t count, const Kernel& kernel) {
+  const Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<BlockThreads, MinBlocks>>
+      policy(exec, 0, static_cast<int>(count));
+  Kokkos::parallel_for(
+      label.text(),
+      Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), kernel);
+}
+
+/// A team of `Threads` threads with scratch; on a host it is one thread that plays every lane.
+template <class Member, int Threads>
+class Team {
+ public:
+  static constexpr int threads = Threads;
+
+  KOPIX_INLINE Team(const Member& member, std::byte* scratch) : m_member(member), m_scratch(scratch) {}
+
+  [[nodiscard]] KOPIX_INLINE int number() const { return m_member.league_rank(); }
+  [[nodiscard]] KOPIX_INLINE int lane() const { return m_member.team_rank(); }
+  [[nodiscard]] KOPIX_INLINE std::byte* scratch() const { return m_scratch; }
+
+  KOPIX_INLINE void barrier() const {
+    if constexpr (Threads > 1) m_member.team_barrier();
+  }
+
+  template <class Body>
+  KOPIX_INLINE void for_each(int count, const Body& body) const {
+    KOPIX_NO_UNROLL
+    for (int item = lane(); item < count; item += Threads) body(item);
+  }
+
+ private:
+  const Member& m_member;
+  std::byte* m_scratch;
+};
+
+/// Kokkos aligns scratch to 8 bytes; kernels want 16.
+inline constexpr int scratch_alignment = 16;
+
+template <int Threads, class Kernel>
+struct WithTeam {
+  Kernel kernel;
+  int scratch_bytes;
+
+  template <class Member>
+  KOPIX_INLINE void operator()(const Member& member) const {
+    void* const scratch = member.team_shmem().get_shmem_aligned(scratch_bytes, scratch_alignment);
+    assume_scratch(scratch);
+    kernel(Team<Member, Threads>(member, static_cast<std::byte*>(scratch)));
+  }
+};
+
+/// Runs kernel(team) for `count` teams, where count is at most max_work_items.
+template <int Threads, int MinTeams, class Exec, class Kernel>
+void launch_teams(const Exec& exec, const Label& label, std::int64_t count, int scratch_bytes,
+                  const Kernel& kernel) {
+  Kokkos::TeamPolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<Threads, MinTeams>> policy(
+      exec, static_cast<int>(count), Threads);
+  policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes + scratch_alignment));
+  Kokkos::parallel_for(
+      label.text(),
+      Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+      WithTeam<Threads, Kernel>{kernel, scratch_bytes});
+}
+
+}  // namespace kopix::detail

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include <kopix/engine/access.hpp>
+#include <kopix/engine/border.hpp>
+#include <kopix/engine/correlate.hpp>
+#include <kopix/engine/launch.hpp>
+#include <kopix/engine/odometer.hpp>
+#include <kopix/planner/integers.hpp>
+#include <kopix/planner/walk.hpp>
+
+namespace kopix::detail {
+
+/// Filters down the columns in f64, with any number of taps, which it reads from memory. An item is a run of
+/// one column; neighbouring items take neighbouring columns, so that their loads coalesce.
+class LongStencil {
+  using Any = AnyTypeAs<double>;
+  static constexpr int group = 4;
+  enum Track : std::uint8_t { source_track, destination_track, row_track, tracks };
+
+ public:
+  static constexpr int run = 12;
+
+  /// `columns` walks the first rows of the source and the destination.
+  LongStencil(const FilterSpec& spec, const double* taps, const Walk& columns)
+      : m_source{columns.operands[source_track].data, spec.source.type},
+        m_destination{columns.operands[destination_track].data, spec.destination.type},
+        m_border(spec.border, spec.source.extents[row_axis]),
+        m_divide(spec),
+        m_taps(taps),
+        m_tap_count(spec.vertical.count()),
+        m_border_value(spec.border_value),
+        m_first(spec.vertical.first),
+        m_rows(spec.destination.extents[row_axis]),
+        m_source_stride(spec.source.strides[row_axis]),
+        m_destination_stride(spec.destination.strides[row_axis]) {
+    for (int axis = 0; axis < columns.rank; ++axis) {
+      m_odometer.add_axis(columns.extents()[axis], [&](int track) {
+        return track == row_track ? 0 : columns.operands[track].strides[axis];
+      });
+    }
+    m_odometer.add_axis(divide_up(m_rows, run), [](int track) { return track == row_track ? run : 0; });
+  }
+
+  KOPIX_INLINE void operator()(int item) const {
+    std::int64_t place[tracks];
+    m_odometer.read(item, place);
+    std::int64_t next_row = m_first + place[row_track];
+    const auto sums = correlate<run, group, 1>(m_taps, m_tap_count, [&]() KOPIX_INLINE_LAMBDA {
+      std::int64_t rows[group];
+      KOPIX_UNROLL
+      for (std::int64_t& row : rows) row = m_border(next_row++);
+      auto values = Any::gather<1, group>(m_source, [&](int i, int) KOPIX_INLINE_LAMBDA {
+        return place[source_track] + larger<std::int64_t>(rows[i], 0) * m_source_stride;
+      });
+      KOPIX_UNROLL
+      for (int i = 0; i < group; ++i) {
+        if (rows[i] < 0) values[i][0] = m_border_value;
+      }
+      return values;
+    });
+    Any::scatter(
+        m_destination, m_divide(sums),
+        [&](int i, int) KOPIX_INLINE_LAMBDA { return place[row_track] + i < m_rows; },
+        [&](int i, int) KOPIX_INLINE_LAMBDA {
+          return place[destination_track] + (place[row_track] + i) * m_destination_stride;
+        });
+  }
+
+ private:
+  Operand m_source;
+  Operand m_destination;
+  BorderMap m_border;
+  Divide<double> m_divide;
+  Odometer<tracks> m_odometer;
+  const double* m_taps;
+  int m_tap_count;
+  double m_border_value;
+  std::int64_t m_first;
+  std::int64_t m_rows;
+  std::int64_t m_source_stride;
+  std::int64_t m_destination_stride;
+};
+
+template <class Exec>
+void launch_long_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec,
+                         const double* taps, const Walk& columns) {
+  const std::int64_t column_count = columns.operands[0].shape().elements();
+  const std::int64_t items = column_count * divide_up(spec.destination.extents[row_axis], LongStencil::run);
+  if (items > max_work_items && column_count > 1) {
+    const auto [first, second] = columns.halves();
+    launch_long_stencil(exec, operation, spec, taps, first);
+    launch_long_stencil(exec, operation, spec, taps, second);
+    return;
+  }
+  launch_items<128, 1>(exec, {operation, "long"}, items, LongStencil(spec, taps, columns));
+}
+
+/// Runs the vertical pass of `spec` alone; `taps` are its taps in the execution space's memory.
+template <class Exec>
+void run_long_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec,
+                      const double* taps) {
+  const std::array first_rows{spec.source.sliced(row_axis, 0, 1), spec.destination.sliced(row_axis, 0, 1)};
+  launch_long_stencil(exec, operation, spec, taps, make_walk(first_rows));
+}
+
+}  // namespace kopix::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include <kopix/engine/launch.hpp>
+#include <kopix/engine/map_kernels.hpp>
+#include <kopix/planner/integers.hpp>
+#include <kopix/planner/map_plan.hpp>
+
+namespace kopix::detail {
+
+struct MapTuning {
+  /// Elements per pack.
+  int length;
+  /// Packs that a lane loads before it uses the first.
+  int in_flight;
+  int rounds;
+  int lanes;
+  int block_threads;
+
+  [[nodiscard]] constexpr StripShape strip() const { return {length, in_flight * rounds, lanes}; }
+};
+
+template <class Exec>
+constexpr MapTuning packed_tuning(int widest, int sources) {
+  if (is_gpu<Exec>) {
+    // A pack of the widest type is one full access, so that the accesses of neighbouring lanes coalesce.
+    return {.length = access_bytes / widest,
+            .in_flight = sources > 3 ? 2 : 4,
+            .rounds = 1,
+            .lanes = 32,
+            .block_threads = 256};
+  }
+  return {.length = 16, .in_flight = 1, .rounds = 256, .lanes = 1, .block_threads = 1};
+}
+
+template <class Exec>
+constexpr MapTuning strided_tuning() {
+  if (is_gpu<Exec>) return {.length = 1, .in_flight = 4, .rounds = 1, .lanes = 32, .block_threads = 256};
+  return {.length = 1, .in_flight = 1, .rounds = 1024, .lanes = 1, .block_threads = 1};
+}
+
+/// How a kernel reaches its operands: one Access for each.
+template <class DestinationAccess, class... SourceAccesses>
+struct Signature {
+  using Destination = DestinationAccess;
+  template <class Functor>
+  using ReaderFor = Reader<Functor, SourceAccesses...>;
+};
+
+template <class Kernel, int BlockThreads, class Exec, class Functor>
+void launch_map(const Exec& exec, std::string_view operation, const Walk& walk, const StripShape& strip,
+                const Functor& functor) {
+  const MapPlan plan = plan_map(walk, strip);
+  if (plan.work_items() > max_work_items) {
+    const auto [first, second] = walk.halves();
+    launch_map<Kernel, BlockThreads>(exec, operation, first, strip, functor);
+    launch_map<Kernel, BlockThreads>(exec, operation, second, strip, functor);
+    return;
+  }
+  launch_items<BlockThreads, 1>(exec, {operation, name_of(plan.path)}, plan.work_items(),
+                                Kernel(walk, plan, functor));
+}
+
+/// destination = functor(sources...) over a walk. Many typed `Packed` signatures can share one `Strided`
+/// signature of run-time types, and so one kernel.
+template <class Packed, class Strided = Packed, class Exec, class Functor>
+void run_map(const Exec& exec, std::string_view operation, const Walk& walk, const Functor& functor) {
+  if (walk.empty()) return;
+  if (choose_path(walk) == MapPath::general) {
+    using SourceReader = typename Strided::template ReaderFor<Functor>;
+    constexpr MapTuning tuning = strided_tuning<Exec>();
+    using Kernel = StridedMap<SourceReader, typename Strided::Destination, tuning.in_flight, tuning.rounds>;
+    launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.strip(), functor);
+  } else {
+    using SourceReader = typename Packed::template ReaderFor<Functor>;
+    constexpr MapTuning tuning = packed_tuning<Exec>(
+        std::max(SourceReader::widest, Packed::Destination::widest), SourceReader::source_count);
+    using Kernel =
+        PackedMap<SourceReader, typename Packed::Destination, tuning.length, tuning.in_flight, tuning.rounds>;
+    launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.strip(), functor);
+  }
+}
+
+}  // namespace kopix::detail

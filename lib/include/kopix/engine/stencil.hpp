@@ -1,0 +1,148 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <kopix/engine/launch.hpp>
+#include <kopix/engine/odometer.hpp>
+#include <kopix/engine/stencil_loader.hpp>
+#include <kopix/engine/stencil_passes.hpp>
+#include <kopix/planner/integers.hpp>
+
+namespace kopix::detail {
+
+/// Both passes of a separable filter. For each batch a team loads new rows, filters them horizontally into a
+/// ring that still holds the rows above, and filters the ring vertically. No row of a segment is read twice.
+template <class Source, class Destination, int InFlight>
+class SeparableStencil {
+  using Sum = typename Source::Value;
+  static constexpr int depth = vector_bytes / sizeof(Sum);
+  enum Track : std::uint8_t { destination_track, source_track, strip_track, segment_track, tracks };
+
+ public:
+  SeparableStencil(const StencilPlan& plan, const Walk& images)
+      : m_loader(plan, images.operands[1]),
+        m_horizontal(plan),
+        m_vertical(plan, images.operands[0]),
+        m_tile(plan.tile),
+        m_destination(plan.destination),
+        m_source_start(plan.source_start),
+        m_source_row(plan.spec.vertical.first),
+        m_extra_elements(plan.shift + (plan.spec.horizontal.count() - 1) * plan.tap_step),
+        m_lead(plan.lead),
+        m_segment_rows(plan.segment_rows),
+        // The odd part of the halo comes first, so that every later batch is whole.
+        m_first_bands((plan.tile.halo_bands + plan.tile.batch_bands - 1) % plan.tile.batch_bands + 1) {
+    m_odometer.add_axis(plan.strips,
+                        [&](int track) { return track == strip_track ? plan.tile.strip_width : 0; });
+    m_odometer.add_axis(plan.segments,
+                        [&](int track) { return track == segment_track ? plan.segment_rows : 0; });
+    for (int axis = 0; axis < images.rank; ++axis) {
+      m_odometer.add_axis(images.extents()[axis], [&](int track) {
+        return track < strip_track ? images.operands[track].strides[axis] : 0;
+      });
+    }
+  }
+
+  template <class Team>
+  KOPIX_INLINE void operator()(const Team& team) const {
+    std::int64_t place[tracks];
+    m_odometer.read(team.number(), place);
+    const std::int64_t first_element = place[strip_track] - m_lead;
+    const std::int64_t first_row = place[segment_track];
+    const auto rows = static_cast<int>(smaller<std::int64_t>(m_destination.rows - first_row, m_segment_rows));
+    OutputBatch batch{
+        place[destination_track] + first_row * m_destination.row_stride + first_element * m_destination.step,
+        0, first_element < 0 ? m_lead : 0,
+        static_cast<int>(smaller<std::int64_t>(m_destination.width - first_element, m_tile.strip_width))};
+    const auto strip = m_loader.strip(place[source_track], first_element + m_source_start,
+                                      batch.end_column + m_extra_elements);
+
+    using Tile = Bands<Sum, (Team::threads > 1)>;
+    const bool two_passes = m_tile.input_width > 0;
+    const Tile input(team.scratch(), m_tile.input_width, m_tile.batch_bands);
+    Tile ring(team.scratch() + m_tile.input_width * m_tile.batch_bands * vector_bytes, m_tile.strip_width,
+              m_tile.batch_bands + m_tile.halo_bands);
+
+    const int all_bands = (rows + stencil_run - 1) / stencil_run * (stencil_run / depth) + m_tile.halo_bands;
+    int bands = m_first_bands;
+    KOPIX_NO_UNROLL
+    for (int loaded = 0; loaded < all_bands;
+         loaded += bands, ring = ring.from(bands), bands = m_tile.batch_bands) {
+      bands = smaller(bands, all_bands - loaded);
+      if (!two_passes) team.barrier();
+      m_loader.load(team, two_passes ? input : ring, strip, m_source_row + first_row + loaded * depth, bands);
+      team.barrier();
+      if (two_passes) {
+        m_horizontal(team, input, ring, bands);
+        team.barrier();
+      }
+      if (loaded < m_tile.halo_bands) continue;
+      batch.rows = smaller(rows - (loaded - m_tile.halo_bands) * depth, bands * depth);
+      m_vertical(team, ring.from(m_tile.batch_bands), batch);
+      batch.corner += bands * depth * m_destination.row_stride;
+    }
+  }
+
+ private:
+  StencilLoader<Source, InFlight> m_loader;
+  HorizontalPass<Sum> m_horizontal;
+  VerticalPass<Sum, Destination> m_vertical;
+  Odometer<tracks> m_odometer;
+  StencilTile m_tile;
+  Plane m_destination;
+  std::int64_t m_source_start;
+  std::int64_t m_source_row;
+  int m_extra_elements;
+  int m_lead;
+  int m_segment_rows;
+  int m_first_bands;
+};
+
+template <class Exec>
+struct StencilLaunch {
+  static constexpr int threads = is_gpu<Exec> ? 128 : 1;
+  static constexpr int teams_per_multiprocessor = 5;
+  static constexpr int in_flight = is_gpu<Exec> ? 3 : 1;
+
+  static StencilTuning tuning(const Exec& exec) {
+    if (is_gpu<Exec>) {
+      // Five teams with this much scratch fit an H100's multiprocessor, which holds 2048 threads.
+      return {.threads = threads,
+              .batch_items = threads,
+              .scratch_bytes = 44'000,
+              .resident_teams = larger(exec.concurrency() / 2048, 1) * teams_per_multiprocessor};
+    }
+    // Kokkos gives a host team 32 KiB.
+    return {.threads = threads,
+            .batch_items = 256,
+            .scratch_bytes = 32'000,
+            .resident_teams = exec.concurrency()};
+  }
+};
+
+template <class Kernel, class Exec>
+void launch_stencil(const Exec& exec, std::string_view operation, const StencilPlan& plan,
+                    const Walk& images) {
+  const std::int64_t image_count = images.operands[0].shape().elements();
+  const std::int64_t teams = plan.strips * plan.segments * image_count;
+  if (teams > max_work_items && image_count > 1) {
+    const auto [first, second] = images.halves();
+    launch_stencil<Kernel>(exec, operation, plan, first);
+    launch_stencil<Kernel>(exec, operation, plan, second);
+    return;
+  }
+  launch_teams<StencilLaunch<Exec>::threads, StencilLaunch<Exec>::teams_per_multiprocessor>(
+      exec, {operation, path_of(plan)}, teams, plan.tile.scratch_bytes, Kernel(plan, images));
+}
+
+/// Runs a filter of at most max_direct_taps taps per axis. Sums are kept in Source::Value.
+template <class Source, class Destination, class Exec>
+void run_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec) {
+  if (spec.destination.empty()) return;
+  const StencilPlan plan = plan_stencil(spec, StencilLaunch<Exec>::tuning(exec));
+  launch_stencil<SeparableStencil<Source, Destination, StencilLaunch<Exec>::in_flight>>(exec, operation, plan,
+                                                                                        plan.images);
+}
+
+}  // namespace kopix::detail

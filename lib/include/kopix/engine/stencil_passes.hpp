@@ -1,0 +1,156 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <kopix/engine/access.hpp>
+#include <kopix/engine/bands.hpp>
+#include <kopix/engine/correlate.hpp>
+
+namespace kopix::detail {
+
+/// Taps that travel with the kernel.
+template <class Sum>
+struct DirectTaps {
+  int count;
+  Sum value[max_direct_taps] = {};
+
+  explicit DirectTaps(const AxisFilter& filter) : count(filter.count()) {
+    std::ranges::transform(filter.taps, value, to_accumulator<Sum>);
+  }
+};
+
+/// Filters bands along their rows, from scratch to scratch. An item is a run of one channel in one band.
+template <class Sum>
+class HorizontalPass {
+ public:
+  explicit HorizontalPass(const StencilPlan& plan)
+      : m_taps(plan.spec.horizontal),
+        m_runs_per_band(plan.tile.strip_width / stencil_run),
+        m_tap_step(plan.tap_step),
+        m_shift(plan.shift) {
+    // Neighbouring threads fall on different banks if they take an odd step's runs first, or an even step's
+    // channels.
+    const int run_width = stencil_run * plan.tap_step;
+    const bool channels_first = plan.tap_step % 2 == 0;
+    m_inner_count = FastDivisor(channels_first ? plan.tap_step : plan.tile.strip_width / run_width);
+    m_inner_step = channels_first ? 1 : run_width;
+    m_outer_step = channels_first ? run_width : 1;
+  }
+
+  template <class Team, class Tile>
+  KOPIX_INLINE void operator()(const Team& team, const Tile& input, const Tile& output, int bands) const {
+    constexpr int depth = Tile::depth;
+    team.for_each(bands * m_runs_per_band.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
+      const auto [band, run] = m_runs_per_band.divide(item);
+      const auto [outer, inner] = m_inner_count.divide(run);
+      const int first_column = outer * m_outer_step + inner * m_inner_step;
+
+      const int input_band = input.band_offset(band);
+      int column = first_column + m_shift;
+      const auto sums =
+          correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
+            Block<Sum, depth, depth> group;
+            KOPIX_UNROLL
+            for (int i = 0; i < depth; ++i, column += m_tap_step)
+              group[i] = input.at(input_band + Tile::column_offset(column));
+            return group;
+          });
+
+      const int output_band = output.band_offset(band);
+      KOPIX_UNROLL
+      for (int i = 0; i < stencil_run; ++i)
+        output.at(output_band + Tile::column_offset(first_column + i * m_tap_step)) = sums[i];
+    });
+  }
+
+ private:
+  DirectTaps<Sum> m_taps;
+  FastDivisor m_runs_per_band;
+  FastDivisor m_inner_count;
+  int m_inner_step;
+  int m_outer_step;
+  int m_tap_step;
+  int m_shift;
+};
+
+/// Where a batch's results go.
+struct OutputBatch {
+  /// The offset of the first row's first element.
+  std::int64_t corner;
+  int rows;
+  /// The strip's columns that lie in the destination.
+  int first_column;
+  int end_column;
+};
+
+/// Filters bands down their columns, from scratch to the destination. An item is a run of `depth` columns.
+template <class Sum, class Destination>
+class VerticalPass {
+  static constexpr int depth = vector_bytes / sizeof(Sum);
+
+ public:
+  VerticalPass(const StencilPlan& plan, const Region& images)
+      : m_taps(plan.spec.vertical),
+        m_divide(plan.spec),
+        m_destination{images.data, images.type},
+        m_plane(plan.destination),
+        m_items_across(plan.tile.strip_width / depth),
+        // Where packs cannot be stored, a thread's columns are spread out, so that single stores coalesce.
+        m_item_step(plan.destination.in_step ? depth : 1),
+        m_column_step(plan.destination.in_step ? 1 : m_items_across.divisor()) {}
+
+  template <class Team, class Tile>
+  KOPIX_INLINE void operator()(const Team& team, const Tile& input, const OutputBatch& batch) const {
+    const int runs = (batch.rows + stencil_run - 1) / stencil_run;
+    team.for_each(runs * m_items_across.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
+      const auto [run, across] = m_items_across.divide(item);
+      const int column = across * m_item_step;
+      int columns[depth];
+      KOPIX_UNROLL
+      for (int j = 0; j < depth; ++j) columns[j] = Tile::column_offset(column + j * m_column_step);
+
+      int band = run * (stencil_run / depth);
+      const auto sums =
+          correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
+            const int band_offset = input.band_offset(band++);
+            Block<Sum, depth, depth> group;
+            KOPIX_UNROLL
+            for (int j = 0; j < depth; ++j) group[j] = input.at(band_offset + columns[j]);
+            return transposed(group);
+          });
+      store(m_divide(sums), batch, run * stencil_run, column);
+    });
+  }
+
+ private:
+  template <class Results>
+  KOPIX_INLINE void store(const Results& results, const OutputBatch& batch, int row, int column) const {
+    const int rows = batch.rows - row;
+    const std::int64_t corner = batch.corner + row * m_plane.row_stride;
+    if (m_plane.in_step && column >= batch.first_column && column + depth <= batch.end_column) {
+      Destination::store(m_destination, results, rows,
+                         [&](int i) KOPIX_INLINE_LAMBDA { return corner + column + i * m_plane.row_stride; });
+      return;
+    }
+    Destination::scatter(
+        m_destination, results,
+        [&](int i, int j) KOPIX_INLINE_LAMBDA {
+          const int at = column + j * m_column_step;
+          return i < rows && at >= batch.first_column && at < batch.end_column;
+        },
+        [&](int i, int j) KOPIX_INLINE_LAMBDA {
+          return corner + (column + j * m_column_step) * m_plane.step + i * m_plane.row_stride;
+        });
+  }
+
+  DirectTaps<Sum> m_taps;
+  Divide<Sum> m_divide;
+  Operand m_destination;
+  Plane m_plane;
+  FastDivisor m_items_across;
+  int m_item_step;
+  int m_column_step;
+};
+
+}  // namespace kopix::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+// Every precompiled operation. <kopix/map.hpp>, which compiles a kernel for your functor, is separate.
+
+#include <kopix/adapters.hpp>
+#include <kopix/arithmetic.hpp>
+#include <kopix/convert.hpp>
+#include <kopix/copy.hpp>
+#include <kopix/correct.hpp>
+#include <kopix/filter.hpp>
+#include <kopix/filter_plan.hpp>
+#include <kopix/image.hpp>
+#include <kopix/transfer.hpp>

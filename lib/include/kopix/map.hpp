@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include <kopix/detail/arguments.hpp>
+#include <kopix/engine/map.hpp>
+
+namespace kopix {
+namespace detail {
+
+inline constexpr std::array<std::string_view, max_sources> source_names{
+    "source 1", "source 2", "source 3", "source 4", "source 5", "source 6", "source 7", "source 8"};
+
+template <class Exec, class Arguments, std::size_t... Index>
+void map_sources(const Exec& exec, const Arguments& arguments, std::index_sequence<Index...> /*sources*/) {
+  constexpr std::size_t count = sizeof...(Index);
+  using Output = ElementOf<std::tuple_element_t<count, Arguments>>;
+  static_assert((Element<Output> && ... && Element<ElementOf<std::tuple_element_t<Index, Arguments>>>),
+                "kopix: map needs element types that are known at compile time; use view.as<T>()");
+  const Walk walk =
+      pointwise_walk("map", {NamedRegion{source_names[Index], readable<Exec>(std::get<Index>(arguments))}...},
+                     writable<Exec>(std::get<count>(arguments)));
+  run_map<Signature<Exactly<Output>, Exactly<ElementOf<std::tuple_element_t<Index, Arguments>>>...>>(
+      exec, "map", walk, std::get<count + 1>(arguments));
+}
+
+}  // namespace detail
+
+/// map(exec, sources..., destination, functor) sets destination = functor(sources...), for up to 8 sources.
+///
+/// The functor gets each element in its own type, and must have no side effects: it may see an element
+/// twice. Its result is rounded and saturated like any other. The destination is exactly one of the sources,
+/// or disjoint from all. Unlike the other operations, this one compiles kernels in your file.
+template <class Exec, class... Arguments>
+void map(const Exec& exec, const Arguments&... arguments) {
+  static_assert(sizeof...(Arguments) >= 2 && sizeof...(Arguments) <= detail::max_sources + 2,
+                "kopix: map takes an execution space, up to 8 sources, a destination and a functor");
+  detail::map_sources(exec, std::tie(arguments...), std::make_index_sequence<sizeof...(Arguments) - 2>{});
+}
+
+}  // namespace kopix

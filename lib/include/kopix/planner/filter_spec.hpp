@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include <kopix/detail/region.hpp>
+#include <kopix/options.hpp>
+
+namespace kopix::detail {
+
+/// Along one axis, destination[i] is the sum of taps[k] * source[first + i + k].
+struct AxisFilter {
+  std::vector<double> taps;
+  std::int64_t first = 0;
+
+  [[nodiscard]] int count() const { return static_cast<int>(taps.size()); }
+  [[nodiscard]] bool is_identity() const { return taps.size() == 1 && taps[0] == 1.0; }
+};
+
+/// What sums are kept in: the fastest type that is as precise as promised.
+enum class Accumulator : std::uint8_t {
+  f32,
+  /// Sums wrap round, but their range is under 2^32, so `lowest_sum` recovers them.
+  u32,
+  f64,
+};
+
+/// A checked filter call.
+struct FilterSpec {
+  Region source;
+  Region destination;
+  AxisFilter horizontal;
+  AxisFilter vertical;
+  std::int64_t divisor = 1;
+  Border border = Border::reflect;
+  double border_value = 0.0;
+  Accumulator accumulator = Accumulator::f32;
+  std::int64_t lowest_sum = 0;
+};
+
+/// The checks that need no image.
+void check_filter_options(std::string_view operation, const FilterOptions& options);
+
+bool needs_plan(const FilterOptions& options);
+
+FilterSpec make_filter_spec(std::string_view operation, const Region& source, const Region& destination,
+                            const FilterOptions& options);
+
+/// The same job, with the destination's strides positive and its columns closer together than its rows.
+FilterSpec in_memory_order(FilterSpec spec);
+
+}  // namespace kopix::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include <kopix/detail/region.hpp>
+
+namespace kopix::detail {
+
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+constexpr std::int64_t positive_remainder(std::int64_t value, std::int64_t modulus) {
+  return (value % modulus + modulus) % modulus;
+}
+
+/// The region's address counted in its own elements: what alignment to packs depends on.
+inline std::int64_t element_address(const Region& region) {
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(region.data)) / size_of(region.type);
+}
+
+/// Launches stay below this many work items, so that kernels can split their index in 32 bits.
+inline constexpr std::int64_t max_work_items = std::int64_t{1} << 30;
+
+/// A misaligned pack of 1- or 2-byte elements is read as whole words, which reach up to this many bytes past
+/// its ends. Such packs keep that far from the ends of a row.
+inline constexpr int word_overreach = 4;
+
+}  // namespace kopix::detail

@@ -1,0 +1,76 @@
+version_parts = kokkos.version().split('.')
+config = configuration_data(
+  {
+    'version': meson.project_version(),
+    'kokkos_version': version_parts[0].to_int() * 10000 + version_parts[1].to_int() * 100 + version_parts[2].to_int(),
+  },
+)
+config.set10('host_kernels', not use_cuda or get_option('host_kernels'))
+foreach device : ['CUDA', 'OPENMP', 'THREADS', 'SERIAL']
+  config.set10(device.to_lower(), device in kokkos_devices)
+endforeach
+subdir('include/kopix/detail')
+
+# Kokkos's CMake flags do not reach Meson.
+openmp_args = 'OPENMP' in kokkos_devices ? ['-fopenmp'] : []
+kokkos_cuda_args = []
+runtime_deps = [dependency('threads')]
+if use_cuda
+  kokkos_cuda_args = ['--extended-lambda', '-arch=sm_' + kokkos.get_variable(cmake: 'Kokkos_CUDA_ARCHITECTURES')]
+endif
+
+# Contraction is off so that every processor rounds alike; filters ask for fused multiply-adds by name.
+host_args = openmp_args + ['-ffp-contract=off', '-fno-trapping-math', '-fopenmp-simd']
+if get_option('cpu_arch') != ''
+  host_args += '-march=' + get_option('cpu_arch')
+endif
+
+# Pass these keywords to each target that includes Kokkos, and in a CUDA build its sources to as_cuda.
+kokkos_target = {'cpp_args': host_args}
+if use_cuda
+  cuda_args = kokkos_cuda_args + ['--fmad=false', '-I' + meson.global_build_root()]
+  foreach argument : host_args
+    cuda_args += '-Xcompiler=' + argument
+  endforeach
+  kokkos_target += {'cuda_args': cuda_args, 'link_language': 'cpp', 'override_options': ['cuda_std=c++20']}
+  as_cuda = generator(find_program('echo'), arguments: ['#include "@INPUT@"'], output: '@BASENAME@.cu', capture: true)
+endif
+
+kopix_includes = include_directories('include')
+plain_sources = files(
+  'src/planner/checks.cpp',
+  'src/planner/filter_spec.cpp',
+  'src/planner/map_plan.cpp',
+  'src/planner/overlap.cpp',
+  'src/planner/stencil_plan.cpp',
+  'src/planner/transfer_plan.cpp',
+  'src/planner/walk.cpp',
+  'src/region.cpp',
+  'src/taps.cpp',
+)
+kernel_sources = files(
+  'src/filter.cpp',
+  'src/convert_pairs.cpp',
+  'src/arithmetic.cpp',
+  'src/convert.cpp',
+  'src/copy.cpp',
+  'src/correct.cpp',
+  'src/filter_plan.cpp',
+  'src/transfer.cpp',
+)
+kopix_library = static_library(
+  'kopix',
+  use_cuda ? as_cuda.process(kernel_sources) : kernel_sources,
+  plain_sources,
+  include_directories: kopix_includes,
+  dependencies: [kokkos, runtime_deps],
+  pic: true,
+  kwargs: kokkos_target,
+)
+
+kopix_dep = declare_dependency(
+  include_directories: kopix_includes,
+  link_with: kopix_library,
+  link_args: openmp_args,
+  dependencies: [kokkos, runtime_deps],
+)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <kopix/planner/walk.hpp>
+
+namespace kopix::detail {
+
+/// The plain form of convert, which has a kernel of its own for each pair of types.
+template <class Exec>
+void convert_pair(const Exec& exec, const Walk& walk, double scale, double offset);
+
+}  // namespace kopix::detail

@@ -1,0 +1,73 @@
+#include <kopix/planner/checks.hpp>
+
+#include <cmath>
+#include <limits>
+
+#include <kopix/error.hpp>
+#include <kopix/planner/overlap.hpp>
+
+namespace kopix::detail {
+namespace {
+
+[[noreturn]] void fail_on_shapes(std::string_view operation, std::string_view source_name,
+                                 const Region& source, const Region& destination) {
+  fail(operation, source_name, " is ", source.shape(), " but destination is ", destination.shape(),
+       " (frames x rows x columns x channels)");
+}
+
+}  // namespace
+
+void check_destination(std::string_view operation, const Region& destination) {
+  if (overlaps_itself(destination)) {
+    fail(operation, "the ", destination.shape(),
+         " destination names some elements twice; is it a broadcast view?");
+  }
+}
+
+void check_overlap(std::string_view operation, std::string_view source_name, const Region& source,
+                   const Region& destination, InPlace in_place) {
+  if (in_place == InPlace::allowed && coincide(source, destination)) return;
+  if (overlap(source, destination)) {
+    fail(operation, "destination (", destination.shape(), ") overlaps ", source_name, " (", source.shape(),
+         "); ",
+         in_place == InPlace::allowed ? "they must be the same view or disjoint"
+                                      : "this operation cannot run in place");
+  }
+}
+
+Region match_frames_and_channels(std::string_view operation, std::string_view source_name,
+                                 const Region& source, const Region& destination) {
+  Shape shape = destination.shape();
+  shape.rows = source.extents[row_axis];
+  shape.cols = source.extents[col_axis];
+  for (const int axis : {frame_axis, channel_axis}) {
+    if (source.extents[axis] != destination.extents[axis] && source.extents[axis] != 1) {
+      fail_on_shapes(operation, source_name, source, destination);
+    }
+  }
+  return broadcast(source, shape);
+}
+
+Region match_shape(std::string_view operation, std::string_view source_name, const Region& source,
+                   const Region& destination) {
+  const Region matched = match_frames_and_channels(operation, source_name, source, destination);
+  if (matched.extents != destination.extents) fail_on_shapes(operation, source_name, source, destination);
+  return matched;
+}
+
+void check_same_type(std::string_view operation, const Region& source, const Region& destination) {
+  if (source.type != destination.type) {
+    fail(operation, "source holds ", source.type, " but destination holds ", destination.type,
+         "; use kopix::convert");
+  }
+}
+
+void check_finite(std::string_view operation, std::string_view name, double value, ElementType working) {
+  const double largest =
+      working == ElementType::f32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  if (std::isnan(value) || std::abs(value) > largest) {
+    fail(operation, name, " is ", value, ", but must be finite in ", working);
+  }
+}
+
+}  // namespace kopix::detail

@@ -1,0 +1,166 @@
+#include <kopix/planner/filter_spec.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <utility>
+
+#include <kopix/error.hpp>
+#include <kopix/planner/checks.hpp>
+
+namespace kopix::detail {
+namespace {
+
+// Below these, a sum is exact and its rounded quotient cannot land on a tie by mistake.
+constexpr double exact_in_f32 = 0x1p23;
+constexpr double exact_in_f64 = 0x1p52;
+constexpr std::int64_t max_divisor_in_f32 = std::int64_t{1} << 22;
+constexpr std::int64_t max_divisor = std::int64_t{1} << 51;
+
+struct Interval {
+  double low;
+  double high;
+
+  [[nodiscard]] double magnitude() const { return std::max(-low, high); }
+};
+
+Interval range_of(ElementType type) {
+  return with_type(type, [](auto zero) {
+    using Limits = std::numeric_limits<decltype(zero)>;
+    return Interval{static_cast<double>(Limits::lowest()), static_cast<double>(Limits::max())};
+  });
+}
+
+/// `values` holds 0, so the result bounds partial sums too.
+Interval filtered(const Interval& values, const AxisFilter& filter) {
+  Interval sums{0.0, 0.0};
+  for (const double tap : filter.taps) {
+    sums.low += tap * (tap < 0 ? values.high : values.low);
+    sums.high += tap * (tap < 0 ? values.low : values.high);
+  }
+  return sums;
+}
+
+bool is_whole(double value) {
+  return std::isfinite(value) && value == std::floor(value);
+}
+
+bool sums_are_whole(const FilterSpec& spec) {
+  return is_integer(spec.source.type) && is_whole(spec.border_value) &&
+         std::ranges::all_of(spec.horizontal.taps, is_whole) &&
+         std::ranges::all_of(spec.vertical.taps, is_whole);
+}
+
+void choose_accumulator(std::string_view operation, FilterSpec& spec) {
+  const bool single = working_type(spec.source.type, spec.destination.type) == ElementType::f32;
+  spec.accumulator = single ? Accumulator::f32 : Accumulator::f64;
+  if (!sums_are_whole(spec)) return;
+
+  Interval values = range_of(spec.source.type);
+  values = {std::min(values.low, spec.border_value), std::max(values.high, spec.border_value)};
+  const Interval rows = filtered(values, spec.horizontal);
+  const Interval sums = filtered(rows, spec.vertical);
+  const double largest = std::max(
+      {values.magnitude(), rows.magnitude(), filtered(values, spec.vertical).magnitude(), sums.magnitude()});
+  if (largest >= exact_in_f64) {
+    fail(operation, "sums of these whole taps over ", spec.source.type, " can reach ", largest,
+         ", and are exact only below 2^52; use smaller taps, or divide them beforehand");
+  }
+  if (!single || (largest < exact_in_f32 && spec.divisor < max_divisor_in_f32)) return;
+  spec.accumulator = sums.high - sums.low < 0x1p32 ? Accumulator::u32 : Accumulator::f64;
+  spec.lowest_sum = static_cast<std::int64_t>(sums.low);
+}
+
+AxisFilter centred(const Numbers& taps) {
+  if (taps.values().empty()) return {{1.0}, 0};
+  return {taps.values(), -(std::ssize(taps.values()) / 2)};
+}
+
+void check_origin(std::string_view operation, const Origin& origin, const Shape& source,
+                  const Shape& destination) {
+  if (origin.row < 0 || origin.col < 0 || origin.row > source.rows - destination.rows ||
+      origin.col > source.cols - destination.cols) {
+    fail(operation, "a destination of ", destination.rows, "x", destination.cols, " at origin (", origin.row,
+         ", ", origin.col, ") does not lie within the source of ", source.rows, "x", source.cols);
+  }
+}
+
+void flip(FilterSpec& spec, int axis) {
+  spec.source = spec.source.flipped(axis);
+  spec.destination = spec.destination.flipped(axis);
+  if (axis != row_axis && axis != col_axis) return;
+  AxisFilter& filter = axis == row_axis ? spec.vertical : spec.horizontal;
+  std::ranges::reverse(filter.taps);
+  filter.first =
+      spec.source.extents[axis] - spec.destination.extents[axis] - filter.first - (filter.count() - 1);
+}
+
+}  // namespace
+
+void check_filter_options(std::string_view operation, const FilterOptions& options) {
+  for (const Numbers* taps : {&options.horizontal, &options.vertical}) {
+    if (std::ssize(taps->values()) > max_taps) {
+      fail(operation, "there are ", taps->values().size(), " taps on one axis, but the limit is ", max_taps);
+    }
+    for (const double tap : taps->values()) check_finite(operation, "a tap", tap, ElementType::f64);
+  }
+  if (options.divisor < 1 || options.divisor >= max_divisor) {
+    fail(operation, "the divisor is ", options.divisor, ", but must be at least 1 and below 2^51");
+  }
+  if (options.border > Border::constant) {
+    fail(operation, "the border ", static_cast<int>(options.border), " is none of kopix::Border's values");
+  }
+}
+
+bool needs_plan(const FilterOptions& options) {
+  return std::max(std::ssize(options.horizontal.values()), std::ssize(options.vertical.values())) >
+         max_direct_taps;
+}
+
+FilterSpec make_filter_spec(std::string_view operation, const Region& source, const Region& destination,
+                            const FilterOptions& options) {
+  check_filter_options(operation, options);
+  check_destination(operation, destination);
+  const Origin origin = options.origin.value_or(Origin{});
+  FilterSpec spec{.source = options.origin
+                                ? match_frames_and_channels(operation, "source", source, destination)
+                                : match_shape(operation, "source", source, destination),
+                  .destination = destination,
+                  .horizontal = centred(options.horizontal),
+                  .vertical = centred(options.vertical),
+                  .divisor = options.divisor,
+                  .border = options.border,
+                  .border_value = options.border == Border::constant ? options.border_value : 0.0};
+  check_origin(operation, origin, source.shape(), destination.shape());
+  spec.horizontal.first += origin.col;
+  spec.vertical.first += origin.row;
+  check_overlap(operation, "source", spec.source, destination, InPlace::refused);
+
+  const ElementType working = working_type(source.type, destination.type);
+  for (const AxisFilter* filter : {&spec.horizontal, &spec.vertical}) {
+    for (const double tap : filter->taps) check_finite(operation, "a tap", tap, working);
+  }
+  // NaN and infinity are useful border values; one that overflows the working type is a mistake.
+  if (std::isfinite(spec.border_value)) check_finite(operation, "border_value", spec.border_value, working);
+  choose_accumulator(operation, spec);
+  return spec;
+}
+
+FilterSpec in_memory_order(FilterSpec spec) {
+  for (int axis = 0; axis < axis_count; ++axis) {
+    if (spec.destination.strides[axis] < 0) flip(spec, axis);
+  }
+  const auto distance = [&](int axis) {
+    return spec.destination.extents[axis] == 1 ? std::numeric_limits<std::int64_t>::max()
+                                               : spec.destination.strides[axis];
+  };
+  if (distance(row_axis) < distance(col_axis)) {
+    spec.source = spec.source.swapped(row_axis, col_axis);
+    spec.destination = spec.destination.swapped(row_axis, col_axis);
+    std::swap(spec.horizontal, spec.vertical);
+  }
+  return spec;
+}
+
+}  // namespace kopix::detail

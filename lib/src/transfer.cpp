@@ -1,0 +1,55 @@
+#include <kopix/transfer.hpp>
+
+#include <string_view>
+
+#include <kopix/copy.hpp>
+#include <kopix/planner/checks.hpp>
+#include <kopix/planner/overlap.hpp>
+
+#include "dispatch.hpp"
+
+namespace kopix::detail {
+namespace {
+
+#if KOPIX_KOKKOS_CUDA
+/// Kokkos::deep_copy refuses pitched regions between memory spaces, so this calls the runtime.
+CopyEngine copy_engine(const Kokkos::Cuda& exec, std::string_view operation) {
+  const auto enqueue = [stream = exec.cuda_stream(), operation](const PitchedCopy& copy) {
+    const cudaError_t status =
+        copy.height == 1
+            ? cudaMemcpyAsync(copy.destination, copy.source, copy.width, cudaMemcpyDefault, stream)
+            : cudaMemcpy2DAsync(copy.destination, copy.destination_pitch, copy.source, copy.source_pitch,
+                                copy.width, copy.height, cudaMemcpyDefault, stream);
+    if (status != cudaSuccess) {
+      // Otherwise Kokkos would find the error later, and blame its next launch.
+      static_cast<void>(cudaGetLastError());
+      fail(operation, "CUDA refused to copy ", copy.height, " runs of ", copy.width,
+           " bytes: ", cudaGetErrorString(status));
+    }
+  };
+  return {enqueue, [&exec] { exec.fence("kopix::transfer::bounce"); }};
+}
+#endif
+
+}  // namespace
+
+template <class Exec>
+void run_transfer(const Exec& exec, Direction direction, const Region& source, const Region& destination) {
+  const std::string_view operation = direction == Direction::upload ? "upload" : "download";
+  if constexpr (runs_on_host<Exec>) {
+    run_copy(exec, operation, source, destination);
+  } else {
+    check_same_type(operation, source, destination);
+    check_destination(operation, destination);
+    const Region matched = match_shape(operation, "source", source, destination);
+    check_overlap(operation, "source", matched, destination, InPlace::allowed);
+    if (!coincide(matched, destination))
+      transfer(copy_engine(exec, operation), direction, matched, destination);
+  }
+}
+
+#define KOPIX_INSTANTIATE(Exec) \
+  template void run_transfer(const Exec&, Direction, const Region&, const Region&);
+KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+
+}  // namespace kopix::detail
