@@ -1,0 +1,71 @@
+google_benchmark = dependency('benchmark', required: get_option('benchmarks'), include_type: 'system')
+if not google_benchmark.found()
+  subdir_done()
+endif
+
+bench_kernel_sources = files('cases.cpp', 'device.cpp')
+bench_plain_sources = files('main.cpp')
+peer_deps = []
+peers = []
+
+if get_option('mdrange').allowed()
+  bench_kernel_sources += files('peer_mdrange.cpp')
+  peers += 'MDRANGE'
+endif
+
+npp_option = get_option('npp').require(use_cuda, error_message: 'NPP needs a Kokkos with CUDA')
+npp_root = get_option('npp_root')
+npp_parts = ['nppc', 'nppial', 'nppidei', 'nppif']
+npp = []
+if npp_root == ''
+  npp += dependency('cuda', modules: npp_parts, required: npp_option)
+else
+  foreach part : npp_parts
+    npp += cpp.find_library(part, dirs: npp_root / 'lib', required: npp_option)
+  endforeach
+endif
+if npp[0].found()
+  bench_kernel_sources += files('peer_npp.cpp')
+  peer_deps += npp
+  if npp_root != ''
+    peer_deps += declare_dependency(include_directories: include_directories(npp_root / 'include', is_system: true))
+  endif
+  peers += 'NPP'
+endif
+
+# Debian's pkg-config file for OpenCV comes only with all of its modules; two are enough here.
+opencv_option = get_option('opencv').require(not use_cuda, error_message: 'OpenCV is the peer of CPU builds only')
+opencv = dependency('opencv4', required: false, include_type: 'system')
+if opencv_option.allowed() and not opencv.found() and import('fs').is_dir('/usr/include/opencv4')
+  opencv = declare_dependency(
+    include_directories: include_directories('/usr/include/opencv4', is_system: true),
+    dependencies: [cpp.find_library('opencv_core'), cpp.find_library('opencv_imgproc')],
+  )
+endif
+if opencv_option.require(opencv.found(), error_message: 'OpenCV was not found').allowed()
+  bench_plain_sources += files('peer_opencv.cpp')
+  peer_deps += opencv
+  peers += 'OPENCV'
+endif
+
+peer_args = []
+foreach peer : peers
+  peer_args += '-DKOPIX_WITH_' + peer
+endforeach
+
+kopix_bench = executable(
+  'kopix-bench',
+  use_cuda ? as_cuda.process(bench_kernel_sources) : bench_kernel_sources,
+  bench_plain_sources,
+  dependencies: [kopix_dep, reference_dep, google_benchmark, peer_deps, declare_dependency(compile_args: peer_args)],
+  kwargs: kokkos_target,
+)
+benchmark(
+  'kopix',
+  kopix_bench,
+  args: '--benchmark_out=' + meson.current_build_dir() / 'results.json',
+  env: {'OMP_PROC_BIND': 'spread'},
+  timeout: 600,
+  verbose: true,
+)
+summary('Benchmark peers', peers, list_sep: ', ', section: 'Extras')

@@ -24,6 +24,10 @@ host_args = openmp_args + ['-ffp-contract=off', '-fno-trapping-math', '-fopenmp-
 if get_option('cpu_arch') != ''
   host_args += '-march=' + get_option('cpu_arch')
 endif
+# With AVX-512, g++ 12.2 stores the 32-byte constant {a, a, a, 0} as {a, a, a, a}. Narrower moves avoid that.
+if cpp.get_id() == 'gcc' and cpp.version().startswith('12.') and host_machine.cpu_family() == 'x86_64'
+  host_args += ['-mmove-max=128', '-mstore-max=128']
+endif
 
 # Pass these keywords to each target that includes Kokkos, and in a CUDA build its sources to as_cuda.
 kokkos_target = {'cpp_args': host_args}

@@ -1,0 +1,40 @@
+# The benchmarks check their results against the same references.
+reference_dep = declare_dependency(
+  include_directories: 'support',
+  link_with: static_library(
+    'reference',
+    'support/reference.cpp',
+    include_directories: kopix_includes,
+    cpp_args: '-ffp-contract=off',
+    build_by_default: false,
+  ),
+)
+
+doctest = dependency('doctest', required: get_option('tests'), include_type: 'system')
+if not doctest.found()
+  subdir_done()
+endif
+
+test_sources = files(
+  'library/filter.cpp',
+  'library/large.cpp',
+  'library/map.cpp',
+  'library/pointwise.cpp',
+  'library/refusals.cpp',
+  'library/views.cpp',
+  'support/guarded_image.cpp',
+  'support/main.cpp',
+)
+library_tests = executable(
+  'kopix-tests',
+  use_cuda ? as_cuda.process(test_sources) : test_sources,
+  'library/planner.cpp',
+  dependencies: [kopix_dep, reference_dep, doctest],
+  kwargs: kokkos_target,
+)
+
+# Each test has a team of threads, and spinning teams would starve one another.
+test_environment = {'OMP_PROC_BIND': 'false', 'OMP_WAIT_POLICY': 'passive'}
+foreach suite : ['planner', 'views', 'pointwise', 'map', 'filter', 'refusals', 'large']
+  test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
+endforeach

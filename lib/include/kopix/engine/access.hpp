@@ -56,7 +56,7 @@ struct Access {
       constexpr int bytes = Length * sizeof(T);
       if (in_step && reinterpret_cast<std::uintptr_t>(data + offset_of(0)) % pack_alignment<bytes> == 0) {
         KOPIX_UNROLL
-        for (int i = 0; i < Count; ++i) load_aligned<bytes>(data + offset_of(i), fetched.words[i]);
+        for (int i = 0; i < Count; ++i) load_words<bytes>(data + offset_of(i), fetched.words[i]);
       } else {
         KOPIX_UNROLL
         for (int i = 0; i < Count; ++i) load_misaligned<T, Length>(data + offset_of(i), fetched.words[i]);
@@ -71,12 +71,7 @@ struct Access {
     Block<Value, Length, Count> values;
     branch_on_type<Stored...>(operand.type, [&](auto zero) KOPIX_INLINE_LAMBDA {
       KOPIX_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        decltype(zero) stored[Length];
-        unpack_words(fetched.words[i], stored);
-        KOPIX_VECTORISE
-        for (int j = 0; j < Length; ++j) values[i][j] = widen<Value>(stored[j]);
-      }
+      for (int i = 0; i < Count; ++i) widen_words<decltype(zero)>(fetched.words[i], values[i].element);
     });
     return values;
   }
@@ -89,7 +84,7 @@ struct Access {
       KOPIX_UNROLL
       for (int i = 0; i < Count; ++i) {
         KOPIX_UNROLL
-        for (int j = 0; j < Length; ++j) values[i][j] = widen<Value>(data[offset_of(i, j)]);
+        for (int j = 0; j < Length; ++j) values[i][j] = static_cast<Value>(data[offset_of(i, j)]);
       }
     });
     return values;

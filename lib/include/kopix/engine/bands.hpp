@@ -18,6 +18,13 @@ KOPIX_INLINE Block<T, Size, Size> transposed(const Block<T, Size, Size>& block) 
   return turned;
 }
 
+/// Where a ring of bands lies in scratch.
+struct BandLayout {
+  int start;
+  int band_bytes;
+  int count;
+};
+
 /// A ring of bands in team scratch. A band is `depth` rows, stored as one 16-byte vector per column, so that
 /// both passes of a filter move whole vectors whatever the distance between taps.
 template <class Sum, bool Banked>
@@ -26,49 +33,45 @@ class Bands {
   static constexpr int depth = vector_bytes / sizeof(Sum);
   using Vector = Pack<Sum, depth>;
 
-  /// `width` is a multiple of eight.
-  KOPIX_INLINE Bands(std::byte* memory, int width, int count, int first = 0)
-      : m_memory(memory), m_band_bytes(width * vector_bytes), m_count(count), m_first(first) {}
+  /// Bands are numbered from `first`. Their width is a multiple of eight.
+  KOPIX_INLINE Bands(std::byte* scratch, const BandLayout& layout, int first)
+      : m_scratch(scratch), m_layout(layout), m_first(first) {}
 
-  /// The same ring, numbered from `band`.
-  [[nodiscard]] KOPIX_INLINE Bands from(int band) const {
-    Bands later = *this;
-    later.m_first = wrapped(band);
-    return later;
+  /// The place in the ring of a band that is at most one turn on.
+  [[nodiscard]] KOPIX_INLINE int place_of(int band) const {
+    const int place = m_first + band;
+    return place < m_layout.count ? place : place - m_layout.count;
   }
 
-  /// `band` is at most the ring's count.
-  [[nodiscard]] KOPIX_INLINE int band_offset(int band) const { return wrapped(band) * m_band_bytes; }
-
-  /// Neighbouring threads work 1, 4 or 8 columns apart. Permuting each run of eight columns by the run's
-  /// number spreads them over the banks in all three cases.
-  [[nodiscard]] KOPIX_INLINE static int column_offset(int column) {
-    const int plain = column * vector_bytes;
-    return Banked ? plain ^ ((plain >> 3) & (7 * vector_bytes)) : plain;
+  [[nodiscard]] KOPIX_INLINE int band_offset(int band) const {
+    return m_layout.start + place_of(band) * m_layout.band_bytes;
   }
 
-  [[nodiscard]] KOPIX_INLINE Vector& at(int offset) const {
-    return *reinterpret_cast<Vector*>(m_memory + offset);
-  }
+  /// `offset` is a band's offset plus vector_bytes per column.
+  [[nodiscard]] KOPIX_INLINE Vector& at(int offset) const { return stored_at(swizzled(offset)); }
 
   /// Stores `depth` rows of `depth` elements, from a column that is a multiple of `depth`.
   KOPIX_INLINE void put(int band, int column, const Block<Sum, depth, depth>& rows) const {
     const Block<Sum, depth, depth> columns = transposed(rows);
-    const int first = band_offset(band) + column_offset(column);
+    const int first = swizzled(band_offset(band) + column * vector_bytes);
     KOPIX_UNROLL
     for (int j = 0; j < depth; ++j)
-      at(Banked ? first ^ (j * vector_bytes) : first + j * vector_bytes) = columns[j];
+      stored_at(Banked ? first ^ (j * vector_bytes) : first + j * vector_bytes) = columns[j];
   }
 
  private:
-  [[nodiscard]] KOPIX_INLINE int wrapped(int band) const {
-    const int index = m_first + band;
-    return index < m_count ? index : index - m_count;
+  /// Neighbouring threads work 1, 4 or 8 columns apart. Permuting each run of eight vectors by the run's
+  /// number spreads them over the banks in all three cases.
+  KOPIX_INLINE static int swizzled(int offset) {
+    return Banked ? offset ^ ((offset >> 3) & (7 * vector_bytes)) : offset;
   }
 
-  std::byte* m_memory;
-  int m_band_bytes;
-  int m_count;
+  [[nodiscard]] KOPIX_INLINE Vector& stored_at(int place) const {
+    return *reinterpret_cast<Vector*>(m_scratch + place);
+  }
+
+  std::byte* m_scratch;
+  const BandLayout& m_layout;
   int m_first;
 };
 

@@ -82,19 +82,6 @@ KOPIX_INLINE double add_word(double whole, std::uint32_t word) {
   return same_bits<double>(0x4330'0000'0000'0000U | word) + (whole - 0x1p52);
 }
 
-/// Exact conversion of an integer of 8 or 16 bits.
-template <class Small>
-KOPIX_INLINE float small_to_float(Small value) {
-#ifdef __CUDA_ARCH__
-  // The conversion unit has an eighth of the adders' rate, so plant the bits in the mantissa of 2^23.
-  constexpr std::uint32_t bias = std::is_signed_v<Small> ? 0x8000 : 0;
-  const std::uint32_t bits = static_cast<std::make_unsigned_t<Small>>(value);
-  return __uint_as_float(bits ^ (0x4B000000U | bias)) - (8388608.0F + bias);
-#else
-  return static_cast<float>(value);
-#endif
-}
-
 template <class Integer>
 inline constexpr std::int64_t highest_of =
     (std::int64_t{1} << (8 * sizeof(Integer) - std::is_signed_v<Integer>)) - 1;
@@ -116,6 +103,8 @@ KOPIX_INLINE Integer round_saturate(Real value) {
     } else {
       asm("cvt.rni.s16.f32 %0, %1;" : "=r"(bits) : "f"(value));
     }
+    // Spares the mask before packing.
+    if constexpr (std::is_unsigned_v<Integer>) __builtin_assume(bits <= highest_of<Integer>);
     return static_cast<Integer>(bits);
   } else if constexpr (std::is_same_v<Integer, std::uint32_t>) {
     return value == value ? __double2uint_rn(value) : 0U;
@@ -139,10 +128,58 @@ KOPIX_INLINE Integer round_saturate(Real value) {
 #endif
 }
 
-/// Tells the compiler that `pointer` is team scratch, so that it uses shared-memory instructions.
-KOPIX_INLINE void assume_scratch([[maybe_unused]] const void* pointer) {
+/// The same pointer, known to the compiler as team scratch, so that it uses shared-memory instructions.
+KOPIX_INLINE void* as_scratch(void* pointer) {
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isShared(pointer));
+  return __cvta_shared_to_generic(__cvta_generic_to_shared(pointer));
+#else
+  return pointer;
+#endif
+}
+
+/// Loads from an image, at an address aligned to the smaller of Bytes and 16.
+template <int Bytes>
+KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
+#ifdef __CUDA_ARCH__
+  // Left to itself, nvcc 13 delays a load until its use, so that fewer are in flight.
+  const auto global = __cvta_generic_to_global(address);
+  if constexpr (Bytes == 2) {
+    asm volatile("ld.global.u16 %0, [%1];" : "=r"(words[0]) : "l"(global));
+  } else if constexpr (Bytes == 4) {
+    asm volatile("ld.global.u32 %0, [%1];" : "=r"(words[0]) : "l"(global));
+  } else if constexpr (Bytes == 8) {
+    asm volatile("ld.global.v2.u32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "l"(global));
+  } else {
+    static_assert(Bytes == 16);
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "l"(global));
+  }
+#else
+  std::memcpy(words, address, Bytes);
+#endif
+}
+
+/// Stores to an image, at an address aligned to the smaller of Bytes and 16.
+template <int Bytes>
+KOPIX_INLINE void store_words(void* address, const std::uint32_t* words) {
+#ifdef __CUDA_ARCH__
+  // Left to itself, nvcc 13 merges the stores of neighbouring branches word by word, and so splits them.
+  const auto global = __cvta_generic_to_global(address);
+  if constexpr (Bytes == 2) {
+    *static_cast<std::uint16_t*>(address) = static_cast<std::uint16_t>(words[0]);
+  } else if constexpr (Bytes == 4) {
+    *static_cast<std::uint32_t*>(address) = words[0];
+  } else if constexpr (Bytes == 8) {
+    asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(global), "r"(words[0]), "r"(words[1]) : "memory");
+  } else {
+    static_assert(Bytes == 16);
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(global), "r"(words[0]), "r"(words[1]),
+                 "r"(words[2]), "r"(words[3])
+                 : "memory");
+  }
+#else
+  std::memcpy(address, words, Bytes);
 #endif
 }
 
@@ -166,6 +203,30 @@ KOPIX_INLINE void unpack_words(const std::uint32_t* words, T (&elements)[Count])
 #else
   std::memcpy(elements, words, sizeof elements);
 #endif
+}
+
+/// Reads Count stored elements from consecutive words, as the type that arithmetic runs in.
+template <class Stored, class Value, int Count>
+KOPIX_INLINE void widen_words(const std::uint32_t* words, Value (&values)[Count]) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Value, float> && sizeof(Stored) < 4) {
+    // The conversion unit has an eighth of the adders' rate, so plant the bits in the mantissa of 2^23.
+    constexpr int per_word = 4 / sizeof(Stored);
+    constexpr std::uint32_t bias = std::is_signed_v<Stored> ? 0x8000 : 0;
+    KOPIX_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      const unsigned selector = per_word == 4 ? 0x7650 + i % 4 : 0x7610 + 0x22 * (i % 2);
+      const std::uint32_t biased = words[i / per_word] ^ (bias * 0x1'0001U);
+      values[i] = __uint_as_float(__byte_perm(biased, 0x4B00'0000U, selector)) - (0x1p23F + bias);
+    }
+  } else
+#endif
+  {
+    Stored stored[Count];
+    unpack_words(words, stored);
+    KOPIX_VECTORISE
+    for (int i = 0; i < Count; ++i) values[i] = static_cast<Value>(stored[i]);
+  }
 }
 
 /// The reverse of unpack_words.

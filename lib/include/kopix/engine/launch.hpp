@@ -72,8 +72,7 @@ struct WithTeam {
 
   template <class Member>
   KOPIX_INLINE void operator()(const Member& member) const {
-    void* const scratch = member.team_shmem().get_shmem_aligned(scratch_bytes, scratch_alignment);
-    assume_scratch(scratch);
+    void* const scratch = as_scratch(member.team_shmem().get_shmem_aligned(scratch_bytes, scratch_alignment));
     kernel(Team<Member, Threads>(member, static_cast<std::byte*>(scratch)));
   }
 };

@@ -17,16 +17,6 @@ KOPIX_INLINE T larger(T a, T b) {
   return a < b ? b : a;
 }
 
-/// A stored element as the type that arithmetic runs in.
-template <class To, class From>
-KOPIX_INLINE To widen(From value) {
-  if constexpr (std::is_same_v<To, float> && sizeof(From) < 4) {
-    return small_to_float(value);
-  } else {
-    return static_cast<To>(value);
-  }
-}
-
 /// A result as a stored element. Integers are rounded to nearest, ties to even, and saturated; NaN gives 0.
 template <class To, class From>
 KOPIX_INLINE To narrow(From value) {

@@ -53,17 +53,6 @@ struct __attribute__((may_alias)) MemoryWords {
   alignas(Alignment) Word word[Count];
 };
 
-template <int Bytes>
-using AlignedWords = MemoryWords<std::conditional_t<Bytes == 2, std::uint16_t, std::uint32_t>,
-                                 words_in<Bytes>, pack_alignment<Bytes>>;
-
-template <int Bytes>
-KOPIX_INLINE void load_aligned(const void* address, std::uint32_t* words) {
-  const AlignedWords<Bytes> loaded = *static_cast<const AlignedWords<Bytes>*>(address);
-  KOPIX_UNROLL
-  for (int i = 0; i < words_in<Bytes>; ++i) words[i] = loaded.word[i];
-}
-
 /// Loads a pack that is aligned only to its elements. For 1- and 2-byte elements it reads up to
 /// word_overreach bytes on either side.
 template <class T, int Length>
@@ -89,10 +78,7 @@ KOPIX_INLINE void store_aligned(T* address, const Pack<T, Length>& pack) {
   constexpr int bytes = Length * sizeof(T);
   std::uint32_t words[words_in<bytes>] = {};
   pack_words(pack.element, words);
-  AlignedWords<bytes> stored;
-  KOPIX_UNROLL
-  for (int i = 0; i < words_in<bytes>; ++i) stored.word[i] = words[i];
-  *reinterpret_cast<AlignedWords<bytes>*>(address) = stored;
+  store_words<bytes>(address, words);
 }
 
 }  // namespace kopix::detail

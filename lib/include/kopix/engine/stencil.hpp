@@ -25,6 +25,9 @@ class SeparableStencil {
         m_horizontal(plan),
         m_vertical(plan, images.operands[0]),
         m_tile(plan.tile),
+        m_input{0, m_tile.input_width * vector_bytes, m_tile.batch_bands},
+        m_ring{m_input.count * m_input.band_bytes, m_tile.strip_width * vector_bytes,
+               m_tile.batch_bands + m_tile.halo_bands},
         m_destination(plan.destination),
         m_source_start(plan.source_start),
         m_source_row(plan.spec.vertical.first),
@@ -33,6 +36,7 @@ class SeparableStencil {
         m_segment_rows(plan.segment_rows),
         // The odd part of the halo comes first, so that every later batch is whole.
         m_first_bands((plan.tile.halo_bands + plan.tile.batch_bands - 1) % plan.tile.batch_bands + 1) {
+    if (m_tile.input_width == 0) m_input = m_ring;
     m_odometer.add_axis(plan.strips,
                         [&](int track) { return track == strip_track ? plan.tile.strip_width : 0; });
     m_odometer.add_axis(plan.segments,
@@ -60,27 +64,27 @@ class SeparableStencil {
 
     using Tile = Bands<Sum, (Team::threads > 1)>;
     const bool two_passes = m_tile.input_width > 0;
-    const Tile input(team.scratch(), m_tile.input_width, m_tile.batch_bands);
-    Tile ring(team.scratch() + m_tile.input_width * m_tile.batch_bands * vector_bytes, m_tile.strip_width,
-              m_tile.batch_bands + m_tile.halo_bands);
-
     const int all_bands = (rows + stencil_run - 1) / stencil_run * (stencil_run / depth) + m_tile.halo_bands;
-    int bands = m_first_bands;
+    int head = 0;
     KOPIX_NO_UNROLL
-    for (int loaded = 0; loaded < all_bands;
-         loaded += bands, ring = ring.from(bands), bands = m_tile.batch_bands) {
-      bands = smaller(bands, all_bands - loaded);
+    for (int loaded = 0; loaded < all_bands;) {
+      const int bands = smaller(loaded == 0 ? m_first_bands : m_tile.batch_bands, all_bands - loaded);
+      const Tile input(team.scratch(), m_input, two_passes ? 0 : head);
+      const Tile newest(team.scratch(), m_ring, head);
       if (!two_passes) team.barrier();
-      m_loader.load(team, two_passes ? input : ring, strip, m_source_row + first_row + loaded * depth, bands);
+      m_loader.load(team, input, strip, m_source_row + first_row + loaded * depth, bands);
       team.barrier();
       if (two_passes) {
-        m_horizontal(team, input, ring, bands);
+        m_horizontal(team, input, newest, bands);
         team.barrier();
       }
-      if (loaded < m_tile.halo_bands) continue;
-      batch.rows = smaller(rows - (loaded - m_tile.halo_bands) * depth, bands * depth);
-      m_vertical(team, ring.from(m_tile.batch_bands), batch);
-      batch.corner += bands * depth * m_destination.row_stride;
+      if (loaded >= m_tile.halo_bands) {
+        batch.rows = smaller(rows - (loaded - m_tile.halo_bands) * depth, bands * depth);
+        m_vertical(team, Tile(team.scratch(), m_ring, newest.place_of(m_tile.batch_bands)), batch);
+        batch.corner += bands * depth * m_destination.row_stride;
+      }
+      head = newest.place_of(bands);
+      loaded += bands;
     }
   }
 
@@ -90,6 +94,9 @@ class SeparableStencil {
   VerticalPass<Sum, Destination> m_vertical;
   Odometer<tracks> m_odometer;
   StencilTile m_tile;
+  /// Without a horizontal pass, the input is the ring.
+  BandLayout m_input;
+  BandLayout m_ring;
   Plane m_destination;
   std::int64_t m_source_start;
   std::int64_t m_source_row;

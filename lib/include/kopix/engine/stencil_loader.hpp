@@ -98,16 +98,17 @@ class StencilLoader {
     KOPIX_NO_UNROLL
     for (int first = team.lane(); first < items; first += InFlight * Team::threads) {
       typename Typed::template Fetched<depth, depth> fetched[InFlight];
+      Division places[InFlight];
       KOPIX_UNROLL
       for (int turn = 0; turn < InFlight; ++turn) {
-        const int item = first + turn * Team::threads;
-        if (item >= items) break;
-        const auto [band, pack] = strip.inner_size.divide(item);
+        if (turn > 0 && first + turn * Team::threads >= items) continue;
+        places[turn] = strip.inner_size.divide(first + turn * Team::threads);
+        const auto [band, pack] = places[turn];
         const T* const block = data + (corner + band * depth * m_plane.row_stride + pack * depth);
         KOPIX_UNROLL
         for (int i = 0; i < depth; ++i) {
           if constexpr (Aligned) {
-            load_aligned<depth * sizeof(T)>(block + i * m_plane.row_stride, fetched[turn].words[i]);
+            load_words<depth * sizeof(T)>(block + i * m_plane.row_stride, fetched[turn].words[i]);
           } else {
             load_misaligned<T, depth>(block + i * m_plane.row_stride, fetched[turn].words[i]);
           }
@@ -115,11 +116,11 @@ class StencilLoader {
       }
       KOPIX_UNROLL
       for (int turn = 0; turn < InFlight; ++turn) {
-        const int item = first + turn * Team::threads;
-        if (item >= items) break;
-        const auto [band, pack] = strip.inner_size.divide(item);
-        tile.put(bands.begin + band, (strip.inner.begin + pack) * depth,
-                 Typed::decode(m_source, fetched[turn]));
+        if (turn == 0 || first + turn * Team::threads < items) {
+          const auto [band, pack] = places[turn];
+          tile.put(bands.begin + band, (strip.inner.begin + pack) * depth,
+                   Typed::decode(m_source, fetched[turn]));
+        }
       }
     }
   }

@@ -27,15 +27,15 @@ class HorizontalPass {
   explicit HorizontalPass(const StencilPlan& plan)
       : m_taps(plan.spec.horizontal),
         m_runs_per_band(plan.tile.strip_width / stencil_run),
-        m_tap_step(plan.tap_step),
-        m_shift(plan.shift) {
+        m_tap_bytes(plan.tap_step * vector_bytes),
+        m_shift_bytes(plan.shift * vector_bytes) {
     // Neighbouring threads fall on different banks if they take an odd step's runs first, or an even step's
     // channels.
     const int run_width = stencil_run * plan.tap_step;
     const bool channels_first = plan.tap_step % 2 == 0;
     m_inner_count = FastDivisor(channels_first ? plan.tap_step : plan.tile.strip_width / run_width);
-    m_inner_step = channels_first ? 1 : run_width;
-    m_outer_step = channels_first ? run_width : 1;
+    m_inner_bytes = (channels_first ? 1 : run_width) * vector_bytes;
+    m_outer_bytes = (channels_first ? run_width : 1) * vector_bytes;
   }
 
   template <class Team, class Tile>
@@ -44,23 +44,20 @@ class HorizontalPass {
     team.for_each(bands * m_runs_per_band.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
       const auto [band, run] = m_runs_per_band.divide(item);
       const auto [outer, inner] = m_inner_count.divide(run);
-      const int first_column = outer * m_outer_step + inner * m_inner_step;
+      const int start = outer * m_outer_bytes + inner * m_inner_bytes;
 
-      const int input_band = input.band_offset(band);
-      int column = first_column + m_shift;
+      int from = input.band_offset(band) + start + m_shift_bytes;
       const auto sums =
           correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
             Block<Sum, depth, depth> group;
             KOPIX_UNROLL
-            for (int i = 0; i < depth; ++i, column += m_tap_step)
-              group[i] = input.at(input_band + Tile::column_offset(column));
+            for (int i = 0; i < depth; ++i, from += m_tap_bytes) group[i] = input.at(from);
             return group;
           });
 
-      const int output_band = output.band_offset(band);
+      int to = output.band_offset(band) + start;
       KOPIX_UNROLL
-      for (int i = 0; i < stencil_run; ++i)
-        output.at(output_band + Tile::column_offset(first_column + i * m_tap_step)) = sums[i];
+      for (int i = 0; i < stencil_run; ++i, to += m_tap_bytes) output.at(to) = sums[i];
     });
   }
 
@@ -68,10 +65,10 @@ class HorizontalPass {
   DirectTaps<Sum> m_taps;
   FastDivisor m_runs_per_band;
   FastDivisor m_inner_count;
-  int m_inner_step;
-  int m_outer_step;
-  int m_tap_step;
-  int m_shift;
+  int m_inner_bytes;
+  int m_outer_bytes;
+  int m_tap_bytes;
+  int m_shift_bytes;
 };
 
 /// Where a batch's results go.
@@ -98,7 +95,8 @@ class VerticalPass {
         m_items_across(plan.tile.strip_width / depth),
         // Where packs cannot be stored, a thread's columns are spread out, so that single stores coalesce.
         m_item_step(plan.destination.in_step ? depth : 1),
-        m_column_step(plan.destination.in_step ? 1 : m_items_across.divisor()) {}
+        m_column_step(plan.destination.in_step ? 1 : m_items_across.divisor()),
+        m_column_bytes(m_column_step * vector_bytes) {}
 
   template <class Team, class Tile>
   KOPIX_INLINE void operator()(const Team& team, const Tile& input, const OutputBatch& batch) const {
@@ -106,17 +104,13 @@ class VerticalPass {
     team.for_each(runs * m_items_across.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
       const auto [run, across] = m_items_across.divide(item);
       const int column = across * m_item_step;
-      int columns[depth];
-      KOPIX_UNROLL
-      for (int j = 0; j < depth; ++j) columns[j] = Tile::column_offset(column + j * m_column_step);
-
       int band = run * (stencil_run / depth);
       const auto sums =
           correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
-            const int band_offset = input.band_offset(band++);
+            int from = input.band_offset(band++) + column * vector_bytes;
             Block<Sum, depth, depth> group;
             KOPIX_UNROLL
-            for (int j = 0; j < depth; ++j) group[j] = input.at(band_offset + columns[j]);
+            for (int j = 0; j < depth; ++j, from += m_column_bytes) group[j] = input.at(from);
             return transposed(group);
           });
       store(m_divide(sums), batch, run * stencil_run, column);
@@ -128,8 +122,9 @@ class VerticalPass {
   KOPIX_INLINE void store(const Results& results, const OutputBatch& batch, int row, int column) const {
     const int rows = batch.rows - row;
     const std::int64_t corner = batch.corner + row * m_plane.row_stride;
-    if (m_plane.in_step && column >= batch.first_column && column + depth <= batch.end_column) {
-      Destination::store(m_destination, results, rows,
+    if (m_plane.in_step && rows >= stencil_run && column >= batch.first_column &&
+        column + depth <= batch.end_column) {
+      Destination::store(m_destination, results, stencil_run,
                          [&](int i) KOPIX_INLINE_LAMBDA { return corner + column + i * m_plane.row_stride; });
       return;
     }
@@ -151,6 +146,7 @@ class VerticalPass {
   FastDivisor m_items_across;
   int m_item_step;
   int m_column_step;
+  int m_column_bytes;
 };
 
 }  // namespace kopix::detail

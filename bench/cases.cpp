@@ -1,0 +1,116 @@
+#include <numeric>
+
+#include <kopix/kopix.hpp>
+
+#include "device.hpp"
+#include "job.hpp"
+
+namespace bench {
+namespace {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using kopix::Channels;
+using kopix::Image;
+using kopix::Shape;
+using std::uint16_t;
+using std::uint8_t;
+
+template <class Picture>
+Region randomised(const Picture& picture, double low = 0.0, double high = 1.0) {
+  const Region region = region_of(kopix::image(picture));
+  randomise(region, low, high);
+  return region;
+}
+
+template <class From, class To, class Layout>
+Job convert_job(std::int64_t side, const kopix::ConvertOptions& options) {
+  const Kokkos::View<From**, Layout> source("source", side, side);
+  const Kokkos::View<To**, Layout> destination("destination", side, side);
+  return {.operation = Operation::convert,
+          .sources = {randomised(source, -0.1, 1.1)},
+          .destination = randomised(destination),
+          .convert = options,
+          .call = [=, exec = Exec()] { kopix::convert(exec, source, destination, options); }};
+}
+
+Job subtract_job(std::int64_t side) {
+  const Image<float> image("image", {.rows = side, .cols = side});
+  const Image<uint16_t> dark("dark", image.shape());
+  return {.operation = Operation::subtract,
+          .sources = {randomised(image, 0, 1e5), randomised(dark)},
+          .destination = region_of(image.view()),
+          .call = [=] { kopix::subtract(Exec(), image, dark, image); }};
+}
+
+Job correct_job(const Shape& stack) {
+  const Image<uint16_t> raw("raw", stack);
+  const Image<float> dark("dark", {.rows = stack.rows, .cols = stack.cols});
+  const Image<float> flat("flat", dark.shape());
+  const Image<float> result("result", stack);
+  return {.operation = Operation::correct,
+          .sources = {randomised(raw), randomised(dark, 90, 110), randomised(flat, 3e4, 6e4)},
+          .destination = randomised(result),
+          .call = [=] { kopix::correct(Exec(), raw, dark, flat, result); }};
+}
+
+enum class Axis : std::uint8_t { horizontal, vertical };
+
+Job blur_job(std::int64_t side, Channels channels, Axis axis, const std::vector<double>& taps) {
+  const Image<uint16_t> source("source", {1, side, side, 3}, channels);
+  const Image<uint16_t> destination("destination", source.shape(), channels);
+  kopix::FilterOptions options{.divisor = static_cast<std::int64_t>(std::reduce(taps.begin(), taps.end())),
+                               .border = kopix::Border::constant};
+  (axis == Axis::horizontal ? options.horizontal : options.vertical) = taps;
+  return {.operation = Operation::filter,
+          .sources = {randomised(source)},
+          .destination = randomised(destination),
+          .filter = options,
+          .call = [=] { kopix::filter(Exec(), source, destination, options); }};
+}
+
+template <class T>
+Job gaussian_job(std::int64_t side, double sigma) {
+  const Image<T> source("source", {.rows = side, .cols = side});
+  const Image<T> destination("destination", source.shape());
+  const kopix::GaussianOptions options{.sigma = sigma};
+  return {.operation = Operation::filter,
+          .sources = {randomised(source)},
+          .destination = randomised(destination),
+          .filter = kopix::as_filter(options),
+          .call = [=] { kopix::gaussian(Exec(), source, destination, options); }};
+}
+
+}  // namespace
+
+std::vector<Case> all_cases() {
+  using Kokkos::LayoutLeft;
+  using Kokkos::LayoutRight;
+  const std::int64_t side = on_gpu() ? 8192 : 4096;
+  const kopix::ConvertOptions to_unit{.scale = 2.0 / 255, .offset = -1.0};
+  const kopix::ConvertOptions to_bytes{.scale = 250.0, .offset = 2.0};
+  const std::vector<double> triangle{1, 2, 3, 4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4, 3, 2, 1};
+  // Sums of these over uint16 need 32 bits, which takes another kernel.
+  const std::vector<double> binomial{1,     16,   120,  560,  1820, 4368, 8008, 11440, 12870,
+                                     11440, 8008, 4368, 1820, 560,  120,  16,   1};
+  return {
+      {"convert_u8_f32", [=] { return convert_job<uint8_t, float, LayoutRight>(side, to_unit); }},
+      {"convert_f32_u8", [=] { return convert_job<float, uint8_t, LayoutRight>(side, to_bytes); }},
+      {"convert_u8_f32_left", [=] { return convert_job<uint8_t, float, LayoutLeft>(side, to_unit); }},
+      {"subtract_f32_u16", [=] { return subtract_job(side - 2); }},
+      {"correct_u16_f32", [=] { return correct_job({32, side / 4, side / 4}); }},
+      {"blur17_rows_rgb16_interleaved",
+       [=] { return blur_job(side / 2, Channels::interleaved, Axis::horizontal, triangle); }},
+      {"blur17_rows_rgb16_planar",
+       [=] { return blur_job(side / 2, Channels::planar, Axis::horizontal, triangle); }},
+      {"blur17_rows_rgb16_binomial",
+       [=] { return blur_job(side / 2, Channels::interleaved, Axis::horizontal, binomial); }},
+      {"blur17_cols_rgb16",
+       [=] { return blur_job(side / 2, Channels::interleaved, Axis::vertical, triangle); }},
+      {"gaussian17_f32", [=] { return gaussian_job<float>(side, 2.0); }},
+      {"gaussian17_f64", [=] { return gaussian_job<double>(side, 2.0); }},
+      {"gaussian5_u8", [=] { return gaussian_job<uint8_t>(side, 0.5); }},
+      {"launch_128", [=] { return convert_job<uint8_t, float, LayoutRight>(128, to_unit); }},
+  };
+}
+
+}  // namespace bench

@@ -1,0 +1,152 @@
+#include "device.hpp"
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
+
+#ifdef KOKKOS_ENABLE_CUDA
+void require(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+class Event {
+ public:
+  Event() { require(cudaEventCreate(&m_event)); }
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() { cudaEventDestroy(m_event); }
+
+  void record() { require(cudaEventRecord(m_event, Exec().cuda_stream())); }
+  [[nodiscard]] double seconds_since(const Event& earlier) const {
+    float milliseconds = 0;
+    require(cudaEventSynchronize(m_event));
+    require(cudaEventElapsedTime(&milliseconds, earlier.m_event, m_event));
+    return milliseconds / 1000.0;
+  }
+
+ private:
+  cudaEvent_t m_event = nullptr;
+};
+
+void plain_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+  require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, Exec().cuda_stream()));
+}
+#else
+class Event {
+ public:
+  void record() {
+    Exec().fence();
+    m_timer.reset();
+  }
+  [[nodiscard]] double seconds_since(const Event& earlier) const {
+    return earlier.m_timer.seconds() - m_timer.seconds();
+  }
+
+ private:
+  Kokkos::Timer m_timer;
+};
+
+void plain_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+  const auto shares = static_cast<std::size_t>(Exec().concurrency());
+  Kokkos::parallel_for("copy", shares, [=](std::size_t share) {
+    const std::size_t first = bytes * share / shares;
+    std::memcpy(to + first, from + first, bytes * (share + 1) / shares - first);
+  });
+}
+#endif
+
+std::size_t span_of(const Region& image) {
+  std::int64_t last = 0;
+  for (std::size_t axis = 0; axis < image.extents.size(); ++axis)
+    last += (image.extents[axis] - 1) * image.strides[axis];
+  return static_cast<std::size_t>(last + 1);
+}
+
+}  // namespace
+
+template <class T>
+struct RandomFill {
+  T* data;
+  double low;
+  double high;
+
+  KOKKOS_FUNCTION void operator()(std::size_t index) const {
+    auto bits = static_cast<std::uint64_t>(reinterpret_cast<std::uintptr_t>(data) % 1'000'003) + index;
+    for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 31U)) * 0x9E37'79B9'7F4A'7C15U;
+    if constexpr (std::is_integral_v<T>) {
+      data[index] = static_cast<T>(bits >> 32U);
+    } else {
+      data[index] = static_cast<T>(low + (high - low) * 0x1p-53 * static_cast<double>(bits >> 11U));
+    }
+  }
+};
+
+int with_kokkos(int& argc, char** argv, const std::function<int()>& body) {
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  return body();
+}
+
+bool on_gpu() {
+  return !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+}
+
+int host_threads() {
+  return Kokkos::DefaultHostExecutionSpace().concurrency();
+}
+
+std::string device_name() {
+#ifdef KOKKOS_ENABLE_CUDA
+  return Exec().cuda_device_prop().name;
+#else
+  return std::string(Exec::name()) + " on " + std::to_string(host_threads()) + " threads";
+#endif
+}
+
+double seconds_per_call(const Call& call, int calls) {
+  Event start;
+  Event stop;
+  start.record();
+  for (int i = 0; i < calls; ++i) call();
+  stop.record();
+  return stop.seconds_since(start) / calls;
+}
+
+double copy_rate() {
+  constexpr std::size_t bytes = std::size_t{256} << 20U;
+  const Kokkos::View<std::byte*> from("from", bytes);
+  const Kokkos::View<std::byte*> to("to", bytes);
+  randomise({from.data(), ElementType::u32, {1, 1, bytes / 4, 1}, {0, 0, 1, 0}}, 0, 0);
+  std::array<double, 5> seconds{};
+  for (double& time : seconds)
+    time = seconds_per_call([&] { plain_copy(to.data(), from.data(), bytes); }, on_gpu() ? 20 : 1);
+  std::ranges::sort(seconds);
+  return 2.0 * bytes / seconds[seconds.size() / 2];
+}
+
+void randomise(const Region& image, double low, double high) {
+  kopix::with_type(image.type, [&](auto zero) {
+    using T = decltype(zero);
+    Kokkos::parallel_for("randomise", span_of(image),
+                         RandomFill<T>{reinterpret_cast<T*>(image.data), low, high});
+  });
+}
+
+HostCopy host_copy(const Region& image) {
+  HostCopy copy{std::vector<std::byte>(span_of(image) * static_cast<std::size_t>(size_of(image.type))),
+                image};
+  copy.region.data = copy.bytes.data();
+  Kokkos::deep_copy(
+      Kokkos::View<std::byte*, Kokkos::HostSpace, Unmanaged>(copy.bytes.data(), copy.bytes.size()),
+      Kokkos::View<std::byte*, Exec::memory_space, Unmanaged>(image.data, copy.bytes.size()));
+  return copy;
+}
+
+}  // namespace bench

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "job.hpp"
+
+// What the benchmarks need of the default execution space.
+
+namespace bench {
+
+/// Runs `body` while Kokkos is initialised.
+int with_kokkos(int& argc, char** argv, const std::function<int()>& body);
+
+bool on_gpu();
+int host_threads();
+std::string device_name();
+
+/// The mean of `calls` calls back to back, by the device's clock.
+double seconds_per_call(const Call& call, int calls);
+
+/// Bytes read plus bytes written per second by a 256 MiB copy within the device's memory.
+double copy_rate();
+
+/// Integers take their whole range; floats lie between `low` and `high`.
+void randomise(const Region& image, double low, double high);
+
+struct HostCopy {
+  std::vector<std::byte> bytes;
+  Region region;
+};
+
+/// Copies the memory that an image spans, gaps included.
+HostCopy host_copy(const Region& image);
+
+}  // namespace bench

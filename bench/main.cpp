@@ -1,0 +1,151 @@
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <array>
+#include <iostream>
+#include <random>
+#include <sstream>
+#include <stdexcept>
+
+#include "device.hpp"
+#include "job.hpp"
+#include "reference.hpp"
+
+namespace bench {
+namespace {
+
+using reference::Position;
+
+/// Each input read once, and each output written once.
+double least_bytes(const Job& job) {
+  const auto bytes = [](const Region& image) {
+    return static_cast<double>(image.shape().elements() * size_of(image.type));
+  };
+  double total = bytes(job.destination);
+  for (const Region& source : job.sources) total += bytes(source);
+  return total;
+}
+
+reference::Expected expected_at(const Job& job, const std::vector<HostCopy>& sources, const Position& at) {
+  const ElementType to = job.destination.type;
+  switch (job.operation) {
+    case Operation::convert:
+      return reference::convert(sources[0].region, to, job.convert, at);
+    case Operation::subtract:
+      return reference::arithmetic('-', sources[0].region, sources[1].region, to, at);
+    case Operation::correct:
+      return reference::correct(sources[0].region, sources[1].region, sources[2].region, to, 0.0, at);
+    case Operation::filter:
+      break;
+  }
+  return reference::filter(sources[0].region, to, job.filter, at);
+}
+
+/// Runs the job once, and compares random pixels with the reference, many of them near the edges.
+void check(const Job& job) {
+  std::vector<HostCopy> sources(job.sources.size());
+  std::ranges::transform(job.sources, sources.begin(), host_copy);
+  job.call();
+  const HostCopy result = host_copy(job.destination);
+
+  std::mt19937_64 engine(job.sources.size());
+  const auto index = [&](std::int64_t extent) {
+    const auto draw = [&](std::int64_t count) {
+      return std::uniform_int_distribution<std::int64_t>(0, count - 1)(engine);
+    };
+    return draw(4) == 0 ? (draw(20) + 10 * (extent - 1)) % extent : draw(extent);
+  };
+  const kopix::Shape shape = job.destination.shape();
+  for (int sample = 0; sample < 20'000; ++sample) {
+    const Position at{index(shape.frames), index(shape.rows), index(shape.cols), index(shape.channels)};
+    if (!expected_at(job, sources, at).admits(reference::get(result.region, at))) {
+      std::ostringstream message;
+      message << "wrong pixel at " << at;
+      throw std::runtime_error(message.str());
+    }
+  }
+}
+
+/// Enough calls to hide the cost of reading the clock. Finding out is the warm-up.
+int calls_per_sample(const Call& call) {
+  constexpr double sample_seconds = 0.005;
+  call();
+  return std::clamp(static_cast<int>(sample_seconds / seconds_per_call(call, 2)), 1, 1000);
+}
+
+double median_seconds(const Call& call) {
+  const int calls = calls_per_sample(call);
+  std::array<double, 5> seconds{};
+  for (double& time : seconds) time = seconds_per_call(call, calls);
+  std::ranges::sort(seconds);
+  return seconds[seconds.size() / 2];
+}
+
+/// The library of the platform, if it was built in and has this operation.
+Call library_peer([[maybe_unused]] const Job& job) {
+#if defined(KOPIX_WITH_NPP)
+  return npp_call(job);
+#elif defined(KOPIX_WITH_OPENCV)
+  return opencv_call(job);
+#else
+  return {};
+#endif
+}
+
+void measure(benchmark::State& state, const Case& measured) {
+  const Job job = measured.make();
+  check(job);
+  const int calls = calls_per_sample(job.call);
+  double total = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    const double seconds = seconds_per_call(job.call, calls);
+    state.SetIterationTime(seconds);
+    total += seconds;
+  }
+  const double seconds = total / static_cast<double>(state.iterations());
+  const double rate = least_bytes(job) / seconds;
+  const double copy = copy_rate();
+  state.counters["GB_per_s"] = rate / 1e9;
+  state.counters["of_copy"] = rate / copy;
+#ifdef KOPIX_WITH_MDRANGE
+  state.counters["vs_peer"] = state.counters["vs_mdrange"] = median_seconds(mdrange_call(job)) / seconds;
+  state.SetLabel("peer: MDRangePolicy");
+#endif
+  if (const Call peer = library_peer(job)) {
+    state.counters["vs_peer"] = median_seconds(peer) / seconds;
+    state.SetLabel(on_gpu() ? "peer: NPP" : "peer: OpenCV");
+  }
+}
+
+int run_benchmarks(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  benchmark::AddCustomContext("device", device_name());
+  bool failed = false;
+  for (const Case& each : all_cases()) {
+    const auto run = [each, &failed](benchmark::State& state) {
+      try {
+        measure(state, each);
+      } catch (const std::exception& error) {
+        failed = true;
+        state.SkipWithError(error.what());
+      }
+    };
+    // Figures from a CPU must never pass for a GPU's.
+    const std::string name = on_gpu() ? each.name : "cpu_" + each.name;
+    benchmark::RegisterBenchmark(name.c_str(), run)
+        ->UseManualTime()
+        ->Iterations(20)
+        ->Unit(benchmark::kMicrosecond);
+  }
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return failed ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  return bench::with_kokkos(argc, argv, [&] { return bench::run_benchmarks(argc, argv); });
+}

@@ -1,0 +1,137 @@
+// NPP's nearest form of each job. Its filters offer only the replicated border.
+
+#include <nppi.h>
+
+#include <Kokkos_Core.hpp>
+#include <stdexcept>
+#include <string>
+
+#include <kopix/kopix.hpp>
+
+#include "job.hpp"
+
+namespace bench {
+namespace {
+
+NppStreamContext stream_context() {
+  const Kokkos::Cuda exec;
+  const cudaDeviceProp& device = exec.cuda_device_prop();
+  NppStreamContext context{exec.cuda_stream(),
+                           exec.cuda_device(),
+                           device.multiProcessorCount,
+                           device.maxThreadsPerMultiProcessor,
+                           device.maxThreadsPerBlock,
+                           device.sharedMemPerBlock,
+                           device.major,
+                           device.minor,
+                           0,
+                           0};
+  if (cudaStreamGetFlags(context.hStream, &context.nStreamFlags) != cudaSuccess)
+    throw std::runtime_error("no CUDA stream");
+  return context;
+}
+
+void require(NppStatus status) {
+  if (status != NPP_SUCCESS) throw std::runtime_error("NPP failed with status " + std::to_string(status));
+}
+
+/// An image as NPP takes it; LayoutLeft is its transpose.
+template <class T>
+struct Pitched {
+  T* data;
+  int step;
+  NppiSize size;
+
+  explicit Pitched(const Region& image, std::int64_t plane = 0)
+      : data(reinterpret_cast<T*>(image.data) + plane * image.strides[3]),
+        step(static_cast<int>(std::max(image.strides[1], image.strides[2]) * sizeof(T))),
+        size{static_cast<int>(image.extents[2]), static_cast<int>(image.extents[1])} {}
+};
+
+template <class T>
+Kokkos::View<T*> device_taps(const std::vector<double>& taps) {
+  const Kokkos::View<T*> view("taps", taps.size());
+  const auto host = Kokkos::create_mirror_view(view);
+  std::copy(taps.begin(), taps.end(), host.data());
+  Kokkos::deep_copy(view, host);
+  return view;
+}
+
+Call convert(const Job& job, const NppStreamContext& context) {
+  const auto scale = static_cast<float>(job.convert.scale);
+  const auto offset = static_cast<float>(job.convert.offset);
+  if (job.destination.type == ElementType::f32) {
+    return [=, from = Pitched<Npp8u>(job.sources[0]), to = Pitched<Npp32f>(job.destination)] {
+      require(nppiScale_8u32f_C1R_Ctx(from.data, from.step, to.data, to.step, to.size, offset,
+                                      255 * scale + offset, context));
+    };
+  }
+  return [=, from = Pitched<Npp32f>(job.sources[0]), to = Pitched<Npp8u>(job.destination)] {
+    require(nppiScale_32f8u_C1R_Ctx(from.data, from.step, to.data, to.step, to.size, -offset / scale,
+                                    (255 - offset) / scale, context));
+  };
+}
+
+Call subtract(const Job& job, const NppStreamContext& context) {
+  const kopix::Image<float> widened("widened", job.destination.shape());
+  return [widened, context, dark = Pitched<Npp16u>(job.sources[1]),
+          wide = Pitched<Npp32f>(region_of(widened.view())), image = Pitched<Npp32f>(job.destination)] {
+    require(nppiConvert_16u32f_C1R_Ctx(dark.data, dark.step, wide.data, wide.step, wide.size, context));
+    require(nppiSub_32f_C1IR_Ctx(wide.data, wide.step, image.data, image.step, image.size, context));
+  };
+}
+
+Call blur_rgb16(const Job& job, const NppStreamContext& context) {
+  const bool horizontal = job.filter.vertical.values().empty();
+  const bool planar = job.destination.strides[3] != 1;
+  const auto along_rows = planar ? nppiFilterRowBorder_16u_C1R_Ctx : nppiFilterRowBorder_16u_C3R_Ctx;
+  const auto along_columns = planar ? nppiFilterColumnBorder_16u_C1R_Ctx : nppiFilterColumnBorder_16u_C3R_Ctx;
+  const auto taps = device_taps<Npp32s>((horizontal ? job.filter.horizontal : job.filter.vertical).values());
+  return [=, filter = horizontal ? along_rows : along_columns] {
+    for (int plane = 0; plane < (planar ? 3 : 1); ++plane) {
+      const Pitched<Npp16u> from(job.sources[0], plane);
+      const Pitched<Npp16u> to(job.destination, plane);
+      require(filter(from.data, from.step, from.size, {0, 0}, to.data, to.step, to.size, taps.data(),
+                     taps.extent_int(0), taps.extent_int(0) / 2, static_cast<int>(job.filter.divisor),
+                     NPP_BORDER_REPLICATE, context));
+    }
+  };
+}
+
+/// NPP's separable form: a pass for each axis.
+Call gaussian_f32(const Job& job, const NppStreamContext& context) {
+  const kopix::Image<float> between("between", job.destination.shape());
+  return [between, context, taps = device_taps<Npp32f>(job.filter.horizontal.values()),
+          from = Pitched<Npp32f>(job.sources[0]), rows = Pitched<Npp32f>(region_of(between.view())),
+          to = Pitched<Npp32f>(job.destination)] {
+    const int count = taps.extent_int(0);
+    require(nppiFilterRowBorder_32f_C1R_Ctx(from.data, from.step, from.size, {0, 0}, rows.data, rows.step,
+                                            rows.size, taps.data(), count, count / 2, NPP_BORDER_REPLICATE,
+                                            context));
+    require(nppiFilterColumnBorder_32f_C1R_Ctx(rows.data, rows.step, rows.size, {0, 0}, to.data, to.step,
+                                               to.size, taps.data(), count, count / 2, NPP_BORDER_REPLICATE,
+                                               context));
+  };
+}
+
+Call gaussian5_u8(const Job& job, const NppStreamContext& context) {
+  return [context, from = Pitched<Npp8u>(job.sources[0]), to = Pitched<Npp8u>(job.destination)] {
+    require(nppiFilterGaussBorder_8u_C1R_Ctx(from.data, from.step, from.size, {0, 0}, to.data, to.step,
+                                             to.size, NPP_MASK_SIZE_5_X_5, NPP_BORDER_REPLICATE, context));
+  };
+}
+
+}  // namespace
+
+Call npp_call(const Job& job) {
+  const NppStreamContext context = stream_context();
+  if (job.operation == Operation::convert) return convert(job, context);
+  if (job.operation == Operation::subtract) return subtract(job, context);
+  if (job.operation != Operation::filter) return {};
+  if (job.destination.type == ElementType::u16) return blur_rgb16(job, context);
+  if (job.destination.type == ElementType::f32) return gaussian_f32(job, context);
+  if (job.destination.type == ElementType::u8) return gaussian5_u8(job, context);
+  return {};
+}
+
+}  // namespace bench

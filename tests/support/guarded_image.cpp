@@ -1,0 +1,186 @@
+#include "guarded_image.hpp"
+
+#include <sanitizer/asan_interface.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <sstream>
+
+namespace testing {
+namespace {
+
+constexpr std::byte guard{0xFF};
+constexpr std::int64_t guard_bytes = 256;
+
+kopix::Strides strides_for(const Shape& shape, Layout layout) {
+  const std::int64_t width = shape.cols * shape.channels;
+  const auto pitched = [&](std::int64_t pitch) {
+    return kopix::Strides{shape.rows * pitch, pitch, shape.channels, 1};
+  };
+  switch (layout) {
+    case Layout::dense:
+      return pitched(width);
+    case Layout::odd_pitch:
+      return pitched((width + 2) | 1);
+    case Layout::planar: {
+      const std::int64_t pitch = shape.cols / 4 * 4 + 4;
+      return {shape.channels * shape.rows * pitch, pitch, 1, shape.rows * pitch};
+    }
+    case Layout::column_major:
+      return {1, shape.frames, shape.frames * shape.rows, shape.frames * shape.rows * shape.cols};
+    case Layout::stepped:
+      return {(2 * width + 1) * shape.rows + 3, 2 * width + 1, 2 * shape.channels, 1};
+    default:
+      return pitched(width / 16 * 16 + 16);
+  }
+}
+
+Region turned_for(Region region, Layout layout) {
+  if (layout == Layout::mirrored) return region.flipped(kopix::detail::col_axis);
+  if (layout == Layout::upside_down) return region.flipped(kopix::detail::row_axis);
+  for (int axis = 0; layout == Layout::reversed && axis < kopix::detail::axis_count; ++axis)
+    region = region.flipped(axis);
+  return region;
+}
+
+auto host_view(std::vector<std::byte>& bytes) {
+  return Kokkos::View<std::byte*, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>(bytes.data(),
+                                                                                              bytes.size());
+}
+
+Region moved(Region region, const std::byte* from, std::byte* to) {
+  region.data = to + (region.data - from);
+  return region;
+}
+
+}  // namespace
+
+double Random::element(ElementType type) {
+  if (!is_integer(type)) return real(-1.0, 1.0) * std::ldexp(1.0, integer(0, 17));
+  const double low = reference::stored(-std::numeric_limits<double>::infinity(), type);
+  const double high = reference::stored(std::numeric_limits<double>::infinity(), type);
+  return std::clamp(std::rint(real(low - 0.02 * high, 1.02 * high)), low, high);
+}
+
+GuardedImage::GuardedImage(ElementType type, const Shape& shape, const Placement& placement)
+    : m_placement(placement) {
+  Region region{nullptr, type, kopix::detail::per_axis(shape),
+                kopix::detail::per_axis(strides_for(shape, placement.layout))};
+  std::int64_t span = 1;
+  for (std::size_t axis = 0; axis < region.extents.size(); ++axis) {
+    span += std::max<std::int64_t>(region.extents[axis] - 1, 0) * region.strides[axis];
+  }
+  m_host.assign(static_cast<std::size_t>(2 * guard_bytes + (placement.offset + span) * size_of(type)), guard);
+  region.data = m_host.data() + guard_bytes + placement.offset * size_of(type);
+  m_original = turned_for(region, placement.layout);
+  m_device =
+      Kokkos::View<std::byte*>(Kokkos::view_alloc(Kokkos::WithoutInitializing, "guarded"), m_host.size());
+  // No operation under test gives this value everywhere, so a pixel that is skipped shows.
+  assign([] { return 111.0; });
+}
+
+GuardedImage::GuardedImage(ElementType type, const Shape& shape, const Placement& placement, Random& random)
+    : GuardedImage(type, shape, placement) {
+  assign([&] { return random.element(type); });
+}
+
+GuardedImage::GuardedImage(ElementType type, const Shape& shape, const Values& values,
+                           const Placement& placement)
+    : GuardedImage(type, shape, placement) {
+  REQUIRE(std::ssize(values) == shape.elements());
+  assign([next = values.begin()]() mutable { return *next++; });
+}
+
+GuardedImage::~GuardedImage() {
+  allow_guards();
+}
+
+void GuardedImage::assign(const std::function<double()>& next_value) {
+  reference::for_each_position(m_original.shape(),
+                               [&](const Position& at) { reference::set(m_original, at, next_value()); });
+  allow_guards();
+  Kokkos::deep_copy(m_device, host_view(m_host));
+  forbid_guards();
+}
+
+void GuardedImage::forbid_guards() const {
+#ifdef __SANITIZE_ADDRESS__
+  ASAN_POISON_MEMORY_REGION(m_device.data(), m_device.size());
+  const Region pixels = moved(m_original, m_host.data(), m_device.data());
+  reference::for_each_position(pixels.shape(), [&](const Position& at) {
+    ASAN_UNPOISON_MEMORY_REGION(reference::address(pixels, at), size_of(pixels.type));
+  });
+#endif
+}
+
+void GuardedImage::allow_guards() const {
+  ASAN_UNPOISON_MEMORY_REGION(m_device.data(), m_device.size());
+}
+
+kopix::ImageView<void> GuardedImage::view() const {
+  const Region region = moved(m_original, m_host.data(), m_device.data());
+  return {region.data,
+          region.type,
+          region.shape(),
+          {region.strides[0], region.strides[1], region.strides[2], region.strides[3]}};
+}
+
+Values GuardedImage::values() const {
+  std::vector<std::byte> bytes(m_host.size());
+  Kokkos::fence();
+  allow_guards();
+  Kokkos::deep_copy(host_view(bytes), m_device);
+  forbid_guards();
+  const Region pixels = moved(m_original, m_host.data(), bytes.data());
+  Values values;
+  reference::for_each_position(pixels.shape(), [&](const Position& at) {
+    values.push_back(reference::get(pixels, at));
+    std::fill_n(reference::address(pixels, at), size_of(pixels.type), guard);
+  });
+  const bool guards_intact = std::ranges::count(bytes, guard) == std::ssize(bytes);
+  REQUIRE_MESSAGE(guards_intact, *this);
+  return values;
+}
+
+void GuardedImage::check(const std::function<reference::Expected(const Position&)>& expected) const {
+  const Values found = values();
+  auto next = found.begin();
+  reference::for_each_position(m_original.shape(), [&](const Position& at) {
+    const double value = *next++;
+    if (const reference::Expected range = expected(at); !range.admits(value)) {
+      std::ostringstream message;
+      message.precision(17);
+      message << *this << " holds " << value << " at " << at << ", not " << range.low << " to " << range.high;
+      FAIL(message.str());
+    }
+  });
+}
+
+void GuardedImage::check_untouched() const {
+  check([&](const Position& at) { return reference::exactly(reference::get(m_original, at)); });
+}
+
+std::ostream& operator<<(std::ostream& out, const GuardedImage& image) {
+  const auto& strides = image.m_original.strides;
+  return out << image.m_original.type << ' ' << image.m_original.shape() << " with strides " << strides[0]
+             << ' ' << strides[1] << ' ' << strides[2] << ' ' << strides[3] << " at offset "
+             << image.m_placement.offset;
+}
+
+std::string error_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const kopix::Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+}  // namespace testing
+
+doctest::String doctest::StringMaker<testing::Values>::convert(const testing::Values& values) {
+  std::ostringstream text;
+  for (const double value : values) text << value << ' ';
+  return text.str().c_str();
+}
