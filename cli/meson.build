@@ -1,0 +1,67 @@
+tool = get_option('tool')
+cli11 = dependency('CLI11', required: tool, include_type: 'system')
+json = dependency('nlohmann_json', required: tool, include_type: 'system')
+have_tool = cli11.found() and json.found()
+if not have_tool
+  subdir_done()
+endif
+
+libtiff = dependency('libtiff-4', version: '>=4.1', required: get_option('tiff'), include_type: 'system')
+libpng = dependency('libpng', version: '>=1.6', required: get_option('png'), include_type: 'system')
+known_formats = {
+  'tiff': [libtiff.found(), files('io/tiff_handle.cpp', 'io/tiff_page.cpp', 'io/tiff_reader.cpp', 'io/tiff_writer.cpp')],
+  'png': [libpng.found(), files('io/png.cpp')],
+  'npy': [get_option('npy').allowed(), files('io/npy.cpp')],
+  'raw': [get_option('raw').allowed(), files('io/raw.cpp')],
+}
+formats = []
+format_args = []
+io_sources = files(
+  'io/array.cpp',
+  'io/formats.cpp',
+  'io/image_file.cpp',
+  'io/input_file.cpp',
+  'io/output_file.cpp',
+  'io/samples.cpp',
+  'parse.cpp',
+)
+foreach name, format : known_formats
+  if format[0]
+    formats += name
+    format_args += '-DKOPIX_WITH_' + name.to_upper()
+    io_sources += format[1]
+  endif
+endforeach
+summary({'Formats': formats}, list_sep: ', ', section: 'Tool')
+
+io_dep = declare_dependency(
+  include_directories: '.',
+  link_with: static_library(
+    'kopix-io',
+    io_sources,
+    cpp_args: format_args,
+    include_directories: kopix_includes,
+    dependencies: [libtiff, libpng],
+  ),
+)
+
+# Parsing arguments takes no time to run, but much to optimise.
+front_end = static_library(
+  'kopix-front-end',
+  'commands.cpp',
+  'job.cpp',
+  'main.cpp',
+  'step_table.cpp',
+  include_directories: kopix_includes,
+  dependencies: [cli11, json],
+  override_options: ['optimization=1'],
+)
+
+kokkos_sources = files('back_end.cpp', 'pipeline.cpp')
+kopix_tool = executable(
+  'kopix',
+  use_cuda ? as_cuda.process(kokkos_sources) : kokkos_sources,
+  link_whole: front_end,
+  dependencies: [kopix_dep, io_dep],
+  kwargs: kokkos_target,
+)

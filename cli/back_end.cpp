@@ -1,0 +1,35 @@
+#include "back_end.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include "failure.hpp"
+
+namespace kopix::cli {
+namespace {
+
+void require_gpu() {
+#ifdef KOKKOS_ENABLE_CUDA
+  int devices = 0;
+  cudaError_t status = cudaGetDeviceCount(&devices);
+  // Makes a context, which fails on a full GPU. Among several, Kokkos has yet to choose.
+  if (status == cudaSuccess && devices == 1) status = cudaSetDevice(0);
+  if (status == cudaErrorMemoryAllocation) throw Failure("too little GPU memory is free to start");
+  if (status != cudaSuccess) {
+    throw Failure(text("this kopix was built for CUDA, but finds no usable GPU: ", cudaGetErrorString(status)));
+  }
+#endif
+}
+
+}  // namespace
+
+BackEnd::BackEnd() {
+  require_gpu();
+  // The warnings are advice on thread binding.
+  Kokkos::initialize(Kokkos::InitializationSettings().set_disable_warnings(true));
+}
+
+BackEnd::~BackEnd() {
+  Kokkos::finalize();
+}
+
+}  // namespace kopix::cli

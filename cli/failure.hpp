@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+#include <kopix/error.hpp>
+
+namespace kopix::cli {
+
+/// The command was sound but could not be carried out: exit status 1.
+class Failure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The command itself is wrong or incomplete: exit status 2.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream joined;
+  (joined << ... << parts);
+  return joined.str();
+}
+
+/// Throws "file: parts...".
+template <class Kind = Failure, class... Parts>
+[[noreturn]] void fail(const std::filesystem::path& file, const Parts&... parts) {
+  throw Kind(text(file.string(), ": ", parts...));
+}
+
+/// A library error without its leading "kopix::operation: ".
+inline std::string reason_of(const Error& error) {
+  const std::string message = error.what();
+  return message.substr(message.find(": ") + 2);
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <new>
+#include <span>
+
+#include "failure.hpp"
+
+namespace kopix::cli {
+
+/// Host memory for a file's pixels. It is left unset, so a size that a damaged header made up costs nothing.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const std::filesystem::path& file, std::int64_t size)
+      : m_size(static_cast<std::size_t>(size)), m_bytes(::operator new(m_size, std::nothrow)) {
+    if (!m_bytes) fail(file, "too little memory for ", size, " bytes of its pixels");
+  }
+
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(m_bytes.get()); }
+  [[nodiscard]] std::span<std::byte> all() const { return {data(), m_size}; }
+  [[nodiscard]] std::span<std::byte> first(std::int64_t size) const {
+    return all().first(static_cast<std::size_t>(size));
+  }
+
+ private:
+  struct Release {
+    void operator()(void* bytes) const { ::operator delete(bytes); }
+  };
+
+  std::size_t m_size = 0;
+  std::unique_ptr<void, Release> m_bytes;
+};
+
+}  // namespace kopix::cli

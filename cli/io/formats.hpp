@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "io/image_file.hpp"
+
+namespace kopix::cli {
+
+struct Format {
+  std::string_view name;
+  std::vector<std::string_view> extensions;
+  /// What its files may start with.
+  std::vector<std::string_view> signatures;
+  /// Null if the format was left out of this build.
+  std::unique_ptr<Reader> (*read)(const Path&, const ReadOptions&) = nullptr;
+  std::unique_ptr<Writer> (*write)(const Path&, const Contents&) = nullptr;
+};
+
+/// The format of an existing file: raw by its extension, the others by their first bytes.
+const Format& input_format(const Path& path, const ReadOptions& options);
+/// The format that a new file's extension asks for.
+const Format& output_format(const Path& path);
+
+std::unique_ptr<Reader> read_tiff(const Path& path, const ReadOptions& options);
+std::unique_ptr<Writer> write_tiff(const Path& path, const Contents& contents);
+std::unique_ptr<Reader> read_png(const Path& path, const ReadOptions& options);
+std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents);
+std::unique_ptr<Reader> read_npy(const Path& path, const ReadOptions& options);
+std::unique_ptr<Writer> write_npy(const Path& path, const Contents& contents);
+std::unique_ptr<Reader> read_raw(const Path& path, const ReadOptions& options);
+std::unique_ptr<Writer> write_raw(const Path& path, const Contents& contents);
+
+}  // namespace kopix::cli

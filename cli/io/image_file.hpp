@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <kopix/element_type.hpp>
+#include <kopix/shape.hpp>
+
+// Readers and writers exchange whole frames: gapless, channels last, in this machine's byte order.
+
+namespace kopix::cli {
+
+using Path = std::filesystem::path;
+
+/// What a file holds.
+struct Contents {
+  Shape shape;
+  ElementType type = ElementType::u8;
+  /// An axis of length 1 that the file spells out is kept in NPY output.
+  bool has_frame_axis = false;
+  bool has_channel_axis = false;
+
+  [[nodiscard]] std::int64_t frame_elements() const { return shape.rows * shape.cols * shape.channels; }
+  [[nodiscard]] std::int64_t frame_bytes() const { return frame_elements() * size_of(type); }
+};
+
+/// What a file may not say about itself.
+struct ReadOptions {
+  /// One letter per axis, slowest first, of n, h, w and c; empty if not given.
+  std::string axes;
+  std::vector<std::int64_t> raw_extents;
+  std::optional<ElementType> raw_type;
+  /// Set for a dark or flat, which takes from the input what it leaves open.
+  std::optional<Contents> like;
+};
+
+class Reader {
+ public:
+  Reader() = default;
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader() = default;
+
+  [[nodiscard]] virtual Contents contents() const = 0;
+  /// Fills `frames` with as many frames as it holds, from number `first`.
+  virtual void read(std::int64_t first, std::span<std::byte> frames) = 0;
+};
+
+/// The file appears at finish(); a writer destroyed before that leaves nothing behind.
+class Writer {
+ public:
+  Writer() = default;
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  virtual ~Writer() = default;
+
+  virtual void append(std::span<const std::byte> frames) = 0;
+  virtual void finish() = 0;
+};
+
+/// "600 rows x 600 columns", with the channels if there are several.
+std::string frame_size(const Shape& shape);
+
+/// The product of a header's extents and an element size. Throws if it is 0 or too large for any file.
+std::int64_t checked_bytes(const Path& path, std::span<const std::int64_t> extents, std::int64_t element_size);
+
+}  // namespace kopix::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+
+namespace kopix::cli {
+
+/// A file that appears whole or not at all: it is written beside its target, and renamed by commit().
+/// An interrupt removes the unfinished file too. One may exist at a time.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return m_path; }
+  [[nodiscard]] int descriptor() const { return m_descriptor; }
+
+  void write(std::span<const std::byte> bytes) const;
+  void commit();
+  [[noreturn]] void fail_with_errno() const;
+
+ private:
+  std::filesystem::path m_path;
+  std::filesystem::path m_target;
+  std::string m_unfinished;
+  int m_descriptor = -1;
+};
+
+}  // namespace kopix::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include <kopix/element_type.hpp>
+
+namespace kopix::cli {
+
+/// A sample as a file stores it.
+struct SampleType {
+  enum class Kind : std::uint8_t { unsigned_integer, signed_integer, floating };
+
+  Kind kind = Kind::unsigned_integer;
+  std::int64_t size = 1;
+  bool big_endian = false;
+};
+
+/// The little-endian sample that holds `type`.
+SampleType sample_type_of(ElementType type);
+
+/// The element type that such samples are read as: i8 becomes i16 and 64-bit integers f64.
+ElementType element_type_for(const std::filesystem::path& file, SampleType stored);
+
+/// Turns the stored samples at the front of `elements` into elements that fill it.
+/// Throws if a 64-bit integer would be rounded.
+void decode_in_place(const std::filesystem::path& file, SampleType stored, std::span<std::byte> elements);
+
+}  // namespace kopix::cli

@@ -1,0 +1,44 @@
+#include "io/tiff_handle.hpp"
+
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+#include <string_view>
+#include <utility>
+
+namespace kopix::cli {
+namespace {
+
+std::string& complaint() {
+  static std::string first;
+  return first;
+}
+
+void keep_error(const char* /*module*/, const char* format, va_list arguments) {
+  if (!complaint().empty()) return;
+  std::array<char, 256> message{};
+  (void)std::vsnprintf(message.data(), message.size(), format, arguments);
+  complaint() = message.data();
+}
+
+/// Most warnings are about private tags. These mean that libtiff goes on with made-up data.
+void keep_warning_of_loss(const char* module, const char* format, va_list arguments) {
+  const std::string_view source = module == nullptr ? "" : module;
+  if (source == "JPEGLib" || source.starts_with("Fax") || std::string_view(format).starts_with("IO error")) {
+    keep_error(module, format, arguments);
+  }
+}
+
+}  // namespace
+
+void collect_tiff_complaints() {
+  TIFFSetErrorHandler(keep_error);
+  TIFFSetWarningHandler(keep_warning_of_loss);
+  complaint().clear();
+}
+
+std::string take_tiff_complaint() {
+  return std::exchange(complaint(), {});
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <vector>
+
+#include "failure.hpp"
+#include "io/formats.hpp"
+#include "io/output_file.hpp"
+#include "io/samples.hpp"
+#include "io/tiff_handle.hpp"
+
+namespace kopix::cli {
+namespace {
+
+constexpr std::int64_t strip_bytes = 1 << 20;
+
+/// Classic TIFF, which more programs read, has 32-bit offsets.
+bool needs_big_tiff(const Contents& contents) {
+  const std::int64_t most_header_bytes = 512 + 8 * contents.shape.channels + contents.frame_bytes() / 1024;
+  return contents.shape.frames * (contents.frame_bytes() + most_header_bytes) > UINT32_MAX;
+}
+
+/// One uncompressed page per frame.
+class TiffWriter final : public Writer {
+ public:
+  TiffWriter(const Path& path, const Contents& contents)
+      : m_file(path), m_tiff(nullptr, TIFFCleanup), m_contents(contents) {
+    collect_tiff_complaints();
+    errno = 0;
+    m_tiff.reset(TIFFFdOpen(m_file.descriptor(), path.c_str(), needs_big_tiff(contents) ? "w8" : "w"));
+    require(m_tiff != nullptr);
+  }
+
+  void append(std::span<const std::byte> frames) override {
+    for (; !frames.empty(); frames = frames.subspan(m_contents.frame_bytes())) write_page(frames.data());
+  }
+
+  void finish() override {
+    m_tiff.reset();
+    m_file.commit();
+  }
+
+ private:
+  void require(bool succeeded) const {
+    if (succeeded) return;
+    if (errno != 0) m_file.fail_with_errno();
+    fail(m_file.path(), "cannot write it: ", take_tiff_complaint());
+  }
+
+  template <class... Values>
+  void set(std::uint32_t tag, Values... values) const {
+    require(TIFFSetField(m_tiff.get(), tag, values...) != 0);
+  }
+
+  void describe_page(std::int64_t strip_rows) const {
+    constexpr std::array sample_formats{SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT, SAMPLEFORMAT_IEEEFP};
+    const Shape& shape = m_contents.shape;
+    const SampleType sample = sample_type_of(m_contents.type);
+    const bool is_colour = shape.channels == 3 || shape.channels == 4;
+    set(TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(shape.rows));
+    set(TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(shape.cols));
+    set(TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(strip_rows));
+    set(TIFFTAG_SAMPLESPERPIXEL, static_cast<int>(shape.channels));
+    set(TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * sample.size));
+    set(TIFFTAG_SAMPLEFORMAT, sample_formats.at(static_cast<std::size_t>(sample.kind)));
+    set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    set(TIFFTAG_PHOTOMETRIC, is_colour ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    const std::vector<std::uint16_t> extra(shape.channels - (is_colour ? 3 : 1),
+                                           is_colour ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED);
+    if (!extra.empty()) set(TIFFTAG_EXTRASAMPLES, static_cast<int>(extra.size()), extra.data());
+  }
+
+  void write_page(const std::byte* frame) const {
+    const std::int64_t rows = m_contents.shape.rows;
+    const std::int64_t row_bytes = m_contents.frame_bytes() / rows;
+    const std::int64_t strip_rows = std::clamp<std::int64_t>(strip_bytes / row_bytes, 1, rows);
+    errno = 0;
+    describe_page(strip_rows);
+    for (std::int64_t row = 0; row < rows; row += strip_rows) {
+      const std::int64_t bytes = std::min(strip_rows, rows - row) * row_bytes;
+      // libtiff does not change a raw strip, though it takes it as writable.
+      auto* strip = const_cast<std::byte*>(frame + row * row_bytes);
+      require(TIFFWriteRawStrip(m_tiff.get(), static_cast<std::uint32_t>(row / strip_rows), strip, bytes) == bytes);
+    }
+    require(TIFFWriteDirectory(m_tiff.get()) != 0);
+  }
+
+  OutputFile m_file;
+  TiffHandle m_tiff;
+  Contents m_contents;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> write_tiff(const Path& path, const Contents& contents) {
+  // libtiff reads no more pages than this.
+  constexpr std::int64_t most_pages = 1 << 20;
+  const Shape& shape = contents.shape;
+  if (shape.frames > most_pages || std::max(shape.rows, shape.cols) > UINT32_MAX || shape.channels > UINT16_MAX) {
+    fail(path, "TIFF cannot hold ", shape.frames, " frames of ", frame_size(shape), "; write an .npy file");
+  }
+  return std::make_unique<TiffWriter>(path, contents);
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,107 @@
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include <kopix/detail/config.hpp>
+
+#include "arguments.hpp"
+#include "commands.hpp"
+#include "failure.hpp"
+#include "step_table.hpp"
+
+namespace kopix::cli {
+namespace {
+
+constexpr int failure_status = 1;
+constexpr int usage_status = 2;
+
+constexpr const char* main_example =
+    "  kopix run raw.tif out.png correct --dark dark.tif --flat flat.tif gaussian --sigma 2 convert --type u8 "
+    "--scale 255";
+
+struct Request {
+  std::string input;
+  std::string output;
+  ReadOptions read_options;
+  bool as_json = false;
+  std::vector<Step> steps;
+};
+
+void add_read_options(CLI::App& command, ReadOptions& options) {
+  Choices<std::string> orders;
+  for (const char* axes : {"nhw", "hwc", "chw", "nhwc", "nchw"}) orders.emplace_back(axes, axes);
+  add_choice(command, "--axes", options.axes, orders,
+             "The axes of an NPY or raw input: n frames, h rows, w columns, c channels");
+  add_parsed(command, "--shape", options.raw_extents, parse_extents, "2 to 4 lengths, such as 100,22,26",
+             "The shape of a raw input: [frames,]rows,columns[,channels]")
+      ->type_name("LENGTHS");
+  add_choice(command, "--input-type", options.raw_type, type_choices(), "The type of a raw input, little-endian");
+}
+
+void add_info(CLI::App& app, Request& request) {
+  CLI::App& info = *app.add_subcommand("info", "Print a file's format, shape and type");
+  info.add_option("FILE", request.input, "A TIFF, PNG, NPY or raw file")->type_name("")->required();
+  info.add_flag("--json", request.as_json, "Print one JSON object");
+  add_read_options(info, request.read_options);
+  info.footer("Example:\n  kopix info raw.tif --json");
+}
+
+void add_run(CLI::App& app, Request& request) {
+  CLI::App& run = *app.add_subcommand("run", "Pass every frame through the steps, in the order given");
+  // Required ones would swallow the step in "kopix run gaussian --help".
+  run.add_option("INPUT", request.input, "A TIFF, PNG, NPY or raw file")->type_name("");
+  run.add_option("OUTPUT", request.output, "Its extension sets the format: .tif, .png, .npy or .raw")->type_name("");
+  add_read_options(run, request.read_options);
+  add_steps(run, request.steps);
+  run.footer(text("Options stand before the first step. With no step, only the format changes.\n"
+                  "For a step's options: kopix run STEP --help\n\nExample:\n",
+                  main_example));
+}
+
+void carry_out(int argc, char** argv) {
+  Request request;
+  CLI::App app("Correct, blur and convert images and stacks of frames.", "kopix");
+  app.set_version_flag("--version", text("kopix ", KOPIX_VERSION, KOPIX_KOKKOS_CUDA == 1 ? " (CUDA)" : " (CPU)"));
+  app.require_subcommand(0, 1);
+  add_info(app, request);
+  add_run(app, request);
+  app.footer(text("Example:\n", main_example));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(text(error.what(), " (see --help)"));
+  }
+
+  if (app.got_subcommand("info")) {
+    print_info(request.input, request.read_options, request.as_json);
+  } else if (app.got_subcommand("run")) {
+    if (request.output.empty()) throw UsageError("run needs an INPUT and an OUTPUT before its steps (see --help)");
+    run(request.input, request.output, request.read_options, request.steps);
+  } else {
+    throw UsageError("a command is required: info or run (see --help)");
+  }
+}
+
+int report(const std::exception& error, int status) {
+  std::cerr << "kopix: " << error.what() << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace kopix::cli
+
+int main(int argc, char** argv) {
+  try {
+    kopix::cli::carry_out(argc, argv);
+    return 0;
+  } catch (const kopix::cli::UsageError& error) {
+    return kopix::cli::report(error, kopix::cli::usage_status);
+  } catch (const std::exception& error) {
+    return kopix::cli::report(error, kopix::cli::failure_status);
+  }
+}

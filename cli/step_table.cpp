@@ -1,0 +1,151 @@
+#include "step_table.hpp"
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include <kopix/error.hpp>
+
+#include "arguments.hpp"
+
+namespace kopix::cli {
+namespace {
+
+/// Makes a step of the options just parsed, and resets them for the step's next use.
+using TakeStep = std::function<Step()>;
+
+template <class Options, class Make = std::identity>
+TakeStep taker(const std::shared_ptr<Options>& options, Make make = {}) {
+  return [options, make] { return Step(make(std::exchange(*options, {}))); };
+}
+
+CLI::Option* add_number(CLI::App& step, const std::string& name, double& target, const std::string& help) {
+  return add_parsed(step, name, target, parse_number, "a finite number", help)->type_name("NUMBER");
+}
+
+CLI::Option* add_count(CLI::App& step, const std::string& name, std::int64_t& target, const std::string& help) {
+  const auto parse_positive = [](const std::string& value) {
+    const std::optional<std::int64_t> count = parse_integer(value);
+    return count > 0 ? count : std::nullopt;
+  };
+  return add_parsed(step, name, target, parse_positive, "a whole number above 0", help)->type_name("N");
+}
+
+template <class Options>
+void add_border(CLI::App& step, Options& options) {
+  const Choices<Border> borders{{"reflect", Border::reflect},
+                                {"mirror", Border::mirror},
+                                {"nearest", Border::nearest},
+                                {"wrap", Border::wrap},
+                                {"constant", Border::constant}};
+  add_choice(step, "--border", options.border, borders, "What lies past the edges, as in SciPy (default reflect)");
+  add_number(step, "--border-value", options.border_value, "The value of a constant border (default 0)");
+}
+
+TakeStep declare_crop(CLI::App& step) {
+  const auto crop = std::make_shared<CropStep>();
+  const std::string expected = "A:B with 0 <= A < B";
+  add_parsed(step, "--rows", crop->rows, parse_range, expected, "Rows A to B - 1, from 0 (default all)")
+      ->type_name("A:B");
+  add_parsed(step, "--cols", crop->cols, parse_range, expected, "Columns A to B - 1, from 0 (default all)")
+      ->type_name("A:B");
+  return [crop, &step] {
+    if (step.count("--rows") + step.count("--cols") == 0) throw CLI::RequiredError("--rows or --cols");
+    return std::exchange(*crop, {});
+  };
+}
+
+TakeStep declare_correct(CLI::App& step) {
+  const auto correct = std::make_shared<CorrectStep>();
+  const auto parse_path = [](const std::string& name) {
+    return name.empty() ? std::nullopt : std::optional<std::filesystem::path>(name);
+  };
+  add_parsed(step, "--dark", correct->dark, parse_path, "a file", "A dark frame, or a stack to average")
+      ->type_name("FILE")
+      ->required();
+  CLI::Option* flat =
+      add_parsed(step, "--flat", correct->flat, parse_path, "a file", "A flat field, or a stack to average")
+          ->type_name("FILE");
+  add_number(step, "--fill", correct->options.fill, "The result where flat <= dark (default 0)")->needs(flat);
+  return taker(correct);
+}
+
+TakeStep declare_gaussian(CLI::App& step) {
+  const auto options = std::make_shared<GaussianOptions>();
+  add_number(step, "--sigma", options->sigma, "The standard deviation in pixels, 0 to 8192")->required();
+  add_border(step, *options);
+  return taker(options, [](const GaussianOptions& given) { return FilterStep{as_filter(given)}; });
+}
+
+TakeStep declare_box(CLI::App& step) {
+  const auto options = std::make_shared<BoxOptions>();
+  add_count(step, "--size", options->size, "The side of the window in pixels")->required();
+  add_border(step, *options);
+  return taker(options, [](const BoxOptions& given) { return FilterStep{as_filter(given)}; });
+}
+
+TakeStep declare_filter(CLI::App& step) {
+  const auto options = std::make_shared<FilterOptions>();
+  const std::string expected = "finite numbers with commas between them";
+  add_parsed(step, "--horizontal", options->horizontal, parse_numbers, expected, "Taps along a row, left first")
+      ->type_name("TAPS");
+  add_parsed(step, "--vertical", options->vertical, parse_numbers, expected, "Taps down a column, top first")
+      ->type_name("TAPS");
+  add_count(step, "--divisor", options->divisor, "Divides the sum, once (default 1)");
+  add_border(step, *options);
+  return taker(options, [](const FilterOptions& given) {
+    if (given.horizontal.values().empty() && given.vertical.values().empty()) {
+      throw CLI::RequiredError("--horizontal or --vertical");
+    }
+    return FilterStep{given};
+  });
+}
+
+TakeStep declare_convert(CLI::App& step) {
+  const auto convert = std::make_shared<ConvertStep>();
+  ConvertOptions& options = convert->options;
+  add_choice(step, "--type", convert->type, type_choices(), "The new type")->required();
+  add_number(step, "--scale", options.scale, "Multiplies each value (default 1)");
+  add_number(step, "--offset", options.offset, "Is added after scaling (default 0)");
+  step.add_flag_callback(
+      "--truncate", [&options] { options.rounding = Rounding::truncate; }, "Round towards zero, not to the nearest");
+  return taker(convert);
+}
+
+struct StepKind {
+  const char* name;
+  const char* summary;
+  const char* example_options;
+  TakeStep (*declare)(CLI::App&);
+};
+
+constexpr std::array step_kinds{
+    StepKind{"crop", "Keep a rectangle of each frame", "--rows 100:356 --cols 0:512", declare_crop},
+    StepKind{"correct", "Compute (raw - dark) / (flat - dark), or raw - dark", "--dark dark.tif --flat flat.tif",
+             declare_correct},
+    StepKind{"gaussian", "Blur with a Gaussian", "--sigma 2 --border nearest", declare_gaussian},
+    StepKind{"box", "Take the mean of a square window", "--size 5", declare_box},
+    StepKind{"filter", "Correlate rows, columns or both with your own taps",
+             "--horizontal 1,2,1 --vertical 1,2,1 --divisor 16", declare_filter},
+    StepKind{"convert", "Scale, round and clamp to another type", "--type u8 --scale 255", declare_convert},
+};
+
+}  // namespace
+
+void add_steps(CLI::App& run, std::vector<Step>& steps) {
+  for (const StepKind& kind : step_kinds) {
+    CLI::App& step = *run.add_subcommand(kind.name, kind.summary)->group("Steps");
+    step.footer(text("Example:\n  kopix run in.tif out.tif ", kind.name, ' ', kind.example_options));
+    // This callback runs after each use of the step, so steps keep their order and may repeat.
+    step.parse_complete_callback([&steps, name = kind.name, take = kind.declare(step)] {
+      try {
+        steps.push_back(take());
+      } catch (const Error& error) {
+        throw CLI::ValidationError(name, reason_of(error));
+      }
+    });
+  }
+}
+
+}  // namespace kopix::cli
