@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <kopix/error.hpp>
+#include <kopix/planner/filter_spec.hpp>
 
 #include "arguments.hpp"
 
@@ -98,6 +99,7 @@ TakeStep declare_filter(CLI::App& step) {
     if (given.horizontal.values().empty() && given.vertical.values().empty()) {
       throw CLI::RequiredError("--horizontal or --vertical");
     }
+    detail::check_filter_options("filter", given);
     return FilterStep{given};
   });
 }

@@ -38,3 +38,24 @@ test_environment = {'OMP_PROC_BIND': 'false', 'OMP_WAIT_POLICY': 'passive'}
 foreach suite : ['planner', 'views', 'pointwise', 'map', 'filter', 'refusals', 'large']
   test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
 endforeach
+
+python = import('python').find_installation(
+  'python3',
+  modules: ['numpy', 'png', 'pytest', 'scipy', 'tifffile'],
+  required: false,
+)
+test_tool = have_tool and formats.length() == known_formats.keys().length() and python.found()
+summary({'Tested': test_tool ? 'yes' : 'no: needs every format, and scripts/setup/test.txt'}, section: 'Tool')
+if test_tool
+  foreach suite : ['formats', 'steps', 'refusals', 'real_data']
+    test(
+      'tool ' + suite,
+      python,
+      args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('tool/test_@0@.py'.format(suite))],
+      env: test_environment + {'KOPIX': kopix_tool.full_path()},
+      depends: kopix_tool,
+      suite: 'tool',
+      timeout: 300,
+    )
+  endforeach
+endif
