@@ -50,6 +50,8 @@ void add_info(CLI::App& app, Request& request) {
 
 void add_run(CLI::App& app, Request& request) {
   CLI::App& run = *app.add_subcommand("run", "Pass every frame through the steps, in the order given");
+  // Lifts the limit of one that it inherits.
+  run.require_subcommand(0, 0);
   // Required ones would swallow the step in "kopix run gaussian --help".
   run.add_option("INPUT", request.input, "A TIFF, PNG, NPY or raw file")->type_name("");
   run.add_option("OUTPUT", request.output, "Its extension sets the format: .tif, .png, .npy or .raw")->type_name("");

@@ -27,7 +27,7 @@ def expanded_palette(path):
     elif path.suffix != ".npy":
         with tifffile.TiffFile(path) as tiff:
             if tiff.pages[0].photometric == tifffile.PHOTOMETRIC.PALETTE:
-                return (tiff.pages[0].colormap.T >> 8).astype("u1")[tiff.asarray()]
+                return tiff.pages[0].colormap.T[tiff.asarray()]
     return None
 
 
