@@ -140,7 +140,7 @@ void add_steps(CLI::App& run, std::vector<Step>& steps) {
     CLI::App& step = *run.add_subcommand(kind.name, kind.summary)->group("Steps");
     step.footer(text("Example:\n  kopix run in.tif out.tif ", kind.name, ' ', kind.example_options));
     // This callback runs after each use of the step, so steps keep their order and may repeat.
-    step.parse_complete_callback([&steps, name = kind.name, take = kind.declare(step)] {
+    step.immediate_callback()->callback([&steps, name = kind.name, take = kind.declare(step)] {
       try {
         steps.push_back(take());
       } catch (const Error& error) {
