@@ -14,8 +14,15 @@ void run_correct(const Exec& exec, const Region& raw, const Region& dark, const 
   with_working_type(working_type(raw.type, dark.type, flat.type, destination.type), [&](auto zero) {
     using Working = decltype(zero);
     using Any = AnyTypeAs<Working>;
-    run_map<Signature<Any, Any, Any, Any>>(exec, "correct", walk,
-                                           FlatField<Working>{static_cast<Working>(options.fill)});
+    using Mixed = Signature<Any, Any, Any, Any>;
+    const FlatField<Working> formula{static_cast<Working>(options.fill)};
+    constexpr ElementType working = element_type_of<Working>;
+    if (dark.type != working || flat.type != working || destination.type != working) {
+      return run_map<Mixed>(exec, "correct", walk, formula);
+    }
+    // Averaged darks and flats have the working type. Knowing that frees registers for more threads.
+    using Typed = Exactly<Working>;
+    run_map<Signature<Typed, Any, Typed, Typed>, Mixed>(exec, "correct", walk, formula);
   });
 }
 

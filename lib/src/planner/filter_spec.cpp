@@ -1,6 +1,7 @@
 #include <kopix/planner/filter_spec.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
@@ -52,9 +53,22 @@ bool sums_are_whole(const FilterSpec& spec) {
          std::ranges::all_of(spec.vertical.taps, is_whole);
 }
 
-void choose_accumulator(std::string_view operation, FilterSpec& spec) {
+/// Whether sum * (1 / divisor), in Real, rounds to the same integer as sum / divisor, for whole sums.
+template <class Real>
+bool reciprocal_rounds_alike(std::int64_t divisor, double largest_sum) {
+  // An odd divisor leaves each quotient at least half a reciprocal from a tie.
+  const auto exact_divisor = static_cast<double>(divisor);
+  const double reciprocal = Real{1} / static_cast<Real>(divisor);
+  const double largest = largest_sum / exact_divisor;
+  const double reciprocal_error = largest * std::abs(std::fma(reciprocal, exact_divisor, -1.0));
+  const double product_error = std::ldexp(1.0, std::ilogb(largest + 1) - std::numeric_limits<Real>::digits);
+  return divisor % 2 == 1 && reciprocal_error + product_error < 0.499 / exact_divisor;
+}
+
+void choose_arithmetic(std::string_view operation, FilterSpec& spec) {
   const bool single = working_type(spec.source.type, spec.destination.type) == ElementType::f32;
   spec.accumulator = single ? Accumulator::f32 : Accumulator::f64;
+  spec.reciprocal_suffices = std::has_single_bit(static_cast<std::uint64_t>(spec.divisor));
   if (!sums_are_whole(spec)) return;
 
   Interval values = range_of(spec.source.type);
@@ -67,9 +81,13 @@ void choose_accumulator(std::string_view operation, FilterSpec& spec) {
     fail(operation, "sums of these whole taps over ", spec.source.type, " can reach ", largest,
          ", and are exact only below 2^52; use smaller taps, or divide them beforehand");
   }
-  if (!single || (largest < exact_in_f32 && spec.divisor < max_divisor_in_f32)) return;
-  spec.accumulator = sums.high - sums.low < 0x1p32 ? Accumulator::u32 : Accumulator::f64;
-  spec.lowest_sum = static_cast<std::int64_t>(sums.low);
+  if (single && (largest >= exact_in_f32 || spec.divisor >= max_divisor_in_f32)) {
+    spec.accumulator = sums.high - sums.low < 0x1p32 ? Accumulator::u32 : Accumulator::f64;
+    spec.lowest_sum = static_cast<std::int64_t>(sums.low);
+  }
+  const auto rounds_alike =
+      spec.accumulator == Accumulator::f32 ? reciprocal_rounds_alike<float> : reciprocal_rounds_alike<double>;
+  spec.reciprocal_suffices |= is_integer(spec.destination.type) && rounds_alike(spec.divisor, sums.magnitude());
 }
 
 AxisFilter centred(const Numbers& taps) {
@@ -143,7 +161,7 @@ FilterSpec make_filter_spec(std::string_view operation, const Region& source, co
   }
   // NaN and infinity are useful border values; one that overflows the working type is a mistake.
   if (std::isfinite(spec.border_value)) check_finite(operation, "border_value", spec.border_value, working);
-  choose_accumulator(operation, spec);
+  choose_arithmetic(operation, spec);
   return spec;
 }
 

@@ -72,6 +72,21 @@ Span span_of(const Region& region) {
   return span;
 }
 
+/// Whether each axis steps over all that the shorter strides reach, as in any ordinary image.
+bool axes_nest(const Region& region) {
+  for (int axis = 0; axis < axis_count; ++axis) {
+    if (region.extents[axis] == 1) continue;
+    const std::int64_t stride = std::abs(region.strides[axis]);
+    std::int64_t reach = 0;
+    for (int other = 0; other < axis_count; ++other) {
+      const std::int64_t other_stride = std::abs(region.strides[other]);
+      if (other != axis && other_stride <= stride) reach += (region.extents[other] - 1) * other_stride;
+    }
+    if (reach >= stride) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool overlap(const Region& first, const Region& second) {
@@ -90,7 +105,7 @@ bool overlap(const Region& first, const Region& second) {
 }
 
 bool overlaps_itself(const Region& region) {
-  if (region.empty()) return false;
+  if (region.empty() || axes_nest(region)) return false;
   // Two equal elements first differ along some axis; shift them until one has index 0 there.
   Region rest = region;
   for (int axis = 0; axis < axis_count; ++axis) {

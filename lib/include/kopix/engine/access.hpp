@@ -24,6 +24,14 @@ KOPIX_INLINE void branch_on_type([[maybe_unused]] ElementType type, const Visito
   visitor(First{});
 }
 
+template <class To, class From, int Length>
+KOPIX_INLINE Pack<To, Length> narrowed(const Pack<From, Length>& results) {
+  Pack<To, Length> stored;
+  KOPIX_VECTORISE
+  for (int j = 0; j < Length; ++j) stored[j] = narrow<To>(results[j]);
+  return stored;
+}
+
 /// Loads and stores an operand whose elements are one of `Stored`, as values of type `ValueType`.
 ///
 /// With several stored types the choice is a branch that all threads take alike, once per block of packs.
@@ -98,10 +106,23 @@ struct Access {
       using T = std::remove_cvref_t<decltype(*data)>;
       KOPIX_UNROLL
       for (int i = 0; i < Count; ++i) {
-        Pack<T, Length> stored;
-        KOPIX_VECTORISE
-        for (int j = 0; j < Length; ++j) stored[j] = narrow<T>(results[i][j]);
+        const Pack<T, Length> stored = narrowed<T>(results[i]);
         if (i < count) store_aligned(data + offset_of(i), stored);
+      }
+    });
+  }
+
+  /// Stores aligned packs that lie `row_bytes` apart.
+  template <class Result, int Length, int Count>
+  KOPIX_INLINE static void store_rows(const Operand& operand, const Block<Result, Length, Count>& results,
+                                      std::int64_t first, std::int64_t row_bytes) {
+    with_pointer(operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
+      using T = std::remove_cvref_t<decltype(*data)>;
+      auto* row = reinterpret_cast<std::byte*>(data + first);
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        if (i > 0) row = stepped(row, row_bytes);
+        store_aligned(reinterpret_cast<T*>(row), narrowed<T>(results[i]));
       }
     });
   }

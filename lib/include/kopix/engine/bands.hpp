@@ -51,12 +51,13 @@ class Bands {
   [[nodiscard]] KOPIX_INLINE Vector& at(int offset) const { return stored_at(swizzled(offset)); }
 
   /// Stores `depth` rows of `depth` elements, from a column that is a multiple of `depth`.
-  KOPIX_INLINE void put(int band, int column, const Block<Sum, depth, depth>& rows) const {
+  KOPIX_INLINE void put_if(bool wanted, int band, int column, const Block<Sum, depth, depth>& rows) const {
     const Block<Sum, depth, depth> columns = transposed(rows);
     const int first = swizzled(band_offset(band) + column * vector_bytes);
     KOPIX_UNROLL
-    for (int j = 0; j < depth; ++j)
-      stored_at(Banked ? first ^ (j * vector_bytes) : first + j * vector_bytes) = columns[j];
+    for (int j = 0; j < depth; ++j) {
+      store_scratch_if(wanted, stored_at(Banked ? first ^ (j * vector_bytes) : first + j * vector_bytes), columns[j]);
+    }
   }
 
  private:

@@ -17,6 +17,19 @@ Sum to_accumulator(double value) {
       static_cast<std::conditional_t<std::is_integral_v<Sum>, std::int64_t, double>>(value));
 }
 
+/// The first Run vectors of a line, of which each call of `next` gives Group.
+template <int Run, int Group, int Width, class Sum, class Next>
+KOPIX_INLINE Block<Sum, Width, Run> first_run(const Next& next) {
+  Block<Sum, Width, Run> run;
+  KOPIX_UNROLL
+  for (int first = 0; first < Run; first += Group) {
+    const Block<Sum, Width, Group> group = next();
+    KOPIX_UNROLL
+    for (int i = 0; i < Group; ++i) run[first + i] = group[i];
+  }
+  return run;
+}
+
 /// sums[i] = taps[0] * line[i] + taps[1] * line[i + 1] + ..., for Width lines side by side.
 ///
 /// Each call of `next` gives the following Group vectors of the line. They pass through a window of registers
@@ -37,15 +50,28 @@ KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const 
   KOPIX_UNROLL
   for (int i = 0; i < Run; ++i) sums[i] = scaled(window[i], taps[0]);
 
+  // Whole groups of taps have no branch within them.
   KOPIX_NO_UNROLL
   for (int done = 1;; done += span) {
     KOPIX_UNROLL
-    for (int k = 0; k < span; ++k) {
-      if (done + k >= count) return sums;
-      if (k % Group == 0) refill((Run + k) % span);
-      const Sum tap = taps[done + k];
-      KOPIX_UNROLL
-      for (int i = 0; i < Run; ++i) add_scaled(sums[i], window[(i + k + 1) % span], tap);
+    for (int first = 0; first < span; first += Group) {
+      const int left = count - done - first;
+      const auto add_tap = [&](int k) KOPIX_INLINE_LAMBDA {
+        const Sum tap = taps[done + first + k];
+        KOPIX_UNROLL
+        for (int i = 0; i < Run; ++i) add_scaled(sums[i], window[(first + k + i + 1) % span], tap);
+      };
+      if (left <= 0) return sums;
+      refill((Run + first) % span);
+      if (left >= Group) {
+        KOPIX_UNROLL
+        for (int k = 0; k < Group; ++k) add_tap(k);
+      } else {
+        KOPIX_UNROLL
+        for (int k = 0; k < Group - 1; ++k) {
+          if (k < left) add_tap(k);
+        }
+      }
     }
   }
 }
@@ -57,34 +83,42 @@ class Divide {
   using Result = std::conditional_t<std::is_integral_v<Sum>, double, Sum>;
 
   explicit Divide(const FilterSpec& spec)
-      : m_divisor(static_cast<Result>(spec.divisor)),
+      : m_by_reciprocal(spec.reciprocal_suffices),
+        m_divisor(static_cast<Result>(spec.divisor)),
         m_reciprocal(1 / m_divisor),
         m_lowest(static_cast<Result>(spec.lowest_sum)),
         m_wrapped_lowest(static_cast<std::uint32_t>(spec.lowest_sum)) {}
 
   template <int Width, int Run>
   KOPIX_INLINE Block<Result, Width, Run> operator()(const Block<Sum, Width, Run>& sums) const {
-    if constexpr (!std::is_integral_v<Sum>) {
-      if (m_divisor == 1) return sums;
-    }
     Block<Result, Width, Run> results;
-    KOPIX_UNROLL
-    for (int i = 0; i < Run; ++i) {
-      KOPIX_VECTORISE
-      for (int j = 0; j < Width; ++j) results[i][j] = divide(sums[i][j]);
+    const auto set_each = [&](const auto& divide) KOPIX_INLINE_LAMBDA {
+      KOPIX_UNROLL
+      for (int i = 0; i < Run; ++i) {
+        KOPIX_VECTORISE
+        for (int j = 0; j < Width; ++j) results[i][j] = divide(unwrapped(sums[i][j]));
+      }
+    };
+    if (m_by_reciprocal) {
+      set_each([&](Result sum) KOPIX_INLINE_LAMBDA { return sum * m_reciprocal; });
+    } else {
+      set_each([&](Result sum) KOPIX_INLINE_LAMBDA {
+        return quotient<std::is_integral_v<Sum>>(sum, m_divisor, m_reciprocal);
+      });
     }
     return results;
   }
 
  private:
-  [[nodiscard]] KOPIX_INLINE Result divide(Sum sum) const {
+  [[nodiscard]] KOPIX_INLINE Result unwrapped(Sum sum) const {
     if constexpr (std::is_integral_v<Sum>) {
-      return quotient<true>(add_word(m_lowest, sum - m_wrapped_lowest), m_divisor, m_reciprocal);
+      return add_word(m_lowest, sum - m_wrapped_lowest);
     } else {
-      return quotient<false>(sum, m_divisor, m_reciprocal);
+      return sum;
     }
   }
 
+  bool m_by_reciprocal;
   Result m_divisor;
   Result m_reciprocal;
   Result m_lowest;

@@ -3,6 +3,7 @@
 #include <Kokkos_Macros.hpp>
 #include <cfloat>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -137,6 +138,36 @@ KOPIX_INLINE void* as_scratch(void* pointer) {
 #endif
 }
 
+/// The same value, which the compiler must keep: it would otherwise work it out again in each trip of a loop.
+/// All threads of a team call this together, with one value.
+KOPIX_INLINE int kept(int value) {
+#ifdef __CUDA_ARCH__
+  return __shfl_sync(~0U, value, 0);
+#else
+  return value;
+#endif
+}
+
+/// address + bytes, as one addition. Left to itself, nvcc 13 multiplies each row's address out afresh.
+KOPIX_INLINE std::byte* stepped(std::byte* address, std::int64_t bytes) {
+#ifdef __CUDA_ARCH__
+  asm("add.s64 %0, %0, %1;" : "+l"(address) : "l"(bytes));
+  __builtin_assume(__isGlobal(address));
+  return address;
+#else
+  return address + bytes;
+#endif
+}
+
+/// Asks for the cache line of an image's element ahead of its load.
+KOPIX_INLINE void prefetch(const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+#else
+  __builtin_prefetch(address);
+#endif
+}
+
 /// Loads from an image, at an address aligned to the smaller of Bytes and 16.
 template <int Bytes>
 KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
@@ -157,6 +188,20 @@ KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
   }
 #else
   std::memcpy(words, address, Bytes);
+#endif
+}
+
+/// Stores 16 bytes to team scratch, if `wanted`. Behind a branch, nvcc 13 would delay the loads that feed it.
+template <class Vector>
+KOPIX_INLINE void store_scratch_if(bool wanted, Vector& place, const Vector& value) {
+#ifdef __CUDA_ARCH__
+  const auto words = same_bits<uint4>(value);
+  asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p st.shared.v4.u32 [%1], {%2, %3, %4, %5};}" ::"r"(int{wanted}),
+               "r"(static_cast<unsigned>(__cvta_generic_to_shared(&place))), "r"(words.x), "r"(words.y),
+               "r"(words.z), "r"(words.w)
+               : "memory");
+#else
+  if (wanted) place = value;
 #endif
 }
 

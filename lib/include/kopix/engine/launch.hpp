@@ -57,6 +57,16 @@ class Team {
     for (int item = lane(); item < count; item += Threads) body(item);
   }
 
+  /// As for_each, where a team of several threads has one for every item.
+  template <class Body>
+  KOPIX_INLINE void one_each(int count, const Body& body) const {
+    if constexpr (Threads == 1) {
+      for_each(count, body);
+    } else if (lane() < count) {
+      body(lane());
+    }
+  }
+
  private:
   const Member& m_member;
   std::byte* m_scratch;

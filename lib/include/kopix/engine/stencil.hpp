@@ -54,37 +54,40 @@ class SeparableStencil {
     m_odometer.read(team.number(), place);
     const std::int64_t first_element = place[strip_track] - m_lead;
     const std::int64_t first_row = place[segment_track];
-    const auto rows = static_cast<int>(smaller<std::int64_t>(m_destination.rows - first_row, m_segment_rows));
+    int rows_left = static_cast<int>(smaller<std::int64_t>(m_destination.rows - first_row, m_segment_rows));
+    int bands_left = (rows_left + stencil_run - 1) / stencil_run * (stencil_run / depth) + m_tile.halo_bands;
     OutputBatch batch{
         place[destination_track] + first_row * m_destination.row_stride + first_element * m_destination.step,
-        0, first_element < 0 ? m_lead : 0,
-        static_cast<int>(smaller<std::int64_t>(m_destination.width - first_element, m_tile.strip_width))};
-    const auto strip = m_loader.strip(place[source_track], first_element + m_source_start,
-                                      batch.end_column + m_extra_elements);
+        0, kept(first_element < 0 ? m_lead : 0),
+        kept(static_cast<int>(smaller<std::int64_t>(m_destination.width - first_element, m_tile.strip_width)))};
+    auto cursor = m_loader.start(place[source_track], m_source_row + first_row, bands_left,
+                                 first_element + m_source_start, batch.end_column + m_extra_elements);
 
     using Tile = Bands<Sum, (Team::threads > 1)>;
     const bool two_passes = m_tile.input_width > 0;
-    const int all_bands = (rows + stencil_run - 1) / stencil_run * (stencil_run / depth) + m_tile.halo_bands;
+    int halo_left = m_tile.halo_bands;
     int head = 0;
     KOPIX_NO_UNROLL
-    for (int loaded = 0; loaded < all_bands;) {
-      const int bands = smaller(loaded == 0 ? m_first_bands : m_tile.batch_bands, all_bands - loaded);
+    for (int bands = smaller(m_first_bands, bands_left); bands > 0; bands = smaller(m_tile.batch_bands, bands_left)) {
       const Tile input(team.scratch(), m_input, two_passes ? 0 : head);
       const Tile newest(team.scratch(), m_ring, head);
       if (!two_passes) team.barrier();
-      m_loader.load(team, input, strip, m_source_row + first_row + loaded * depth, bands);
+      m_loader.load(team, input, cursor, bands);
       team.barrier();
       if (two_passes) {
         m_horizontal(team, input, newest, bands);
         team.barrier();
       }
-      if (loaded >= m_tile.halo_bands) {
-        batch.rows = smaller(rows - (loaded - m_tile.halo_bands) * depth, bands * depth);
+      if (halo_left > 0) {
+        halo_left -= bands;
+      } else {
+        batch.rows = smaller(rows_left, bands * depth);
         m_vertical(team, Tile(team.scratch(), m_ring, newest.place_of(m_tile.batch_bands)), batch);
-        batch.corner += bands * depth * m_destination.row_stride;
+        batch.corner += static_cast<unsigned>(bands * depth) * m_destination.row_stride;
+        rows_left -= bands * depth;
       }
       head = newest.place_of(bands);
-      loaded += bands;
+      bands_left -= bands;
     }
   }
 

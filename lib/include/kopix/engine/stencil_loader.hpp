@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -16,6 +17,7 @@ template <class Source, int InFlight>
 class StencilLoader {
   using Sum = typename Source::Value;
   static constexpr int depth = vector_bytes / sizeof(Sum);
+  static constexpr int warp_lanes = 32;
 
   struct Range {
     int begin;
@@ -26,12 +28,17 @@ class StencilLoader {
   };
 
  public:
-  /// What stays the same as a team marches down.
-  struct Strip {
+  /// A team's place as it marches down a strip.
+  struct Cursor {
     std::int64_t image;
     std::int64_t first_element;
+    /// The next row to load, and the offset in bytes of its first inner pack.
+    std::int64_t row;
+    std::int64_t corner;
     int packs;
+    /// The packs, and the bands from `row` on, that lie wholly within the source.
     Range inner;
+    Range inner_bands;
     SmallDivisor inner_size;
   };
 
@@ -42,41 +49,47 @@ class StencilLoader {
         m_columns(plan.spec.border, plan.source.width, plan.tap_step),
         m_border_value(to_accumulator<Sum>(plan.spec.border_value)),
         m_margin(plan.margin),
+        m_element_bytes(static_cast<int>(size_of(images.type))),
+        m_row_bytes(m_plane.row_stride * m_element_bytes),
+        m_batch_row_bits(std::countr_zero(static_cast<unsigned>(plan.tile.batch_bands * depth))),
+        m_prefetch_packs(plan.prefetch_bytes / (depth * m_element_bytes)),
         m_aligned(plan.aligned_loads) {}
 
-  [[nodiscard]] KOPIX_INLINE Strip strip(std::int64_t image, std::int64_t first_element, int elements) const {
+  [[nodiscard]] KOPIX_INLINE Cursor start(std::int64_t image, std::int64_t first_row, int bands,
+                                          std::int64_t first_element, int elements) const {
     const int packs = (elements + depth - 1) / depth;
     const Range inner = m_plane.step == 1
                             ? blocks_within(first_element - m_margin, m_plane.width - 2 * m_margin, packs)
                             : Range{0, 0};
-    return {image, first_element, packs, inner, SmallDivisor(larger(inner.size(), 1))};
+    return {image,
+            first_element,
+            first_row,
+            first_row * m_row_bytes + (image + first_element + inner.begin * depth) * m_element_bytes,
+            kept(packs),
+            inner,
+            blocks_within(first_row, m_plane.rows, bands),
+            SmallDivisor(larger(inner.size(), 1))};
   }
 
+  /// Loads the next `bands` bands, and moves on.
   template <class Team, class Tile>
-  KOPIX_INLINE void load(const Team& team, const Tile& tile, const Strip& strip, std::int64_t first_row,
-                         int bands) const {
-    const Range inner_bands = blocks_within(first_row, m_plane.rows, bands);
+  KOPIX_INLINE void load(const Team& team, const Tile& tile, Cursor& cursor, int bands) const {
+    const Range inner_bands{larger(cursor.inner_bands.begin, 0), smaller(cursor.inner_bands.end, bands)};
     Source::with_pointer(m_source, [&](const auto* data) KOPIX_INLINE_LAMBDA {
-      const std::int64_t corner = strip.image + (first_row + inner_bands.begin * depth) * m_plane.row_stride +
-                                  strip.first_element + strip.inner.begin * depth;
+      using T = std::remove_cvref_t<decltype(*data)>;
       if (m_aligned) {
-        load_inner<true>(team, tile, strip, inner_bands, data, corner);
+        load_inner<T, true>(team, tile, cursor, inner_bands);
       } else {
-        load_inner<false>(team, tile, strip, inner_bands, data, corner);
+        load_inner<T, false>(team, tile, cursor, inner_bands);
       }
     });
-
-    // Mostly only the ends of the bands are left, and neighbouring threads then take those alone.
-    const int skipped = inner_bands.size() == bands ? strip.inner.size() : 0;
-    const int per_band = strip.packs - skipped;
-    team.for_each(bands * per_band, [&](int item) KOPIX_INLINE_LAMBDA {
-      const int band = item / per_band;
-      const int index = item - band * per_band;
-      const int pack = index < strip.inner.begin ? index : index + skipped;
-      if (inner_bands.holds(band) && strip.inner.holds(pack)) return;
-      tile.put(band, pack * depth,
-               gather(strip.image, first_row + band * depth, strip.first_element + pack * depth));
-    });
+    if (inner_bands.size() < bands || cursor.inner.size() < cursor.packs) {
+      load_edges(team, tile, cursor, bands, inner_bands);
+    }
+    cursor.row += bands * depth;
+    cursor.corner += static_cast<unsigned>(bands * depth) * m_row_bytes;
+    cursor.inner_bands = {cursor.inner_bands.begin - bands, cursor.inner_bands.end - bands};
+    if constexpr (Team::threads > 1) prefetch_batch(team.lane(), cursor);
   }
 
  private:
@@ -90,63 +103,95 @@ class StencilLoader {
     return {begin, larger(begin, clamped(extent - first))};
   }
 
-  template <bool Aligned, class Team, class Tile, class T>
-  KOPIX_INLINE void load_inner(const Team& team, const Tile& tile, const Strip& strip, const Range& bands,
-                               const T* data, std::int64_t corner) const {
-    using Typed = Access<Sum, T>;
-    const int items = bands.size() * strip.inner.size();
+  [[nodiscard]] KOPIX_INLINE std::byte* address_of(const Cursor& cursor, unsigned row, unsigned bytes) const {
+    return static_cast<std::byte*>(m_source.data) + (cursor.corner + row * m_row_bytes + bytes);
+  }
+
+  template <class T, bool Aligned, class Team, class Tile>
+  KOPIX_INLINE void load_inner(const Team& team, const Tile& tile, const Cursor& cursor, const Range& bands) const {
+    const int items = bands.size() * cursor.inner.size();
     KOPIX_NO_UNROLL
     for (int first = team.lane(); first < items; first += InFlight * Team::threads) {
-      typename Typed::template Fetched<depth, depth> fetched[InFlight];
-      Division places[InFlight];
-      KOPIX_UNROLL
-      for (int turn = 0; turn < InFlight; ++turn) {
-        if (turn > 0 && first + turn * Team::threads >= items) continue;
-        places[turn] = strip.inner_size.divide(first + turn * Team::threads);
-        const auto [band, pack] = places[turn];
-        const T* const block = data + (corner + band * depth * m_plane.row_stride + pack * depth);
-        KOPIX_UNROLL
-        for (int i = 0; i < depth; ++i) {
-          if constexpr (Aligned) {
-            load_words<depth * sizeof(T)>(block + i * m_plane.row_stride, fetched[turn].words[i]);
-          } else {
-            load_misaligned<T, depth>(block + i * m_plane.row_stride, fetched[turn].words[i]);
-          }
-        }
-      }
-      KOPIX_UNROLL
-      for (int turn = 0; turn < InFlight; ++turn) {
-        if (turn == 0 || first + turn * Team::threads < items) {
-          const auto [band, pack] = places[turn];
-          tile.put(bands.begin + band, (strip.inner.begin + pack) * depth,
-                   Typed::decode(m_source, fetched[turn]));
-        }
+      // A last turn mostly holds only the halo, which spares it to all warps but one.
+      if (InFlight > 1 && (first & -warp_lanes) + (InFlight - 1) * Team::threads >= items) {
+        load_turns<T, Aligned, (InFlight > 1 ? InFlight - 1 : 1), Team::threads>(tile, cursor, bands.begin, first, items);
+      } else {
+        load_turns<T, Aligned, InFlight, Team::threads>(tile, cursor, bands.begin, first, items);
       }
     }
   }
 
-  [[nodiscard]] KOPIX_INLINE Block<Sum, depth, depth> gather(std::int64_t image, std::int64_t first_row,
-                                                             std::int64_t first_element) const {
-    std::int64_t rows[depth];
-    std::int64_t columns[depth];
+  template <class T, bool Aligned, int Turns, int Threads, class Tile>
+  KOPIX_INLINE void load_turns(const Tile& tile, const Cursor& cursor, int first_band, int first, int items) const {
+    using Typed = Access<Sum, T>;
+    typename Typed::template Fetched<depth, depth> fetched[Turns];
+    Division places[Turns];
     KOPIX_UNROLL
-    for (int i = 0; i < depth; ++i) {
-      rows[i] = m_rows(first_row + i);
-      columns[i] = m_columns(first_element + i);
-    }
-    // Loading the first element in place of a constant keeps the loads free of branches.
-    auto block = Source::template gather<depth, depth>(m_source, [&](int i, int j) KOPIX_INLINE_LAMBDA {
-      return image + larger<std::int64_t>(rows[i], 0) * m_plane.row_stride +
-             larger<std::int64_t>(columns[j], 0) * m_plane.step;
-    });
-    KOPIX_UNROLL
-    for (int i = 0; i < depth; ++i) {
+    for (int turn = 0; turn < Turns; ++turn) {
+      // Spare turns repeat the last block: a branch round a load would move `fetched` to local memory.
+      places[turn] = cursor.inner_size.divide(turn == 0 ? first : smaller(first + turn * Threads, items - 1));
+      const auto [band, pack] = places[turn];
+      std::byte* row = address_of(cursor, (first_band + band) * depth, pack * depth * sizeof(T));
       KOPIX_UNROLL
-      for (int j = 0; j < depth; ++j) {
-        if (rows[i] < 0 || columns[j] < 0) block[i][j] = m_border_value;
+      for (int i = 0; i < depth; ++i) {
+        if (i > 0) row = stepped(row, m_row_bytes);
+        if constexpr (Aligned) {
+          load_words<depth * sizeof(T)>(row, fetched[turn].words[i]);
+        } else {
+          load_misaligned<T, depth>(reinterpret_cast<const T*>(row), fetched[turn].words[i]);
+        }
       }
     }
-    return block;
+    KOPIX_UNROLL
+    for (int turn = 0; turn < Turns; ++turn) {
+      const auto [band, pack] = places[turn];
+      tile.put_if(turn == 0 || first + turn * Threads < items, first_band + band,
+                  (cursor.inner.begin + pack) * depth, Typed::decode(m_source, fetched[turn]));
+    }
+  }
+
+  /// Each lane asks for one piece of one row, so that the batch arrives in the cache during the arithmetic.
+  KOPIX_INLINE void prefetch_batch(int lane, const Cursor& cursor) const {
+    const int row = lane & ((1 << m_batch_row_bits) - 1);
+    const int pack = (lane >> m_batch_row_bits) * m_prefetch_packs;
+    if (m_prefetch_packs > 0 && cursor.inner_bands.begin <= 0 && row < cursor.inner_bands.end * depth && pack < cursor.inner.size()) {
+      prefetch(address_of(cursor, row, pack * depth * m_element_bytes));
+    }
+  }
+
+  /// Loads what is not inner through the border, one column of a band at a time.
+  template <class Team, class Tile>
+  KOPIX_INLINE void load_edges(const Team& team, const Tile& tile, const Cursor& cursor, int bands,
+                               const Range& inner_bands) const {
+    // Mostly only the ends of the bands are left, and neighbouring threads then take those alone.
+    const int skipped = inner_bands.size() == bands ? cursor.inner.size() * depth : 0;
+    const int per_band = cursor.packs * depth - skipped;
+    team.for_each(bands * per_band, [&](int item) KOPIX_INLINE_LAMBDA {
+      const int band = item / per_band;
+      const int index = item - band * per_band;
+      const int column = index < cursor.inner.begin * depth ? index : index + skipped;
+      if (inner_bands.holds(band) && cursor.inner.holds(column / depth)) return;
+      tile.at(tile.band_offset(band) + column * vector_bytes) =
+          gather(cursor.image, cursor.row + band * depth, cursor.first_element + column);
+    });
+  }
+
+  [[nodiscard]] KOPIX_INLINE Pack<Sum, depth> gather(std::int64_t image, std::int64_t first_row,
+                                                     std::int64_t element) const {
+    const std::int64_t column = m_columns(element);
+    std::int64_t rows[depth];
+    KOPIX_UNROLL
+    for (int i = 0; i < depth; ++i) rows[i] = m_rows(first_row + i);
+    // Loading the first element in place of a constant keeps the loads free of branches.
+    const std::int64_t top = image + larger<std::int64_t>(column, 0) * m_plane.step;
+    auto values = Source::template gather<depth, 1>(m_source, [&](int, int i) KOPIX_INLINE_LAMBDA {
+      return top + larger<std::int64_t>(rows[i], 0) * m_plane.row_stride;
+    })[0];
+    KOPIX_UNROLL
+    for (int i = 0; i < depth; ++i) {
+      if (rows[i] < 0 || column < 0) values[i] = m_border_value;
+    }
+    return values;
   }
 
   Operand m_source;
@@ -155,6 +200,10 @@ class StencilLoader {
   BorderMap m_columns;
   Sum m_border_value;
   int m_margin;
+  int m_element_bytes;
+  std::int64_t m_row_bytes;
+  int m_batch_row_bits;
+  int m_prefetch_packs;
   bool m_aligned;
 };
 

@@ -41,7 +41,7 @@ class HorizontalPass {
   template <class Team, class Tile>
   KOPIX_INLINE void operator()(const Team& team, const Tile& input, const Tile& output, int bands) const {
     constexpr int depth = Tile::depth;
-    team.for_each(bands * m_runs_per_band.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
+    team.one_each(bands * m_runs_per_band.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
       const auto [band, run] = m_runs_per_band.divide(item);
       const auto [outer, inner] = m_inner_count.divide(run);
       const int start = outer * m_outer_bytes + inner * m_inner_bytes;
@@ -92,28 +92,32 @@ class VerticalPass {
         m_divide(plan.spec),
         m_destination{images.data, images.type},
         m_plane(plan.destination),
+        m_row_bytes(m_plane.row_stride * size_of(images.type)),
         m_items_across(plan.tile.strip_width / depth),
         // Where packs cannot be stored, a thread's columns are spread out, so that single stores coalesce.
         m_item_step(plan.destination.in_step ? depth : 1),
         m_column_step(plan.destination.in_step ? 1 : m_items_across.divisor()),
-        m_column_bytes(m_column_step * vector_bytes) {}
+        m_column_bytes(m_column_step * vector_bytes),
+        m_is_identity(plan.spec.vertical.is_identity()) {}
 
   template <class Team, class Tile>
   KOPIX_INLINE void operator()(const Team& team, const Tile& input, const OutputBatch& batch) const {
-    const int runs = (batch.rows + stencil_run - 1) / stencil_run;
-    team.for_each(runs * m_items_across.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
+    const int runs = static_cast<int>(static_cast<unsigned>(batch.rows + stencil_run - 1) / stencil_run);
+    team.one_each(runs * m_items_across.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
       const auto [run, across] = m_items_across.divide(item);
       const int column = across * m_item_step;
       int band = run * (stencil_run / depth);
-      const auto sums =
-          correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
-            int from = input.band_offset(band++) + column * vector_bytes;
-            Block<Sum, depth, depth> group;
-            KOPIX_UNROLL
-            for (int j = 0; j < depth; ++j, from += m_column_bytes) group[j] = input.at(from);
-            return transposed(group);
-          });
-      store(m_divide(sums), batch, run * stencil_run, column);
+      const auto next_band = [&]() KOPIX_INLINE_LAMBDA {
+        int from = input.band_offset(band++) + column * vector_bytes;
+        Block<Sum, depth, depth> group;
+        KOPIX_UNROLL
+        for (int j = 0; j < depth; ++j, from += m_column_bytes) group[j] = input.at(from);
+        return transposed(group);
+      };
+      const auto results =
+          m_is_identity ? m_divide(first_run<stencil_run, depth, depth, Sum>(next_band))
+                        : m_divide(correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, next_band));
+      store(results, batch, run * stencil_run, column);
     });
   }
 
@@ -121,11 +125,10 @@ class VerticalPass {
   template <class Results>
   KOPIX_INLINE void store(const Results& results, const OutputBatch& batch, int row, int column) const {
     const int rows = batch.rows - row;
-    const std::int64_t corner = batch.corner + row * m_plane.row_stride;
+    const std::int64_t corner = batch.corner + static_cast<unsigned>(row) * m_plane.row_stride;
     if (m_plane.in_step && rows >= stencil_run && column >= batch.first_column &&
         column + depth <= batch.end_column) {
-      Destination::store(m_destination, results, stencil_run,
-                         [&](int i) KOPIX_INLINE_LAMBDA { return corner + column + i * m_plane.row_stride; });
+      Destination::store_rows(m_destination, results, corner + static_cast<unsigned>(column), m_row_bytes);
       return;
     }
     Destination::scatter(
@@ -143,10 +146,12 @@ class VerticalPass {
   Divide<Sum> m_divide;
   Operand m_destination;
   Plane m_plane;
+  std::int64_t m_row_bytes;
   FastDivisor m_items_across;
   int m_item_step;
   int m_column_step;
   int m_column_bytes;
+  bool m_is_identity;
 };
 
 }  // namespace kopix::detail

@@ -36,6 +36,8 @@ struct FilterSpec {
   Border border = Border::reflect;
   double border_value = 0.0;
   Accumulator accumulator = Accumulator::f32;
+  /// Whether multiplying by 1 / divisor stores the same pixels as dividing.
+  bool reciprocal_suffices = false;
   std::int64_t lowest_sum = 0;
 };
 

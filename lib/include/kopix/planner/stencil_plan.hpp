@@ -62,6 +62,7 @@ struct StencilPlan {
   /// Whether packs can be loaded whole; if not, they keep `margin` elements clear of the row's ends.
   bool aligned_loads = false;
   int margin = 0;
+  int prefetch_bytes = 128;
   StencilTile tile;
   std::int64_t strips = 0;
   std::int64_t segments = 0;
