@@ -6,23 +6,30 @@
 #include "formulas.hpp"
 
 namespace kopix::detail {
+namespace {
+
+template <class Working>
+using Mixed = Signature<AnyTypeAs<Working>, AnyTypeAs<Working>, AnyTypeAs<Working>, AnyTypeAs<Working>>;
+
+}  // namespace
 
 template <class Exec>
 void run_correct(const Exec& exec, const Region& raw, const Region& dark, const Region& flat,
                  const Region& destination, const CorrectOptions& options) {
   const Walk walk = pointwise_walk("correct", {{"raw", raw}, {"dark", dark}, {"flat", flat}}, destination);
-  with_working_type(working_type(raw.type, dark.type, flat.type, destination.type), [&](auto zero) {
+  const ElementType working = working_type(raw.type, dark.type, flat.type, destination.type);
+  constexpr ElementType f32 = ElementType::f32;
+  if (working == f32 && dark.type == f32 && flat.type == f32 && destination.type == f32) {
+    // Averaged darks and flats are floats. Knowing every type frees registers for more threads.
+    with_type_in(SingleTypes{}, raw.type, [&](auto zero) {
+      using Typed = Signature<Exactly<float>, Access<float, decltype(zero)>, Exactly<float>, Exactly<float>>;
+      run_map<Typed, Mixed<float>>(exec, "correct", walk, FlatField<float>{static_cast<float>(options.fill)});
+    });
+    return;
+  }
+  with_working_type(working, [&](auto zero) {
     using Working = decltype(zero);
-    using Any = AnyTypeAs<Working>;
-    using Mixed = Signature<Any, Any, Any, Any>;
-    const FlatField<Working> formula{static_cast<Working>(options.fill)};
-    constexpr ElementType working = element_type_of<Working>;
-    if (dark.type != working || flat.type != working || destination.type != working) {
-      return run_map<Mixed>(exec, "correct", walk, formula);
-    }
-    // Averaged darks and flats have the working type. Knowing that frees registers for more threads.
-    using Typed = Exactly<Working>;
-    run_map<Signature<Typed, Any, Typed, Typed>, Mixed>(exec, "correct", walk, formula);
+    run_map<Mixed<Working>>(exec, "correct", walk, FlatField<Working>{static_cast<Working>(options.fill)});
   });
 }
 

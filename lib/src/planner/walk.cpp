@@ -1,7 +1,7 @@
 #include <kopix/planner/walk.hpp>
 
 #include <algorithm>
-#include <limits>
+#include <cstdlib>
 
 #include <kopix/planner/checks.hpp>
 #include <kopix/planner/integers.hpp>
@@ -9,37 +9,37 @@
 namespace kopix::detail {
 namespace {
 
-void swap_axes(Walk& walk, int axis, int other) {
-  for (int k = 0; k < walk.operand_count; ++k) walk.operands[k] = walk.operands[k].swapped(axis, other);
-  std::swap(walk.channel.steps[axis], walk.channel.steps[other]);
+/// The axes by the destination's stride, smallest first.
+std::array<int, axis_count> axes_in_memory_order(const Region& destination) {
+  std::array order{channel_axis, col_axis, row_axis, frame_axis};
+  std::ranges::sort(order, {}, [&](int axis) { return std::abs(destination.strides[axis]); });
+  return order;
 }
 
-/// Unit axes go last.
-void sort_axes(Walk& walk) {
-  const auto key = [&](int axis) {
-    return walk.extents()[axis] == 1 ? std::numeric_limits<std::int64_t>::max()
-                                     : walk.operands[0].strides[axis];
-  };
-  for (int next = 1; next < axis_count; ++next) {
-    for (int axis = next; axis > 0 && key(axis) < key(axis - 1); --axis) swap_axes(walk, axis, axis - 1);
+/// Adds an axis outside the walk's others, merged with the last one if it continues that.
+void append_axis(Walk& walk, std::span<const Region> operands, int axis) {
+  const std::int64_t extent = operands[0].extents[axis];
+  const std::int64_t direction = operands[0].strides[axis] < 0 ? -1 : 1;
+  const int next = walk.rank;
+  ChannelTrack& channel = walk.channel;
+  if (axis == channel_axis && channel.count > 1) {
+    channel.first = direction < 0 ? extent - 1 : 0;
+    channel.steps[next] = positive_remainder(direction, channel.count);
   }
-}
-
-bool continues(const Walk& walk, int inner, int outer) {
-  const std::int64_t extent = walk.extents()[inner];
-  return (walk.channel.steps[inner] * extent - walk.channel.steps[outer]) % walk.channel.count == 0 &&
-         std::ranges::all_of(walk.all(),
-                             [&](const Region& r) { return r.strides[inner] * extent == r.strides[outer]; });
-}
-
-void merge_axes(Walk& walk) {
-  for (int outer = axis_count - 1; outer > 0; --outer) {
-    if (walk.extents()[outer] == 1 || !continues(walk, outer - 1, outer)) continue;
-    for (int k = 0; k < walk.operand_count; ++k) {
-      PerAxis& extents = walk.operands[k].extents;
-      extents[outer - 1] *= std::exchange(extents[outer], 1);
-    }
+  bool continues = next > 0 && (channel.count == 1 ||
+                                (channel.steps[next - 1] * walk.extents()[next - 1] - channel.steps[next]) % channel.count == 0);
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    Region& operand = walk.operands[k];
+    if (direction < 0) operand.data += (extent - 1) * operands[k].strides[axis] * size_of(operand.type);
+    operand.strides[next] = direction * operands[k].strides[axis];
+    continues = continues && operand.strides[next - 1] * operand.extents[next - 1] == operand.strides[next];
   }
+  if (continues) {
+    channel.steps[next] = 0;
+  } else {
+    ++walk.rank;
+  }
+  for (std::size_t k = 0; k < operands.size(); ++k) walk.operands[k].extents[walk.rank - 1] *= extent;
 }
 
 }  // namespace
@@ -62,20 +62,17 @@ std::pair<Walk, Walk> Walk::halves() const {
 Walk make_walk(std::span<const Region> operands, TrackChannel track) {
   Walk walk;
   walk.operand_count = static_cast<int>(operands.size());
-  std::ranges::copy(operands, walk.operands.begin());
-  if (walk.empty()) return walk;
-  if (track == TrackChannel::yes) {
-    walk.channel.count = walk.extents()[channel_axis];
-    walk.channel.steps[channel_axis] = 1 % walk.channel.count;
+  if (operands[0].empty()) {
+    std::ranges::copy(operands, walk.operands.begin());
+    return walk;
   }
-  for (int axis = 0; axis < axis_count; ++axis) {
-    const std::int64_t extent = walk.extents()[axis];
-    if (walk.operands[0].strides[axis] < 0) walk = walk.sliced(axis, extent - 1, extent, -1);
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    walk.operands[k] = {operands[k].data, operands[k].type, {1, 1, 1, 1}, {}};
   }
-  sort_axes(walk);
-  merge_axes(walk);
-  sort_axes(walk);
-  walk.rank = axis_count - static_cast<int>(std::ranges::count(walk.extents(), 1));
+  if (track == TrackChannel::yes) walk.channel.count = operands[0].extents[channel_axis];
+  for (const int axis : axes_in_memory_order(operands[0])) {
+    if (operands[0].extents[axis] > 1) append_axis(walk, operands, axis);
+  }
   if (walk.rank == 0) {
     // A single element is a flat run of one.
     walk.rank = 1;

@@ -20,19 +20,23 @@ struct Label {
   std::string_view operation;
   std::string_view path;
 
-  [[nodiscard]] std::string text() const {
-    return std::string("kopix::").append(operation).append("::").append(path);
+  /// Valid until this thread's next call, which reuses the memory.
+  [[nodiscard]] const std::string& text() const {
+    thread_local std::string joined;
+    return joined.assign("kopix::").append(operation).append("::").append(path);
   }
 };
+
+/// Passes a kernel's members as its arguments, with no staging in constant memory and so no wait.
+using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
 
 /// Runs kernel(i) for i in [0, count), where count is at most max_work_items.
 template <int BlockThreads, int MinBlocks, class Exec, class Kernel>
 void launch_items(const Exec& exec, const Label& label, std::int64_t count, const Kernel& kernel) {
-  const Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<BlockThreads, MinBlocks>>
-      policy(exec, 0, static_cast<int>(count));
-  Kokkos::parallel_for(
-      label.text(),
-      Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), kernel);
+  using Policy =
+      Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<BlockThreads, MinBlocks>, LightWeight>;
+  // A static schedule has no use for chunks, and naming a size spares Kokkos its search for one.
+  Kokkos::parallel_for(label.text(), Policy(exec, 0, static_cast<int>(count), Kokkos::ChunkSize(1)), kernel);
 }
 
 /// A team of `Threads` threads with scratch; on a host it is one thread that plays every lane.
@@ -91,13 +95,10 @@ struct WithTeam {
 template <int Threads, int MinTeams, class Exec, class Kernel>
 void launch_teams(const Exec& exec, const Label& label, std::int64_t count, int scratch_bytes,
                   const Kernel& kernel) {
-  Kokkos::TeamPolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<Threads, MinTeams>> policy(
+  Kokkos::TeamPolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<Threads, MinTeams>, LightWeight> policy(
       exec, static_cast<int>(count), Threads);
   policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes + scratch_alignment));
-  Kokkos::parallel_for(
-      label.text(),
-      Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
-      WithTeam<Threads, Kernel>{kernel, scratch_bytes});
+  Kokkos::parallel_for(label.text(), policy, WithTeam<Threads, Kernel>{kernel, scratch_bytes});
 }
 
 }  // namespace kopix::detail
