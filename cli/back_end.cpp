@@ -15,7 +15,8 @@ void require_gpu() {
   if (status == cudaSuccess && devices == 1) status = cudaSetDevice(0);
   if (status == cudaErrorMemoryAllocation) throw Failure("too little GPU memory is free to start");
   if (status != cudaSuccess) {
-    throw Failure(text("this kopix was built for CUDA, but finds no usable GPU: ", cudaGetErrorString(status)));
+    throw Failure(
+        text("this kopix was built for CUDA, but finds no usable GPU: ", cudaGetErrorString(status)));
   }
 #endif
 }

@@ -33,12 +33,13 @@ void print_info(const Path& path, const ReadOptions& options, bool as_json) {
   const std::string_view format = input_format(path, options).name;
   const Shape& shape = contents.shape;
   if (as_json) {
-    std::cout << nlohmann::ordered_json{{"format", format},   {"frames", shape.frames},
-                                        {"rows", shape.rows}, {"cols", shape.cols},
+    std::cout << nlohmann::ordered_json{{"format", format},           {"frames", shape.frames},
+                                        {"rows", shape.rows},         {"cols", shape.cols},
                                         {"channels", shape.channels}, {"type", name_of(contents.type)}};
   } else {
     std::cout << path.string() << ": " << format << ", " << shape.frames
-              << (shape.frames == 1 ? " frame of " : " frames of ") << frame_size(shape) << ", " << contents.type;
+              << (shape.frames == 1 ? " frame of " : " frames of ") << frame_size(shape) << ", "
+              << contents.type;
   }
   if (!(std::cout << '\n' << std::flush)) throw Failure("cannot write to standard output");
 }

@@ -17,7 +17,10 @@ bool same_frame_size(const Shape& one, const Shape& other) {
 class Planner {
  public:
   Planner(const Source& input, ReadOptions options)
-      : m_path(input.path), m_input(input.reader->contents()), m_image(m_input), m_options(std::move(options)) {
+      : m_path(input.path),
+        m_input(input.reader->contents()),
+        m_image(m_input),
+        m_options(std::move(options)) {
     m_options.like = m_input;
   }
 
@@ -55,8 +58,8 @@ class Planner {
   std::int64_t cropped(const Range& range, std::int64_t extent, const char* option, const char* unit) const {
     const std::int64_t end = range.end.value_or(extent);
     if (range.begin >= extent || end > extent) {
-      fail(m_path, "crop ", option, ' ', range.begin, ':', range.end ? text(end) : "", " leaves the image, which has ",
-           extent, ' ', unit, " at that step");
+      fail(m_path, "crop ", option, ' ', range.begin, ':', range.end ? text(end) : "",
+           " leaves the image, which has ", extent, ' ', unit, " at that step");
     }
     return end - range.begin;
   }
@@ -84,7 +87,8 @@ class Planner {
 Source open_input(const Path& path, const ReadOptions& options) {
   const Format& format = input_format(path, options);
   if (format.name != "raw" && (!options.raw_extents.empty() || options.raw_type)) {
-    fail<UsageError>(path, "--shape and --input-type are for raw files; ", format.name, " files state their own");
+    fail<UsageError>(path, "--shape and --input-type are for raw files; ", format.name,
+                     " files state their own");
   }
   return {.path = path, .reader = format.read(path, options)};
 }

@@ -18,7 +18,8 @@ constexpr int failure_status = 1;
 constexpr int usage_status = 2;
 
 constexpr const char* main_example =
-    "  kopix run raw.tif out.png correct --dark dark.tif --flat flat.tif gaussian --sigma 2 convert --type u8 "
+    "  kopix run raw.tif out.png correct --dark dark.tif --flat flat.tif gaussian --sigma 2 convert --type "
+    "u8 "
     "--scale 255";
 
 struct Request {
@@ -37,7 +38,8 @@ void add_read_options(CLI::App& command, ReadOptions& options) {
   add_parsed(command, "--shape", options.raw_extents, parse_extents, "2 to 4 lengths, such as 100,22,26",
              "The shape of a raw input: [frames,]rows,columns[,channels]")
       ->type_name("LENGTHS");
-  add_choice(command, "--input-type", options.raw_type, type_choices(), "The type of a raw input, little-endian");
+  add_choice(command, "--input-type", options.raw_type, type_choices(),
+             "The type of a raw input, little-endian");
 }
 
 void add_info(CLI::App& app, Request& request) {
@@ -54,18 +56,21 @@ void add_run(CLI::App& app, Request& request) {
   run.require_subcommand(0, 0);
   // Required ones would swallow the step in "kopix run gaussian --help".
   run.add_option("INPUT", request.input, "A TIFF, PNG, NPY or raw file")->type_name("");
-  run.add_option("OUTPUT", request.output, "Its extension sets the format: .tif, .png, .npy or .raw")->type_name("");
+  run.add_option("OUTPUT", request.output, "Its extension sets the format: .tif, .png, .npy or .raw")
+      ->type_name("");
   add_read_options(run, request.read_options);
   add_steps(run, request.steps);
-  run.footer(text("Options stand before the first step. With no step, only the format changes.\n"
-                  "For a step's options: kopix run STEP --help\n\nExample:\n",
-                  main_example));
+  run.footer(
+      text("Options stand before the first step. With no step, only the format changes.\n"
+           "For a step's options: kopix run STEP --help\n\nExample:\n",
+           main_example));
 }
 
 void carry_out(int argc, char** argv) {
   Request request;
   CLI::App app("Correct, blur and convert images and stacks of frames.", "kopix");
-  app.set_version_flag("--version", text("kopix ", KOPIX_VERSION, KOPIX_KOKKOS_CUDA == 1 ? " (CUDA)" : " (CPU)"));
+  app.set_version_flag("--version",
+                       text("kopix ", KOPIX_VERSION, KOPIX_KOKKOS_CUDA == 1 ? " (CUDA)" : " (CPU)"));
   app.require_subcommand(0, 1);
   add_info(app, request);
   add_run(app, request);
@@ -82,7 +87,8 @@ void carry_out(int argc, char** argv) {
   if (app.got_subcommand("info")) {
     print_info(request.input, request.read_options, request.as_json);
   } else if (app.got_subcommand("run")) {
-    if (request.output.empty()) throw UsageError("run needs an INPUT and an OUTPUT before its steps (see --help)");
+    if (request.output.empty())
+      throw UsageError("run needs an INPUT and an OUTPUT before its steps (see --help)");
     run(request.input, request.output, request.read_options, request.steps);
   } else {
     throw UsageError("a command is required: info or run (see --help)");

@@ -51,7 +51,8 @@ std::optional<std::vector<double>> parse_numbers(std::string_view text) {
 
 std::optional<std::vector<std::int64_t>> parse_extents(std::string_view text) {
   auto extents = parse_list(text, ",x", parse_integer);
-  if (!extents || extents->size() < 2 || extents->size() > 4 || std::ranges::min(*extents) < 1) return std::nullopt;
+  if (!extents || extents->size() < 2 || extents->size() > 4 || std::ranges::min(*extents) < 1)
+    return std::nullopt;
   return extents;
 }
 

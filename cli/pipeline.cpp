@@ -78,33 +78,37 @@ class OperationMaker {
     const auto mean_of = [&](const std::optional<Calibration>& calibration) {
       return calibration ? mean_frame(m_exec, *calibration, m_stage->result) : Image<void>();
     };
-    return into_new_image("corrected frames", [step, dark = mean_of(m_stage->dark), flat = mean_of(m_stage->flat)](
-                                                  const Exec& exec, const Frames& raw, const Frames& result) {
-      if (step.flat) {
-        correct(exec, raw, dark, flat, result, step.options);
-      } else {
-        correct(exec, raw, dark, result);
-      }
-    });
+    return into_new_image("corrected frames",
+                          [step, dark = mean_of(m_stage->dark), flat = mean_of(m_stage->flat)](
+                              const Exec& exec, const Frames& raw, const Frames& result) {
+                            if (step.flat) {
+                              correct(exec, raw, dark, flat, result, step.options);
+                            } else {
+                              correct(exec, raw, dark, result);
+                            }
+                          });
   }
 
   Operation operator()(const FilterStep& step) const {
-    return into_new_image("filtered frames", [plan = FilterPlan<Exec>(m_exec, m_shape, step.options)](
-                                                 const Exec& exec, const Frames& frames, const Frames& result) {
-      filter(exec, frames, result, plan);
-    });
+    return into_new_image("filtered frames",
+                          [plan = FilterPlan<Exec>(m_exec, m_shape, step.options)](
+                              const Exec& exec, const Frames& frames, const Frames& result) {
+                            filter(exec, frames, result, plan);
+                          });
   }
 
   Operation operator()(const ConvertStep& step) const {
-    return into_new_image("converted frames", [step](const Exec& exec, const Frames& frames, const Frames& result) {
-      convert(exec, frames, result, step.options);
-    });
+    return into_new_image("converted frames",
+                          [step](const Exec& exec, const Frames& frames, const Frames& result) {
+                            convert(exec, frames, result, step.options);
+                          });
   }
 
  private:
   template <class Call>
   Operation into_new_image(const char* label, const Call& call) const {
-    return [exec = m_exec, call, image = Image<void>(label, m_stage->result.type, m_shape)](const Frames& frames) {
+    return [exec = m_exec, call,
+            image = Image<void>(label, m_stage->result.type, m_shape)](const Frames& frames) {
       const Frames result = image.frame_range(0, frames.frames());
       call(exec, frames, result);
       return result;

@@ -25,7 +25,8 @@ CLI::Option* add_number(CLI::App& step, const std::string& name, double& target,
   return add_parsed(step, name, target, parse_number, "a finite number", help)->type_name("NUMBER");
 }
 
-CLI::Option* add_count(CLI::App& step, const std::string& name, std::int64_t& target, const std::string& help) {
+CLI::Option* add_count(CLI::App& step, const std::string& name, std::int64_t& target,
+                       const std::string& help) {
   const auto parse_positive = [](const std::string& value) {
     const std::optional<std::int64_t> count = parse_integer(value);
     return count > 0 ? count : std::nullopt;
@@ -40,7 +41,8 @@ void add_border(CLI::App& step, Options& options) {
                                 {"nearest", Border::nearest},
                                 {"wrap", Border::wrap},
                                 {"constant", Border::constant}};
-  add_choice(step, "--border", options.border, borders, "What lies past the edges, as in SciPy (default reflect)");
+  add_choice(step, "--border", options.border, borders,
+             "What lies past the edges, as in SciPy (default reflect)");
   add_number(step, "--border-value", options.border_value, "The value of a constant border (default 0)");
 }
 
@@ -89,7 +91,8 @@ TakeStep declare_box(CLI::App& step) {
 TakeStep declare_filter(CLI::App& step) {
   const auto options = std::make_shared<FilterOptions>();
   const std::string expected = "finite numbers with commas between them";
-  add_parsed(step, "--horizontal", options->horizontal, parse_numbers, expected, "Taps along a row, left first")
+  add_parsed(step, "--horizontal", options->horizontal, parse_numbers, expected,
+             "Taps along a row, left first")
       ->type_name("TAPS");
   add_parsed(step, "--vertical", options->vertical, parse_numbers, expected, "Taps down a column, top first")
       ->type_name("TAPS");
@@ -111,7 +114,8 @@ TakeStep declare_convert(CLI::App& step) {
   add_number(step, "--scale", options.scale, "Multiplies each value (default 1)");
   add_number(step, "--offset", options.offset, "Is added after scaling (default 0)");
   step.add_flag_callback(
-      "--truncate", [&options] { options.rounding = Rounding::truncate; }, "Round towards zero, not to the nearest");
+      "--truncate", [&options] { options.rounding = Rounding::truncate; },
+      "Round towards zero, not to the nearest");
   return taker(convert);
 }
 
@@ -124,8 +128,8 @@ struct StepKind {
 
 constexpr std::array step_kinds{
     StepKind{"crop", "Keep a rectangle of each frame", "--rows 100:356 --cols 0:512", declare_crop},
-    StepKind{"correct", "Compute (raw - dark) / (flat - dark), or raw - dark", "--dark dark.tif --flat flat.tif",
-             declare_correct},
+    StepKind{"correct", "Compute (raw - dark) / (flat - dark), or raw - dark",
+             "--dark dark.tif --flat flat.tif", declare_correct},
     StepKind{"gaussian", "Blur with a Gaussian", "--sigma 2 --border nearest", declare_gaussian},
     StepKind{"box", "Take the mean of a square window", "--size 5", declare_box},
     StepKind{"filter", "Correlate rows, columns or both with your own taps",

@@ -67,7 +67,8 @@ std::string axes_of(const Path& path, const Extents& extents, const ReadOptions&
   if (options.like) return axes_like(options.like->shape, options.axes, extents);
   if (!options.axes.empty()) {
     if (options.axes.size() != rank) {
-      fail<UsageError>(path, "has ", rank, " axes, but --axes ", options.axes, " names ", options.axes.size());
+      fail<UsageError>(path, "has ", rank, " axes, but --axes ", options.axes, " names ",
+                       options.axes.size());
     }
     return options.axes;
   }

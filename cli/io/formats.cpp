@@ -80,7 +80,8 @@ const Format* format_by_signature(const InputFile& file) {
 
 const Format& built_in(const Path& path, const Format& format) {
   if (format.read == nullptr) {
-    fail(path, "this kopix was built without ", format.name, " files; rebuild with -D", format.name, "=enabled");
+    fail(path, "this kopix was built without ", format.name, " files; rebuild with -D", format.name,
+         "=enabled");
   }
   return format;
 }

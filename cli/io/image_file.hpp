@@ -67,6 +67,7 @@ class Writer {
 std::string frame_size(const Shape& shape);
 
 /// The product of a header's extents and an element size. Throws if it is 0 or too large for any file.
-std::int64_t checked_bytes(const Path& path, std::span<const std::int64_t> extents, std::int64_t element_size);
+std::int64_t checked_bytes(const Path& path, std::span<const std::int64_t> extents,
+                           std::int64_t element_size);
 
 }  // namespace kopix::cli

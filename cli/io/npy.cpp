@@ -56,13 +56,15 @@ StoredArray read_header(const InputFile& file) {
   if (version < 1 || version > 3) fail(path, "NPY version ", version, " is not supported");
   const int length_size = version == 1 ? 2 : 4;
   const auto length = static_cast<std::int64_t>(file.read_unsigned(length_offset, length_size, false));
-  if (length > longest_header) fail(path, "its NPY header claims ", length, " bytes; the limit is ", longest_header);
+  if (length > longest_header)
+    fail(path, "its NPY header claims ", length, " bytes; the limit is ", longest_header);
   const std::string header = file.read(length_offset + length_size, length);
   // Python 2 wrote long integers with an L.
-  return {.extents = extents(path, entry(path, header, "shape", R"(\(((?:\s*\d+L?\s*,)*\s*(?:\d+L?\s*)?)\))")),
-          .sample = sample_type(path, entry(path, header, "descr", R"((\[|['"][!-~]{1,20}?['"]))")),
-          .fortran_order = entry(path, header, "fortran_order", "(True|False)") == "True",
-          .offset = length_offset + length_size + length};
+  return {
+      .extents = extents(path, entry(path, header, "shape", R"(\(((?:\s*\d+L?\s*,)*\s*(?:\d+L?\s*)?)\))")),
+      .sample = sample_type(path, entry(path, header, "descr", R"((\[|['"][!-~]{1,20}?['"]))")),
+      .fortran_order = entry(path, header, "fortran_order", "(True|False)") == "True",
+      .offset = length_offset + length_size + length};
 }
 
 std::string header_for(const Contents& contents) {

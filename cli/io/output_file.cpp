@@ -29,7 +29,8 @@ extern "C" void remove_unfinished_file(int signal_number) {
 void clean_up_on_signals() {
   for (const int signal_number : {SIGINT, SIGTERM, SIGHUP, SIGABRT}) {
     // Under nohup a signal is ignored, and must stay so.
-    if (std::signal(signal_number, remove_unfinished_file) == SIG_IGN) (void)std::signal(signal_number, SIG_IGN);
+    if (std::signal(signal_number, remove_unfinished_file) == SIG_IGN)
+      (void)std::signal(signal_number, SIG_IGN);
   }
   // A file size limit then fails the write, as a full disk does.
   (void)std::signal(SIGXFSZ, SIG_IGN);

@@ -91,10 +91,11 @@ class PngReader final : public Reader {
     const Shape shape{.rows = png_get_image_height(png, info),
                       .cols = png_get_image_width(png, info),
                       .channels = png_get_channels(png, info)};
-    const std::int64_t bits = checked_bytes(m_file.path(), std::array{shape.rows, shape.cols, shape.channels}, depth);
+    const std::int64_t bits =
+        checked_bytes(m_file.path(), std::array{shape.rows, shape.cols, shape.channels}, depth);
     if (bits / 8 / best_deflate_ratio > m_file.size()) {
-      fail(m_file.path(), "cut off or damaged: it claims ", frame_size(shape), ", more than its ", m_file.size(),
-           " bytes can hold");
+      fail(m_file.path(), "cut off or damaged: it claims ", frame_size(shape), ", more than its ",
+           m_file.size(), " bytes can hold");
     }
     m_contents = {.shape = shape, .type = depth == 16 ? ElementType::u16 : ElementType::u8};
   }
@@ -150,9 +151,10 @@ class PngWriter final : public Writer {
     const Codec codec(m_file.path(), Codec::Mode::write);
     png_structp png = codec.png();
     png_set_write_fn(png, &m_file, write_bytes, [](png_structp) {});
-    png_set_IHDR(png, codec.info(), static_cast<png_uint_32>(shape.cols), static_cast<png_uint_32>(shape.rows),
-                 static_cast<int>(8 * size_of(m_contents.type)), colour_types.at(shape.channels - 1),
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_IHDR(png, codec.info(), static_cast<png_uint_32>(shape.cols),
+                 static_cast<png_uint_32>(shape.rows), static_cast<int>(8 * size_of(m_contents.type)),
+                 colour_types.at(shape.channels - 1), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                 PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, codec.info());
     png_set_swap(png);
     const std::int64_t row_bytes = m_contents.frame_bytes() / shape.rows;
@@ -182,7 +184,8 @@ std::unique_ptr<Reader> read_png(const Path& path, const ReadOptions& /*options*
 std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents) {
   const Shape& shape = contents.shape;
   if (shape.frames > 1) fail(path, "PNG holds one frame, not ", shape.frames, "; write a .tif or .npy file");
-  if (shape.channels > 4) fail(path, "PNG holds up to 4 channels, not ", shape.channels, "; write a .tif or .npy file");
+  if (shape.channels > 4)
+    fail(path, "PNG holds up to 4 channels, not ", shape.channels, "; write a .tif or .npy file");
   if (std::max(shape.rows, shape.cols) > PNG_UINT_31_MAX) fail(path, "PNG cannot hold ", frame_size(shape));
   if (contents.type != ElementType::u8 && contents.type != ElementType::u16) {
     fail(path, "PNG holds u8 or u16, not ", contents.type,

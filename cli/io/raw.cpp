@@ -10,12 +10,13 @@ StoredArray frames_like(const Path& path, const Contents& input, const std::stri
   const auto size = static_cast<std::int64_t>(file_size(path));
   const Shape& shape = input.shape;
   if (size % input.frame_bytes() != 0) {
-    fail(path, "its ", size, " bytes are not a whole number of the input's frames, ", frame_size(shape), " of ",
-         input.type, " (", input.frame_bytes(), " bytes)");
+    fail(path, "its ", size, " bytes are not a whole number of the input's frames, ", frame_size(shape),
+         " of ", input.type, " (", input.frame_bytes(), " bytes)");
   }
   const std::int64_t frames = size / input.frame_bytes();
-  return {.extents = input_axes.ends_with("chw") ? std::vector{frames, shape.channels, shape.rows, shape.cols}
-                                                 : std::vector{frames, shape.rows, shape.cols, shape.channels},
+  return {.extents = input_axes.ends_with("chw")
+                         ? std::vector{frames, shape.channels, shape.rows, shape.cols}
+                         : std::vector{frames, shape.rows, shape.cols, shape.channels},
           .sample = sample_type_of(input.type)};
 }
 

@@ -11,13 +11,15 @@
 namespace kopix::cli {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "the tool's file formats assume a little-endian host");
+static_assert(std::endian::native == std::endian::little,
+              "the tool's file formats assume a little-endian host");
 
 using Kind = SampleType::Kind;
 
 template <std::ptrdiff_t size>
 void swap_bytes(std::span<std::byte> samples) {
-  for (auto sample = samples.begin(); sample != samples.end(); sample += size) std::reverse(sample, sample + size);
+  for (auto sample = samples.begin(); sample != samples.end(); sample += size)
+    std::reverse(sample, sample + size);
 }
 
 template <class Integer>
@@ -62,7 +64,8 @@ void decode_in_place(const std::filesystem::path& file, SampleType stored, std::
   if (stored.big_endian && stored.size == 2) swap_bytes<2>(elements);
   if (stored.big_endian && stored.size == 4) swap_bytes<4>(elements);
   if (stored.big_endian && stored.size == 8) swap_bytes<8>(elements);
-  if (stored.kind == Kind::signed_integer && stored.size == 1) widen<std::int8_t, std::int16_t>(file, elements);
+  if (stored.kind == Kind::signed_integer && stored.size == 1)
+    widen<std::int8_t, std::int16_t>(file, elements);
   if (stored.kind == Kind::signed_integer && stored.size == 8) widen<std::int64_t, double>(file, elements);
   if (stored.kind == Kind::unsigned_integer && stored.size == 8) widen<std::uint64_t, double>(file, elements);
 }

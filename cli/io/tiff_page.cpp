@@ -147,8 +147,8 @@ void TiffPage::check_tiles() const {
     const auto needed = static_cast<std::uint64_t>(tile(index).bytes);
     m_file->require(offset, m_compression == COMPRESSION_NONE ? needed : stored);
     if (offset == 0 || stored == 0 || (ratio && needed / *ratio > stored)) {
-      fail(m_file->path(), "cut off or damaged: it claims ", frame_size(m_contents.shape), ", but strip or tile ",
-           index, " holds only ", stored, " bytes");
+      fail(m_file->path(), "cut off or damaged: it claims ", frame_size(m_contents.shape),
+           ", but strip or tile ", index, " holds only ", stored, " bytes");
     }
   }
 }
@@ -170,9 +170,11 @@ TiffPage::Tile TiffPage::tile(std::uint32_t index) const {
 }
 
 bool TiffPage::is_plain() const {
-  if (m_compression != COMPRESSION_NONE || TIFFIsTiled(m_tiff) != 0 || m_planes > 1 || m_bits < 8) return false;
+  if (m_compression != COMPRESSION_NONE || TIFFIsTiled(m_tiff) != 0 || m_planes > 1 || m_bits < 8)
+    return false;
   for (std::uint32_t index = 1; index < m_tiles; ++index) {
-    if (TIFFGetStrileOffset(m_tiff, index) != TIFFGetStrileOffset(m_tiff, index - 1) + tile(index - 1).bytes) {
+    if (TIFFGetStrileOffset(m_tiff, index) !=
+        TIFFGetStrileOffset(m_tiff, index - 1) + tile(index - 1).bytes) {
       return false;
     }
   }

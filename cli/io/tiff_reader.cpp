@@ -52,7 +52,8 @@ class TiffReader final : public Reader {
     }
     for (std::int64_t frame = 0; frame < count; ++frame) {
       const TiffPage page = page_of(first + frame);
-      if (page.contents().frame_bytes() != frame_bytes) fail(m_file.path(), "changed while it was being read");
+      if (page.contents().frame_bytes() != frame_bytes)
+        fail(m_file.path(), "changed while it was being read");
       page.read(frames.subspan(frame * frame_bytes, frame_bytes));
     }
   }
@@ -77,8 +78,8 @@ class TiffReader final : public Reader {
     const bool big = TIFFIsBigTIFF(m_tiff.get()) != 0;
     const int count_size = big ? 8 : 2;
     const std::uint64_t offset = TIFFCurrentDirOffset(m_tiff.get());
-    const std::uint64_t entries =
-        m_file.read_unsigned(static_cast<std::int64_t>(offset), count_size, TIFFIsBigEndian(m_tiff.get()) != 0);
+    const std::uint64_t entries = m_file.read_unsigned(static_cast<std::int64_t>(offset), count_size,
+                                                       TIFFIsBigEndian(m_tiff.get()) != 0);
     m_file.require(offset, count_size + (big ? 20 * entries + 8 : 12 * entries + 4));
   }
 
@@ -116,7 +117,8 @@ class TiffReader final : public Reader {
     const std::uint64_t offset = TIFFGetStrileOffset(m_tiff.get(), 0);
     SampleType sample = page.sample();
     sample.big_endian = TIFFIsBigEndian(m_tiff.get()) != 0;
-    m_file.require(offset, checked_bytes(m_file.path(), std::array{frames, m_contents.frame_elements()}, sample.size));
+    m_file.require(
+        offset, checked_bytes(m_file.path(), std::array{frames, m_contents.frame_elements()}, sample.size));
     m_run = Run{.offset = static_cast<std::int64_t>(offset), .sample = sample};
     m_contents.shape.frames = frames;
   }

@@ -80,7 +80,8 @@ class TiffWriter final : public Writer {
       const std::int64_t bytes = std::min(strip_rows, rows - row) * row_bytes;
       // libtiff does not change a raw strip, though it takes it as writable.
       auto* strip = const_cast<std::byte*>(frame + row * row_bytes);
-      require(TIFFWriteRawStrip(m_tiff.get(), static_cast<std::uint32_t>(row / strip_rows), strip, bytes) == bytes);
+      require(TIFFWriteRawStrip(m_tiff.get(), static_cast<std::uint32_t>(row / strip_rows), strip, bytes) ==
+              bytes);
     }
     require(TIFFWriteDirectory(m_tiff.get()) != 0);
   }
@@ -96,7 +97,8 @@ std::unique_ptr<Writer> write_tiff(const Path& path, const Contents& contents) {
   // libtiff reads no more pages than this.
   constexpr std::int64_t most_pages = 1 << 20;
   const Shape& shape = contents.shape;
-  if (shape.frames > most_pages || std::max(shape.rows, shape.cols) > UINT32_MAX || shape.channels > UINT16_MAX) {
+  if (shape.frames > most_pages || std::max(shape.rows, shape.cols) > UINT32_MAX ||
+      shape.channels > UINT16_MAX) {
     fail(path, "TIFF cannot hold ", shape.frames, " frames of ", frame_size(shape), "; write an .npy file");
   }
   return std::make_unique<TiffWriter>(path, contents);

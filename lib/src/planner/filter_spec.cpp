@@ -87,7 +87,8 @@ void choose_arithmetic(std::string_view operation, FilterSpec& spec) {
   }
   const auto rounds_alike =
       spec.accumulator == Accumulator::f32 ? reciprocal_rounds_alike<float> : reciprocal_rounds_alike<double>;
-  spec.reciprocal_suffices |= is_integer(spec.destination.type) && rounds_alike(spec.divisor, sums.magnitude());
+  spec.reciprocal_suffices |=
+      is_integer(spec.destination.type) && rounds_alike(spec.divisor, sums.magnitude());
 }
 
 AxisFilter centred(const Numbers& taps) {

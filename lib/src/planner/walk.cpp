@@ -26,8 +26,10 @@ void append_axis(Walk& walk, std::span<const Region> operands, int axis) {
     channel.first = direction < 0 ? extent - 1 : 0;
     channel.steps[next] = positive_remainder(direction, channel.count);
   }
-  bool continues = next > 0 && (channel.count == 1 ||
-                                (channel.steps[next - 1] * walk.extents()[next - 1] - channel.steps[next]) % channel.count == 0);
+  bool continues =
+      next > 0 &&
+      (channel.count == 1 ||
+       (channel.steps[next - 1] * walk.extents()[next - 1] - channel.steps[next]) % channel.count == 0);
   for (std::size_t k = 0; k < operands.size(); ++k) {
     Region& operand = walk.operands[k];
     if (direction < 0) operand.data += (extent - 1) * operands[k].strides[axis] * size_of(operand.type);

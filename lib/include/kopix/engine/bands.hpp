@@ -56,7 +56,8 @@ class Bands {
     const int first = swizzled(band_offset(band) + column * vector_bytes);
     KOPIX_UNROLL
     for (int j = 0; j < depth; ++j) {
-      store_scratch_if(wanted, stored_at(Banked ? first ^ (j * vector_bytes) : first + j * vector_bytes), columns[j]);
+      store_scratch_if(wanted, stored_at(Banked ? first ^ (j * vector_bytes) : first + j * vector_bytes),
+                       columns[j]);
     }
   }
 

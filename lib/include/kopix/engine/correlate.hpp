@@ -63,7 +63,7 @@ KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const 
       };
       if (left <= 0) return sums;
       refill((Run + first) % span);
-      if (left >= Group) {
+      if (__builtin_expect(left >= Group, 1)) {
         KOPIX_UNROLL
         for (int k = 0; k < Group; ++k) add_tap(k);
       } else {

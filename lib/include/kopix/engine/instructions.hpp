@@ -148,6 +148,15 @@ KOPIX_INLINE int kept(int value) {
 #endif
 }
 
+/// As `kept`, for a value that differs from thread to thread.
+KOPIX_INLINE int kept_by_lane(int value) {
+#ifdef __CUDA_ARCH__
+  return __shfl_xor_sync(~0U, value, 0);
+#else
+  return value;
+#endif
+}
+
 /// address + bytes, as one addition. Left to itself, nvcc 13 multiplies each row's address out afresh.
 KOPIX_INLINE std::byte* stepped(std::byte* address, std::int64_t bytes) {
 #ifdef __CUDA_ARCH__
@@ -196,10 +205,11 @@ template <class Vector>
 KOPIX_INLINE void store_scratch_if(bool wanted, Vector& place, const Vector& value) {
 #ifdef __CUDA_ARCH__
   const auto words = same_bits<uint4>(value);
-  asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p st.shared.v4.u32 [%1], {%2, %3, %4, %5};}" ::"r"(int{wanted}),
-               "r"(static_cast<unsigned>(__cvta_generic_to_shared(&place))), "r"(words.x), "r"(words.y),
-               "r"(words.z), "r"(words.w)
-               : "memory");
+  asm volatile(
+      "{.reg .pred p; setp.ne.b32 p, %0, 0; @p st.shared.v4.u32 [%1], {%2, %3, %4, %5};}" ::"r"(int{wanted}),
+      "r"(static_cast<unsigned>(__cvta_generic_to_shared(&place))), "r"(words.x), "r"(words.y), "r"(words.z),
+      "r"(words.w)
+      : "memory");
 #else
   if (wanted) place = value;
 #endif

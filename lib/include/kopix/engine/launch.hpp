@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include <kopix/engine/instructions.hpp>
+#include <kopix/engine/numbers.hpp>
 
 // The only place that builds a Kokkos policy or takes scratch.
 
@@ -33,10 +34,12 @@ using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
 /// Runs kernel(i) for i in [0, count), where count is at most max_work_items.
 template <int BlockThreads, int MinBlocks, class Exec, class Kernel>
 void launch_items(const Exec& exec, const Label& label, std::int64_t count, const Kernel& kernel) {
-  using Policy =
-      Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<BlockThreads, MinBlocks>, LightWeight>;
-  // A static schedule has no use for chunks, and naming a size spares Kokkos its search for one.
-  Kokkos::parallel_for(label.text(), Policy(exec, 0, static_cast<int>(count), Kokkos::ChunkSize(1)), kernel);
+  using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>,
+                                     Kokkos::LaunchBounds<BlockThreads, MinBlocks>, LightWeight>;
+  // Naming a chunk size spares Kokkos its search for one. On a host it gives each thread one run of items.
+  const auto chunk = static_cast<int>(is_gpu<Exec> ? 1 : count / exec.concurrency() + 1);
+  Kokkos::parallel_for(label.text(), Policy(exec, 0, static_cast<int>(count), Kokkos::ChunkSize(chunk)),
+                       kernel);
 }
 
 /// A team of `Threads` threads with scratch; on a host it is one thread that plays every lane.
@@ -61,13 +64,29 @@ class Team {
     for (int item = lane(); item < count; item += Threads) body(item);
   }
 
-  /// As for_each, where a team of several threads has one for every item.
-  template <class Body>
-  KOPIX_INLINE void one_each(int count, const Body& body) const {
+  /// Prepares for_each_place. `place_of(item)` gives a round and a position in it. A team of several threads
+  /// has one thread for every item, and each works its place out once, here.
+  template <class PlaceOf>
+  KOPIX_INLINE auto places(const PlaceOf& place_of) const {
     if constexpr (Threads == 1) {
-      for_each(count, body);
-    } else if (lane() < count) {
-      body(lane());
+      return place_of;
+    } else {
+      const Division place = place_of(lane());
+      return Division{kept_by_lane(place.quotient), kept_by_lane(place.remainder)};
+    }
+  }
+
+  /// Calls body(round, position) for the items of the first `rounds` rounds.
+  template <class Places, class Body>
+  KOPIX_INLINE void for_each_place(const Places& places, int rounds, const Body& body) const {
+    if constexpr (Threads == 1) {
+      for (int item = 0;; ++item) {
+        const Division place = places(item);
+        if (place.quotient >= rounds) break;
+        body(place.quotient, place.remainder);
+      }
+    } else if (rounds > places.quotient) {
+      body(places.quotient, places.remainder);
     }
   }
 
@@ -95,8 +114,8 @@ struct WithTeam {
 template <int Threads, int MinTeams, class Exec, class Kernel>
 void launch_teams(const Exec& exec, const Label& label, std::int64_t count, int scratch_bytes,
                   const Kernel& kernel) {
-  Kokkos::TeamPolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<Threads, MinTeams>, LightWeight> policy(
-      exec, static_cast<int>(count), Threads);
+  Kokkos::TeamPolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<Threads, MinTeams>, LightWeight>
+      policy(exec, static_cast<int>(count), Threads);
   policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes + scratch_alignment));
   Kokkos::parallel_for(label.text(), policy, WithTeam<Threads, Kernel>{kernel, scratch_bytes});
 }

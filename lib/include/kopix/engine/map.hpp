@@ -30,14 +30,14 @@ constexpr MapTuning packed_tuning(int widest, int sources) {
             .in_flight = sources > 3 ? 2 : 4,
             .rounds = 1,
             .lanes = 32,
-            .block_threads = 128};
+            .block_threads = 256};
   }
   return {.length = 16, .in_flight = 1, .rounds = 256, .lanes = 1, .block_threads = 1};
 }
 
 template <class Exec>
 constexpr MapTuning strided_tuning() {
-  if (is_gpu<Exec>) return {.length = 1, .in_flight = 4, .rounds = 1, .lanes = 32, .block_threads = 128};
+  if (is_gpu<Exec>) return {.length = 1, .in_flight = 4, .rounds = 1, .lanes = 32, .block_threads = 256};
   return {.length = 1, .in_flight = 1, .rounds = 1024, .lanes = 1, .block_threads = 1};
 }
 

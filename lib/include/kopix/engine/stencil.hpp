@@ -59,30 +59,42 @@ class SeparableStencil {
     OutputBatch batch{
         place[destination_track] + first_row * m_destination.row_stride + first_element * m_destination.step,
         0, kept(first_element < 0 ? m_lead : 0),
-        kept(static_cast<int>(smaller<std::int64_t>(m_destination.width - first_element, m_tile.strip_width)))};
+        kept(static_cast<int>(
+            smaller<std::int64_t>(m_destination.width - first_element, m_tile.strip_width)))};
     auto cursor = m_loader.start(place[source_track], m_source_row + first_row, bands_left,
                                  first_element + m_source_start, batch.end_column + m_extra_elements);
+
+    const auto horizontal_places =
+        team.places([&](int item) KOPIX_INLINE_LAMBDA { return m_horizontal.place_of(item); });
+    const auto vertical_places =
+        team.places([&](int item) KOPIX_INLINE_LAMBDA { return m_vertical.place_of(item); });
 
     using Tile = Bands<Sum, (Team::threads > 1)>;
     const bool two_passes = m_tile.input_width > 0;
     int halo_left = m_tile.halo_bands;
     int head = 0;
     KOPIX_NO_UNROLL
-    for (int bands = smaller(m_first_bands, bands_left); bands > 0; bands = smaller(m_tile.batch_bands, bands_left)) {
+    for (int bands = smaller(m_first_bands, bands_left); bands > 0;
+         bands = smaller(m_tile.batch_bands, bands_left)) {
       const Tile input(team.scratch(), m_input, two_passes ? 0 : head);
       const Tile newest(team.scratch(), m_ring, head);
       if (!two_passes) team.barrier();
       m_loader.load(team, input, cursor, bands);
       team.barrier();
       if (two_passes) {
-        m_horizontal(team, input, newest, bands);
+        team.for_each_place(horizontal_places, bands, [&](int band, int start) KOPIX_INLINE_LAMBDA {
+          m_horizontal(input, newest, band, start);
+        });
         team.barrier();
       }
       if (halo_left > 0) {
         halo_left -= bands;
       } else {
         batch.rows = smaller(rows_left, bands * depth);
-        m_vertical(team, Tile(team.scratch(), m_ring, newest.place_of(m_tile.batch_bands)), batch);
+        const Tile oldest(team.scratch(), m_ring, newest.place_of(m_tile.batch_bands));
+        team.for_each_place(vertical_places, bands / (stencil_run / depth),
+                            [&](int run, int column)
+                                KOPIX_INLINE_LAMBDA { m_vertical(oldest, batch, run, column); });
         batch.corner += static_cast<unsigned>(bands * depth) * m_destination.row_stride;
         rows_left -= bands * depth;
       }

@@ -108,13 +108,15 @@ class StencilLoader {
   }
 
   template <class T, bool Aligned, class Team, class Tile>
-  KOPIX_INLINE void load_inner(const Team& team, const Tile& tile, const Cursor& cursor, const Range& bands) const {
+  KOPIX_INLINE void load_inner(const Team& team, const Tile& tile, const Cursor& cursor,
+                               const Range& bands) const {
     const int items = bands.size() * cursor.inner.size();
     KOPIX_NO_UNROLL
     for (int first = team.lane(); first < items; first += InFlight * Team::threads) {
       // A last turn mostly holds only the halo, which spares it to all warps but one.
       if (InFlight > 1 && (first & -warp_lanes) + (InFlight - 1) * Team::threads >= items) {
-        load_turns<T, Aligned, (InFlight > 1 ? InFlight - 1 : 1), Team::threads>(tile, cursor, bands.begin, first, items);
+        load_turns<T, Aligned, (InFlight > 1 ? InFlight - 1 : 1), Team::threads>(tile, cursor, bands.begin,
+                                                                                 first, items);
       } else {
         load_turns<T, Aligned, InFlight, Team::threads>(tile, cursor, bands.begin, first, items);
       }
@@ -122,7 +124,8 @@ class StencilLoader {
   }
 
   template <class T, bool Aligned, int Turns, int Threads, class Tile>
-  KOPIX_INLINE void load_turns(const Tile& tile, const Cursor& cursor, int first_band, int first, int items) const {
+  KOPIX_INLINE void load_turns(const Tile& tile, const Cursor& cursor, int first_band, int first,
+                               int items) const {
     using Typed = Access<Sum, T>;
     typename Typed::template Fetched<depth, depth> fetched[Turns];
     Division places[Turns];
@@ -154,7 +157,8 @@ class StencilLoader {
   KOPIX_INLINE void prefetch_batch(int lane, const Cursor& cursor) const {
     const int row = lane & ((1 << m_batch_row_bits) - 1);
     const int pack = (lane >> m_batch_row_bits) * m_prefetch_packs;
-    if (m_prefetch_packs > 0 && cursor.inner_bands.begin <= 0 && row < cursor.inner_bands.end * depth && pack < cursor.inner.size()) {
+    if (m_prefetch_packs > 0 && cursor.inner_bands.begin <= 0 && row < cursor.inner_bands.end * depth &&
+        pack < cursor.inner.size()) {
       prefetch(address_of(cursor, row, pack * depth * m_element_bytes));
     }
   }

@@ -38,27 +38,28 @@ class HorizontalPass {
     m_outer_bytes = (channels_first ? run_width : 1) * vector_bytes;
   }
 
-  template <class Team, class Tile>
-  KOPIX_INLINE void operator()(const Team& team, const Tile& input, const Tile& output, int bands) const {
+  /// An item's band, and where in the band its run starts.
+  [[nodiscard]] KOPIX_INLINE Division place_of(int item) const {
+    const auto [band, run] = m_runs_per_band.divide(item);
+    const auto [outer, inner] = m_inner_count.divide(run);
+    return {band, outer * m_outer_bytes + inner * m_inner_bytes};
+  }
+
+  template <class Tile>
+  KOPIX_INLINE void operator()(const Tile& input, const Tile& output, int band, int start) const {
     constexpr int depth = Tile::depth;
-    team.one_each(bands * m_runs_per_band.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
-      const auto [band, run] = m_runs_per_band.divide(item);
-      const auto [outer, inner] = m_inner_count.divide(run);
-      const int start = outer * m_outer_bytes + inner * m_inner_bytes;
+    int from = input.band_offset(band) + start + m_shift_bytes;
+    const auto sums =
+        correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
+          Block<Sum, depth, depth> group;
+          KOPIX_UNROLL
+          for (int i = 0; i < depth; ++i, from += m_tap_bytes) group[i] = input.at(from);
+          return group;
+        });
 
-      int from = input.band_offset(band) + start + m_shift_bytes;
-      const auto sums =
-          correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
-            Block<Sum, depth, depth> group;
-            KOPIX_UNROLL
-            for (int i = 0; i < depth; ++i, from += m_tap_bytes) group[i] = input.at(from);
-            return group;
-          });
-
-      int to = output.band_offset(band) + start;
-      KOPIX_UNROLL
-      for (int i = 0; i < stencil_run; ++i, to += m_tap_bytes) output.at(to) = sums[i];
-    });
+    int to = output.band_offset(band) + start;
+    KOPIX_UNROLL
+    for (int i = 0; i < stencil_run; ++i, to += m_tap_bytes) output.at(to) = sums[i];
   }
 
  private:
@@ -100,25 +101,26 @@ class VerticalPass {
         m_column_bytes(m_column_step * vector_bytes),
         m_is_identity(plan.spec.vertical.is_identity()) {}
 
-  template <class Team, class Tile>
-  KOPIX_INLINE void operator()(const Team& team, const Tile& input, const OutputBatch& batch) const {
-    const int runs = static_cast<int>(static_cast<unsigned>(batch.rows + stencil_run - 1) / stencil_run);
-    team.one_each(runs * m_items_across.divisor(), [&](int item) KOPIX_INLINE_LAMBDA {
-      const auto [run, across] = m_items_across.divide(item);
-      const int column = across * m_item_step;
-      int band = run * (stencil_run / depth);
-      const auto next_band = [&]() KOPIX_INLINE_LAMBDA {
-        int from = input.band_offset(band++) + column * vector_bytes;
-        Block<Sum, depth, depth> group;
-        KOPIX_UNROLL
-        for (int j = 0; j < depth; ++j, from += m_column_bytes) group[j] = input.at(from);
-        return transposed(group);
-      };
-      const auto results =
-          m_is_identity ? m_divide(first_run<stencil_run, depth, depth, Sum>(next_band))
-                        : m_divide(correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, next_band));
-      store(results, batch, run * stencil_run, column);
-    });
+  /// An item's run of rows, and its first column.
+  [[nodiscard]] KOPIX_INLINE Division place_of(int item) const {
+    const auto [run, across] = m_items_across.divide(item);
+    return {run, across * m_item_step};
+  }
+
+  template <class Tile>
+  KOPIX_INLINE void operator()(const Tile& input, const OutputBatch& batch, int run, int column) const {
+    int band = run * (stencil_run / depth);
+    const auto next_band = [&]() KOPIX_INLINE_LAMBDA {
+      int from = input.band_offset(band++) + column * vector_bytes;
+      Block<Sum, depth, depth> group;
+      KOPIX_UNROLL
+      for (int j = 0; j < depth; ++j, from += m_column_bytes) group[j] = input.at(from);
+      return transposed(group);
+    };
+    const auto results =
+        m_is_identity ? m_divide(first_run<stencil_run, depth, depth, Sum>(next_band))
+                      : m_divide(correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, next_band));
+    store(results, batch, run * stencil_run, column);
   }
 
  private:
