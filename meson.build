@@ -21,6 +21,9 @@ if use_cuda
   add_languages('cuda', native: false)
 endif
 
+# Each test has a team of threads, and spinning teams would starve one another.
+test_environment = {'OMP_PROC_BIND': 'false', 'OMP_WAIT_POLICY': 'passive'}
+
 subdir('lib')
 subdir('cli')
 subdir('examples')

@@ -33,8 +33,6 @@ library_tests = executable(
   kwargs: kokkos_target,
 )
 
-# Each test has a team of threads, and spinning teams would starve one another.
-test_environment = {'OMP_PROC_BIND': 'false', 'OMP_WAIT_POLICY': 'passive'}
 foreach suite : ['planner', 'views', 'pointwise', 'map', 'filter', 'refusals', 'large']
   test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
 endforeach

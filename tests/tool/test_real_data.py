@@ -71,7 +71,18 @@ def test_the_main_job_on_neutron_radiographs(kopix, data):
     assert_allclose(figures, [-1.525257158, 1.299749963, 0.416816482, 0.053696404], rtol=3e-7)
 
     kopix.succeeds(
-        "run", paths[0], "out.png", *correct, "gaussian", "--sigma", 2, "convert", "--type", "u8", "--scale", 255
+        "run",
+        paths[0],
+        "out.png",
+        *correct,
+        "gaussian",
+        "--sigma",
+        2,
+        "convert",
+        "--type",
+        "u8",
+        "--scale",
+        255,
     )
     raw, dark, flat = (tifffile.imread(path).astype("f8") for path in paths)
     exact = np.clip(255 * ndimage.gaussian_filter((raw - dark) / (flat - dark), 2), 0, 255)

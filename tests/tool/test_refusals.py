@@ -111,7 +111,11 @@ def test_arrays_that_are_no_images(kopix, array, words):
 def test_a_cut_anywhere_loses_no_pixel_silently(kopix, pixels, kind):
     stack = pixels((3, 6, 7))
     name = f"in.{kind}" if kind in {"npy", "png"} else "in.tif"
-    options = {"compression": "zlib"} if kind == "deflate" else {"imagej": "imagej" in kind, "truncate": "one" in kind}
+    options = (
+        {"compression": "zlib"}
+        if kind == "deflate"
+        else {"imagej": "imagej" in kind, "truncate": "one" in kind}
+    )
     tifffile.imwrite("in.tif", stack, photometric="minisblack", **options)
     whole, expected = Path(name).read_bytes(), kopix.result(name)
     for length in [*range(0, len(whole), len(whole) // 40), *range(len(whole) - 24, len(whole), 3)]:
@@ -127,7 +131,9 @@ def test_a_cut_anywhere_loses_no_pixel_silently(kopix, pixels, kind):
 @pytest.mark.parametrize("side", [100_000, 2**31 - 1])
 def test_headers_that_claim_too_much(kopix, pixels, side):
     with open("big.npy", "wb") as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": "<u2", "fortran_order": False, "shape": (side, side)})
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "<u2", "fortran_order": False, "shape": (side, side)}
+        )
     chunks = list(png.Reader(bytes=Path("in.png").read_bytes()).chunks())
     with open("big.png", "wb") as file:
         png.write_chunks(file, [(b"IHDR", struct.pack(">II", side, side) + chunks[0][1][8:]), *chunks[1:]])
@@ -187,7 +193,9 @@ def test_too_little_gpu_memory(kopix):
     # A sparse file of 1 TiB.
     with open("huge.raw", "wb") as file:
         file.truncate(2**40)
-    done = kopix("run", "huge.raw", "out.npy", "--shape", f"{2**20},{2**20}", "--input-type", "u8", "box", "--size", 3)
+    done = kopix(
+        "run", "huge.raw", "out.npy", "--shape", f"{2**20},{2**20}", "--input-type", "u8", "box", "--size", 3
+    )
     os.remove("huge.raw")
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "huge.raw: too little Cuda memory" in done.stderr
@@ -197,7 +205,9 @@ def test_too_little_gpu_memory(kopix):
 def test_an_interrupt_leaves_nothing(kopix):
     np.save("slow.npy", np.zeros((400, 200, 200), "u1"))
     before = set(os.listdir())
-    with subprocess.Popen([kopix.program, "run", "slow.npy", "out.npy", "gaussian", "--sigma", "8000"]) as process:
+    with subprocess.Popen(
+        [kopix.program, "run", "slow.npy", "out.npy", "gaussian", "--sigma", "8000"]
+    ) as process:
         while set(os.listdir()) == before and process.poll() is None:
             time.sleep(0.01)
         time.sleep(0.05)

@@ -35,7 +35,9 @@ def test_box(kopix, pixels, size):
 def test_filter_correlates_exactly(kopix, pixels):
     image = pixels((33, 41), "u1")
     np.save("in.npy", image)
-    result = kopix.result("in.npy", "filter", "--horizontal", "-1,0,3", "--vertical", "1,2", "--divisor", "010")
+    result = kopix.result(
+        "in.npy", "filter", "--horizontal", "-1,0,3", "--vertical", "1,2", "--divisor", "010"
+    )
     sums = ndimage.correlate(image.astype("i8"), np.outer([1, 2], [-1, 0, 3]))
     assert_array_equal(result, (sums / 10).astype("f4"), strict=True)
 
@@ -98,7 +100,9 @@ def test_a_stack_longer_than_one_block(kopix, pixels, name):
     stack = pixels((37, 500, 601))
     tifffile.imwrite("in.tif", stack)
     np.save("in.npy", np.asfortranarray(stack))
-    kopix.succeeds("run", name, "out.tif", "convert", "--type", "f64", "convert", "--type", "i32", "--offset", -7)
+    kopix.succeeds(
+        "run", name, "out.tif", "convert", "--type", "f64", "convert", "--type", "i32", "--offset", -7
+    )
     assert_array_equal(tifffile.imread("out.tif"), stack.astype("i4") - 7, strict=True)
 
 
