@@ -64,7 +64,8 @@ benchmark(
   'kopix',
   kopix_bench,
   args: '--benchmark_out=' + meson.current_build_dir() / 'results.json',
-  env: {'OMP_PROC_BIND': 'spread'},
+  # A bound main thread would leave OpenCV, which has its own threads, a single core.
+  env: {'OMP_PROC_BIND': 'false'},
   timeout: 600,
   verbose: true,
 )

@@ -24,9 +24,10 @@ host_args = openmp_args + ['-ffp-contract=off', '-fno-trapping-math', '-fopenmp-
 if get_option('cpu_arch') != ''
   host_args += '-march=' + get_option('cpu_arch')
 endif
-# With AVX-512, g++ 12.2 stores the 32-byte constant {a, a, a, 0} as {a, a, a, a}. Narrower moves avoid that.
+# With AVX-512, g++ 12.2 stores the 32-byte constant {a, a, a, 0} as {a, a, a, a}. Narrower moves avoid that,
+# and vectors of the same width then never wait on a pair of half stores.
 if cpp.get_id() == 'gcc' and cpp.version().startswith('12.') and host_machine.cpu_family() == 'x86_64'
-  host_args += ['-mmove-max=128', '-mstore-max=128']
+  host_args += ['-mmove-max=128', '-mstore-max=128', '-mprefer-vector-width=128']
 endif
 
 # Pass these keywords to each target that includes Kokkos, and in a CUDA build its sources to as_cuda.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
@@ -11,7 +12,7 @@ namespace kopix::detail {
 namespace {
 
 /// Leaves room for padding, and for sums of a few byte offsets, in 64 bits.
-constexpr std::int64_t max_elements = std::int64_t{1} << 52;
+constexpr double max_elements = 0x1p52;
 constexpr std::array<std::string_view, axis_count> axis_names{"frames", "rows", "columns", "channels"};
 
 /// Rows start on a cache line; shorter rows start on a power of two, so padding never doubles an image.
@@ -23,10 +24,15 @@ std::int64_t padded_row(std::int64_t elements, ElementType type) {
   return (bytes + alignment - 1) / alignment * alignment / size_of(type);
 }
 
+/// Every call checks its views, so this avoids a division. Doubles are exact up to the limit.
+bool exceeds_max_elements(std::int64_t one, std::int64_t other) {
+  return std::abs(static_cast<double>(one) * static_cast<double>(other)) > max_elements;
+}
+
 void check_reach(const Region& region) {
   for (int axis = 0; axis < axis_count; ++axis) {
-    const std::int64_t limit = max_elements / std::max<std::int64_t>(region.extents[axis] - 1, 1);
-    if (region.strides[axis] > limit || region.strides[axis] < -limit) {
+    const std::int64_t steps = std::max<std::int64_t>(region.extents[axis] - 1, 1);
+    if (exceeds_max_elements(region.strides[axis], steps)) {
       fail("ImageView", "a stride of ", region.strides[axis], " over ", region.extents[axis], " ",
            axis_names[axis], " reaches past 2^52 elements");
     }
@@ -54,7 +60,7 @@ void check_shape(std::string_view operation, const Shape& shape) {
   std::int64_t elements = 1;
   for (const std::int64_t extent : per_axis(shape)) {
     if (extent < 0) fail(operation, "the shape ", shape, " has a negative extent");
-    if (extent > max_elements / elements)
+    if (exceeds_max_elements(extent, elements))
       fail(operation, "the shape ", shape, " has more than 2^52 elements");
     elements *= std::max<std::int64_t>(extent, 1);
   }

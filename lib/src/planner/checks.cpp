@@ -50,6 +50,7 @@ Region match_frames_and_channels(std::string_view operation, std::string_view so
 
 Region match_shape(std::string_view operation, std::string_view source_name, const Region& source,
                    const Region& destination) {
+  if (source.extents == destination.extents) return source;
   const Region matched = match_frames_and_channels(operation, source_name, source, destination);
   if (matched.extents != destination.extents) fail_on_shapes(operation, source_name, source, destination);
   return matched;

@@ -2,21 +2,10 @@
 
 #include <cstddef>
 
-#include <kopix/engine/pack.hpp>
+#include <kopix/engine/lanes.hpp>
 #include <kopix/planner/stencil_plan.hpp>
 
 namespace kopix::detail {
-
-template <class T, int Size>
-KOPIX_INLINE Block<T, Size, Size> transposed(const Block<T, Size, Size>& block) {
-  Block<T, Size, Size> turned;
-  KOPIX_UNROLL
-  for (int i = 0; i < Size; ++i) {
-    KOPIX_UNROLL
-    for (int j = 0; j < Size; ++j) turned[i][j] = block[j][i];
-  }
-  return turned;
-}
 
 /// Where a ring of bands lies in scratch.
 struct BandLayout {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <kopix/engine/pack.hpp>
+#include <kopix/engine/lanes.hpp>
 #include <kopix/planner/filter_spec.hpp>
 
 // The arithmetic of every linear filter.
@@ -37,20 +37,19 @@ KOPIX_INLINE Block<Sum, Width, Run> first_run(const Next& next) {
 template <int Run, int Group, int Width, class Sum, class Next>
 KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const Next& next) {
   constexpr int span = Run + Group;
-  Block<Sum, Width, span> window;
+  Lanes<Sum, Width> window[span];
   const auto refill = [&](int first) KOPIX_INLINE_LAMBDA {
     const Block<Sum, Width, Group> group = next();
     KOPIX_UNROLL
-    for (int i = 0; i < Group; ++i) window[first + i] = group[i];
+    for (int i = 0; i < Group; ++i) window[first + i] = to_lanes(group[i]);
   };
   KOPIX_UNROLL
   for (int first = 0; first < Run; first += Group) refill(first);
 
-  Block<Sum, Width, Run> sums;
+  Lanes<Sum, Width> sums[Run];
   KOPIX_UNROLL
-  for (int i = 0; i < Run; ++i) sums[i] = scaled(window[i], taps[0]);
+  for (int i = 0; i < Run; ++i) sums[i] = scaled<Width>(window[i], taps[0]);
 
-  // Whole groups of taps have no branch within them.
   KOPIX_NO_UNROLL
   for (int done = 1;; done += span) {
     KOPIX_UNROLL
@@ -59,10 +58,12 @@ KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const 
       const auto add_tap = [&](int k) KOPIX_INLINE_LAMBDA {
         const Sum tap = taps[done + first + k];
         KOPIX_UNROLL
-        for (int i = 0; i < Run; ++i) add_scaled(sums[i], window[(first + k + i + 1) % span], tap);
+        for (int i = 0; i < Run; ++i)
+          sums[i] = plus_scaled<Width>(sums[i], window[(first + k + i + 1) % span], tap);
       };
-      if (left <= 0) return sums;
+      if (left <= 0) return to_block<Sum, Width>(sums);
       refill((Run + first) % span);
+      // Whole groups of taps have no branch within them.
       if (__builtin_expect(left >= Group, 1)) {
         KOPIX_UNROLL
         for (int k = 0; k < Group; ++k) add_tap(k);

@@ -22,20 +22,6 @@ struct alignas(pack_alignment<Length * sizeof(T)>) Pack {
   KOPIX_INLINE const T& operator[](int i) const { return element[i]; }
 };
 
-template <class T, int Length>
-KOPIX_INLINE Pack<T, Length> scaled(const Pack<T, Length>& values, T factor) {
-  Pack<T, Length> products;
-  KOPIX_UNROLL
-  for (int j = 0; j < Length; ++j) products[j] = values[j] * factor;
-  return products;
-}
-
-template <class T, int Length>
-KOPIX_INLINE void add_scaled(Pack<T, Length>& sums, const Pack<T, Length>& values, T factor) {
-  KOPIX_UNROLL
-  for (int j = 0; j < Length; ++j) sums[j] = multiply_add(values[j], factor, sums[j]);
-}
-
 /// The packs that one thread has in hand.
 template <class T, int Length, int Count>
 struct Block {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include <kopix/detail/region.hpp>
@@ -20,7 +21,8 @@ constexpr std::int64_t positive_remainder(std::int64_t value, std::int64_t modul
 
 /// The region's address counted in its own elements: what alignment to packs depends on.
 inline std::int64_t element_address(const Region& region) {
-  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(region.data)) / size_of(region.type);
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(region.data) >>
+                                   std::countr_zero(static_cast<unsigned>(size_of(region.type))));
 }
 
 /// Launches stay below this many work items, so that kernels can split their index in 32 bits.
