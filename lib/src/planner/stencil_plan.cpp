@@ -52,11 +52,11 @@ StencilTile tile_of(const StencilPlan& plan, std::int64_t strip_width, int batch
                    .batch_bands = batch_rows / plan.depth,
                    .halo_bands = static_cast<int>(divide_up(plan.spec.vertical.count() - 1, plan.depth))};
   if (!horizontal.is_identity()) {
-    // Windows are filled `depth` vectors at a time, and the swizzle permutes runs of eight.
+    // Windows are filled `depth` vectors at a time, and padding comes after runs of eight.
     const std::int64_t halo = round_up(horizontal.count() - 1, plan.depth) * plan.tap_step;
     tile.input_width = static_cast<int>(round_up(plan.shift + strip_width + halo, stencil_run));
   }
-  tile.scratch_bytes = vector_bytes * (tile.batch_bands * tile.input_width +
+  tile.scratch_bytes = column_pitch * (tile.batch_bands * tile.input_width +
                                        (tile.batch_bands + tile.halo_bands) * tile.strip_width);
   return tile;
 }

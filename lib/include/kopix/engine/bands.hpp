@@ -16,7 +16,7 @@ struct BandLayout {
 
 /// A ring of bands in team scratch. A band is `depth` rows, stored as one 16-byte vector per column, so that
 /// both passes of a filter move whole vectors whatever the distance between taps.
-template <class Sum, bool Banked>
+template <class Sum>
 class Bands {
  public:
   static constexpr int depth = vector_bytes / sizeof(Sum);
@@ -36,26 +36,29 @@ class Bands {
     return m_layout.start + place_of(band) * m_layout.band_bytes;
   }
 
-  /// `offset` is a band's offset plus vector_bytes per column.
-  [[nodiscard]] KOPIX_INLINE Vector& at(int offset) const { return stored_at(swizzled(offset)); }
+  /// `offset` is a band's offset plus column_pitch per column.
+  [[nodiscard]] KOPIX_INLINE Vector& at(int offset) const { return stored_at(aligned(offset)); }
 
   /// Stores `depth` rows of `depth` elements, from a column that is a multiple of `depth`.
   KOPIX_INLINE void put_if(bool wanted, int band, int column, const Block<Sum, depth, depth>& rows) const {
     const Block<Sum, depth, depth> columns = transposed(rows);
-    const int first = swizzled(band_offset(band) + column * vector_bytes);
+    Vector* const first = &at(band_offset(band) + column * column_pitch);
+    KOPIX_UNROLL
+    for (int j = 0; j < depth; ++j) store_scratch_if(wanted, first[j], columns[j]);
+  }
+
+  /// `depth` rows of the columns that lie `column_step` apart.
+  [[nodiscard]] KOPIX_INLINE Block<Sum, depth, depth> get(int band, int column, int column_step) const {
+    Block<Sum, depth, depth> columns;
     KOPIX_UNROLL
     for (int j = 0; j < depth; ++j) {
-      store_scratch_if(wanted, stored_at(Banked ? first ^ (j * vector_bytes) : first + j * vector_bytes),
-                       columns[j]);
+      columns[j] = stored_at(band_offset(band) + aligned((column + j * column_step) * column_pitch));
     }
+    return transposed(columns);
   }
 
  private:
-  /// Neighbouring threads work 1, 4 or 8 columns apart. Permuting each run of eight vectors by the run's
-  /// number spreads them over the banks in all three cases.
-  KOPIX_INLINE static int swizzled(int offset) {
-    return Banked ? offset ^ ((offset >> 3) & (7 * vector_bytes)) : offset;
-  }
+  KOPIX_INLINE static int aligned(int offset) { return offset & -vector_bytes; }
 
   [[nodiscard]] KOPIX_INLINE Vector& stored_at(int place) const {
     return *reinterpret_cast<Vector*>(m_scratch + place);

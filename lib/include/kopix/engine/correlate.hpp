@@ -64,7 +64,7 @@ KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const 
       if (left <= 0) return to_block<Sum, Width>(sums);
       refill((Run + first) % span);
       // Whole groups of taps have no branch within them.
-      if (__builtin_expect(left >= Group, 1)) {
+      if (left >= Group) {
         KOPIX_UNROLL
         for (int k = 0; k < Group; ++k) add_tap(k);
       } else {

@@ -16,6 +16,8 @@ namespace kopix::detail {
 template <class Exec>
 inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
+inline constexpr int warp_lanes = 32;
+
 /// Profilers show kopix::operation::path.
 struct Label {
   std::string_view operation;
@@ -58,21 +60,16 @@ class Team {
     if constexpr (Threads > 1) m_member.team_barrier();
   }
 
-  template <class Body>
-  KOPIX_INLINE void for_each(int count, const Body& body) const {
-    KOPIX_NO_UNROLL
-    for (int item = lane(); item < count; item += Threads) body(item);
-  }
-
-  /// Prepares for_each_place. `place_of(item)` gives a round and a position in it. A team of several threads
-  /// has one thread for every item, and each works its place out once, here.
+  /// Prepares for_each_place. `place_of(item)` gives a round, and a position in it under 2^16. A team of
+  /// several threads has one for every item, and each works its place out once, here.
   template <class PlaceOf>
   KOPIX_INLINE auto places(const PlaceOf& place_of) const {
     if constexpr (Threads == 1) {
       return place_of;
     } else {
+      // Both halves share one register.
       const Division place = place_of(lane());
-      return Division{kept_by_lane(place.quotient), kept_by_lane(place.remainder)};
+      return kept_by_lane(place.quotient << 16 | place.remainder);
     }
   }
 
@@ -85,8 +82,8 @@ class Team {
         if (place.quotient >= rounds) break;
         body(place.quotient, place.remainder);
       }
-    } else if (rounds > places.quotient) {
-      body(places.quotient, places.remainder);
+    } else if (rounds > places >> 16) {
+      body(places >> 16, places & 0xFFFF);
     }
   }
 

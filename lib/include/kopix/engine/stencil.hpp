@@ -25,8 +25,8 @@ class SeparableStencil {
         m_horizontal(plan),
         m_vertical(plan, images.operands[0]),
         m_tile(plan.tile),
-        m_input{0, m_tile.input_width * vector_bytes, m_tile.batch_bands},
-        m_ring{m_input.count * m_input.band_bytes, m_tile.strip_width * vector_bytes,
+        m_input{0, m_tile.input_width * column_pitch, m_tile.batch_bands},
+        m_ring{m_input.count * m_input.band_bytes, m_tile.strip_width * column_pitch,
                m_tile.batch_bands + m_tile.halo_bands},
         m_destination(plan.destination),
         m_source_start(plan.source_start),
@@ -69,7 +69,7 @@ class SeparableStencil {
     const auto vertical_places =
         team.places([&](int item) KOPIX_INLINE_LAMBDA { return m_vertical.place_of(item); });
 
-    using Tile = Bands<Sum, (Team::threads > 1)>;
+    using Tile = Bands<Sum>;
     const bool two_passes = m_tile.input_width > 0;
     int halo_left = m_tile.halo_bands;
     int head = 0;
@@ -132,7 +132,7 @@ struct StencilLaunch {
       // Five teams with this much scratch fit an H100's multiprocessor, which holds 2048 threads.
       return {.threads = threads,
               .batch_items = threads,
-              .scratch_bytes = 44'000,
+              .scratch_bytes = 45'600,
               .resident_teams = larger(exec.concurrency() / 2048, 1) * teams_per_multiprocessor};
     }
     // Kokkos gives a host team 32 KiB.

@@ -8,6 +8,7 @@
 #include <kopix/engine/bands.hpp>
 #include <kopix/engine/border.hpp>
 #include <kopix/engine/correlate.hpp>
+#include <kopix/engine/launch.hpp>
 
 namespace kopix::detail {
 
@@ -17,7 +18,6 @@ template <class Source, int InFlight>
 class StencilLoader {
   using Sum = typename Source::Value;
   static constexpr int depth = vector_bytes / sizeof(Sum);
-  static constexpr int warp_lanes = 32;
 
   struct Range {
     int begin;
@@ -36,6 +36,7 @@ class StencilLoader {
     std::int64_t row;
     std::int64_t corner;
     int packs;
+    int inner_bytes;
     /// The packs, and the bands from `row` on, that lie wholly within the source.
     Range inner;
     Range inner_bands;
@@ -52,7 +53,7 @@ class StencilLoader {
         m_element_bytes(static_cast<int>(size_of(images.type))),
         m_row_bytes(m_plane.row_stride * m_element_bytes),
         m_batch_row_bits(std::countr_zero(static_cast<unsigned>(plan.tile.batch_bands * depth))),
-        m_prefetch_packs(plan.prefetch_bytes / (depth * m_element_bytes)),
+        m_batch_row_mask(plan.tile.batch_bands * depth - 1),
         m_aligned(plan.aligned_loads) {}
 
   [[nodiscard]] KOPIX_INLINE Cursor start(std::int64_t image, std::int64_t first_row, int bands,
@@ -66,6 +67,7 @@ class StencilLoader {
             first_row,
             first_row * m_row_bytes + (image + first_element + inner.begin * depth) * m_element_bytes,
             kept(packs),
+            inner.size() * depth * m_element_bytes,
             inner,
             blocks_within(first_row, m_plane.rows, bands),
             SmallDivisor(larger(inner.size(), 1))};
@@ -89,7 +91,7 @@ class StencilLoader {
     cursor.row += bands * depth;
     cursor.corner += static_cast<unsigned>(bands * depth) * m_row_bytes;
     cursor.inner_bands = {cursor.inner_bands.begin - bands, cursor.inner_bands.end - bands};
-    if constexpr (Team::threads > 1) prefetch_batch(team.lane(), cursor);
+    if constexpr (Team::threads > 1) prefetch_batch(Team::threads - 1 - team.lane(), cursor);
   }
 
  private:
@@ -153,14 +155,14 @@ class StencilLoader {
     }
   }
 
-  /// Each lane asks for one piece of one row, so that the batch arrives in the cache during the arithmetic.
+  /// Each lane asks for one cache line of one row, so that the batch arrives in the cache during the
+  /// arithmetic.
   KOPIX_INLINE void prefetch_batch(int lane, const Cursor& cursor) const {
-    const int row = lane & ((1 << m_batch_row_bits) - 1);
-    const int pack = (lane >> m_batch_row_bits) * m_prefetch_packs;
-    if (m_prefetch_packs > 0 && cursor.inner_bands.begin <= 0 && row < cursor.inner_bands.end * depth &&
-        pack < cursor.inner.size()) {
-      prefetch(address_of(cursor, row, pack * depth * m_element_bytes));
-    }
+    constexpr int cache_line = 128;
+    const int row = lane & m_batch_row_mask;
+    const int bytes = (lane >> m_batch_row_bits) * cache_line;
+    const int rows = cursor.inner_bands.begin > 0 ? 0 : cursor.inner_bands.end * depth;
+    if (row < rows && bytes < cursor.inner_bytes) prefetch(address_of(cursor, row, bytes));
   }
 
   /// Loads what is not inner through the border, one column of a band at a time.
@@ -170,30 +172,36 @@ class StencilLoader {
     // Mostly only the ends of the bands are left, and neighbouring threads then take those alone.
     const int skipped = inner_bands.size() == bands ? cursor.inner.size() * depth : 0;
     const int per_band = cursor.packs * depth - skipped;
-    team.for_each(bands * per_band, [&](int item) KOPIX_INLINE_LAMBDA {
+    // The last lanes have had the fewest inner blocks.
+    KOPIX_NO_UNROLL
+    for (int item = Team::threads - 1 - team.lane(); item < bands * per_band; item += Team::threads) {
       const int band = item / per_band;
       const int index = item - band * per_band;
       const int column = index < cursor.inner.begin * depth ? index : index + skipped;
-      if (inner_bands.holds(band) && cursor.inner.holds(column / depth)) return;
-      tile.at(tile.band_offset(band) + column * vector_bytes) =
+      if (inner_bands.holds(band) && cursor.inner.holds(column / depth)) continue;
+      tile.at(tile.band_offset(band) + column * column_pitch) =
           gather(cursor.image, cursor.row + band * depth, cursor.first_element + column);
-    });
+    }
   }
 
   [[nodiscard]] KOPIX_INLINE Pack<Sum, depth> gather(std::int64_t image, std::int64_t first_row,
                                                      std::int64_t element) const {
     const std::int64_t column = m_columns(element);
+    Pack<Sum, depth> values;
+    KOPIX_UNROLL
+    for (int i = 0; i < depth; ++i) values[i] = m_border_value;
+    if (column == BorderMap::outside) return values;
+
     std::int64_t rows[depth];
     KOPIX_UNROLL
     for (int i = 0; i < depth; ++i) rows[i] = m_rows(first_row + i);
-    // Loading the first element in place of a constant keeps the loads free of branches.
-    const std::int64_t top = image + larger<std::int64_t>(column, 0) * m_plane.step;
-    auto values = Source::template gather<depth, 1>(m_source, [&](int, int i) KOPIX_INLINE_LAMBDA {
-      return top + larger<std::int64_t>(rows[i], 0) * m_plane.row_stride;
-    })[0];
+    // Loading the first row in place of a constant keeps the loads free of branches.
+    const auto loaded = Source::template gather<depth, 1>(m_source, [&](int, int i) KOPIX_INLINE_LAMBDA {
+      return image + column * m_plane.step + larger<std::int64_t>(rows[i], 0) * m_plane.row_stride;
+    });
     KOPIX_UNROLL
     for (int i = 0; i < depth; ++i) {
-      if (rows[i] < 0 || column < 0) values[i] = m_border_value;
+      if (rows[i] != BorderMap::outside) values[i] = loaded[0][i];
     }
     return values;
   }
@@ -207,7 +215,7 @@ class StencilLoader {
   int m_element_bytes;
   std::int64_t m_row_bytes;
   int m_batch_row_bits;
-  int m_prefetch_packs;
+  int m_batch_row_mask;
   bool m_aligned;
 };
 

@@ -27,15 +27,15 @@ class HorizontalPass {
   explicit HorizontalPass(const StencilPlan& plan)
       : m_taps(plan.spec.horizontal),
         m_runs_per_band(plan.tile.strip_width / stencil_run),
-        m_tap_bytes(plan.tap_step * vector_bytes),
-        m_shift_bytes(plan.shift * vector_bytes) {
+        m_tap_bytes(plan.tap_step * column_pitch),
+        m_shift_bytes(plan.shift * column_pitch) {
     // Neighbouring threads fall on different banks if they take an odd step's runs first, or an even step's
     // channels.
     const int run_width = stencil_run * plan.tap_step;
     const bool channels_first = plan.tap_step % 2 == 0;
     m_inner_count = FastDivisor(channels_first ? plan.tap_step : plan.tile.strip_width / run_width);
-    m_inner_bytes = (channels_first ? 1 : run_width) * vector_bytes;
-    m_outer_bytes = (channels_first ? run_width : 1) * vector_bytes;
+    m_inner_bytes = (channels_first ? 1 : run_width) * column_pitch;
+    m_outer_bytes = (channels_first ? run_width : 1) * column_pitch;
   }
 
   /// An item's band, and where in the band its run starts.
@@ -98,7 +98,6 @@ class VerticalPass {
         // Where packs cannot be stored, a thread's columns are spread out, so that single stores coalesce.
         m_item_step(plan.destination.in_step ? depth : 1),
         m_column_step(plan.destination.in_step ? 1 : m_items_across.divisor()),
-        m_column_bytes(m_column_step * vector_bytes),
         m_is_identity(plan.spec.vertical.is_identity()) {}
 
   /// An item's run of rows, and its first column.
@@ -110,13 +109,7 @@ class VerticalPass {
   template <class Tile>
   KOPIX_INLINE void operator()(const Tile& input, const OutputBatch& batch, int run, int column) const {
     int band = run * (stencil_run / depth);
-    const auto next_band = [&]() KOPIX_INLINE_LAMBDA {
-      int from = input.band_offset(band++) + column * vector_bytes;
-      Block<Sum, depth, depth> group;
-      KOPIX_UNROLL
-      for (int j = 0; j < depth; ++j, from += m_column_bytes) group[j] = input.at(from);
-      return transposed(group);
-    };
+    const auto next_band = [&]() KOPIX_INLINE_LAMBDA { return input.get(band++, column, m_column_step); };
     const auto results =
         m_is_identity ? m_divide(first_run<stencil_run, depth, depth, Sum>(next_band))
                       : m_divide(correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, next_band));
@@ -152,7 +145,6 @@ class VerticalPass {
   FastDivisor m_items_across;
   int m_item_step;
   int m_column_step;
-  int m_column_bytes;
   bool m_is_identity;
 };
 

@@ -15,6 +15,9 @@ namespace kopix::detail {
 /// Outputs that a thread computes along the filtered axis from one window of registers.
 inline constexpr int stencil_run = 8;
 inline constexpr int vector_bytes = 16;
+/// Scratch per column. Neighbouring threads work 1, 4 or 8 columns apart, and a spare vector after every
+/// eight spreads them over the banks in all three cases.
+inline constexpr int column_pitch = vector_bytes * 9 / 8;
 
 struct StencilTuning {
   int threads = 1;
@@ -62,7 +65,6 @@ struct StencilPlan {
   /// Whether packs can be loaded whole; if not, they keep `margin` elements clear of the row's ends.
   bool aligned_loads = false;
   int margin = 0;
-  int prefetch_bytes = 128;
   StencilTile tile;
   std::int64_t strips = 0;
   std::int64_t segments = 0;
