@@ -122,6 +122,31 @@ TEST_CASE("sizes on either side of each tile, at offsets from 0 to 17") {
   }
 }
 
+TEST_CASE("weighted means round exactly, next to ties and at the ends of the range") {
+  // Divisors decide between a reciprocal and a true quotient, and weights whether results can overflow.
+  Random random(19);
+  for (const ElementType type : {u8, u16, i16, u32, i32}) {
+    const GuardedImage source(type, {.rows = 19, .cols = 203}, {Layout::aligned_pitch}, random);
+    for (int divisor = 2; divisor < 300; divisor += divisor < 130 ? 1 : 7) {
+      const double excess = random.one_of(Values{0, 0, 1});
+      const Layout layout = random.one_of(std::array{Layout::aligned_pitch, Layout::odd_pitch});
+      check_filter(source, {type, source.view().shape(), {layout}},
+                   {.horizontal = {1.0 + excess, divisor - 1.0}, .divisor = divisor});
+    }
+  }
+}
+
+TEST_CASE("a Gaussian keeps an integer type's extremes") {
+  for (const auto& [type, value] : {std::pair{u8, 255.0}, {u16, 65535.0}, {i16, -32768.0}, {i16, 32767.0}}) {
+    for (const double sigma : {0.5, 2.0, 8.0}) {
+      const GuardedImage source(type, {.rows = 16, .cols = 32}, Values(std::size_t{16} * 32, value));
+      const GuardedImage destination(type, source.view().shape(), {Layout::aligned_pitch});
+      kopix::gaussian(Exec(), source.view(), destination.view(), {.sigma = sigma});
+      CHECK(destination.values() == source.values());
+    }
+  }
+}
+
 TEST_CASE("a team marches through many batches") {
   // Only a job this large gives each team of a GPU more than one batch.
   Random random(14);

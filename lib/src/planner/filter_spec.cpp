@@ -65,14 +65,37 @@ bool reciprocal_rounds_alike(std::int64_t divisor, double largest_sum) {
   return divisor % 2 == 1 && reciprocal_error + product_error < 0.499 / exact_divisor;
 }
 
+/// The values that a filter may meet in an integer source.
+Interval values_of(const FilterSpec& spec) {
+  const Interval stored = range_of(spec.source.type);
+  return {std::min(stored.low, spec.border_value), std::max(stored.high, spec.border_value)};
+}
+
+bool results_fit(const FilterSpec& spec) {
+  if (!is_integer(spec.source.type) || !is_integer(spec.destination.type) ||
+      !std::isfinite(spec.border_value)) {
+    return false;
+  }
+  const Interval rows = filtered(values_of(spec), spec.horizontal);
+  const Interval sums = filtered(rows, spec.vertical);
+  const auto divisor = static_cast<double>(spec.divisor);
+  const double rounding_error = (spec.horizontal.count() + spec.vertical.count() + 4) *
+                                (sums.high - sums.low) *
+                                (spec.accumulator == Accumulator::f32 ? 0x1p-24 : 0x1p-53);
+  const Interval range = range_of(spec.destination.type);
+  // Huge taps on one axis and tiny ones on the other could overflow in between, whichever axis goes first.
+  const double between = std::max(rows.magnitude(), filtered(values_of(spec), spec.vertical).magnitude());
+  return between < exact_in_f64 && (sums.low - rounding_error) / divisor > range.low - 0.5 &&
+         (sums.high + rounding_error) / divisor < range.high + 0.5;
+}
+
 void choose_arithmetic(std::string_view operation, FilterSpec& spec) {
   const bool single = working_type(spec.source.type, spec.destination.type) == ElementType::f32;
   spec.accumulator = single ? Accumulator::f32 : Accumulator::f64;
   spec.reciprocal_suffices = std::has_single_bit(static_cast<std::uint64_t>(spec.divisor));
   if (!sums_are_whole(spec)) return;
 
-  Interval values = range_of(spec.source.type);
-  values = {std::min(values.low, spec.border_value), std::max(values.high, spec.border_value)};
+  const Interval values = values_of(spec);
   const Interval rows = filtered(values, spec.horizontal);
   const Interval sums = filtered(rows, spec.vertical);
   const double largest = std::max(
@@ -163,6 +186,7 @@ FilterSpec make_filter_spec(std::string_view operation, const Region& source, co
   // NaN and infinity are useful border values; one that overflows the working type is a mistake.
   if (std::isfinite(spec.border_value)) check_finite(operation, "border_value", spec.border_value, working);
   choose_arithmetic(operation, spec);
+  spec.results_fit = results_fit(spec);
   return spec;
 }
 

@@ -63,7 +63,7 @@ StencilTile tile_of(const StencilPlan& plan, std::int64_t strip_width, int batch
 
 /// Roughly the instructions that a thread issues for a whole image.
 double cost_of(const StencilPlan& plan, const StencilTile& tile, int threads) {
-  constexpr double per_batch = 400;
+  constexpr double per_batch = 200;
   constexpr double per_loaded_block = 90;
   constexpr double per_tap = 38;
   constexpr double per_run = 450;
@@ -108,7 +108,7 @@ void choose_segments(StencilPlan& plan, const StencilTuning& tuning) {
   const double rows_per_team = static_cast<double>(plan.images.operands[0].shape().elements()) *
                                static_cast<double>(plan.strips) * static_cast<double>(rows) /
                                tuning.resident_teams;
-  const double restart_rows = 4.0 + 0.6 * (plan.spec.vertical.count() - 1);
+  const double restart_rows = 4.0 + 1.2 * (plan.spec.vertical.count() - 1);
   const auto wanted = static_cast<std::int64_t>(std::ceil(std::sqrt(rows_per_team * restart_rows)));
   plan.segment_rows = static_cast<int>(round_up(divide_up(rows, divide_up(rows, wanted)), batch_rows));
   plan.segments = divide_up(rows, plan.segment_rows);

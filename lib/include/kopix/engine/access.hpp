@@ -118,11 +118,13 @@ struct Access {
                                       std::int64_t first, std::int64_t row_bytes) {
     with_pointer(operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
       using T = std::remove_cvref_t<decltype(*data)>;
-      auto* row = reinterpret_cast<std::byte*>(data + first);
-      KOPIX_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        if (i > 0) row = stepped(row, row_bytes);
-        store_aligned(reinterpret_cast<T*>(row), narrowed<T>(results[i]));
+      if constexpr (std::is_integral_v<T> || !std::is_same_v<Result, FittingInteger>) {
+        auto* row = reinterpret_cast<std::byte*>(data + first);
+        KOPIX_UNROLL
+        for (int i = 0; i < Count; ++i) {
+          if (i > 0) row = stepped(row, row_bytes);
+          store_aligned(reinterpret_cast<T*>(row), narrowed<T>(results[i]));
+        }
       }
     });
   }

@@ -77,14 +77,27 @@ KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const 
   }
 }
 
-/// Turns finished sums into results.
+template <class Real, int Width, int Run>
+KOPIX_INLINE Block<FittingInteger, Width, Run> planted_integers(const Block<Real, Width, Run>& planted) {
+  Block<FittingInteger, Width, Run> integers;
+  KOPIX_UNROLL
+  for (int i = 0; i < Run; ++i) {
+    KOPIX_UNROLL
+    for (int j = 0; j < Width; ++j) integers[i][j] = FittingInteger{planted_bits(planted[i][j])};
+  }
+  return integers;
+}
+
+/// Turns finished sums into results. If it `plants`, they come rounded, in the mantissa of rounding_bias.
 template <class Sum>
 class Divide {
  public:
   using Result = std::conditional_t<std::is_integral_v<Sum>, double, Sum>;
 
-  explicit Divide(const FilterSpec& spec)
+  explicit Divide(const FilterSpec& spec, bool plant = false)
       : m_by_reciprocal(spec.reciprocal_suffices),
+        m_plants(plant && m_by_reciprocal),
+        m_bias(m_plants ? rounding_bias<Result> : -Result{0}),
         m_divisor(static_cast<Result>(spec.divisor)),
         m_reciprocal(1 / m_divisor),
         m_lowest(static_cast<Result>(spec.lowest_sum)),
@@ -101,11 +114,23 @@ class Divide {
       }
     };
     if (m_by_reciprocal) {
-      set_each([&](Result sum) KOPIX_INLINE_LAMBDA { return sum * m_reciprocal; });
+      set_each([&](Result sum) KOPIX_INLINE_LAMBDA { return multiply_add(sum, m_reciprocal, m_bias); });
     } else {
       set_each([&](Result sum) KOPIX_INLINE_LAMBDA {
         return quotient<std::is_integral_v<Sum>>(sum, m_divisor, m_reciprocal);
       });
+    }
+    return results;
+  }
+
+  [[nodiscard]] KOPIX_INLINE bool plants() const { return m_plants; }
+
+  template <int Width, int Run>
+  [[nodiscard]] KOPIX_INLINE Block<Result, Width, Run> unplanted(Block<Result, Width, Run> results) const {
+    KOPIX_UNROLL
+    for (int i = 0; i < Run; ++i) {
+      KOPIX_UNROLL
+      for (int j = 0; j < Width; ++j) results[i][j] += m_plants ? -m_bias : m_bias;
     }
     return results;
   }
@@ -120,6 +145,9 @@ class Divide {
   }
 
   bool m_by_reciprocal;
+  bool m_plants;
+  /// Otherwise -0, the one number that changes nothing it is added to.
+  Result m_bias;
   Result m_divisor;
   Result m_reciprocal;
   Result m_lowest;

@@ -89,6 +89,17 @@ inline constexpr std::int64_t highest_of =
 template <class Integer>
 inline constexpr std::int64_t lowest_of = std::is_signed_v<Integer> ? -highest_of<Integer> - 1 : 0;
 
+/// A sum with this has no bits left for a fraction, so its low bits are the other term, rounded. Unlike a
+/// conversion, that runs at full rate on a GPU and vectorises on every x86-64.
+template <class Real>
+inline constexpr Real rounding_bias = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
+
+template <class Real>
+KOPIX_INLINE std::uint32_t planted_bits(Real biased) {
+  return static_cast<std::uint32_t>(
+      same_bits<std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>>(biased));
+}
+
 /// Nearest, ties to even, then saturated; NaN gives 0. Real must hold every Integer.
 template <class Integer, class Real>
 KOPIX_INLINE Integer round_saturate(Real value) {
@@ -119,13 +130,7 @@ KOPIX_INLINE Integer round_saturate(Real value) {
   if constexpr (std::is_signed_v<Integer>) value = std::isnan(value) ? Real{0} : value;
   value = value > lowest ? value : lowest;
   value = value < highest ? value : highest;
-  // The sum has no bits left for a fraction, so its low bits are the rounded integer. Unlike rint, this
-  // vectorises on every x86-64.
-  if constexpr (std::is_same_v<Real, float>) {
-    return static_cast<Integer>(same_bits<std::uint32_t>(value + 0x1.8p23F));
-  } else {
-    return static_cast<Integer>(same_bits<std::uint64_t>(value + 0x1.8p52));
-  }
+  return static_cast<Integer>(planted_bits(value + rounding_bias<Real>));
 #endif
 }
 

@@ -73,16 +73,16 @@ class Team {
     }
   }
 
-  /// Calls body(round, position) for the items of the first `rounds` rounds.
+  /// Calls body(round, position) for the items of the first `rounds` rounds, at positions before `end`.
   template <class Places, class Body>
-  KOPIX_INLINE void for_each_place(const Places& places, int rounds, const Body& body) const {
+  KOPIX_INLINE void for_each_place(const Places& places, int rounds, int end, const Body& body) const {
     if constexpr (Threads == 1) {
       for (int item = 0;; ++item) {
         const Division place = places(item);
         if (place.quotient >= rounds) break;
-        body(place.quotient, place.remainder);
+        if (end > place.remainder) body(place.quotient, place.remainder);
       }
-    } else if (rounds > places >> 16) {
+    } else if (rounds > places >> 16 && end > (places & 0xFFFF)) {
       body(places >> 16, places & 0xFFFF);
     }
   }

@@ -17,10 +17,14 @@ KOPIX_INLINE T larger(T a, T b) {
   return a < b ? b : a;
 }
 
+/// The low bits of a result that is known to be a whole number in the range of an integer destination.
+enum class FittingInteger : std::uint32_t {};
+
 /// A result as a stored element. Integers are rounded to nearest, ties to even, and saturated; NaN gives 0.
 template <class To, class From>
 KOPIX_INLINE To narrow(From value) {
-  if constexpr (std::is_same_v<To, From> || std::is_floating_point_v<To>) {
+  if constexpr (std::is_same_v<To, From> || std::is_same_v<From, FittingInteger> ||
+                std::is_floating_point_v<To>) {
     return static_cast<To>(value);
   } else if constexpr (std::is_floating_point_v<From>) {
     using Real = std::conditional_t<std::is_same_v<From, float> && sizeof(To) < 4, float, double>;

@@ -82,9 +82,9 @@ class SeparableStencil {
       m_loader.load(team, input, cursor, bands);
       team.barrier();
       if (two_passes) {
-        team.for_each_place(horizontal_places, bands, [&](int band, int start) KOPIX_INLINE_LAMBDA {
-          m_horizontal(input, newest, band, start);
-        });
+        team.for_each_place(horizontal_places, bands, batch.end_column,
+                            [&](int band, int column)
+                                KOPIX_INLINE_LAMBDA { m_horizontal(input, newest, band, column); });
         team.barrier();
       }
       if (halo_left > 0) {
@@ -92,7 +92,7 @@ class SeparableStencil {
       } else {
         batch.rows = smaller(rows_left, bands * depth);
         const Tile oldest(team.scratch(), m_ring, newest.place_of(m_tile.batch_bands));
-        team.for_each_place(vertical_places, bands / (stencil_run / depth),
+        team.for_each_place(vertical_places, bands / (stencil_run / depth), batch.end_column,
                             [&](int run, int column)
                                 KOPIX_INLINE_LAMBDA { m_vertical(oldest, batch, run, column); });
         batch.corner += static_cast<unsigned>(bands * depth) * m_destination.row_stride;

@@ -66,7 +66,7 @@ class StencilLoader {
             first_element,
             first_row,
             first_row * m_row_bytes + (image + first_element + inner.begin * depth) * m_element_bytes,
-            kept(packs),
+            packs,
             inner.size() * depth * m_element_bytes,
             inner,
             blocks_within(first_row, m_plane.rows, bands),

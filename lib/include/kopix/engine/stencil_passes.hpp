@@ -27,27 +27,21 @@ class HorizontalPass {
   explicit HorizontalPass(const StencilPlan& plan)
       : m_taps(plan.spec.horizontal),
         m_runs_per_band(plan.tile.strip_width / stencil_run),
+        m_channels(plan.tap_step),
         m_tap_bytes(plan.tap_step * column_pitch),
-        m_shift_bytes(plan.shift * column_pitch) {
-    // Neighbouring threads fall on different banks if they take an odd step's runs first, or an even step's
-    // channels.
-    const int run_width = stencil_run * plan.tap_step;
-    const bool channels_first = plan.tap_step % 2 == 0;
-    m_inner_count = FastDivisor(channels_first ? plan.tap_step : plan.tile.strip_width / run_width);
-    m_inner_bytes = (channels_first ? 1 : run_width) * column_pitch;
-    m_outer_bytes = (channels_first ? run_width : 1) * column_pitch;
-  }
+        m_shift_bytes(plan.shift * column_pitch) {}
 
-  /// An item's band, and where in the band its run starts.
+  /// An item's band, and the first column of its run.
   [[nodiscard]] KOPIX_INLINE Division place_of(int item) const {
     const auto [band, run] = m_runs_per_band.divide(item);
-    const auto [outer, inner] = m_inner_count.divide(run);
-    return {band, outer * m_outer_bytes + inner * m_inner_bytes};
+    const auto [pixel_run, channel] = m_channels.divide(run);
+    return {band, pixel_run * stencil_run * m_channels.divisor() + channel};
   }
 
   template <class Tile>
-  KOPIX_INLINE void operator()(const Tile& input, const Tile& output, int band, int start) const {
+  KOPIX_INLINE void operator()(const Tile& input, const Tile& output, int band, int column) const {
     constexpr int depth = Tile::depth;
+    const int start = column * column_pitch;
     int from = input.band_offset(band) + start + m_shift_bytes;
     const auto sums =
         correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
@@ -65,9 +59,7 @@ class HorizontalPass {
  private:
   DirectTaps<Sum> m_taps;
   FastDivisor m_runs_per_band;
-  FastDivisor m_inner_count;
-  int m_inner_bytes;
-  int m_outer_bytes;
+  FastDivisor m_channels;
   int m_tap_bytes;
   int m_shift_bytes;
 };
@@ -90,7 +82,7 @@ class VerticalPass {
  public:
   VerticalPass(const StencilPlan& plan, const Region& images)
       : m_taps(plan.spec.vertical),
-        m_divide(plan.spec),
+        m_divide(plan.spec, plan.spec.results_fit),
         m_destination{images.data, images.type},
         m_plane(plan.destination),
         m_row_bytes(m_plane.row_stride * size_of(images.type)),
@@ -123,11 +115,16 @@ class VerticalPass {
     const std::int64_t corner = batch.corner + static_cast<unsigned>(row) * m_plane.row_stride;
     if (m_plane.in_step && rows >= stencil_run && column >= batch.first_column &&
         column + depth <= batch.end_column) {
-      Destination::store_rows(m_destination, results, corner + static_cast<unsigned>(column), m_row_bytes);
+      const std::int64_t first = corner + static_cast<unsigned>(column);
+      if (m_divide.plants()) {
+        Destination::store_rows(m_destination, planted_integers(results), first, m_row_bytes);
+      } else {
+        Destination::store_rows(m_destination, results, first, m_row_bytes);
+      }
       return;
     }
     Destination::scatter(
-        m_destination, results,
+        m_destination, m_divide.unplanted(results),
         [&](int i, int j) KOPIX_INLINE_LAMBDA {
           const int at = column + j * m_column_step;
           return i < rows && at >= batch.first_column && at < batch.end_column;

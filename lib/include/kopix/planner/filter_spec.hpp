@@ -38,6 +38,8 @@ struct FilterSpec {
   Accumulator accumulator = Accumulator::f32;
   /// Whether multiplying by 1 / divisor stores the same pixels as dividing.
   bool reciprocal_suffices = false;
+  /// Whether the destination is an integer that no result can overflow.
+  bool results_fit = false;
   std::int64_t lowest_sum = 0;
 };
 
