@@ -64,9 +64,9 @@ StencilTile tile_of(const StencilPlan& plan, std::int64_t strip_width, int batch
 /// Roughly the instructions that a thread issues for a whole image.
 double cost_of(const StencilPlan& plan, const StencilTile& tile, int threads) {
   constexpr double per_batch = 200;
-  constexpr double per_loaded_block = 90;
+  constexpr double per_loaded_block = 65;
   constexpr double per_tap = 38;
-  constexpr double per_run = 450;
+  constexpr double per_run = 250;
   const auto rounds = [&](std::int64_t items) { return static_cast<double>(divide_up(items, threads)); };
   const double loads =
       1.0 * tile.batch_bands * std::max(tile.input_width, tile.strip_width) / plan.depth / threads;

@@ -55,23 +55,15 @@ KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const 
     KOPIX_UNROLL
     for (int first = 0; first < span; first += Group) {
       const int left = count - done - first;
-      const auto add_tap = [&](int k) KOPIX_INLINE_LAMBDA {
+      if (left <= 0) return to_block<Sum, Width>(sums);
+      refill((Run + first) % span);
+      KOPIX_UNROLL
+      for (int k = 0; k < Group; ++k) {
+        if (k > 0 && k >= left) continue;
         const Sum tap = taps[done + first + k];
         KOPIX_UNROLL
         for (int i = 0; i < Run; ++i)
           sums[i] = plus_scaled<Width>(sums[i], window[(first + k + i + 1) % span], tap);
-      };
-      if (left <= 0) return to_block<Sum, Width>(sums);
-      refill((Run + first) % span);
-      // Whole groups of taps have no branch within them.
-      if (left >= Group) {
-        KOPIX_UNROLL
-        for (int k = 0; k < Group; ++k) add_tap(k);
-      } else {
-        KOPIX_UNROLL
-        for (int k = 0; k < Group - 1; ++k) {
-          if (k < left) add_tap(k);
-        }
       }
     }
   }

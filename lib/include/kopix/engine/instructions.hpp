@@ -143,6 +143,16 @@ KOPIX_INLINE void* as_scratch(void* pointer) {
 #endif
 }
 
+/// The barrier of a team that fills its block. Kokkos's would first ask whether it does.
+template <class Member>
+KOPIX_INLINE void whole_block_barrier([[maybe_unused]] const Member& member) {
+#ifdef __CUDA_ARCH__
+  __syncthreads();
+#else
+  member.team_barrier();
+#endif
+}
+
 /// The same value, which the compiler must keep: it would otherwise work it out again in each trip of a loop.
 /// All threads of a team call this together, with one value.
 KOPIX_INLINE int kept(int value) {

@@ -57,7 +57,7 @@ class Team {
   [[nodiscard]] KOPIX_INLINE std::byte* scratch() const { return m_scratch; }
 
   KOPIX_INLINE void barrier() const {
-    if constexpr (Threads > 1) m_member.team_barrier();
+    if constexpr (Threads > 1) whole_block_barrier(m_member);
   }
 
   /// Prepares for_each_place. `place_of(item)` gives a round, and a position in it under 2^16. A team of

@@ -35,7 +35,7 @@ class StencilLoader {
     /// The next row to load, and the offset in bytes of its first inner pack.
     std::int64_t row;
     std::int64_t corner;
-    int packs;
+    int outer_packs;
     int inner_bytes;
     /// The packs, and the bands from `row` on, that lie wholly within the source.
     Range inner;
@@ -66,7 +66,7 @@ class StencilLoader {
             first_element,
             first_row,
             first_row * m_row_bytes + (image + first_element + inner.begin * depth) * m_element_bytes,
-            packs,
+            kept_by_lane(packs - inner.size()),
             inner.size() * depth * m_element_bytes,
             inner,
             blocks_within(first_row, m_plane.rows, bands),
@@ -85,7 +85,7 @@ class StencilLoader {
         load_inner<T, false>(team, tile, cursor, inner_bands);
       }
     });
-    if (inner_bands.size() < bands || cursor.inner.size() < cursor.packs) {
+    if (inner_bands.size() < bands || cursor.outer_packs > 0) {
       load_edges(team, tile, cursor, bands, inner_bands);
     }
     cursor.row += bands * depth;
@@ -171,7 +171,7 @@ class StencilLoader {
                                const Range& inner_bands) const {
     // Mostly only the ends of the bands are left, and neighbouring threads then take those alone.
     const int skipped = inner_bands.size() == bands ? cursor.inner.size() * depth : 0;
-    const int per_band = cursor.packs * depth - skipped;
+    const int per_band = (cursor.outer_packs + cursor.inner.size()) * depth - skipped;
     // The last lanes have had the fewest inner blocks.
     KOPIX_NO_UNROLL
     for (int item = Team::threads - 1 - team.lane(); item < bands * per_band; item += Team::threads) {
