@@ -15,12 +15,12 @@ namespace kopix::cli {
 
 /// Adds an option whose one value goes through `parse`, which gives nothing unless the text is `expected`.
 template <class Target, class Parser>
-CLI::Option* add_parsed(CLI::App& command, const std::string& name, Target& target, Parser parse,
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, Target& target, const Parser& parse,
                         const std::string& expected, const std::string& help) {
-  const auto store = [=, &target](const std::string& value) {
+  const auto store = [name, expected, parse = parse, &target](const std::string& value) {
     const auto parsed = parse(value);
     if (!parsed) throw CLI::ValidationError(name, text("expected ", expected, ", not '", value, "'"));
-    target = *parsed;
+    target = *parsed;  // NOLINT(bugprone-optional-value-conversion): only some targets are optional
   };
   return command.add_option_function<std::string>(name, store, help);
 }

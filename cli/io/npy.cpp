@@ -19,7 +19,7 @@ constexpr std::string_view kind_letters = "uif";
 
 std::string entry(const Path& path, const std::string& header, const char* key, const char* value_pattern) {
   std::smatch match;
-  if (!std::regex_search(header, match, std::regex(text("['\"]", key, "['\"]\\s*:\\s*", value_pattern)))) {
+  if (!std::regex_search(header, match, std::regex(text("['\"]", key, R"(['"]\s*:\s*)", value_pattern)))) {
     fail(path, "damaged NPY header: no valid '", key, "'");
   }
   return match[1];
@@ -28,7 +28,7 @@ std::string entry(const Path& path, const std::string& header, const char* key, 
 SampleType sample_type(const Path& path, const std::string& description) {
   if (description == "[") fail(path, "structured arrays are not supported");
   std::smatch parts;
-  if (!std::regex_match(description, parts, std::regex("['\"]([<>|=]?)([uifb])(\\d\\d?)['\"]"))) {
+  if (!std::regex_match(description, parts, std::regex(R"(['"]([<>|=]?)([uifb])(\d\d?)['"])"))) {
     fail(path, "the NumPy type ", description, " is not supported: pixels must be real numbers");
   }
   const char letter = parts[2] == "b" ? 'u' : *parts[2].first;

@@ -186,7 +186,7 @@ std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents) {
   if (shape.frames > 1) fail(path, "PNG holds one frame, not ", shape.frames, "; write a .tif or .npy file");
   if (shape.channels > 4)
     fail(path, "PNG holds up to 4 channels, not ", shape.channels, "; write a .tif or .npy file");
-  if (std::max(shape.rows, shape.cols) > PNG_UINT_31_MAX) fail(path, "PNG cannot hold ", frame_size(shape));
+  if (std::max(shape.rows, shape.cols) > INT32_MAX) fail(path, "PNG cannot hold ", frame_size(shape));
   if (contents.type != ElementType::u8 && contents.type != ElementType::u16) {
     fail(path, "PNG holds u8 or u16, not ", contents.type,
          "; add a last step such as: convert --type u8 --scale 255");

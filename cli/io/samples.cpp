@@ -36,7 +36,7 @@ void widen(const std::filesystem::path& file, std::span<std::byte> elements) {
   for (std::size_t index = elements.size() / sizeof(Wide); index-- > 0;) {
     Stored sample;
     std::memcpy(&sample, &elements[index * sizeof sample], sizeof sample);
-    if (!fits_in_f64(sample)) fail(file, "holds the 64-bit integer ", sample, ", which f64 would round");
+    if (!fits_in_f64(+sample)) fail(file, "holds the 64-bit integer ", sample, ", which f64 would round");
     const auto element = static_cast<Wide>(+sample);
     std::memcpy(&elements[index * sizeof element], &element, sizeof element);
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
 #include <vector>
 
 #include "failure.hpp"
@@ -97,7 +98,7 @@ std::unique_ptr<Writer> write_tiff(const Path& path, const Contents& contents) {
   // libtiff reads no more pages than this.
   constexpr std::int64_t most_pages = 1 << 20;
   const Shape& shape = contents.shape;
-  if (shape.frames > most_pages || std::max(shape.rows, shape.cols) > UINT32_MAX ||
+  if (shape.frames > most_pages || std::cmp_greater(std::max(shape.rows, shape.cols), UINT32_MAX) ||
       shape.channels > UINT16_MAX) {
     fail(path, "TIFF cannot hold ", shape.frames, " frames of ", frame_size(shape), "; write an .npy file");
   }

@@ -132,7 +132,7 @@ class ImageView {
 
  protected:
   explicit ImageView(const detail::Region& region)
-      : m_data(static_cast<T*>(static_cast<void*>(region.data))),
+      : m_data(reinterpret_cast<T*>(region.data)),
         m_shape(region.shape()),
         m_strides{region.strides[0], region.strides[1], region.strides[2], region.strides[3]},
         m_type(region.type) {}
