@@ -90,7 +90,14 @@ Source open_input(const Path& path, const ReadOptions& options) {
     fail<UsageError>(path, "--shape and --input-type are for raw files; ", format.name,
                      " files state their own");
   }
-  return {.path = path, .reader = format.read(path, options)};
+  Source source{.path = path, .reader = format.read(path, options)};
+  const Shape shape = source.reader->contents().shape;
+  const auto lacks = [&](char axis) { return options.axes.find(axis) == std::string::npos; };
+  if (!options.axes.empty() && ((lacks('n') && shape.frames > 1) || (lacks('c') && shape.channels > 1))) {
+    fail<UsageError>(path, "states its own axes, which --axes ", options.axes, " contradicts: ", shape.frames,
+                     " frames of ", frame_size(shape));
+  }
+  return source;
 }
 
 Job plan_job(const Path& input, const ReadOptions& options, const std::vector<Step>& steps) {

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <exception>
 #include <iostream>
 #include <string>
@@ -80,6 +81,10 @@ void carry_out(int argc, char** argv) {
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return;
+  } catch (const CLI::ExtrasError&) {
+    // CLI11's own message lists them backwards.
+    throw UsageError(text("unexpected arguments: ", CLI::detail::join(app.remaining(true), " "),
+                          "; options of the input stand before the first step (see --help)"));
   } catch (const CLI::ParseError& error) {
     throw UsageError(text(error.what(), " (see --help)"));
   }
@@ -96,7 +101,9 @@ void carry_out(int argc, char** argv) {
 }
 
 int report(const std::exception& error, int status) {
-  std::cerr << "kopix: " << error.what() << '\n';
+  std::string message = error.what();
+  std::ranges::replace(message, '\n', ' ');
+  std::cerr << "kopix: " << message << '\n';
   return status;
 }
 

@@ -8,8 +8,15 @@ endif
 
 libtiff = dependency('libtiff-4', version: '>=4.1', required: get_option('tiff'), include_type: 'system')
 libpng = dependency('libpng', version: '>=1.6', required: get_option('png'), include_type: 'system')
+tiff_sources = files(
+  'io/tiff_claims.cpp',
+  'io/tiff_handle.cpp',
+  'io/tiff_page.cpp',
+  'io/tiff_reader.cpp',
+  'io/tiff_writer.cpp',
+)
 known_formats = {
-  'tiff': [libtiff.found(), files('io/tiff_handle.cpp', 'io/tiff_page.cpp', 'io/tiff_reader.cpp', 'io/tiff_writer.cpp')],
+  'tiff': [libtiff.found(), tiff_sources],
   'png': [libpng.found(), files('io/png.cpp')],
   'npy': [get_option('npy').allowed(), files('io/npy.cpp')],
   'raw': [get_option('raw').allowed(), files('io/raw.cpp')],

@@ -34,6 +34,14 @@ CLI::Option* add_count(CLI::App& step, const std::string& name, std::int64_t& ta
   return add_parsed(step, name, target, parse_positive, "a whole number above 0", help)->type_name("N");
 }
 
+FilterStep filter_step(const FilterOptions& options) {
+  detail::check_filter_options("filter", options);
+  if (options.border_value != 0 && options.border != Border::constant) {
+    throw CLI::ValidationError("--border-value", "needs --border constant");
+  }
+  return {options};
+}
+
 template <class Options>
 void add_border(CLI::App& step, Options& options) {
   const Choices<Border> borders{{"reflect", Border::reflect},
@@ -78,14 +86,14 @@ TakeStep declare_gaussian(CLI::App& step) {
   const auto options = std::make_shared<GaussianOptions>();
   add_number(step, "--sigma", options->sigma, "The standard deviation in pixels, 0 to 8192")->required();
   add_border(step, *options);
-  return taker(options, [](const GaussianOptions& given) { return FilterStep{as_filter(given)}; });
+  return taker(options, [](const GaussianOptions& given) { return filter_step(as_filter(given)); });
 }
 
 TakeStep declare_box(CLI::App& step) {
   const auto options = std::make_shared<BoxOptions>();
   add_count(step, "--size", options->size, "The side of the window in pixels")->required();
   add_border(step, *options);
-  return taker(options, [](const BoxOptions& given) { return FilterStep{as_filter(given)}; });
+  return taker(options, [](const BoxOptions& given) { return filter_step(as_filter(given)); });
 }
 
 TakeStep declare_filter(CLI::App& step) {
@@ -102,8 +110,7 @@ TakeStep declare_filter(CLI::App& step) {
     if (given.horizontal.values().empty() && given.vertical.values().empty()) {
       throw CLI::RequiredError("--horizontal or --vertical");
     }
-    detail::check_filter_options("filter", given);
-    return FilterStep{given};
+    return filter_step(given);
   });
 }
 

@@ -93,7 +93,8 @@ class ArrayReader final : public Reader {
     m_contents = {.shape = shape_of(axes, array.extents),
                   .type = type,
                   .has_frame_axis = axes.starts_with('n'),
-                  .has_channel_axis = axes.find('c') != std::string::npos};
+                  .has_channel_axis = axes.find('c') != std::string::npos,
+                  .is_widened = is_widened(array.sample)};
     m_strides = strides_of(axes, array);
   }
 

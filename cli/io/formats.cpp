@@ -97,7 +97,8 @@ const Format& input_format(const Path& path, const ReadOptions& options) {
   if (const Format* signed_as = format_by_signature(file)) return built_in(path, *signed_as);
   if (named != nullptr) fail(path, "damaged or misnamed: it does not start as ", named->name, " files do");
   if (options.raw_extents.empty()) {
-    fail(path, "not a TIFF, PNG or NPY file; to read it as raw pixels, give --shape and --input-type");
+    fail(path, "not a TIFF, PNG or NPY file; to read it as raw pixels, ",
+         options.like ? "name it .raw" : "give --shape and --input-type");
   }
   return built_in(path, raw_format());
 }

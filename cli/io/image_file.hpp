@@ -24,6 +24,8 @@ struct Contents {
   /// An axis of length 1 that the file spells out is kept in NPY output.
   bool has_frame_axis = false;
   bool has_channel_axis = false;
+  /// Whether the file stores a type that kopix lacks.
+  bool is_widened = false;
 
   [[nodiscard]] std::int64_t frame_elements() const { return shape.rows * shape.cols * shape.channels; }
   [[nodiscard]] std::int64_t frame_bytes() const { return frame_elements() * size_of(type); }

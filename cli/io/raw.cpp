@@ -7,6 +7,8 @@ namespace {
 
 /// A dark or flat: frames like the input's, as many as the file holds.
 StoredArray frames_like(const Path& path, const Contents& input, const std::string& input_axes) {
+  if (input.is_widened)
+    fail(path, "a raw file cannot take i8 or a 64-bit integer type from the input; save it as NPY");
   const auto size = static_cast<std::int64_t>(file_size(path));
   const Shape& shape = input.shape;
   if (size % input.frame_bytes() != 0) {

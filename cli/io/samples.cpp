@@ -50,12 +50,16 @@ SampleType sample_type_of(ElementType type) {
   return {.kind = is_integer(type) ? integer_kind : Kind::floating, .size = size_of(type)};
 }
 
+bool is_widened(SampleType stored) {
+  return (stored.kind == Kind::signed_integer && stored.size == 1) ||
+         (stored.kind != Kind::floating && stored.size == 8);
+}
+
 ElementType element_type_for(const std::filesystem::path& file, SampleType stored) {
   for (const ElementType type : element_types) {
     if (sample_type_of(type).kind == stored.kind && size_of(type) == stored.size) return type;
   }
-  if (stored.kind == Kind::signed_integer && stored.size == 1) return ElementType::i16;
-  if (stored.kind != Kind::floating && stored.size == 8) return ElementType::f64;
+  if (is_widened(stored)) return stored.size == 1 ? ElementType::i16 : ElementType::f64;
   fail(file, stored.size * 8, "-bit ", stored.kind == Kind::floating ? "floating-point" : "integer",
        " samples are not supported");
 }

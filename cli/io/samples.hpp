@@ -21,6 +21,8 @@ struct SampleType {
 /// The little-endian sample that holds `type`.
 SampleType sample_type_of(ElementType type);
 
+bool is_widened(SampleType stored);
+
 /// The element type that such samples are read as: i8 becomes i16 and 64-bit integers f64.
 ElementType element_type_for(const std::filesystem::path& file, SampleType stored);
 

@@ -78,6 +78,7 @@ void TiffPage::read_sample_type() {
   }
   m_sample.size = pieces(m_bits, 8);
   m_contents.type = element_type_for(m_file->path(), m_sample);
+  m_contents.is_widened = is_widened(m_sample);
 }
 
 void TiffPage::read_colour_model() {
@@ -146,7 +147,10 @@ void TiffPage::check_tiles() const {
     const std::uint64_t stored = TIFFGetStrileByteCount(m_tiff, index);
     const auto needed = static_cast<std::uint64_t>(tile(index).bytes);
     m_file->require(offset, m_compression == COMPRESSION_NONE ? needed : stored);
-    if (offset == 0 || stored == 0 || (ratio && needed / *ratio > stored)) {
+    if (offset == 0 || stored == 0) {
+      fail(m_file->path(), "sparse or damaged: it holds no pixels for strip or tile ", index);
+    }
+    if (ratio && needed / *ratio > stored) {
       fail(m_file->path(), "cut off or damaged: it claims ", frame_size(m_contents.shape),
            ", but strip or tile ", index, " holds only ", stored, " bytes");
     }
@@ -192,7 +196,7 @@ void TiffPage::read(std::span<std::byte> frame) const {
     const Tile piece = tile(index);
     const tmsize_t decoded = decode(m_tiff, index, stored.data(), piece.bytes);
     if (const std::string complaint = take_tiff_complaint(); decoded != piece.bytes || !complaint.empty()) {
-      fail(path, "damaged TIFF: cannot decode strip or tile ", index, ": ", complaint);
+      fail(path, "damaged, or beyond this libtiff: cannot decode strip or tile ", index, ": ", complaint);
     }
     place(piece, stored.data(), m_palette.empty() ? frame.data() : indices.data());
   }

@@ -1,25 +1,15 @@
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "failure.hpp"
 #include "io/formats.hpp"
 #include "io/input_file.hpp"
+#include "io/tiff_claims.hpp"
 #include "io/tiff_handle.hpp"
 #include "io/tiff_page.hpp"
-#include "parse.hpp"
 
 namespace kopix::cli {
 namespace {
-
-/// The frame count in the description that ImageJ gives the first page.
-std::optional<std::int64_t> imagej_frames(std::string_view description) {
-  constexpr std::string_view key = "\nimages=";
-  const std::size_t position = description.find(key);
-  if (!description.starts_with("ImageJ=") || position == std::string_view::npos) return std::nullopt;
-  description.remove_prefix(position + key.size());
-  return parse_integer(description.substr(0, description.find_first_of("\r\n")));
-}
 
 class TiffReader final : public Reader {
  public:
@@ -28,13 +18,12 @@ class TiffReader final : public Reader {
     // Unmapped, so that a file that shrinks gives an error and no signal.
     m_tiff.reset(TIFFOpen(path.c_str(), "rm"));
     require(m_tiff != nullptr);
-    const std::string description = tiff_tag<const char*>(m_tiff.get(), TIFFTAG_IMAGEDESCRIPTION, "");
+    const std::int64_t frames = claimed_frames(m_tiff.get()).value_or(0);
     list_pages();
-    if (description.find(R"("truncated": true)") != std::string::npos && m_pages.size() == 1) {
-      fail(path, "tifffile's truncated stacks are not supported; save it with one page per frame");
-    }
-    if (const auto claimed = imagej_frames(description); claimed && *claimed > std::ssize(m_pages)) {
-      use_frames_behind_first_page(*claimed);
+    if (frames > std::ssize(m_pages)) {
+      use_frames_behind_first_page(frames);
+    } else {
+      require_no_frames_without_pages();
     }
     m_contents.has_frame_axis = m_contents.shape.frames > 1;
   }
@@ -104,15 +93,37 @@ class TiffReader final : public Reader {
            frame_size(m_contents.shape), " of ", m_contents.type, ", page ", m_pages.size() + 1, " is ",
            frame_size(page.shape), " of ", page.type);
     }
+    // Some programs repeat the description on every page of a series.
+    if (m_claimed_samples <= samples_in_pages())
+      m_claimed_samples = samples_in_pages() + claimed_samples(m_tiff.get());
     m_pages.push_back(TIFFCurrentDirOffset(m_tiff.get()));
   }
 
-  /// Past 4 GiB ImageJ writes one page header, and the other frames straight after that page's pixels.
+  [[nodiscard]] double samples_in_pages() const {
+    return static_cast<double>(m_pages.size()) * static_cast<double>(m_contents.frame_elements());
+  }
+
+  /// Frames that no page header points to would be dropped without a word.
+  void require_no_frames_without_pages() const {
+    const TiffPage last = page_of(std::ssize(m_pages) - 1);
+    const std::uint64_t offset = TIFFGetStrileOffset(m_tiff.get(), 0);
+    const std::int64_t frame_bytes = m_contents.frame_elements() * last.sample().size;
+    const std::int64_t to_end = m_file.size() - static_cast<std::int64_t>(offset);
+    // What follows a tiny frame could be a multiple of its size by chance.
+    constexpr std::int64_t telling_bytes = 1024;
+    const bool ends_in_frames = last.is_plain() && m_pages.back() < offset && frame_bytes >= telling_bytes &&
+                                to_end > frame_bytes && to_end % frame_bytes == 0;
+    if (ends_in_frames || m_claimed_samples > samples_in_pages()) {
+      fail(m_file.path(), "its description or size shows more frames than its ", m_pages.size(),
+           " page headers; it is cut off, was not closed, or was saved without a header per frame");
+    }
+  }
+
   void use_frames_behind_first_page(std::int64_t frames) {
     const TiffPage page = page_of(0);
     if (m_pages.size() > 1 || !page.is_plain()) {
-      fail(m_file.path(), "its ImageJ description claims ", frames, " frames, but it has ", m_pages.size(),
-           " readable pages");
+      fail(m_file.path(), "its ImageJ or MetaMorph tags claim ", frames, " frames, but it has ",
+           m_pages.size(), " readable pages");
     }
     const std::uint64_t offset = TIFFGetStrileOffset(m_tiff.get(), 0);
     SampleType sample = page.sample();
@@ -132,6 +143,7 @@ class TiffReader final : public Reader {
   TiffHandle m_tiff;
   Contents m_contents;
   std::vector<std::uint64_t> m_pages;
+  double m_claimed_samples = 0;
   std::optional<Run> m_run;
 };
 

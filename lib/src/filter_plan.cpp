@@ -74,7 +74,9 @@ template <class Exec>
 void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region& destination) const {
   const FilterSpec whole = detail::make_filter_spec("filter", source, destination, m_options);
   if (destination.empty()) return;
-  check_fits(whole.source.shape(), m_source_shape);
+  // Only the intermediate image grows with a broadcast.
+  const bool is_planned_source = source.shape() == m_source_shape && !detail::needs_plan(m_options);
+  if (!is_planned_source) check_fits(whole.source.shape(), m_source_shape);
   if (!detail::needs_plan(m_options))
     return detail::run_filter(exec, "filter", source, destination, m_options);
 

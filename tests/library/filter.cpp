@@ -147,6 +147,16 @@ TEST_CASE("a Gaussian keeps an integer type's extremes") {
   }
 }
 
+TEST_CASE("a plan for short taps takes a source that is broadcast") {
+  Random random(20);
+  const GuardedImage source(u16, {.rows = 8, .cols = 9}, {}, random);
+  const GuardedImage destination(f32, {2, 8, 9, 3});
+  const FilterOptions options = random_options(3, 5, random);
+  const kopix::FilterPlan plan(Exec(), source.view().shape(), options);
+  kopix::filter(Exec(), source.view(), destination.view(), plan);
+  check_result(source, destination, options);
+}
+
 TEST_CASE("a team marches through many batches") {
   // Only a job this large gives each team of a GPU more than one batch.
   Random random(14);

@@ -78,6 +78,23 @@ def test_imagej_stacks(kopix, pixels, one_header, byte_order):
     assert_same(kopix.result("in.tif"), stack)
 
 
+def test_ome_and_several_series(kopix, pixels):
+    stack = pixels((6, 5, 7))
+    tifffile.imwrite("in.ome.tif", stack.reshape(3, 2, 5, 7), photometric="minisblack")
+    for part in (stack[:1], stack[1:]):
+        tifffile.imwrite("in.tif", part, append=True)
+    assert_same(kopix.result("in.ome.tif"), stack)
+    assert_same(kopix.result("in.tif"), stack)
+
+
+def test_metamorph_stacks(kopix, pixels):
+    stack = pixels((4, 5, 7))
+    tifffile.imwrite("in.stk", stack[0], metadata=None, extratags=[(33629, "2I", 4, (1, 1) * 4, False)])
+    with open("in.stk", "ab") as file:
+        file.write(stack[1:].tobytes())
+    assert_same(kopix.result("in.stk"), stack)
+
+
 def test_tiff_previews_are_no_frames(kopix, pixels):
     image = pixels((20, 30))
     with tifffile.TiffWriter("in.tif") as tiff:

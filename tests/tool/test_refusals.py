@@ -39,6 +39,9 @@ def files(kopix, pixels):
         ("run in.npy out.npy gaussian --sigma 1e9", "sigma"),
         ("run in.npy out.npy gaussian --sigma 1 gaussian", "--sigma"),
         ("run in.npy out.npy gaussian --sigma 1 --border edge", "reflect"),
+        ("run in.npy out.npy gausian --sigma 2", "gausian --sigma 2"),
+        ("run in.npy out.npy box --size 3 --axes hwc", "--axes hwc; options of the input stand before"),
+        ("run in.npy out.npy box --size 3 --border-value 1", "--border constant"),
         ("run in.npy out.npy box --size 0", "--size"),
         ("run in.npy out.npy box --size 2.5", "--size"),
         ("run in.npy out.npy box --size 99999999999", "size"),
@@ -163,6 +166,30 @@ def test_pages_that_differ(kopix, pixels):
         tiff.write(pixels((5, 7)))
         tiff.write(pixels((5, 7), "i2"))
     kopix.refuses("info", "in.tif", saying=["in.tif", "page 2", "i16"])
+
+
+@pytest.mark.parametrize("name", ["in.tif", "in.ome.tif"])
+def test_frames_without_page_headers(kopix, pixels, name):
+    tifffile.imwrite(name, pixels((6, 5, 7)), truncate=True)
+    kopix.refuses("info", name, saying=[name, "more frames"])
+
+
+def test_a_tiff_whose_writer_is_still_open(kopix, pixels):
+    with tifffile.TiffWriter("in.tif") as tiff:
+        for frame in pixels((6, 40, 50)):
+            tiff.write(frame, contiguous=True)
+        tiff.filehandle.flush()
+        kopix.refuses("info", "in.tif", saying=["in.tif", "not closed"])
+
+
+def test_axes_that_contradict_a_tiff(kopix, pixels):
+    tifffile.imwrite("in.tif", pixels((3, 5, 7)), photometric="rgb", planarconfig="separate")
+    kopix.refuses("run", "in.tif", "out.npy", "--axes", "nhw", status=2, saying=["in.tif", "3 channels"])
+
+
+def test_a_raw_dark_for_a_widened_input(kopix, pixels):
+    np.save("in.npy", pixels((40, 50), "i1"))
+    kopix.refuses("run", "in.npy", "out.npy", "correct", "--dark", "in.raw", saying=["in.raw", "i8"])
 
 
 def test_an_animated_png(kopix):

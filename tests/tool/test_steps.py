@@ -18,7 +18,8 @@ def blurred(stack, sigma, **options):
 def test_gaussian(kopix, pixels, border, sigma):
     stack = pixels((2, 33, 41, 3))
     np.save("in.npy", stack)
-    result = kopix.result("in.npy", "gaussian", "--sigma", sigma, "--border", border, "--border-value", 9)
+    value = ["--border-value", 9] if border == "constant" else []
+    result = kopix.result("in.npy", "gaussian", "--sigma", sigma, "--border", border, *value)
     assert result.dtype == "f4"
     assert_allclose(result, blurred(stack, sigma, mode=border, cval=9), rtol=3e-6)
 

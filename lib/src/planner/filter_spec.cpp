@@ -102,7 +102,7 @@ void choose_arithmetic(std::string_view operation, FilterSpec& spec) {
       {values.magnitude(), rows.magnitude(), filtered(values, spec.vertical).magnitude(), sums.magnitude()});
   if (largest >= exact_in_f64) {
     fail(operation, "sums of these whole taps over ", spec.source.type, " can reach ", largest,
-         ", and are exact only below 2^52; use smaller taps, or divide them beforehand");
+         ", and are exact only below 2^52; use smaller sums, or convert the source to f64");
   }
   if (single && (largest >= exact_in_f32 || spec.divisor >= max_divisor_in_f32)) {
     spec.accumulator = sums.high - sums.low < 0x1p32 ? Accumulator::u32 : Accumulator::f64;
