@@ -134,6 +134,30 @@ TEST_CASE("any region is uploaded and downloaded, between any layouts") {
   }
 }
 
+TEST_CASE("a download writes nothing round its host region") {
+  Random random(31);
+  const Shape parent_shape{3, 12, 12, 3};
+  for (const Layout layout : all_layouts) {
+    for (const bool turned : {false, true}) {
+      const GuardedImage device(ElementType::u8, {2, 7, 7, random.integer(1, 3)}, {layout, 1}, random);
+      std::vector<double> expected(parent_shape.elements(), 171);
+      std::vector<std::uint8_t> actual(expected.begin(), expected.end());
+      const auto region_in = [&](auto& pixels) {
+        const kopix::ImageView<std::remove_cvref_t<decltype(pixels[0])>, Kokkos::HostSpace> parent(
+            pixels.data(), parent_shape);
+        const auto part = parent.frame_range(1, 2).roi(2, 3, 7, 7).channel_range(0, device.view().channels());
+        return turned ? part.transposed() : part;
+      };
+      reference::for_each_position(device.view().shape(), [&](const Position& at) {
+        region_in(expected)(at.frame, at.row, at.col, at.channel) = reference::get(device.original(), at);
+      });
+      kopix::download(Exec(), device.view(), region_in(actual));
+      Exec().fence();
+      CHECK(Values(actual.begin(), actual.end()) == expected);
+    }
+  }
+}
+
 TEST_CASE("a subview that deep_copy refuses is downloaded") {
   Values ramp(20);
   std::iota(ramp.begin(), ramp.end(), 0.0);
