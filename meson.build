@@ -4,13 +4,19 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.3',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'],
+  default_options: [
+    'cpp_std=c++20',
+    'buildtype=release',
+    'b_ndebug=if-release',
+    'warning_level=2',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
 
 kokkos = dependency('Kokkos', method: 'cmake', modules: ['Kokkos::kokkos'], version: '>=4.7.01', include_type: 'system')
-kokkos_devices = kokkos.get_variable(cmake: 'Kokkos_DEVICES').split(';')
+kokkos_devices = kokkos.get_variable('Kokkos_DEVICES').split(';')
 foreach device : kokkos_devices
   if device not in ['CUDA', 'OPENMP', 'THREADS', 'SERIAL']
     error('kopix does not support the @0@ back end of Kokkos'.format(device))
@@ -24,7 +30,29 @@ endif
 # Each test has a team of threads, and spinning teams would starve one another.
 test_environment = {'OMP_PROC_BIND': 'false', 'OMP_WAIT_POLICY': 'passive'}
 
+# A parent project gets the library alone, unless it asks for more.
+extras = {}
+foreach name : ['tool', 'tests', 'examples', 'benchmarks', 'npp']
+  extras += {name: get_option(name).disable_auto_if(meson.is_subproject())}
+endforeach
+
+# NPP is a peer of the benchmarks, and one example hands it a buffer.
+npp_option = extras['npp'].require(use_cuda, error_message: 'NPP needs a Kokkos with CUDA')
+npp_root = get_option('npp_root')
+npp_parts = ['nppc', 'nppial', 'nppidei', 'nppif']
+npp = []
+if npp_root == ''
+  npp += dependency('cuda', modules: npp_parts, required: npp_option)
+else
+  foreach part : npp_parts
+    npp += cpp.find_library(part, dirs: npp_root / 'lib', required: npp_option)
+  endforeach
+  npp += declare_dependency(include_directories: include_directories(npp_root / 'include', is_system: true))
+endif
+have_npp = npp[0].found()
+
 subdir('lib')
+subdir('packaging')
 subdir('cli')
 subdir('examples')
 subdir('tests')

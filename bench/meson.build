@@ -1,4 +1,4 @@
-google_benchmark = dependency('benchmark', required: get_option('benchmarks'), include_type: 'system')
+google_benchmark = dependency('benchmark', required: extras['benchmarks'], include_type: 'system')
 if not google_benchmark.found()
   subdir_done()
 endif
@@ -13,23 +13,9 @@ if get_option('mdrange').allowed()
   peers += 'MDRANGE'
 endif
 
-npp_option = get_option('npp').require(use_cuda, error_message: 'NPP needs a Kokkos with CUDA')
-npp_root = get_option('npp_root')
-npp_parts = ['nppc', 'nppial', 'nppidei', 'nppif']
-npp = []
-if npp_root == ''
-  npp += dependency('cuda', modules: npp_parts, required: npp_option)
-else
-  foreach part : npp_parts
-    npp += cpp.find_library(part, dirs: npp_root / 'lib', required: npp_option)
-  endforeach
-endif
-if npp[0].found()
+if have_npp
   bench_kernel_sources += files('peer_npp.cpp')
   peer_deps += npp
-  if npp_root != ''
-    peer_deps += declare_dependency(include_directories: include_directories(npp_root / 'include', is_system: true))
-  endif
   peers += 'NPP'
 endif
 

@@ -1,4 +1,4 @@
-tool = get_option('tool')
+tool = extras['tool']
 cli11 = dependency('CLI11', required: tool, include_type: 'system')
 json = dependency('nlohmann_json', required: tool, include_type: 'system')
 have_tool = cli11.found() and json.found()
@@ -69,6 +69,7 @@ kopix_tool = executable(
   'kopix',
   use_cuda ? as_cuda.process(kokkos_sources) : kokkos_sources,
   link_whole: front_end,
+  install: true,
   dependencies: [kopix_dep, io_dep],
   kwargs: kokkos_target,
 )

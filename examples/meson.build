@@ -1,14 +1,20 @@
-if not get_option('examples').allowed()
+if not extras['examples'].allowed()
   subdir_done()
 endif
 
-main_job = executable(
-  'main_job',
-  use_cuda ? as_cuda.process('main_job.cpp') : 'main_job.cpp',
-  dependencies: kopix_dep,
-  kwargs: kokkos_target,
-)
-test('main job', main_job, suite: 'examples', env: test_environment)
+examples = {'main_job': [], 'heat_preview': [], 'own_functor': []}
+if have_npp
+  examples += {'pitched_buffer': npp}
+endif
+foreach name, needs : examples
+  example = executable(
+    name,
+    use_cuda ? as_cuda.process(name + '.cpp') : name + '.cpp',
+    dependencies: [kopix_dep, needs],
+    kwargs: kokkos_target,
+  )
+  test(name, example, suite: 'examples', env: test_environment)
+endforeach
 
 if have_tool and libtiff.found()
   executable(

@@ -16,7 +16,7 @@ openmp_args = 'OPENMP' in kokkos_devices ? ['-fopenmp'] : []
 kokkos_cuda_args = []
 runtime_deps = [dependency('threads')]
 if use_cuda
-  kokkos_cuda_args = ['--extended-lambda', '-arch=sm_' + kokkos.get_variable(cmake: 'Kokkos_CUDA_ARCHITECTURES')]
+  kokkos_cuda_args = ['--extended-lambda', '-arch=sm_' + kokkos.get_variable('Kokkos_CUDA_ARCHITECTURES')]
 endif
 
 # Contraction is off so that every processor rounds alike; filters ask for fused multiply-adds by name.
@@ -31,13 +31,17 @@ if cpp.get_id() == 'gcc' and cpp.version().startswith('12.') and host_machine.cp
 endif
 
 # Pass these keywords to each target that includes Kokkos, and in a CUDA build its sources to as_cuda.
-kokkos_target = {'cpp_args': host_args}
+kokkos_target = {'cpp_args': host_args, 'override_options': ['cpp_std=c++20']}
 if use_cuda
   cuda_args = kokkos_cuda_args + ['--fmad=false', '-I' + meson.global_build_root()]
   foreach argument : host_args
     cuda_args += '-Xcompiler=' + argument
   endforeach
-  kokkos_target += {'cuda_args': cuda_args, 'link_language': 'cpp', 'override_options': ['cuda_std=c++20']}
+  kokkos_target += {
+    'cuda_args': cuda_args,
+    'link_language': 'cpp',
+    'override_options': ['cpp_std=c++20', 'cuda_std=c++20'],
+  }
   as_cuda = generator(find_program('echo'), arguments: ['#include "@INPUT@"'], output: '@BASENAME@.cu', capture: true)
 endif
 
@@ -70,12 +74,22 @@ kopix_library = static_library(
   include_directories: kopix_includes,
   dependencies: [kokkos, runtime_deps],
   pic: true,
+  install: true,
   kwargs: kokkos_target,
 )
+
+# A dependency cannot hold flags for one language, so a parent project passes these to nvcc itself.
+consumer_cuda_args = kokkos_cuda_args
+foreach argument : openmp_args
+  consumer_cuda_args += '-Xcompiler=' + argument
+endforeach
 
 kopix_dep = declare_dependency(
   include_directories: kopix_includes,
   link_with: kopix_library,
+  compile_args: use_cuda ? [] : openmp_args,
   link_args: openmp_args,
   dependencies: [kokkos, runtime_deps],
+  variables: use_cuda ? {'cuda_args': ' '.join(consumer_cuda_args)} : {},
 )
+meson.override_dependency('kopix', kopix_dep)

@@ -10,7 +10,7 @@ reference_dep = declare_dependency(
   ),
 )
 
-doctest = dependency('doctest', required: get_option('tests'), include_type: 'system')
+doctest = dependency('doctest', required: extras['tests'], include_type: 'system')
 if not doctest.found()
   subdir_done()
 endif
@@ -18,9 +18,11 @@ endif
 test_sources = files(
   'library/filter.cpp',
   'library/large.cpp',
+  'library/manners.cpp',
   'library/map.cpp',
   'library/pointwise.cpp',
   'library/refusals.cpp',
+  'library/spaces.cpp',
   'library/views.cpp',
   'support/guarded_image.cpp',
   'support/main.cpp',
@@ -33,7 +35,7 @@ library_tests = executable(
   kwargs: kokkos_target,
 )
 
-foreach suite : ['planner', 'views', 'pointwise', 'map', 'filter', 'refusals', 'large']
+foreach suite : ['planner', 'views', 'pointwise', 'map', 'filter', 'refusals', 'manners', 'spaces', 'large']
   test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
 endforeach
 
@@ -42,6 +44,7 @@ python = import('python').find_installation(
   modules: ['numpy', 'png', 'pytest', 'scipy', 'tifffile'],
   required: false,
 )
+pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 test_tool = have_tool and formats.length() == known_formats.keys().length() and python.found()
 summary({'Tested': test_tool ? 'yes' : 'no: needs every format, and scripts/setup/test.txt'}, section: 'Tool')
 if test_tool
@@ -49,11 +52,27 @@ if test_tool
     test(
       'tool ' + suite,
       python,
-      args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('tool/test_@0@.py'.format(suite))],
+      args: [pytest, files('tool/test_@0@.py'.format(suite))],
       env: test_environment + {'KOPIX': kopix_tool.full_path()},
       depends: kopix_tool,
       suite: 'tool',
       timeout: 300,
+    )
+  endforeach
+endif
+
+# Other projects link without the sanitizers' runtimes.
+if test_tool and extras['examples'].allowed() and get_option('b_sanitize') == 'none'
+  foreach suite : ['headers', 'projects']
+    test(
+      suite,
+      python,
+      args: [pytest, files('consumers/test_@0@.py'.format(suite))],
+      env: test_environment + {'KOPIX_BUILD': meson.global_build_root()},
+      depends: [kopix_library, kopix_tool],
+      suite: 'consumers',
+      timeout: 1200,
+      priority: 1,
     )
   endforeach
 endif

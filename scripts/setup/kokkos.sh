@@ -12,6 +12,8 @@ use_installed_kokkos() {
     return 1
   fi
   kokkos_dir=$(<"$probe/kokkos_dir")
+  # After "scripts/dev env", CMake finds the private copy, which needs its link flags.
+  [[ $kokkos_dir != "$deps"/kokkos-debian/* ]] || return 1
   say "Kokkos: the one installed at $kokkos_dir"
 }
 

@@ -1,1 +1,6 @@
-config_header = configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: config)
+configure_file(
+  input: 'config.hpp.in',
+  output: 'config.hpp',
+  configuration: config,
+  install_dir: get_option('includedir') / 'kopix/detail',
+)

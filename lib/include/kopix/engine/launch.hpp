@@ -23,10 +23,12 @@ struct Label {
   std::string_view operation;
   std::string_view path;
 
-  /// Valid until this thread's next call, which reuses the memory.
-  [[nodiscard]] const std::string& text() const {
-    thread_local std::string joined;
-    return joined.assign("kopix::").append(operation).append("::").append(path);
+  [[nodiscard]] std::string text() const {
+    constexpr std::size_t longest = 48;
+    std::string joined;
+    joined.reserve(longest);
+    joined.append("kopix::").append(operation).append("::").append(path);
+    return joined;
   }
 };
 

@@ -1,0 +1,107 @@
+"""What must and must not compile, with the compiler and flags of the examples."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import pytest
+
+PRELUDE = """
+#include <kopix/kopix.hpp>
+#include <kopix/map.hpp>
+using Kokkos::View;
+void use(Kokkos::DefaultExecutionSpace exec, View<float**> a, View<float**> b) {
+"""
+
+
+@pytest.fixture
+def compile_text(build, tmp_path):
+    commands = json.loads((build / "compile_commands.json").read_text())
+    example = next(entry for entry in commands if "main_job" in entry["file"])
+    compiler, *flags = shlex.split(example["command"])
+    flags = flags[: next(i for i, flag in enumerate(flags) if flag in {"-MD", "-o"})]
+    is_cuda = example["file"].endswith(".cu")
+
+    def run(text, *first_flags, keep_object=False):
+        file = tmp_path / ("use.cu" if is_cuda else "use.cpp")
+        file.write_text(text)
+        output = ["-c", "-o", tmp_path / "use.o"] if is_cuda or keep_object else ["-fsyntax-only"]
+        command = [compiler, *first_flags, *flags, *output, file]
+        return subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
+
+    run.is_cuda = is_cuda
+    return run
+
+
+def test_each_public_header_compiles_alone(compile_text, source):
+    headers = sorted((source / "lib/include/kopix").glob("*.hpp"))
+    assert headers
+    for header in headers:
+        done = compile_text(f"#include <kopix/{header.name}>\n")
+        assert done.returncode == 0, done.stderr
+
+
+def test_precompiled_calls_compile_no_kernel(compile_text, tmp_path):
+    def kernels(calls):
+        done = compile_text(PRELUDE + calls + "}", keep_object=True)
+        assert done.returncode == 0, done.stderr
+        symbols = subprocess.check_output(["nm", "--demangle", tmp_path / "use.o"], text=True)
+        return re.findall(r"ParallelFor<kopix::.*", symbols)
+
+    assert not kernels("kopix::convert(exec, a, b); kopix::gaussian(exec, b, a);")
+    assert kernels("kopix::map(exec, a, b, kopix::detail::Identity{});")
+
+
+@pytest.mark.parametrize(
+    ("misuse", "sentence"),
+    [
+        ("kopix::convert(exec, View<long**>(), b);", "the element type must be"),
+        ("kopix::convert(exec, View<float***>(), b);", "as_nhw"),
+        ("kopix::convert(exec, a, View<const float**>());", "must not be const"),
+        ("kopix::copy(exec, a, View<double**>());", "kopix::convert"),
+        ("kopix::upload(exec, View<double**, Kokkos::HostSpace>(), b);", "same element type"),
+        ("kopix::map(exec, kopix::ImageView<void>(), b, 0);", "known at compile time"),
+        ("kopix::ImageView<float>(a.data(), kopix::Shape{}, 512);", "ImageView"),
+    ],
+)
+def test_misuse_is_a_compile_error(compile_text, misuse, sentence):
+    done = compile_text(PRELUDE + misuse + "}")
+    assert done.returncode != 0
+    assert re.search(f"error.*{sentence}", done.stderr), done.stderr
+
+
+def test_a_host_view_in_a_gpu_call(compile_text):
+    if not compile_text.is_cuda:
+        pytest.skip("this build has no GPU back end")
+    done = compile_text(PRELUDE + "kopix::convert(exec, View<float**, Kokkos::HostSpace>(), b); }")
+    assert "cannot reach the View's memory" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "sentence"), [("VERSION", "another version"), ("SERIAL", "other back ends")]
+)
+def test_another_kokkos(compile_text, build, tmp_path, setting, sentence):
+    config = (build / "lib/include/kopix/detail/config.hpp").read_text()
+    changed = tmp_path / "kopix/detail/config.hpp"
+    changed.parent.mkdir(parents=True)
+    changed.write_text(
+        re.sub(rf"(KOPIX_KOKKOS_{setting}) (\d+)", lambda m: f"{m[1]} {int(m[2]) ^ 1}", config)
+    )
+    done = compile_text("#include <kopix/kopix.hpp>\n", f"-I{tmp_path}")
+    assert done.returncode != 0
+    assert sentence in done.stderr
+
+
+def test_the_docs_quote_code_that_is_built(source):
+    def squeezed(text):
+        return "".join(re.sub("//.*", "", text).split())
+
+    built = [*source.glob("examples/*.cpp"), *source.glob("tests/consumers/*/*")]
+    code = squeezed("\n".join(file.read_text() for file in built if file.suffix != ".pyc"))
+    pages = "".join(page.read_text() for page in [source / "README.md", *source.glob("docs/*.md")])
+    snippets = re.findall(r"```(?:cpp|cmake|meson)\n(.*?)```", pages, re.DOTALL)
+    assert snippets
+    for snippet in snippets:
+        for paragraph in snippet.split("\n\n"):
+            assert squeezed(paragraph) in code, paragraph

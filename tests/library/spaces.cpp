@@ -1,0 +1,96 @@
+#include <doctest/doctest.h>
+
+#include "operations.hpp"
+
+namespace testing {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
+TEST_SUITE_BEGIN("spaces");
+
+TEST_CASE("two instances with different taps never disturb each other") {
+  const auto instances = Kokkos::Experimental::partition_space(Exec(), 1, 1);
+  const std::int64_t side = Exec().concurrency() > 1000 ? 2048 : 64;
+  constexpr int rounds = 40;
+  const kopix::Image<float> tens("tens", {.rows = side, .cols = side});
+  const kopix::Image<float> same("same", {rounds, side, side});
+  const kopix::Image<float> tripled("tripled", same.shape());
+  kopix::fill(Exec(), tens, 10);
+  Kokkos::fence();
+  for (int round = 0; round < rounds; ++round) {
+    kopix::filter(instances[0], tens, same.frame(round), {.horizontal = {0, 1, 0}});
+    kopix::filter(instances[1], tens, tripled.frame(round), {.horizontal = {1, 1, 1}});
+  }
+  for (int round = 0; round < rounds; ++round) {
+    CHECK(pixels_unlike(instances[0], same.frame(round), 10) == 0);
+    CHECK(pixels_unlike(instances[1], tripled.frame(round), 30) == 0);
+  }
+}
+
+#if KOPIX_HOST_KERNELS
+TEST_CASE("host images work on the host execution space") {
+  const Kokkos::DefaultHostExecutionSpace host;
+  const Kokkos::View<float**, Kokkos::HostSpace> result("result", 70, 90);
+  for (const auto& operation : all_operations(host, kopix::image(result))) {
+    INFO(operation.name);
+    kopix::fill(host, result, -1);
+    operation.call(host);
+    CHECK(pixels_unlike(host, kopix::image(result), operation.expected) == 0);
+  }
+}
+#endif
+
+#if KOPIX_KOKKOS_CUDA
+namespace {
+
+/// Runs `calls` once to warm up, then records them. Capture fails if they wait or use another stream.
+cudaGraphExec_t record(const Exec& exec, const std::function<void()>& calls) {
+  calls();
+  exec.fence();
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  REQUIRE(cudaStreamBeginCapture(exec.cuda_stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+  calls();
+  REQUIRE(cudaStreamEndCapture(exec.cuda_stream(), &graph) == cudaSuccess);
+  REQUIRE(cudaGraphInstantiate(&replay, graph) == cudaSuccess);
+  cudaGraphDestroy(graph);
+  return replay;
+}
+
+}  // namespace
+
+TEST_CASE("every operation replays from a CUDA graph") {
+  const Exec exec = Kokkos::Experimental::partition_space(Exec(), 1, 1)[1];
+  const kopix::Image<float> result("result", {.rows = 70, .cols = 90});
+  for (const Operation<Exec>& operation : all_operations(exec, result)) {
+    INFO(operation.name);
+    const cudaGraphExec_t replay = record(exec, [&] { operation.call(exec); });
+    kopix::fill(exec, result, -1);
+    CHECK(cudaGraphLaunch(replay, exec.cuda_stream()) == cudaSuccess);
+    CHECK(pixels_unlike(exec, result, operation.expected) == 0);
+    cudaGraphExecDestroy(replay);
+  }
+}
+
+TEST_CASE("a chain replays from a CUDA graph on new pixels") {
+  const Exec exec = Kokkos::Experimental::partition_space(Exec(), 1, 1)[1];
+  const kopix::Image<std::uint16_t> raw("raw", {.rows = 300, .cols = 500});
+  const kopix::Image<float> first("first", raw.shape());
+  const kopix::Image<float> second("second", raw.shape());
+  const cudaGraphExec_t replay = record(exec, [&] {
+    kopix::convert(exec, raw, first, {.scale = 2});
+    kopix::filter(exec, first, second, {.horizontal = {1, 2, 1}, .vertical = {1, 1}});
+    kopix::subtract(exec, second, raw, second);
+  });
+  for (const double counts : {3, 11}) {
+    kopix::fill(exec, raw, counts);
+    CHECK(cudaGraphLaunch(replay, exec.cuda_stream()) == cudaSuccess);
+    CHECK(pixels_unlike(exec, second, 15 * counts) == 0);
+  }
+  cudaGraphExecDestroy(replay);
+}
+#endif
+
+TEST_SUITE_END();
+
+}  // namespace testing

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <kopix/kopix.hpp>
+#include <kopix/map.hpp>
+
+namespace testing {
+
+struct Larger {
+  KOKKOS_FUNCTION float operator()(float a, float b) const { return a < b ? b : a; }
+};
+
+template <class Space>
+struct Operation {
+  /// As in its kernels' labels.
+  std::string name;
+  std::function<void(const Space&)> call;
+  /// What the call leaves in every pixel of the result.
+  double expected;
+};
+
+/// Every operation, on constant images. Add each new one here, and the tests of manners take it up.
+template <class Space>
+std::vector<Operation<Space>> all_operations(
+    const Space& space, const kopix::ImageView<float, typename Space::memory_space>& out) {
+  using Memory = typename Space::memory_space;
+  const auto constant = [&](auto value) {
+    kopix::Image<decltype(value), Memory> image("constant", out.shape());
+    kopix::fill(space, image, value);
+    return image;
+  };
+  const auto raw = constant(std::uint16_t{30});
+  const auto dark = constant(10.0F);
+  const auto flat = constant(50.0F);
+  const auto wide = constant(30.0);
+  const kopix::FilterPlan plan(space, out.shape(), kopix::as_filter(kopix::BoxOptions{.size = 71}));
+  space.fence();
+  return {
+      {"copy", [=](const Space& exec) { kopix::copy(exec, dark, out); }, 10},
+      {"copy", [=](const Space& exec) { kopix::copy(exec, flat.flipped_horizontally(), out); }, 50},
+      {"fill", [=](const Space& exec) { kopix::fill(exec, out, 7); }, 7},
+      {"convert", [=](const Space& exec) { kopix::convert(exec, raw, out, {.scale = 2}); }, 60},
+      {"convert", [=](const Space& exec) { kopix::convert(exec, raw, out, {.channel_scales = {3}}); }, 90},
+      {"add", [=](const Space& exec) { kopix::add(exec, raw, dark, out); }, 40},
+      {"subtract", [=](const Space& exec) { kopix::subtract(exec, raw, dark, out); }, 20},
+      {"multiply", [=](const Space& exec) { kopix::multiply(exec, raw, dark, out); }, 300},
+      {"divide", [=](const Space& exec) { kopix::divide(exec, raw, dark, out); }, 3},
+      {"correct", [=](const Space& exec) { kopix::correct(exec, raw, dark, flat, out); }, 0.5},
+      {"correct", [=](const Space& exec) { kopix::correct(exec, raw, flat, out); }, -20},
+      {"map", [=](const Space& exec) { kopix::map(exec, dark, flat, out, Larger{}); }, 50},
+      {"filter", [=](const Space& exec) { kopix::filter(exec, raw, out, {.vertical = {1, 2, 1}}); }, 120},
+      {"filter", [=](const Space& exec) { kopix::filter(exec, raw, out, plan); }, 30},
+      {"gaussian", [=](const Space& exec) { kopix::gaussian(exec, dark, out, {.sigma = 0}); }, 10},
+      {"gaussian", [=](const Space& exec) { kopix::gaussian(exec, wide, out, {.sigma = 2}); }, 30},
+      {"box", [=](const Space& exec) { kopix::box(exec, raw, out, {.size = 15}); }, 30},
+  };
+}
+
+/// How many pixels of a one-channel frame are not `expected`. Waits.
+template <class Space>
+std::int64_t pixels_unlike(const Space& exec,
+                           const kopix::ImageView<float, typename Space::memory_space>& image,
+                           double expected) {
+  const kopix::Image<float, Kokkos::HostSpace> host("host", image.shape());
+  kopix::download(exec, image, host);
+  exec.fence();
+  std::int64_t unlike = 0;
+  for (std::int64_t row = 0; row < host.rows(); ++row) {
+    for (std::int64_t col = 0; col < host.cols(); ++col) unlike += host(row, col) == expected ? 0 : 1;
+  }
+  return unlike;
+}
+
+}  // namespace testing
