@@ -197,15 +197,17 @@ template <int Bytes>
 KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
 #ifdef __CUDA_ARCH__
   // Left to itself, nvcc 13 delays a load until its use, so that fewer are in flight.
-  const auto global = __cvta_generic_to_global(address);
+  [[maybe_unused]] const auto global = __cvta_generic_to_global(address);
   if constexpr (Bytes == 2) {
     asm volatile("ld.global.u16 %0, [%1];" : "=r"(words[0]) : "l"(global));
   } else if constexpr (Bytes == 4) {
     asm volatile("ld.global.u32 %0, [%1];" : "=r"(words[0]) : "l"(global));
   } else if constexpr (Bytes == 8) {
     asm volatile("ld.global.v2.u32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "l"(global));
+  } else if constexpr (Bytes != 16) {
+    // Only the host's kernels have other sizes, but nvcc compiles them for the device too.
+    memcpy(words, address, Bytes);
   } else {
-    static_assert(Bytes == 16);
     asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
                  : "l"(global));
@@ -235,15 +237,16 @@ template <int Bytes>
 KOPIX_INLINE void store_words(void* address, const std::uint32_t* words) {
 #ifdef __CUDA_ARCH__
   // Left to itself, nvcc 13 merges the stores of neighbouring branches word by word, and so splits them.
-  const auto global = __cvta_generic_to_global(address);
+  [[maybe_unused]] const auto global = __cvta_generic_to_global(address);
   if constexpr (Bytes == 2) {
     *static_cast<std::uint16_t*>(address) = static_cast<std::uint16_t>(words[0]);
   } else if constexpr (Bytes == 4) {
     *static_cast<std::uint32_t*>(address) = words[0];
   } else if constexpr (Bytes == 8) {
     asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(global), "r"(words[0]), "r"(words[1]) : "memory");
+  } else if constexpr (Bytes != 16) {
+    memcpy(address, words, Bytes);
   } else {
-    static_assert(Bytes == 16);
     asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(global), "r"(words[0]), "r"(words[1]),
                  "r"(words[2]), "r"(words[3])
                  : "memory");
