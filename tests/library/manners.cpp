@@ -28,7 +28,9 @@ Events watch(const std::function<void()>& call) {
   const auto kernel = [](const char* label, std::uint32_t instance, std::uint64_t*) {
     events.kernels.push_back({label, instance});
   };
-  const auto memory = [](Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t) {
+  const auto memory = [](Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
+    // On CUDA, Kokkos reports an allocation of no bytes for every TeamPolicy that takes no global scratch.
+    if (bytes == 0 && std::string_view(label).ends_with("TeamScratchMemory")) return;
     events.forbidden += std::string("memory for ") + label + "; ";
   };
   const tools::EventSet before = tools::get_callbacks();
