@@ -30,6 +30,10 @@ endif
 # Each test has a team of threads, and spinning teams would starve one another.
 test_environment = {'OMP_PROC_BIND': 'false', 'OMP_WAIT_POLICY': 'passive'}
 
+if meson.is_subproject() and get_option('optimization') in ['0', 'g']
+  warning('kopix inherits a build type without optimisation, so its host code will be slow')
+endif
+
 # A parent project gets the library alone, unless it asks for more.
 extras = {}
 foreach name : ['tool', 'tests', 'examples', 'benchmarks', 'npp']

@@ -93,6 +93,11 @@ def test_another_kokkos(compile_text, build, tmp_path, setting, sentence):
     assert sentence in done.stderr
 
 
+def test_a_kokkos_with_a_back_end_that_kopix_lacks(compile_text):
+    done = compile_text("#include <Kokkos_Core.hpp>\n#define KOKKOS_ENABLE_HPX\n#include <kopix/kopix.hpp>\n")
+    assert "other back ends" in done.stderr
+
+
 def test_the_docs_quote_code_that_is_built(source):
     def squeezed(text):
         return "".join(re.sub("//.*", "", text).split())

@@ -77,15 +77,20 @@ TEST_CASE("a chain replays from a CUDA graph on new pixels") {
   const kopix::Image<std::uint16_t> raw("raw", {.rows = 300, .cols = 500});
   const kopix::Image<float> first("first", raw.shape());
   const kopix::Image<float> second("second", raw.shape());
+  const kopix::Image<std::uint16_t, Kokkos::SharedHostPinnedSpace> input("input", raw.shape());
+  const kopix::Image<float, Kokkos::SharedHostPinnedSpace> output("output", raw.shape());
   const cudaGraphExec_t replay = record(exec, [&] {
+    kopix::upload(exec, input, raw);
     kopix::convert(exec, raw, first, {.scale = 2});
     kopix::filter(exec, first, second, {.horizontal = {1, 2, 1}, .vertical = {1, 1}});
     kopix::subtract(exec, second, raw, second);
+    kopix::download(exec, second, output);
   });
   for (const double counts : {3, 11}) {
-    kopix::fill(exec, raw, counts);
+    kopix::fill(exec, input, counts);
     CHECK(cudaGraphLaunch(replay, exec.cuda_stream()) == cudaSuccess);
     CHECK(pixels_unlike(exec, second, 15 * counts) == 0);
+    CHECK(output(299, 499) == 15 * counts);
   }
   cudaGraphExecDestroy(replay);
 }

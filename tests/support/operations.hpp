@@ -37,11 +37,17 @@ std::vector<Operation<Space>> all_operations(
   const auto dark = constant(10.0F);
   const auto flat = constant(50.0F);
   const auto wide = constant(30.0);
+  const kopix::Image<float, Memory> turned("turned", out.transposed().shape());
+  kopix::fill(space, turned, 20);
   const kopix::FilterPlan plan(space, out.shape(), kopix::as_filter(kopix::BoxOptions{.size = 71}));
   space.fence();
   return {
       {"copy", [=](const Space& exec) { kopix::copy(exec, dark, out); }, 10},
       {"copy", [=](const Space& exec) { kopix::copy(exec, flat.flipped_horizontally(), out); }, 50},
+      {"copy", [=](const Space& exec) { kopix::copy(exec, turned.transposed(), out); }, 20},
+      {"box",
+       [=](const Space& exec) { kopix::box(exec, turned.transposed(), out, {.origin = kopix::Origin{}}); },
+       20},
       {"fill", [=](const Space& exec) { kopix::fill(exec, out, 7); }, 7},
       {"convert", [=](const Space& exec) { kopix::convert(exec, raw, out, {.scale = 2}); }, 60},
       {"convert", [=](const Space& exec) { kopix::convert(exec, raw, out, {.channel_scales = {3}}); }, 90},
