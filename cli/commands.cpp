@@ -29,8 +29,9 @@ void copy_frames(const Source& input, Writer& output) {
 }  // namespace
 
 void print_info(const Path& path, const ReadOptions& options, bool as_json) {
-  const Contents contents = open_input(path, options).reader->contents();
-  const std::string_view format = input_format(path, options).name;
+  const Source source = open_input(path, options);
+  const Contents contents = source.reader->contents();
+  const std::string_view format = source.format;
   const Shape& shape = contents.shape;
   if (as_json) {
     std::cout << nlohmann::ordered_json{{"format", format},           {"frames", shape.frames},

@@ -13,6 +13,10 @@ bool same_frame_size(const Shape& one, const Shape& other) {
   return one.rows == other.rows && one.cols == other.cols && one.channels == other.channels;
 }
 
+Source open_as(const Format& format, const Path& path, const ReadOptions& options) {
+  return {.path = path, .format = format.name, .reader = format.read(path, options)};
+}
+
 /// Follows the image's shape and type through the steps.
 class Planner {
  public:
@@ -66,7 +70,7 @@ class Planner {
 
   /// After a crop, a dark or flat may be cropped already, or have the input's size.
   [[nodiscard]] Calibration open_calibration(const Path& path) const {
-    const Source source{.path = path, .reader = input_format(path, m_options).read(path, m_options)};
+    const Source source = open_as(input_format(path, m_options), path, m_options);
     const Shape shape = source.reader->contents().shape;
     if (same_frame_size(shape, m_input.shape)) return {.source = source, .origin = m_origin};
     if (same_frame_size(shape, m_image.shape)) return {.source = source, .origin = {}};
@@ -90,7 +94,7 @@ Source open_input(const Path& path, const ReadOptions& options) {
     fail<UsageError>(path, "--shape and --input-type are for raw files; ", format.name,
                      " files state their own");
   }
-  Source source{.path = path, .reader = format.read(path, options)};
+  Source source = open_as(format, path, options);
   const Shape shape = source.reader->contents().shape;
   const auto lacks = [&](char axis) { return options.axes.find(axis) == std::string::npos; };
   if (!options.axes.empty() && ((lacks('n') && shape.frames > 1) || (lacks('c') && shape.channels > 1))) {

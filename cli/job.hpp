@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "io/image_file.hpp"
@@ -13,6 +14,7 @@ namespace kopix::cli {
 /// An open file.
 struct Source {
   Path path;
+  std::string_view format;
   std::shared_ptr<Reader> reader;
 };
 
