@@ -37,7 +37,7 @@ class Event {
 };
 
 void plain_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
-  require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, Exec().cuda_stream()));
+  require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, Exec().cuda_stream()));
 }
 #else
 class Event {
@@ -62,13 +62,6 @@ void plain_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
   });
 }
 #endif
-
-std::size_t span_of(const Region& image) {
-  std::int64_t last = 0;
-  for (std::size_t axis = 0; axis < image.extents.size(); ++axis)
-    last += (image.extents[axis] - 1) * image.strides[axis];
-  return static_cast<std::size_t>(last + 1);
-}
 
 }  // namespace
 
@@ -131,22 +124,38 @@ double copy_rate() {
   return 2.0 * bytes / seconds[seconds.size() / 2];
 }
 
-void randomise(const Region& image, double low, double high) {
+Region randomise(const Region& image, double low, double high) {
+  const std::span<std::byte> bytes = bytes_spanned(image);
   kopix::with_type(image.type, [&](auto zero) {
     using T = decltype(zero);
-    Kokkos::parallel_for("randomise", span_of(image),
-                         RandomFill<T>{reinterpret_cast<T*>(image.data), low, high});
+    Kokkos::parallel_for("randomise", bytes.size() / sizeof(T), RandomFill<T>{reinterpret_cast<T*>(bytes.data()), low, high});
   });
+  return image;
 }
 
 HostCopy host_copy(const Region& image) {
-  HostCopy copy{std::vector<std::byte>(span_of(image) * static_cast<std::size_t>(size_of(image.type))),
-                image};
-  copy.region.data = copy.bytes.data();
-  Kokkos::deep_copy(
-      Kokkos::View<std::byte*, Kokkos::HostSpace, Unmanaged>(copy.bytes.data(), copy.bytes.size()),
-      Kokkos::View<std::byte*, Exec::memory_space, Unmanaged>(image.data, copy.bytes.size()));
+  const std::span<std::byte> bytes = bytes_spanned(image);
+  HostCopy copy{std::vector<std::byte>(bytes.size()), image};
+  copy.region.data = copy.bytes.data() + (image.data - bytes.data());
+  Kokkos::deep_copy(Kokkos::View<std::byte*, Kokkos::HostSpace, Unmanaged>(copy.bytes.data(), bytes.size()),
+                    Kokkos::View<std::byte*, Exec::memory_space, Unmanaged>(bytes.data(), bytes.size()));
   return copy;
+}
+
+Call flat_copy(const Region& source, const Region& destination) {
+  const auto bytes = static_cast<std::size_t>(source.shape().elements() * size_of(source.type));
+  return [=] { plain_copy(destination.data, source.data, bytes); };
+}
+
+Call pitched_copy([[maybe_unused]] const Region& source, [[maybe_unused]] const Region& destination) {
+#ifdef KOKKOS_ENABLE_CUDA
+  return [=, size = size_of(source.type)] {
+    require(cudaMemcpy2DAsync(destination.data, destination.strides[1] * size, source.data, source.strides[1] * size,
+                              source.extents[2] * size, source.extents[1], cudaMemcpyDefault, Exec().cuda_stream()));
+  };
+#else
+  return {};
+#endif
 }
 
 }  // namespace bench

@@ -24,7 +24,17 @@ double seconds_per_call(const Call& call, int calls);
 double copy_rate();
 
 /// Integers take their whole range; floats lie between `low` and `high`.
-void randomise(const Region& image, double low, double high);
+Region randomise(const Region& image, double low, double high);
+
+template <class Picture>
+Region randomised(const Picture& picture, double low = 0.0, double high = 1.0) {
+  return randomise(region_of(picture), low, high);
+}
+
+/// One copy of as many bytes as the source has pixels for, whatever the layouts.
+Call flat_copy(const Region& source, const Region& destination);
+/// cudaMemcpy2D of one frame with one channel.
+Call pitched_copy(const Region& source, const Region& destination);
 
 struct HostCopy {
   std::vector<std::byte> bytes;

@@ -17,7 +17,12 @@ using kopix::detail::Region;
 /// Enqueues one call. An empty one means that a peer has nothing for this job.
 using Call = std::function<void()>;
 
-enum class Operation : std::uint8_t { convert, subtract, correct, filter };
+enum class Operation : std::uint8_t { convert, subtract, correct, filter, copy, pipeline };
+
+struct Peer {
+  std::string name;
+  Call call;
+};
 
 /// One call of kopix, and enough about it for a reference to check it and for peers to repeat it.
 struct Job {
@@ -26,8 +31,12 @@ struct Job {
   Region destination;
   kopix::ConvertOptions convert = {};
   kopix::FilterOptions filter = {};
+  /// For a copy, the source's channel for each of the destination's; empty if they are the same.
+  std::vector<std::int64_t> order = {};
   /// Holds the images too.
   Call call;
+  /// If there is one, it takes the place of the other peers.
+  Peer peer = {};
 };
 
 struct Case {
@@ -35,7 +44,10 @@ struct Case {
   std::function<Job()> make;
 };
 
-std::vector<Case> all_cases();
+std::vector<Case> arithmetic_cases();
+std::vector<Case> moving_cases();
+/// The series behind docs/layout.md, named layout/question/series/value.
+std::vector<Case> layout_cases();
 
 // Each peer is a build feature.
 Call npp_call(const Job& job);

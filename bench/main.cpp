@@ -35,6 +35,14 @@ reference::Expected expected_at(const Job& job, const std::vector<HostCopy>& sou
       return reference::arithmetic('-', sources[0].region, sources[1].region, to, at);
     case Operation::correct:
       return reference::correct(sources[0].region, sources[1].region, sources[2].region, to, 0.0, at);
+    case Operation::copy: {
+      Position from = at;
+      if (!job.order.empty()) from.channel = job.order.at(static_cast<std::size_t>(at.channel));
+      return reference::exactly(reference::get(sources[0].region, from));
+    }
+    case Operation::pipeline:
+      return reference::pipeline({sources[0].region, sources[1].region, sources[2].region}, to,
+                                 {.filter = job.filter, .scale = job.convert.scale}, at);
     case Operation::filter:
       break;
   }
@@ -107,17 +115,30 @@ void measure(benchmark::State& state, const Case& measured) {
   const double copy = copy_rate();
   state.counters["GB_per_s"] = rate / 1e9;
   state.counters["of_copy"] = rate / copy;
+  const auto compare = [&](const Peer& peer) {
+    state.counters["vs_peer"] = median_seconds(peer.call) / seconds;
+    state.SetLabel("peer: " + peer.name);
+  };
+  if (job.peer.call) return compare(job.peer);
 #ifdef KOPIX_WITH_MDRANGE
-  state.counters["vs_peer"] = state.counters["vs_mdrange"] = median_seconds(mdrange_call(job)) / seconds;
-  state.SetLabel("peer: MDRangePolicy");
-#endif
-  if (const Call peer = library_peer(job)) {
-    state.counters["vs_peer"] = median_seconds(peer) / seconds;
-    state.SetLabel(on_gpu() ? "peer: NPP" : "peer: OpenCV");
+  if (const Call plain = mdrange_call(job)) {
+    compare({"MDRangePolicy", plain});
+    state.counters["vs_mdrange"] = state.counters["vs_peer"];
   }
+#endif
+  if (const Call call = library_peer(job)) compare({on_gpu() ? "NPP" : "OpenCV", call});
+}
+
+std::vector<Case> all_cases() {
+  std::vector<Case> cases;
+  for (const auto& group : {arithmetic_cases(), moving_cases(), layout_cases()}) {
+    cases.insert(cases.end(), group.begin(), group.end());
+  }
+  return cases;
 }
 
 int run_benchmarks(int argc, char** argv) {
+  benchmark::SetBenchmarkFilter("-layout/");
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::AddCustomContext("device", device_name());

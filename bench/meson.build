@@ -3,7 +3,7 @@ if not google_benchmark.found()
   subdir_done()
 endif
 
-bench_kernel_sources = files('cases.cpp', 'device.cpp')
+bench_kernel_sources = files('arithmetic_cases.cpp', 'device.cpp', 'layout_cases.cpp', 'moving_cases.cpp')
 bench_plain_sources = files('main.cpp')
 peer_deps = []
 peers = []

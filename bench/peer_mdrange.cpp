@@ -93,6 +93,22 @@ struct FilterPass {
   }
 };
 
+/// Any strides; a thread takes one pixel with all its channels.
+template <class T>
+struct Copy {
+  View<T> destination;
+  const T* source;
+  Kokkos::Array<std::int64_t, 3> from;
+  std::int64_t to_channel;
+  int channels;
+
+  KOKKOS_FUNCTION void operator()(int row, int col) const {
+    for (int channel = 0; channel < channels; ++channel) {
+      (&destination(row, col))[channel * to_channel] = source[row * from[0] + col * from[1] + channel * from[2]];
+    }
+  }
+};
+
 /// Iterates in the order of the destination's layout, as a careful user would.
 template <class Kernel>
 Call launcher(const Kernel& kernel) {
@@ -104,7 +120,7 @@ Call launcher(const Kernel& kernel) {
           kernel);
     };
     using enum Kokkos::Iterate;
-    kernel.destination.stride(1) == 1 ? launch(Kokkos::Rank<2, Right, Right>())
+    kernel.destination.stride(1) < kernel.destination.stride(0) ? launch(Kokkos::Rank<2, Right, Right>())
                                       : launch(Kokkos::Rank<2, Left, Left>());
   };
 }
@@ -114,6 +130,13 @@ Call convert(const Job& job) {
   return launcher(Convert<From, To>{as_matrix<From>(job.sources[0]), as_matrix<To>(job.destination),
                                     static_cast<float>(job.convert.scale),
                                     static_cast<float>(job.convert.offset)});
+}
+
+template <class T>
+Call copy(const Region& from, const Region& to) {
+  const View<T> pixels(reinterpret_cast<T*>(to.data), Kokkos::LayoutStride(to.extents[1], to.strides[1], to.extents[2], to.strides[2]));
+  return launcher(Copy<T>{pixels, reinterpret_cast<const T*>(from.data), {from.strides[1], from.strides[2], from.strides[3]},
+                          to.strides[3], static_cast<int>(to.extents[3])});
 }
 
 template <class Real, class From, class To>
@@ -163,7 +186,15 @@ Call filter(const Job& job) {
 bench::Call bench::mdrange_call(const Job& job) {
   using plain::as_matrix;
   switch (job.operation) {
+    case Operation::copy:
+      if (!job.order.empty()) return {};
+      return with_type_in(kopix::detail::TypeList<std::uint8_t, std::uint16_t, float>{}, job.destination.type, [&](auto zero) {
+        return plain::copy<decltype(zero)>(job.sources[0], job.destination);
+      });
+    case Operation::pipeline:
+      return {};
     case Operation::convert:
+      if (job.destination.shape().channels > 1) return {};
       return job.destination.type == ElementType::f32 ? plain::convert<std::uint8_t, float>(job)
                                                       : plain::convert<float, std::uint8_t>(job);
     case Operation::subtract:

@@ -3,6 +3,7 @@
 #include <nppi.h>
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 
@@ -121,11 +122,36 @@ Call gaussian5_u8(const Job& job, const NppStreamContext& context) {
   };
 }
 
+template <class T, class Move>
+Call moved(const Job& job, const NppStreamContext& context, const Move& move) {
+  return [=, from = Pitched<T>(job.sources[0]), to = Pitched<T>(job.destination)] {
+    require(move(from.data, from.step, to.data, to.step, from.size, context));
+  };
+}
+
+Call copy(const Job& job, const NppStreamContext& context) {
+  const Region& source = job.sources[0];
+  const Region& destination = job.destination;
+  if (std::ranges::min(source.strides) < 0 || !job.order.empty()) return {};
+  if (source.extents[3] == 3 && source.strides[3] == 1) {
+    return [=, from = Pitched<Npp8u>(source), to = Pitched<Npp8u>(destination)] {
+      Npp8u* const planes[] = {to.data, to.data + destination.strides[3], to.data + 2 * destination.strides[3]};
+      require(nppiCopy_8u_C3P3R_Ctx(from.data, from.step, planes, to.step, to.size, context));
+    };
+  }
+  if (source.extents[3] != 1) return {};
+  if (source.strides[2] == destination.strides[2]) return moved<Npp8u>(job, context, nppiCopy_8u_C1R_Ctx);
+  if (source.type == ElementType::u8) return moved<Npp8u>(job, context, nppiTranspose_8u_C1R_Ctx);
+  if (source.type == ElementType::u16) return moved<Npp16u>(job, context, nppiTranspose_16u_C1R_Ctx);
+  return moved<Npp32f>(job, context, nppiTranspose_32f_C1R_Ctx);
+}
+
 }  // namespace
 
 Call npp_call(const Job& job) {
   const NppStreamContext context = stream_context();
-  if (job.operation == Operation::convert) return convert(job, context);
+  if (job.operation == Operation::copy) return copy(job, context);
+  if (job.operation == Operation::convert) return job.destination.extents[3] == 1 ? convert(job, context) : Call();
   if (job.operation == Operation::subtract) return subtract(job, context);
   if (job.operation != Operation::filter) return {};
   if (job.destination.type == ElementType::u16) return blur_rgb16(job, context);

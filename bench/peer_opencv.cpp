@@ -33,6 +33,7 @@ cv::Mat as_kernel(const kopix::Numbers& taps, std::int64_t divisor) {
 }  // namespace
 
 Call opencv_call(const Job& job) {
+  if (job.operation == Operation::copy || (job.operation == Operation::convert && job.destination.extents[3] > 1)) return {};
   cv::setNumThreads(host_threads());
   const cv::Mat source = as_matrix(job.sources[0]);
   const cv::Mat destination = as_matrix(job.destination);
@@ -45,6 +46,8 @@ Call opencv_call(const Job& job) {
         cv::subtract(source, dark, destination, cv::noArray(), CV_32F);
       };
     case Operation::correct:
+    case Operation::copy:
+    case Operation::pipeline:
       return {};
     case Operation::filter:
       break;

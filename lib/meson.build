@@ -51,6 +51,7 @@ plain_sources = files(
   'src/planner/filter_spec.cpp',
   'src/planner/map_plan.cpp',
   'src/planner/overlap.cpp',
+  'src/planner/relayout_plan.cpp',
   'src/planner/stencil_plan.cpp',
   'src/planner/transfer_plan.cpp',
   'src/planner/walk.cpp',
@@ -59,6 +60,7 @@ plain_sources = files(
 )
 kernel_sources = files(
   'src/filter.cpp',
+  'src/pipeline.cpp',
   'src/convert_pairs.cpp',
   'src/arithmetic.cpp',
   'src/convert.cpp',

@@ -22,6 +22,7 @@ test_sources = files(
   'library/map.cpp',
   'library/pointwise.cpp',
   'library/refusals.cpp',
+  'library/relayout.cpp',
   'library/spaces.cpp',
   'library/views.cpp',
   'support/guarded_image.cpp',
@@ -35,7 +36,7 @@ library_tests = executable(
   kwargs: kokkos_target,
 )
 
-foreach suite : ['planner', 'views', 'pointwise', 'map', 'filter', 'refusals', 'manners', 'spaces', 'large']
+foreach suite : ['planner', 'views', 'pointwise', 'map', 'relayout', 'filter', 'refusals', 'manners', 'spaces', 'large']
   test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
 endforeach
 

@@ -23,8 +23,4 @@ void with_working_type(ElementType working, const Visitor& visitor) {
   with_type_in(TypeList<float, double>{}, working, visitor);
 }
 
-template <class... Types>
-using WorkingType =
-    std::conditional_t<working_type(element_type_of<Types>...) == ElementType::f32, float, double>;
-
 }  // namespace kopix::detail

@@ -2,30 +2,37 @@
 
 #include <kopix/engine/stencil.hpp>
 
+#include "direct_filter.hpp"
 #include "dispatch.hpp"
 
 namespace kopix::detail {
 
 template <class Exec>
-void run_filter(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
-                const FilterOptions& options) {
-  const FilterSpec spec = make_filter_spec(operation, source, destination, options);
-  if (needs_plan(options)) {
-    fail(operation, "there are ", std::max(spec.horizontal.count(), spec.vertical.count()),
-         " taps on one axis; more than ", max_direct_taps, " take a kopix::FilterPlan");
-  }
+void run_direct_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,
+                       const Rescaling& rescaling) {
+  using Single = AnyTypeAs<float>;
+  using Double = AnyTypeAs<double>;
+  using Small = decltype(access_to<std::uint32_t>(SmallTypes{}));
   switch (spec.accumulator) {
     case Accumulator::f32:
-      return run_stencil<AnyTypeAs<float>, AnyTypeAs<float>>(exec, operation, spec);
+      return run_stencil<float, Single, Single>(exec, operation, spec, Identity{}, Rescale<float>(rescaling));
     case Accumulator::u32:
-      return run_stencil<decltype(access_to<std::uint32_t>(SmallTypes{})), AnyTypeAs<float>>(exec, operation,
-                                                                                             spec);
+      return run_stencil<std::uint32_t, Single, Small>(exec, operation, spec, Identity{}, Rescale<float>(rescaling));
     case Accumulator::f64:
-      return run_stencil<AnyTypeAs<double>, AnyTypeAs<double>>(exec, operation, spec);
+      return run_stencil<double, Double, Double>(exec, operation, spec, Identity{}, Rescale<double>(rescaling));
   }
 }
 
+template <class Exec>
+void run_filter(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
+                const FilterOptions& options) {
+  const FilterSpec spec = make_filter_spec(operation, source, destination, options);
+  check_direct(operation, spec, "a kopix::FilterPlan");
+  run_direct_filter(exec, operation, spec);
+}
+
 #define KOPIX_INSTANTIATE(Exec) \
+  template void run_direct_filter(const Exec&, std::string_view, const FilterSpec&, const Rescaling&); \
   template void run_filter(const Exec&, std::string_view, const Region&, const Region&, const FilterOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 

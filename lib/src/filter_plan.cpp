@@ -6,8 +6,8 @@
 
 #include <kopix/detail/storage.hpp>
 #include <kopix/engine/long_stencil.hpp>
-#include <kopix/filter.hpp>
 
+#include "direct_filter.hpp"
 #include "dispatch.hpp"
 
 namespace kopix {
@@ -75,10 +75,9 @@ void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region&
   const FilterSpec whole = detail::make_filter_spec("filter", source, destination, m_options);
   if (destination.empty()) return;
   // Only the intermediate image grows with a broadcast.
-  const bool is_planned_source = source.shape() == m_source_shape && !detail::needs_plan(m_options);
-  if (!is_planned_source) check_fits(whole.source.shape(), m_source_shape);
-  if (!detail::needs_plan(m_options))
-    return detail::run_filter(exec, "filter", source, destination, m_options);
+  const bool is_direct = !detail::needs_plan(m_options);
+  check_fits(is_direct && source.shape() == m_source_shape ? m_source_shape : whole.sources[0].shape(), m_source_shape);
+  if (is_direct) return detail::run_direct_filter(exec, "filter", whole);
 
   // The intermediate image is stored transposed, so that both passes filter along the slow axis.
   auto* const vertical_taps = reinterpret_cast<double*>(m_workspace.data());
@@ -94,7 +93,7 @@ void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region&
   detail::run_long_stencil(exec, "filter", first, vertical_taps);
 
   FilterSpec second = whole;
-  second.source = turned;
+  second.sources = {turned};
   second.destination = destination.swapped(row_axis, col_axis);
   second.vertical = whole.horizontal;
   // Columns of the constant border would have passed through the first pass too.

@@ -19,8 +19,11 @@ struct FlatField {
   Working fill;
 
   KOPIX_INLINE Working operator()(Working raw, Working dark, Working flat) const {
-    const Working gain = flat - dark;
-    const Working corrected = (raw - dark) / gain;
+    return of_differences(raw - dark, flat - dark);
+  }
+
+  [[nodiscard]] KOPIX_INLINE Working of_differences(Working signal, Working gain) const {
+    const Working corrected = signal / gain;
     return gain <= 0 ? fill : corrected;
   }
 };

@@ -56,6 +56,16 @@ Region Region::swapped(int axis, int other) const {
   return turned;
 }
 
+std::span<std::byte> bytes_spanned(const Region& region) {
+  std::byte* lowest = region.data;
+  std::byte* highest = region.data;
+  for (int axis = 0; axis < axis_count; ++axis) {
+    const std::int64_t reach = (region.extents[axis] - 1) * region.strides[axis] * size_of(region.type);
+    (reach < 0 ? lowest : highest) += reach;
+  }
+  return {lowest, highest + size_of(region.type)};
+}
+
 void check_shape(std::string_view operation, const Shape& shape) {
   std::int64_t elements = 1;
   for (const std::int64_t extent : per_axis(shape)) {
@@ -124,6 +134,15 @@ Region every_nth(const Region& region, int axis, std::int64_t step) {
   if (step < 1) fail("stepped", "the step over ", axis_names[axis], " is ", step, ", but must be at least 1");
   const std::int64_t extent = region.extents[axis];
   return region.sliced(axis, 0, extent == 0 ? 0 : (extent - 1) / step + 1, step);
+}
+
+Region rotated(const Region& region, std::int64_t degrees) {
+  if (degrees % 90 != 0) fail("rotate", "the angle is ", degrees, " degrees, but must be a multiple of 90");
+  Region turned = region;
+  for (std::int64_t quarters = (degrees / 90 % 4 + 4) % 4; quarters > 0; --quarters) {
+    turned = turned.flipped(col_axis).swapped(row_axis, col_axis);
+  }
+  return turned;
 }
 
 Region broadcast(const Region& region, const Shape& shape) {

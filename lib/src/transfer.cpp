@@ -27,14 +27,25 @@ CopyEngine copy_engine(const Kokkos::Cuda& exec, std::string_view operation) {
            " bytes: ", cudaGetErrorString(status));
     }
   };
-  return {enqueue, [&exec] { exec.fence("kopix::transfer::bounce"); }};
+  const auto mapped = [](const std::byte* address) {
+    cudaPointerAttributes attributes{};
+    const bool pinned = cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
+                        attributes.type == cudaMemoryTypeHost;
+    return pinned ? static_cast<std::byte*>(attributes.devicePointer) : nullptr;
+  };
+  return {.enqueue = enqueue,
+          .wait = [&exec] { exec.fence("kopix::transfer::bounce"); },
+          .rearrange = [&exec, operation](const Region& source,
+                                          const Region& destination) { run_copy(exec, operation, source, destination); },
+          .mapped = mapped};
 }
 #endif
 
 }  // namespace
 
 template <class Exec>
-void run_transfer(const Exec& exec, Direction direction, const Region& source, const Region& destination) {
+void run_transfer(const Exec& exec, Direction direction, const Region& source, const Region& destination,
+                  [[maybe_unused]] const TransferRoom& room) {
   const std::string_view operation = direction == Direction::upload ? "upload" : "download";
   if constexpr (runs_on_host<Exec>) {
     run_copy(exec, operation, source, destination);
@@ -43,13 +54,13 @@ void run_transfer(const Exec& exec, Direction direction, const Region& source, c
     check_destination(operation, destination);
     const Region matched = match_shape(operation, "source", source, destination);
     check_overlap(operation, "source", matched, destination, InPlace::allowed);
-    if (!coincide(matched, destination))
-      transfer(copy_engine(exec, operation), direction, matched, destination);
+    if (coincide(matched, destination)) return;
+    transfer(copy_engine(exec, operation), direction, matched, destination, room);
   }
 }
 
 #define KOPIX_INSTANTIATE(Exec) \
-  template void run_transfer(const Exec&, Direction, const Region&, const Region&);
+  template void run_transfer(const Exec&, Direction, const Region&, const Region&, const TransferRoom&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 
 }  // namespace kopix::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -36,6 +37,53 @@ const std::vector<double>& or_identity(const kopix::Numbers& taps) {
 
 bool all_whole(const std::vector<double>& values) {
   return std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
+}
+
+Expected converted(double given, ElementType working, ElementType to, const kopix::ConvertOptions& options, std::int64_t channel) {
+  const auto pick = [&](double common, const kopix::Numbers& each) {
+    return each.values().empty() ? common : each.values().at(static_cast<std::size_t>(channel));
+  };
+  return in_working_type(working, to, [&](auto zero) {
+    using Real = decltype(zero);
+    const Real scaled =
+        static_cast<Real>(given) * static_cast<Real>(pick(options.scale, options.channel_scales));
+    const Real value = scaled + static_cast<Real>(pick(options.offset, options.channel_offsets));
+    return options.rounding == kopix::Rounding::truncate && is_integer(to) ? std::trunc(value) : value;
+  });
+}
+
+/// `source` gives the shape and type of the values.
+Expected filter_of(const std::function<double(const Position&)>& value_at, const Region& source, ElementType to,
+                   const kopix::FilterOptions& options, const Position& at) {
+  const std::vector<double>& horizontal = or_identity(options.horizontal);
+  const std::vector<double>& vertical = or_identity(options.vertical);
+  const kopix::Origin origin = options.origin.value_or(kopix::Origin{});
+  long double sum = 0;
+  long double magnitude = 0;
+  std::int64_t row_index = origin.row + at.row - std::ssize(vertical) / 2;
+  for (const double vertical_tap : vertical) {
+    const auto row = inside(row_index++, source.extents[1], options.border);
+    std::int64_t col_index = origin.col + at.col - std::ssize(horizontal) / 2;
+    for (const double horizontal_tap : horizontal) {
+      const auto col = inside(col_index++, source.extents[2], options.border);
+      const long double value =
+          row && col ? value_at({at.frame, *row, *col, at.channel}) : options.border_value;
+      const long double term = value * horizontal_tap * vertical_tap;
+      sum += term;
+      magnitude += std::abs(term);
+    }
+  }
+  const auto divisor = static_cast<long double>(options.divisor);
+  const bool whole_border = options.border != Border::constant || all_whole({options.border_value});
+  const bool whole = is_integer(source.type) && whole_border && all_whole(horizontal) && all_whole(vertical);
+  if (whole && to == ElementType::f64)
+    return exactly(static_cast<double>(sum) / static_cast<double>(divisor));
+  if (whole || !std::isfinite(sum)) return exactly(stored(sum / divisor, to));
+
+  const long double unit = working_type(source.type, to) == ElementType::f32 ? 0x1p-24 : 0x1p-53;
+  const long double tolerance =
+      static_cast<long double>(horizontal.size() + vertical.size() + 4) * unit * magnitude;
+  return {stored((sum - tolerance) / divisor, to), stored((sum + tolerance) / divisor, to)};
 }
 
 }  // namespace
@@ -83,16 +131,7 @@ bool Expected::admits(double value) const {
 
 Expected convert(const Region& source, ElementType to, const kopix::ConvertOptions& options,
                  const Position& at) {
-  const auto pick = [&](double common, const kopix::Numbers& each) {
-    return each.values().empty() ? common : each.values().at(static_cast<std::size_t>(at.channel));
-  };
-  return in_working_type(working_type(source.type, to), to, [&](auto zero) {
-    using Real = decltype(zero);
-    const Real scaled =
-        static_cast<Real>(get(source, at)) * static_cast<Real>(pick(options.scale, options.channel_scales));
-    const Real value = scaled + static_cast<Real>(pick(options.offset, options.channel_offsets));
-    return options.rounding == kopix::Rounding::truncate && is_integer(to) ? std::trunc(value) : value;
-  });
+  return converted(get(source, at), working_type(source.type, to), to, options, at.channel);
 }
 
 Expected arithmetic(char sign, const Region& left, const Region& right, ElementType to, const Position& at) {
@@ -117,35 +156,25 @@ Expected correct(const Region& raw, const Region& dark, const Region& flat, Elem
 
 Expected filter(const Region& source, ElementType to, const kopix::FilterOptions& options,
                 const Position& at) {
-  const std::vector<double>& horizontal = or_identity(options.horizontal);
-  const std::vector<double>& vertical = or_identity(options.vertical);
-  const kopix::Origin origin = options.origin.value_or(kopix::Origin{});
-  long double sum = 0;
-  long double magnitude = 0;
-  std::int64_t row_index = origin.row + at.row - std::ssize(vertical) / 2;
-  for (const double vertical_tap : vertical) {
-    const auto row = inside(row_index++, source.extents[1], options.border);
-    std::int64_t col_index = origin.col + at.col - std::ssize(horizontal) / 2;
-    for (const double horizontal_tap : horizontal) {
-      const auto col = inside(col_index++, source.extents[2], options.border);
-      const long double value =
-          row && col ? get(source, {at.frame, *row, *col, at.channel}) : options.border_value;
-      const long double term = value * horizontal_tap * vertical_tap;
-      sum += term;
-      magnitude += std::abs(term);
-    }
-  }
-  const auto divisor = static_cast<long double>(options.divisor);
-  const bool whole_border = options.border != Border::constant || all_whole({options.border_value});
-  const bool whole = is_integer(source.type) && whole_border && all_whole(horizontal) && all_whole(vertical);
-  if (whole && to == ElementType::f64)
-    return exactly(static_cast<double>(sum) / static_cast<double>(divisor));
-  if (whole || !std::isfinite(sum)) return exactly(stored(sum / divisor, to));
+  return filter_of([&](const Position& from) { return get(source, from); }, source, to, options, at);
+}
 
-  const long double unit = working_type(source.type, to) == ElementType::f32 ? 0x1p-24 : 0x1p-53;
-  const long double tolerance =
-      static_cast<long double>(horizontal.size() + vertical.size() + 4) * unit * magnitude;
-  return {stored((sum - tolerance) / divisor, to), stored((sum + tolerance) / divisor, to)};
+Expected pipeline(const std::vector<Region>& sources, ElementType to, const kopix::PipelineOptions& options,
+                  const Position& at) {
+  ElementType working = working_type(to);
+  for (const Region& source : sources) working = working_type(working, source.type);
+  Region corrected = sources[0];
+  if (sources.size() > 1) corrected.type = working;
+  const auto value_at = [&](const Position& from) {
+    if (sources.size() == 1) return get(sources[0], from);
+    if (sources.size() == 2) return arithmetic('-', sources[0], sources[1], working, from).low;
+    return correct(sources[0], sources[1], sources[2], working, options.fill, from).low;
+  };
+  const Expected filtered = filter_of(value_at, corrected, working, options.filter, at);
+  const kopix::ConvertOptions scaling{.scale = options.scale, .offset = options.offset, .rounding = options.rounding};
+  const double one = converted(filtered.low, working, to, scaling, 0).low;
+  const double other = converted(filtered.high, working, to, scaling, 0).low;
+  return options.scale < 0 ? Expected{other, one} : Expected{one, other};
 }
 
 }  // namespace reference

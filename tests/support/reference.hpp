@@ -64,5 +64,8 @@ Expected correct(const Region& raw, const Region& dark, const Region& flat, Elem
 /// Exact for whole taps on integers; otherwise within the documented tolerance.
 Expected filter(const Region& source, ElementType to, const kopix::FilterOptions& options,
                 const Position& at);
+/// `sources` are a raw image, then perhaps a dark, then perhaps a flat.
+Expected pipeline(const std::vector<Region>& sources, ElementType to, const kopix::PipelineOptions& options,
+                  const Position& at);
 
 }  // namespace reference

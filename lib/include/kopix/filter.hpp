@@ -18,7 +18,11 @@ void run_filter(const Exec& exec, std::string_view operation, const Region& sour
 template <class Exec, class Source, class Destination>
 void named_filter(const Exec& exec, std::string_view operation, const Source& source,
                   const Destination& destination, const FilterOptions& options) {
-  run_filter(precompiled(exec), operation, readable<Exec>(source), writable<Exec>(destination), options);
+  if constexpr (WithFunctor<Source> || WithFunctor<Destination>) {
+    fused_filter(exec, operation, source, destination, options);
+  } else {
+    run_filter(precompiled(exec), operation, readable<Exec>(source), writable<Exec>(destination), options);
+  }
 }
 
 }  // namespace detail

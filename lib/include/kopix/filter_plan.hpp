@@ -37,6 +37,8 @@ class FilterPlan {
 template <class Exec, class Source, class Destination>
 void filter(const Exec& exec, const Source& source, const Destination& destination,
             const FilterPlan<Exec>& plan) {
+  static_assert(!detail::WithFunctor<Source> && !detail::WithFunctor<Destination>,
+                "kopix: a FilterPlan takes no functor; run kopix::map before or after it");
   plan.run(detail::precompiled(exec), detail::readable<Exec>(source), detail::writable<Exec>(destination));
 }
 

@@ -105,6 +105,10 @@ class ImageView {
   [[nodiscard]] ImageView flipped_horizontally() const { return flipped(detail::col_axis); }
   /// Top becomes bottom.
   [[nodiscard]] ImageView flipped_vertically() const { return flipped(detail::row_axis); }
+  /// Anticlockwise, with row 0 at the top, by a multiple of 90 degrees.
+  [[nodiscard]] ImageView rotated(std::int64_t degrees) const {
+    return ImageView(detail::rotated(region_of(*this), degrees));
+  }
   /// RGB becomes BGR.
   [[nodiscard]] ImageView flipped_channels() const { return flipped(detail::channel_axis); }
 

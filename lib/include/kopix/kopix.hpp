@@ -10,4 +10,6 @@
 #include <kopix/filter.hpp>
 #include <kopix/filter_plan.hpp>
 #include <kopix/image.hpp>
+#include <kopix/pipeline.hpp>
+#include <kopix/rearrange.hpp>
 #include <kopix/transfer.hpp>

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <string_view>
 #include <tuple>
 #include <utility>
 
@@ -11,9 +9,6 @@
 
 namespace kopix {
 namespace detail {
-
-inline constexpr std::array<std::string_view, max_sources> source_names{
-    "source 1", "source 2", "source 3", "source 4", "source 5", "source 6", "source 7", "source 8"};
 
 template <class Exec, class Arguments, std::size_t... Index>
 void map_sources(const Exec& exec, const Arguments& arguments, std::index_sequence<Index...> /*sources*/) {

@@ -43,6 +43,23 @@ struct CorrectOptions {
   double fill = 0.0;
 };
 
+struct FlipOptions {
+  /// Left becomes right.
+  bool horizontal = false;
+  /// Top becomes bottom.
+  bool vertical = false;
+};
+
+struct RotateOptions {
+  /// Anticlockwise; any multiple of 90.
+  std::int64_t degrees = 90;
+};
+
+struct ReorderOptions {
+  /// For each channel of the destination, the source's channel.
+  std::vector<std::int64_t> order = {};
+};
+
 /// How a row `a b c d` goes on past its ends. Names and meanings are SciPy's.
 enum class Border : std::uint8_t {
   reflect,   ///< b a | a b c d | d c
@@ -88,10 +105,20 @@ struct BoxOptions {
   std::optional<Origin> origin = {};
 };
 
+struct PipelineOptions {
+  /// The corrected value where flat - dark <= 0.
+  double fill = 0.0;
+  /// At most max_direct_taps per axis. A constant border stands for corrected values.
+  FilterOptions filter = {};
+  double scale = 1.0;
+  double offset = 0.0;
+  Rounding rounding = Rounding::nearest;
+};
+
 /// SciPy's Gaussian taps: radius int(4 * sigma + 0.5), normalised. Sigma 0 gives the single tap 1.
 std::vector<double> gaussian_taps(double sigma);
 
-/// The same filter as explicit taps, for a FilterPlan.
+/// The same filter as explicit taps, for a FilterPlan or a pipeline.
 FilterOptions as_filter(const GaussianOptions& options);
 FilterOptions as_filter(const BoxOptions& options);
 

@@ -56,6 +56,16 @@ Region match_shape(std::string_view operation, std::string_view source_name, con
   return matched;
 }
 
+Region match_pixels(std::string_view operation, const Region& source, const Region& destination) {
+  Shape shape = destination.shape();
+  shape.channels = source.extents[channel_axis];
+  if (source.extents[row_axis] != shape.rows || source.extents[col_axis] != shape.cols ||
+      (source.extents[frame_axis] != shape.frames && source.extents[frame_axis] != 1)) {
+    fail_on_shapes(operation, "source", source, destination);
+  }
+  return broadcast(source, shape);
+}
+
 void check_same_type(std::string_view operation, const Region& source, const Region& destination) {
   if (source.type != destination.type) {
     fail(operation, "source holds ", source.type, " but destination holds ", destination.type,

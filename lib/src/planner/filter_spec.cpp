@@ -47,8 +47,8 @@ bool is_whole(double value) {
   return std::isfinite(value) && value == std::floor(value);
 }
 
-bool sums_are_whole(const FilterSpec& spec) {
-  return is_integer(spec.source.type) && is_whole(spec.border_value) &&
+bool numbers_are_whole(const FilterSpec& spec) {
+  return is_whole(spec.border_value) &&
          std::ranges::all_of(spec.horizontal.taps, is_whole) &&
          std::ranges::all_of(spec.vertical.taps, is_whole);
 }
@@ -65,53 +65,66 @@ bool reciprocal_rounds_alike(std::int64_t divisor, double largest_sum) {
   return divisor % 2 == 1 && reciprocal_error + product_error < 0.499 / exact_divisor;
 }
 
-/// The values that a filter may meet in an integer source.
-Interval values_of(const FilterSpec& spec) {
-  const Interval stored = range_of(spec.source.type);
-  return {std::min(stored.low, spec.border_value), std::max(stored.high, spec.border_value)};
+/// What a filter can make of an integer source.
+struct Bounds {
+  Interval sums;
+  /// The largest magnitude between the passes, whichever axis goes first, and anywhere.
+  double between;
+  double largest;
+};
+
+Bounds bounds_of(const FilterSpec& spec) {
+  const Interval stored = range_of(spec.ends.loaded);
+  const Interval values{std::min(stored.low, spec.border_value), std::max(stored.high, spec.border_value)};
+  const Interval rows = filtered(values, spec.horizontal);
+  const Interval sums = filtered(rows, spec.vertical);
+  const double between = std::max(rows.magnitude(), filtered(values, spec.vertical).magnitude());
+  return {sums, between, std::max({values.magnitude(), between, sums.magnitude()})};
 }
 
-bool results_fit(const FilterSpec& spec) {
-  if (!is_integer(spec.source.type) || !is_integer(spec.destination.type) ||
-      !std::isfinite(spec.border_value)) {
-    return false;
-  }
-  const Interval rows = filtered(values_of(spec), spec.horizontal);
-  const Interval sums = filtered(rows, spec.vertical);
+bool results_fit(const FilterSpec& spec, const Bounds& bounds) {
+  const Interval& sums = bounds.sums;
   const auto divisor = static_cast<double>(spec.divisor);
   const double rounding_error = (spec.horizontal.count() + spec.vertical.count() + 4) *
                                 (sums.high - sums.low) *
                                 (spec.accumulator == Accumulator::f32 ? 0x1p-24 : 0x1p-53);
-  const Interval range = range_of(spec.destination.type);
-  // Huge taps on one axis and tiny ones on the other could overflow in between, whichever axis goes first.
-  const double between = std::max(rows.magnitude(), filtered(values_of(spec), spec.vertical).magnitude());
-  return between < exact_in_f64 && (sums.low - rounding_error) / divisor > range.low - 0.5 &&
+  const Interval range = range_of(spec.ends.stored);
+  // Huge taps on one axis and tiny ones on the other could overflow in between.
+  return bounds.between < exact_in_f64 && (sums.low - rounding_error) / divisor > range.low - 0.5 &&
          (sums.high + rounding_error) / divisor < range.high + 0.5;
 }
 
-void choose_arithmetic(std::string_view operation, FilterSpec& spec) {
-  const bool single = working_type(spec.source.type, spec.destination.type) == ElementType::f32;
-  spec.accumulator = single ? Accumulator::f32 : Accumulator::f64;
-  spec.reciprocal_suffices = std::has_single_bit(static_cast<std::uint64_t>(spec.divisor));
-  if (!sums_are_whole(spec)) return;
-
-  const Interval values = values_of(spec);
-  const Interval rows = filtered(values, spec.horizontal);
-  const Interval sums = filtered(rows, spec.vertical);
-  const double largest = std::max(
-      {values.magnitude(), rows.magnitude(), filtered(values, spec.vertical).magnitude(), sums.magnitude()});
-  if (largest >= exact_in_f64) {
-    fail(operation, "sums of these whole taps over ", spec.source.type, " can reach ", largest,
+void keep_sums_exact(std::string_view operation, FilterSpec& spec, const Bounds& bounds) {
+  const Interval& sums = bounds.sums;
+  if (bounds.largest >= exact_in_f64) {
+    fail(operation, "sums of these whole taps over ", spec.ends.loaded, " can reach ", bounds.largest,
          ", and are exact only below 2^52; use smaller sums, or convert the source to f64");
   }
-  if (single && (largest >= exact_in_f32 || spec.divisor >= max_divisor_in_f32)) {
+  if (spec.accumulator == Accumulator::f32 &&
+      (bounds.largest >= exact_in_f32 || spec.divisor >= max_divisor_in_f32)) {
     spec.accumulator = sums.high - sums.low < 0x1p32 ? Accumulator::u32 : Accumulator::f64;
     spec.lowest_sum = static_cast<std::int64_t>(sums.low);
   }
   const auto rounds_alike =
       spec.accumulator == Accumulator::f32 ? reciprocal_rounds_alike<float> : reciprocal_rounds_alike<double>;
-  spec.reciprocal_suffices |=
-      is_integer(spec.destination.type) && rounds_alike(spec.divisor, sums.magnitude());
+  spec.reciprocal_suffices |= is_integer(spec.ends.stored) && rounds_alike(spec.divisor, sums.magnitude());
+}
+
+void choose_arithmetic(std::string_view operation, FilterSpec& spec) {
+  const ElementType working = working_type(spec.ends.loaded, spec.ends.stored);
+  for (const AxisFilter* filter : {&spec.horizontal, &spec.vertical}) {
+    for (const double tap : filter->taps) check_finite(operation, "a tap", tap, working);
+  }
+  spec.accumulator = working == ElementType::f32 ? Accumulator::f32 : Accumulator::f64;
+  spec.reciprocal_suffices = std::has_single_bit(static_cast<std::uint64_t>(spec.divisor));
+  // NaN and infinity are useful border values; one that overflows the working type is a mistake.
+  if (!std::isfinite(spec.border_value)) return;
+  check_finite(operation, "border_value", spec.border_value, working);
+  if (!is_integer(spec.ends.loaded)) return;
+
+  const Bounds bounds = bounds_of(spec);
+  if (numbers_are_whole(spec)) keep_sums_exact(operation, spec, bounds);
+  spec.results_fit = is_integer(spec.ends.stored) && results_fit(spec, bounds);
 }
 
 AxisFilter centred(const Numbers& taps) {
@@ -129,13 +142,13 @@ void check_origin(std::string_view operation, const Origin& origin, const Shape&
 }
 
 void flip(FilterSpec& spec, int axis) {
-  spec.source = spec.source.flipped(axis);
+  for (Region& source : spec.sources) source = source.flipped(axis);
   spec.destination = spec.destination.flipped(axis);
   if (axis != row_axis && axis != col_axis) return;
   AxisFilter& filter = axis == row_axis ? spec.vertical : spec.horizontal;
   std::ranges::reverse(filter.taps);
   filter.first =
-      spec.source.extents[axis] - spec.destination.extents[axis] - filter.first - (filter.count() - 1);
+      spec.sources[0].extents[axis] - spec.destination.extents[axis] - filter.first - (filter.count() - 1);
 }
 
 }  // namespace
@@ -162,32 +175,43 @@ bool needs_plan(const FilterOptions& options) {
 
 FilterSpec make_filter_spec(std::string_view operation, const Region& source, const Region& destination,
                             const FilterOptions& options) {
+  return make_filter_spec(operation, {{"source", source}}, destination, options, {source.type, destination.type});
+}
+
+FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<NamedRegion> sources,
+                            const Region& destination, const FilterOptions& options, const FilterEnds& ends) {
   check_filter_options(operation, options);
   check_destination(operation, destination);
-  const Origin origin = options.origin.value_or(Origin{});
-  FilterSpec spec{.source = options.origin
-                                ? match_frames_and_channels(operation, "source", source, destination)
-                                : match_shape(operation, "source", source, destination),
+  FilterSpec spec{.sources = {},
                   .destination = destination,
+                  .ends = ends,
                   .horizontal = centred(options.horizontal),
                   .vertical = centred(options.vertical),
                   .divisor = options.divisor,
                   .border = options.border,
                   .border_value = options.border == Border::constant ? options.border_value : 0.0};
-  check_origin(operation, origin, source.shape(), destination.shape());
+  const Origin origin = options.origin.value_or(Origin{});
+  for (const auto& [name, region] : sources) {
+    const auto match = options.origin ? match_frames_and_channels : match_shape;
+    const Region& matched = spec.sources.emplace_back(match(operation, name, region, destination));
+    if (matched.extents != spec.sources[0].extents) {
+      fail(operation, name, " is ", region.shape(), " but ", sources.begin()->name, " is ",
+           sources.begin()->region.shape(), " (frames x rows x columns x channels)");
+    }
+    check_origin(operation, origin, region.shape(), destination.shape());
+    check_overlap(operation, name, matched, destination, InPlace::refused);
+  }
   spec.horizontal.first += origin.col;
   spec.vertical.first += origin.row;
-  check_overlap(operation, "source", spec.source, destination, InPlace::refused);
-
-  const ElementType working = working_type(source.type, destination.type);
-  for (const AxisFilter* filter : {&spec.horizontal, &spec.vertical}) {
-    for (const double tap : filter->taps) check_finite(operation, "a tap", tap, working);
-  }
-  // NaN and infinity are useful border values; one that overflows the working type is a mistake.
-  if (std::isfinite(spec.border_value)) check_finite(operation, "border_value", spec.border_value, working);
   choose_arithmetic(operation, spec);
-  spec.results_fit = results_fit(spec);
   return spec;
+}
+
+void check_direct(std::string_view operation, const FilterSpec& spec, std::string_view remedy) {
+  const int taps = std::max(spec.horizontal.count(), spec.vertical.count());
+  if (taps > max_direct_taps) {
+    fail(operation, "there are ", taps, " taps on one axis; more than ", max_direct_taps, " take ", remedy);
+  }
 }
 
 FilterSpec in_memory_order(FilterSpec spec) {
@@ -199,7 +223,7 @@ FilterSpec in_memory_order(FilterSpec spec) {
                                                : spec.destination.strides[axis];
   };
   if (distance(row_axis) < distance(col_axis)) {
-    spec.source = spec.source.swapped(row_axis, col_axis);
+    for (Region& source : spec.sources) source = source.swapped(row_axis, col_axis);
     spec.destination = spec.destination.swapped(row_axis, col_axis);
     std::swap(spec.horizontal, spec.vertical);
   }

@@ -27,7 +27,8 @@ int margin_for(const Walk& walk, int pack) {
   return static_cast<int>(margin);
 }
 
-/// An axis along which a source too large for the caches repeats, as a dark frame does over a stack; else 0.
+}  // namespace
+
 int axis_of_reuse(const Walk& walk) {
   constexpr std::int64_t cached_elements = 1 << 16;
   std::int64_t inner_elements = 1;
@@ -38,8 +39,6 @@ int axis_of_reuse(const Walk& walk) {
   }
   return 0;
 }
-
-}  // namespace
 
 MapPath choose_path(const Walk& walk) {
   if (!std::ranges::all_of(walk.all(), [](const Region& operand) { return operand.strides[0] == 1; })) {

@@ -56,20 +56,8 @@ class StrideSum {
   std::int64_t m_steps_left = 1'000'000;
 };
 
-/// The addresses of the lowest and the highest element.
-struct Span {
-  std::int64_t lowest;
-  std::int64_t highest;
-};
-
-Span span_of(const Region& region) {
-  const auto start = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(region.data));
-  Span span{start, start};
-  for (int axis = 0; axis < axis_count; ++axis) {
-    const std::int64_t reach = (region.extents[axis] - 1) * region.strides[axis] * size_of(region.type);
-    (reach < 0 ? span.lowest : span.highest) += reach;
-  }
-  return span;
+std::int64_t address_of(const std::byte& byte) {
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(&byte));
 }
 
 /// Whether each axis steps over all that the shorter strides reach, as in any ordinary image.
@@ -91,16 +79,15 @@ bool axes_nest(const Region& region) {
 
 bool overlap(const Region& first, const Region& second) {
   if (first.empty() || second.empty()) return false;
-  const Span a = span_of(first);
-  const Span b = span_of(second);
-  if (a.highest + size_of(first.type) <= b.lowest || b.highest + size_of(second.type) <= a.lowest)
-    return false;
+  const std::span<std::byte> a = bytes_spanned(first);
+  const std::span<std::byte> b = bytes_spanned(second);
+  if (address_of(a.back()) < address_of(b.front()) || address_of(b.back()) < address_of(a.front())) return false;
 
   // Count up from the first region's lowest element and down from the second's highest, until they meet.
   StrideSum sum;
   sum.add_axes(first);
   sum.add_axes(second);
-  const std::int64_t gap = b.highest - a.lowest;
+  const std::int64_t gap = address_of(b.back()) + 1 - size_of(second.type) - address_of(a.front());
   return sum.can_reach(gap - size_of(first.type) + 1, gap + size_of(second.type) - 1);
 }
 

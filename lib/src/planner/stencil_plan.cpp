@@ -32,18 +32,26 @@ Plane plane_of(const Region& region, const Region& images, bool merged, int dept
 }
 
 void align_accesses(StencilPlan& plan, std::int64_t first_tap) {
-  const Region& source = plan.images.operands[1];
-  if (plan.destination.in_step)
+  const std::span<const Region> sources = plan.images.sources();
+  if (plan.destination.in_step) {
     plan.lead = static_cast<int>(element_address(plan.images.operands[0]) % plan.depth);
-  const auto excess =
-      static_cast<int>(positive_remainder(element_address(source) + first_tap - plan.lead, plan.depth));
+  }
+  const auto excess_of = [&](const Region& source) {
+    return static_cast<int>(positive_remainder(element_address(source) + first_tap - plan.lead, plan.depth));
+  };
+  const int excess = excess_of(sources[0]);
   // Without a horizontal pass, nothing could undo a shift.
-  plan.aligned_loads = plan.source.in_step && (excess == 0 || !plan.spec.horizontal.is_identity());
+  plan.aligned_loads = excess == 0 || !plan.spec.horizontal.is_identity();
+  plan.packed_loads = true;
+  std::int64_t narrowest = word_overreach;
+  for (std::size_t k = 0; k < sources.size(); ++k) {
+    plan.packed_loads &= plan.sources[k].step == 1;
+    plan.aligned_loads &= plan.sources[k].in_step && excess_of(sources[k]) == excess;
+    narrowest = std::min<std::int64_t>(narrowest, size_of(sources[k].type));
+  }
   plan.shift = plan.aligned_loads ? excess : 0;
   plan.source_start = first_tap - plan.shift;
-  plan.margin = plan.aligned_loads || size_of(source.type) >= word_overreach
-                    ? 0
-                    : static_cast<int>(word_overreach / size_of(source.type));
+  plan.margin = plan.aligned_loads || narrowest == word_overreach ? 0 : static_cast<int>(word_overreach / narrowest);
 }
 
 StencilTile tile_of(const StencilPlan& plan, std::int64_t strip_width, int batch_rows) {
@@ -117,10 +125,13 @@ void choose_segments(StencilPlan& plan, const StencilTuning& tuning) {
 void lay_out(StencilPlan& plan, bool merged) {
   const FilterSpec& spec = plan.spec;
   const std::int64_t group = merged ? spec.destination.extents[channel_axis] : 1;
-  plan.images =
-      make_walk(std::array{first_pixel(spec.destination, merged), first_pixel(spec.source, merged)});
+  std::array<Region, max_sources + 1> corners{first_pixel(spec.destination, merged)};
+  for (std::size_t k = 0; k < spec.sources.size(); ++k) corners[k + 1] = first_pixel(spec.sources[k], merged);
+  plan.images = make_walk({corners.data(), spec.sources.size() + 1});
   plan.destination = plane_of(spec.destination, plan.images.operands[0], merged, plan.depth);
-  plan.source = plane_of(spec.source, plan.images.operands[1], merged, plan.depth);
+  for (std::size_t k = 0; k < spec.sources.size(); ++k) {
+    plan.sources[k] = plane_of(spec.sources[k], plan.images.sources()[k], merged, plan.depth);
+  }
   plan.tap_step = spec.horizontal.count() > 1 ? static_cast<int>(group) : 1;
   plan.lead = 0;
   align_accesses(plan, spec.horizontal.first * group);
@@ -137,7 +148,7 @@ StencilPlan plan_stencil(const FilterSpec& spec, const StencilTuning& tuning) {
   constexpr std::int64_t max_merged_channels = 1024;
   const std::int64_t channels = spec.destination.extents[channel_axis];
   if (channels > 1 && (channels <= max_merged_channels || plan.spec.horizontal.count() == 1) &&
-      channels_continue_rows(plan.spec.source) && channels_continue_rows(plan.spec.destination)) {
+      std::ranges::all_of(plan.spec.sources, channels_continue_rows) && channels_continue_rows(plan.spec.destination)) {
     lay_out(plan, true);
     choose_tile(plan, tuning);
   }
@@ -151,7 +162,7 @@ StencilPlan plan_stencil(const FilterSpec& spec, const StencilTuning& tuning) {
 }
 
 std::string_view path_of(const StencilPlan& plan) {
-  return plan.source.step == 1 && plan.destination.step == 1 ? "rows" : "general";
+  return plan.packed_loads && plan.destination.step == 1 ? "rows" : "general";
 }
 
 std::ostream& operator<<(std::ostream& out, const StencilPlan& plan) {

@@ -4,12 +4,13 @@
 #include <array>
 #include <cstring>
 #include <limits>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include <kopix/planner/walk.hpp>
 
-// In these walks the device's side comes first, and so sets the order.
+// In these walks the device's side comes first, and so sets the order, except on the way through staging.
 
 namespace kopix::detail {
 namespace {
@@ -79,9 +80,13 @@ void enqueue_all(const CopyEngine& engine, Direction direction, const Walk& walk
   });
 }
 
+std::int64_t bytes_in(const Walk& walk) {
+  return walk.operands[0].shape().elements() * size_of(walk.operands[0].type);
+}
+
 /// The walk's shape without gaps, at `data`.
 Region packed_like(const Walk& walk, std::byte* data) {
-  Region packed = walk.operands[device_side];
+  Region packed = walk.operands[0];
   packed.data = data;
   std::int64_t stride = 1;
   for (int axis = 0; axis < axis_count; ++axis)
@@ -103,20 +108,26 @@ void copy_on_host(const Region& source, const Region& destination) {
   });
 }
 
-void bounce(const CopyEngine& engine, Direction direction, const Walk& walk, std::vector<std::byte>& buffer) {
-  const std::int64_t bytes = walk.operands[0].shape().elements() * size_of(walk.operands[0].type);
-  if (bytes > bounce_bytes) {
-    const auto [first, second] = walk.halves();
-    bounce(engine, direction, first, buffer);
-    bounce(engine, direction, second, buffer);
-    return;
-  }
-  buffer.resize(static_cast<std::size_t>(bytes));
-  const Region packed = packed_like(walk, buffer.data());
-  if (direction == Direction::upload) copy_on_host(walk.operands[host_side], packed);
-  enqueue_all(engine, direction, make_walk(std::array{walk.operands[device_side], packed}));
+/// Calls `visit` with pieces of the walk, each of at most `limit` bytes.
+template <class Visitor>
+void for_each_piece(const Walk& walk, std::int64_t limit, const Visitor& visit) {
+  if (bytes_in(walk) <= limit) return visit(walk);
+  const auto [first, second] = walk.halves();
+  for_each_piece(first, limit, visit);
+  for_each_piece(second, limit, visit);
+}
+
+void bounce(const CopyEngine& engine, Direction direction, const Walk& walk) {
+  // Earlier work on the instance may still be writing the host's side.
   engine.wait();
-  if (direction == Direction::download) copy_on_host(packed, walk.operands[host_side]);
+  std::vector<std::byte> buffer(static_cast<std::size_t>(std::min(bytes_in(walk), bounce_bytes)));
+  for_each_piece(walk, bounce_bytes, [&](const Walk& piece) {
+    const Region packed = packed_like(piece, buffer.data());
+    if (direction == Direction::upload) copy_on_host(piece.operands[host_side], packed);
+    enqueue_all(engine, direction, make_walk(std::array{piece.operands[device_side], packed}));
+    engine.wait();
+    if (direction == Direction::download) copy_on_host(packed, piece.operands[host_side]);
+  });
 }
 
 /// Whether the host's layout would break the transfer into single elements, or into short single rows.
@@ -129,18 +140,72 @@ bool needs_bounce(const Walk& walk) {
   return breaks_runs || breaks_rows;
 }
 
+// The copy engine takes as long for a run of a few bytes as for one of about a hundred. Below these lengths,
+// staging is faster, and so is a kernel that reaches across the bus.
+constexpr std::int64_t staged_below = 1024;
+constexpr std::int64_t mapped_below = 32;
+
+bool has_runs_below(std::int64_t bytes, const Walk& walk) {
+  return coverage_of(walk).width < std::min(bytes, bytes_in(walk));
+}
+
+/// The host's side as kernels reach it, if they can.
+std::optional<Region> mapped(const CopyEngine& engine, Region host) {
+  const std::span<std::byte> bytes = bytes_spanned(host);
+  std::byte* const first = engine.mapped(&bytes.front());
+  if (first == nullptr || engine.mapped(&bytes.back()) != first + (bytes.size() - 1)) return std::nullopt;
+  host.data = first + (host.data - bytes.data());
+  return host;
+}
+
+void rearrange(const CopyEngine& engine, Direction direction, const Region& device, const Region& other) {
+  direction == Direction::upload ? engine.rearrange(other, device) : engine.rearrange(device, other);
+}
+
+void move_directly(const CopyEngine& engine, Direction direction, const Region& device, const Region& host) {
+  const Walk walk = make_walk(std::array{device, host});
+  const bool by_kernel = needs_bounce(walk) || has_runs_below(mapped_below, walk);
+  if (const std::optional<Region> pinned = by_kernel ? mapped(engine, host) : std::nullopt) {
+    rearrange(engine, direction, device, *pinned);
+  } else if (needs_bounce(walk)) {
+    bounce(engine, direction, walk);
+  } else {
+    enqueue_all(engine, direction, walk);
+  }
+}
+
+/// Pieces cross in the host's order and without gaps, so that the runs are as long as the host's.
+void move_through(std::span<std::byte> staging, const CopyEngine& engine, Direction direction,
+                  const Region& device, const Region& host) {
+  for_each_piece(make_walk(std::array{host, device}), std::ssize(staging), [&](const Walk& piece) {
+    const Region packed = packed_like(piece, staging.data());
+    if (direction == Direction::upload) move_directly(engine, direction, packed, piece.operands[0]);
+    rearrange(engine, direction, piece.operands[1], packed);
+    if (direction == Direction::download) move_directly(engine, direction, packed, piece.operands[0]);
+  });
+}
+
+/// Whether the host's own runs are longer than those that it shares with the device.
+bool gains_by_staging(const Region& device, const Region& host) {
+  const Walk direct = make_walk(std::array{device, host});
+  const std::int64_t own_run = coverage_of(make_walk(std::array{host, host})).width;
+  return (needs_bounce(direct) || has_runs_below(staged_below, direct)) && own_run > coverage_of(direct).width;
+}
+
 }  // namespace
 
-void transfer(const CopyEngine& engine, Direction direction, const Region& source,
-              const Region& destination) {
+void transfer(const CopyEngine& engine, Direction direction, const Region& source, const Region& destination,
+              const TransferRoom& room) {
   if (destination.empty()) return;
-  const Walk walk = make_walk(direction == Direction::upload ? std::array{destination, source}
-                                                             : std::array{source, destination});
-  if (!needs_bounce(walk)) return enqueue_all(engine, direction, walk);
-  // Earlier work on the instance may still be writing the host's side.
-  engine.wait();
-  std::vector<std::byte> buffer;
-  bounce(engine, direction, walk, buffer);
+  const Region& device = direction == Direction::upload ? destination : source;
+  const Region& host = direction == Direction::upload ? source : destination;
+  if (room.gaps_owned && source.strides == destination.strides) {
+    engine.enqueue({destination.data, source.data, std::ssize(bytes_spanned(destination))});
+  } else if (!room.staging.empty() && gains_by_staging(device, host)) {
+    move_through(room.staging, engine, direction, device, host);
+  } else {
+    move_directly(engine, direction, device, host);
+  }
 }
 
 }  // namespace kopix::detail

@@ -17,7 +17,7 @@ std::array<int, axis_count> axes_in_memory_order(const Region& destination) {
 }
 
 /// Adds an axis outside the walk's others, merged with the last one if it continues that.
-void append_axis(Walk& walk, std::span<const Region> operands, int axis) {
+void append_axis(Walk& walk, std::span<const Region> operands, int axis, TrackChannel track) {
   const std::int64_t extent = operands[0].extents[axis];
   const std::int64_t direction = operands[0].strides[axis] < 0 ? -1 : 1;
   const int next = walk.rank;
@@ -30,6 +30,7 @@ void append_axis(Walk& walk, std::span<const Region> operands, int axis) {
       next > 0 &&
       (channel.count == 1 ||
        (channel.steps[next - 1] * walk.extents()[next - 1] - channel.steps[next]) % channel.count == 0);
+  if (continues && track == TrackChannel::apart) continues = channel.steps[next - 1] + channel.steps[next] == 0;
   for (std::size_t k = 0; k < operands.size(); ++k) {
     Region& operand = walk.operands[k];
     if (direction < 0) operand.data += (extent - 1) * operands[k].strides[axis] * size_of(operand.type);
@@ -71,9 +72,9 @@ Walk make_walk(std::span<const Region> operands, TrackChannel track) {
   for (std::size_t k = 0; k < operands.size(); ++k) {
     walk.operands[k] = {operands[k].data, operands[k].type, {1, 1, 1, 1}, {}};
   }
-  if (track == TrackChannel::yes) walk.channel.count = operands[0].extents[channel_axis];
+  if (track != TrackChannel::no) walk.channel.count = operands[0].extents[channel_axis];
   for (const int axis : axes_in_memory_order(operands[0])) {
-    if (operands[0].extents[axis] > 1) append_axis(walk, operands, axis);
+    if (operands[0].extents[axis] > 1) append_axis(walk, operands, axis, track);
   }
   if (walk.rank == 0) {
     // A single element is a flat run of one.

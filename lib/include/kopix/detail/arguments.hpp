@@ -10,6 +10,10 @@
 
 namespace kopix::detail {
 
+/// What on_load and on_store return.
+template <class Argument>
+concept WithFunctor = requires { typename Argument::fused_functor; };
+
 template <class Argument>
 using ImageOf = decltype(image(std::declval<const Argument&>()));
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include <kopix/element_type.hpp>
@@ -41,6 +42,9 @@ inline PerAxis per_axis(const Strides& strides) {
   return {strides.frame, strides.row, strides.col, strides.channel};
 }
 
+/// From the lowest byte of a region that is not empty to its highest, gaps included.
+std::span<std::byte> bytes_spanned(const Region& region);
+
 /// Refuses negative extents and shapes whose bytes 64 bits cannot count.
 void check_shape(std::string_view operation, const Shape& shape);
 
@@ -54,6 +58,7 @@ Region make_pitched_region(const void* data, ElementType type, const Shape& shap
 Region select(std::string_view operation, const Region& region, int axis, std::int64_t first,
               std::int64_t count);
 Region every_nth(const Region& region, int axis, std::int64_t step);
+Region rotated(const Region& region, std::int64_t degrees);
 Region broadcast(const Region& region, const Shape& shape);
 
 }  // namespace kopix::detail

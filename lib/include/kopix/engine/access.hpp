@@ -16,6 +16,8 @@ struct Operand {
   ElementType type = ElementType::u8;
 };
 
+enum class Aligned : std::uint8_t { all, like_the_first, unknown };
+
 template <class First, class... Rest, class Visitor>
 KOPIX_INLINE void branch_on_type([[maybe_unused]] ElementType type, const Visitor& visitor) {
   if constexpr (sizeof...(Rest) > 0) {
@@ -54,15 +56,14 @@ struct Access {
     std::uint32_t words[Count][words_in<Length * widest>];
   };
 
-  /// Pack i starts at `offset_of(i)`. Packs that are `in_step` are all aligned if the first one is.
-  template <int Length, int Count, class OffsetOf>
-  KOPIX_INLINE static Fetched<Length, Count> fetch(const Operand& operand, bool in_step,
-                                                   const OffsetOf& offset_of) {
+  /// Pack i starts at `offset_of(i)`.
+  template <int Length, int Count, Aligned Packs, class OffsetOf>
+  KOPIX_INLINE static Fetched<Length, Count> fetch(const Operand& operand, const OffsetOf& offset_of) {
     Fetched<Length, Count> fetched;
     with_pointer(operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
       using T = std::remove_cvref_t<decltype(*data)>;
       constexpr int bytes = Length * sizeof(T);
-      if (in_step && reinterpret_cast<std::uintptr_t>(data + offset_of(0)) % pack_alignment<bytes> == 0) {
+      if (Packs == Aligned::all || (Packs == Aligned::like_the_first && reinterpret_cast<std::uintptr_t>(data + offset_of(0)) % pack_alignment<bytes> == 0)) {
         KOPIX_UNROLL
         for (int i = 0; i < Count; ++i) load_words<bytes>(data + offset_of(i), fetched.words[i]);
       } else {
@@ -93,6 +94,23 @@ struct Access {
       for (int i = 0; i < Count; ++i) {
         KOPIX_UNROLL
         for (int j = 0; j < Length; ++j) values[i][j] = static_cast<Value>(data[offset_of(i, j)]);
+      }
+    });
+    return values;
+  }
+
+  /// Loads single elements from a copy of the operand in scratch; `places` count bytes.
+  template <int Length, int Count>
+  KOPIX_INLINE static Block<Value, Length, Count> pick(const Operand& operand, const std::byte* scratch,
+                                                       const Block<int, Length, Count>& places) {
+    Block<Value, Length, Count> values;
+    branch_on_type<Stored...>(operand.type, [&](auto zero) KOPIX_INLINE_LAMBDA {
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        KOPIX_UNROLL
+        for (int j = 0; j < Length; ++j) {
+          values[i][j] = static_cast<Value>(*reinterpret_cast<const decltype(zero)*>(scratch + places[i][j]));
+        }
       }
     });
     return values;
@@ -129,6 +147,24 @@ struct Access {
     });
   }
 
+  /// As store_rows, for packs whose elements lie `step` apart.
+  template <class Result, int Length, int Count>
+  KOPIX_INLINE static void store_columns(const Operand& operand, const Block<Result, Length, Count>& results,
+                                         std::int64_t first, std::int64_t row_bytes, int step) {
+    with_pointer(operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
+      using T = std::remove_cvref_t<decltype(*data)>;
+      if constexpr (std::is_integral_v<T> || !std::is_same_v<Result, FittingInteger>) {
+        auto* row = reinterpret_cast<std::byte*>(data + first);
+        KOPIX_UNROLL
+        for (int i = 0; i < Count; ++i) {
+          if (i > 0) row = stepped(row, row_bytes);
+          KOPIX_UNROLL
+          for (int j = 0; j < Length; ++j) reinterpret_cast<T*>(row)[j * step] = narrow<T>(results[i][j]);
+        }
+      }
+    });
+  }
+
   /// Stores the single elements that are `wanted(i, j)`.
   template <class Result, int Length, int Count, class Wanted, class OffsetOf>
   KOPIX_INLINE static void scatter(const Operand& operand, const Block<Result, Length, Count>& results,
@@ -152,6 +188,10 @@ using Exactly = Access<T, T>;
 
 template <class Working, class... Stored>
 Access<Working, Stored...> access_to(TypeList<Stored...>);
+
+template <class... Types>
+using WorkingType =
+    std::conditional_t<working_type(element_type_of<Types>...) == ElementType::f32, float, double>;
 
 /// The types whose working type is f32, the likeliest first.
 using SingleTypes = TypeList<float, std::uint16_t, std::uint8_t, std::int16_t>;

@@ -204,6 +204,9 @@ KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
     asm volatile("ld.global.u32 %0, [%1];" : "=r"(words[0]) : "l"(global));
   } else if constexpr (Bytes == 8) {
     asm volatile("ld.global.v2.u32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "l"(global));
+  } else if constexpr (Bytes == 32) {
+    load_words<16>(address, words);
+    load_words<16>(static_cast<const std::byte*>(address) + 16, words + 4);
   } else if constexpr (Bytes != 16) {
     // Only the host's kernels have other sizes, but nvcc compiles them for the device too.
     memcpy(words, address, Bytes);
@@ -214,6 +217,17 @@ KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
   }
 #else
   std::memcpy(words, address, Bytes);
+#endif
+}
+
+/// Loads the 16 aligned bytes at `offset` in an image, if `wanted`. A branch would keep the next load waiting.
+KOPIX_INLINE void load_chunk_if(bool wanted, const std::byte* data, std::int64_t offset, std::uint32_t (&words)[4]) {
+#ifdef __CUDA_ARCH__
+  asm volatile("{.reg .pred p; setp.ne.b32 p, %4, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%5];}"
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+               : "r"(int{wanted}), "l"(__cvta_generic_to_global(data) + offset));
+#else
+  if (wanted) std::memcpy(words, data + offset, sizeof words);
 #endif
 }
 

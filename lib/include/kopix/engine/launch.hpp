@@ -97,6 +97,19 @@ class Team {
 /// Kokkos aligns scratch to 8 bytes; kernels want 16.
 inline constexpr int scratch_alignment = 16;
 
+/// The most scratch that each of `teams` teams may have. Kokkos refuses a launch unless that many fit one
+/// multiprocessor, beside its own share of each, and gives a host team 32 KiB.
+template <class Exec>
+int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams) {
+  if constexpr (is_gpu<Exec>) {
+    constexpr int kokkos_share = 1088;
+    const auto& device = exec.cuda_device_prop();
+    return static_cast<int>(smaller(device.sharedMemPerMultiprocessor / teams, device.sharedMemPerBlock)) - kokkos_share;
+  } else {
+    return 32'000;
+  }
+}
+
 template <int Threads, class Kernel>
 struct WithTeam {
   Kernel kernel;

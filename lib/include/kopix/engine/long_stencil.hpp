@@ -26,16 +26,16 @@ class LongStencil {
 
   /// `columns` walks the first rows of the source and the destination.
   LongStencil(const FilterSpec& spec, const double* taps, const Walk& columns)
-      : m_source{columns.operands[source_track].data, spec.source.type},
+      : m_source{columns.operands[source_track].data, spec.sources[0].type},
         m_destination{columns.operands[destination_track].data, spec.destination.type},
-        m_border(spec.border, spec.source.extents[row_axis]),
+        m_border(spec.border, spec.sources[0].extents[row_axis]),
         m_divide(spec),
         m_taps(taps),
         m_tap_count(spec.vertical.count()),
         m_border_value(spec.border_value),
         m_first(spec.vertical.first),
         m_rows(spec.destination.extents[row_axis]),
-        m_source_stride(spec.source.strides[row_axis]),
+        m_source_stride(spec.sources[0].strides[row_axis]),
         m_destination_stride(spec.destination.strides[row_axis]) {
     for (int axis = 0; axis < columns.rank; ++axis) {
       m_odometer.add_axis(columns.extents()[axis], [&](int track) {
@@ -103,7 +103,7 @@ void launch_long_stencil(const Exec& exec, std::string_view operation, const Fil
 template <class Exec>
 void run_long_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                       const double* taps) {
-  const std::array first_rows{spec.source.sliced(row_axis, 0, 1), spec.destination.sliced(row_axis, 0, 1)};
+  const std::array first_rows{spec.sources[0].sliced(row_axis, 0, 1), spec.destination.sliced(row_axis, 0, 1)};
   launch_long_stencil(exec, operation, spec, taps, make_walk(first_rows));
 }
 

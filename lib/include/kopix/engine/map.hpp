@@ -5,6 +5,7 @@
 
 #include <kopix/engine/launch.hpp>
 #include <kopix/engine/map_kernels.hpp>
+#include <kopix/engine/relayout.hpp>
 #include <kopix/planner/integers.hpp>
 #include <kopix/planner/map_plan.hpp>
 
@@ -64,14 +65,21 @@ void launch_map(const Exec& exec, std::string_view operation, const Walk& walk, 
 }
 
 /// destination = functor(sources...) over a walk. Many typed `Packed` signatures can share one `Strided`
-/// signature of run-time types, and so one kernel.
+/// signature of run-time types, and so its kernels for unlike layouts.
 template <class Packed, class Strided = Packed, class Exec, class Functor>
 void run_map(const Exec& exec, std::string_view operation, const Walk& walk, const Functor& functor) {
   if (walk.empty()) return;
+  using StridedReader = typename Strided::template ReaderFor<Functor>;
+  if constexpr (StridedReader::source_count > 0) {
+    using Launch = RelayoutLaunch<Exec, StridedReader, typename Strided::Destination>;
+    if (needs_relayout(walk)) {
+      const auto plan = plan_relayout(walk, Launch::tuning(exec));
+      if (plan) return Launch::run(exec, operation, walk, *plan, functor);
+    }
+  }
   if (choose_path(walk) == MapPath::general) {
-    using SourceReader = typename Strided::template ReaderFor<Functor>;
     constexpr MapTuning tuning = strided_tuning<Exec>();
-    using Kernel = StridedMap<SourceReader, typename Strided::Destination, tuning.in_flight, tuning.rounds>;
+    using Kernel = StridedMap<StridedReader, typename Strided::Destination, tuning.in_flight, tuning.rounds>;
     launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.strip(), functor);
   } else {
     using SourceReader = typename Packed::template ReaderFor<Functor>;

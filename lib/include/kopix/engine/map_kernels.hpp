@@ -120,7 +120,7 @@ class PackedMap {
     }
     const auto channel_at = m_finder.channels_from(place, position);
     const auto fetched =
-        m_reader.template fetch<Length, Count>(true, [&](int source, int i) KOPIX_INLINE_LAMBDA {
+        m_reader.template fetch<Length, Count, Aligned::like_the_first>([&](int source, int i) KOPIX_INLINE_LAMBDA {
           return place.row(source + 1) + position + distance[i];
         });
     const auto results = m_reader.evaluate(

@@ -41,11 +41,13 @@ struct Division {
   int remainder;
 };
 
-/// Divides numbers under 2^15 by one that a kernel finds as it runs.
+/// Divides numbers under 2^15 by another. Unlike FastDivisor, it is cheap to set up in a kernel.
 class SmallDivisor {
  public:
   KOPIX_INLINE explicit SmallDivisor(int divisor)
       : m_divisor(divisor), m_multiplier(0x8000'0000U / static_cast<std::uint32_t>(divisor) + 1) {}
+
+  [[nodiscard]] KOPIX_INLINE int divisor() const { return m_divisor; }
 
   [[nodiscard]] KOPIX_INLINE Division divide(int value) const {
     const auto whole =

@@ -42,18 +42,26 @@ class ReaderOf<Functor, std::index_sequence<Index...>, Sources...> {
   static constexpr int source_count = sizeof...(Sources);
   static constexpr int widest = std::max({1, Sources::widest...});
   static constexpr bool takes_channel = std::is_base_of_v<TakesChannel, Functor>;
+  /// Whether it passes one source on as it is.
+  static constexpr bool is_plain = std::is_same_v<Functor, Identity>;
 
   ReaderOf(const Functor& functor, [[maybe_unused]] std::span<const Region> sources)
       : m_functor(functor), m_sources{{sources[Index].data, sources[Index].type}...} {}
 
+  [[nodiscard]] KOPIX_INLINE const Operand& first() const { return m_sources[0]; }
+
+  template <class Visitor>
+  KOPIX_INLINE void with_first_pointer(const Visitor& visitor) const {
+    static_assert(is_plain);
+    (Sources::with_pointer(first(), visitor), ...);
+  }
+
   template <int Length, int Count>
   struct Fetched : Slot<Index, typename Sources::template Fetched<Length, Count>>... {};
 
-  template <int Length, int Count, class OffsetOf>
-  [[nodiscard]] KOPIX_INLINE Fetched<Length, Count> fetch([[maybe_unused]] bool in_step,
-                                                          [[maybe_unused]] const OffsetOf& offset_of) const {
-    return {{Sources::template fetch<Length, Count>(m_sources[Index], in_step,
-                                                    ForSource<OffsetOf>{offset_of, Index})}...};
+  template <int Length, int Count, Aligned Packs, class OffsetOf>
+  [[nodiscard]] KOPIX_INLINE Fetched<Length, Count> fetch([[maybe_unused]] const OffsetOf& offset_of) const {
+    return {{Sources::template fetch<Length, Count, Packs>(m_sources[Index], ForSource<OffsetOf>{offset_of, Index})}...};
   }
 
   template <int Length, int Count, class ChannelOf = NoChannel>
@@ -68,6 +76,19 @@ class ReaderOf<Functor, std::index_sequence<Index...>, Sources...> {
     return combine<Length, Count>(
         channel_of,
         Sources::template gather<Length, Count>(m_sources[Index], ForSource<OffsetOf>{offset_of, Index})...);
+  }
+
+  template <int Length, int Count>
+  struct Picked : Slot<Index, Block<typename Sources::Value, Length, Count>>... {};
+
+  template <int Length, int Count, class PlacesOf>
+  [[nodiscard]] KOPIX_INLINE Picked<Length, Count> pick(const std::byte* scratch, const PlacesOf& places_of) const {
+    return {{Sources::pick(m_sources[Index], scratch, places_of(Index))}...};
+  }
+
+  template <int Length, int Count, class ChannelOf>
+  [[nodiscard]] KOPIX_INLINE auto apply(const Picked<Length, Count>& picked, const ChannelOf& channel_of) const {
+    return combine<Length, Count>(channel_of, slot<Index>(picked)...);
   }
 
  private:

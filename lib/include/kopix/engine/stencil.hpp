@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -13,17 +14,23 @@ namespace kopix::detail {
 
 /// Both passes of a separable filter. For each batch a team loads new rows, filters them horizontally into a
 /// ring that still holds the rows above, and filters the ring vertically. No row of a segment is read twice.
-template <class Source, class Destination, int InFlight>
+template <class Sum, class SourceReader, class Destination, class Finish, int InFlight>
 class SeparableStencil {
-  using Sum = typename Source::Value;
   static constexpr int depth = vector_bytes / sizeof(Sum);
-  enum Track : std::uint8_t { destination_track, source_track, strip_track, segment_track, tracks };
+  enum Track : std::uint8_t {
+    destination_track,
+    source_track,
+    strip_track = source_track + SourceReader::source_count,
+    segment_track,
+    tracks
+  };
 
  public:
-  SeparableStencil(const StencilPlan& plan, const Walk& images)
-      : m_loader(plan, images.operands[1]),
+  template <class Load>
+  SeparableStencil(const StencilPlan& plan, const Walk& images, const Load& load, const Finish& finish)
+      : m_loader(plan, images, load),
         m_horizontal(plan),
-        m_vertical(plan, images.operands[0]),
+        m_vertical(plan, images.operands[0], finish),
         m_tile(plan.tile),
         m_input{0, m_tile.input_width * column_pitch, m_tile.batch_bands},
         m_ring{m_input.count * m_input.band_bytes, m_tile.strip_width * column_pitch,
@@ -37,15 +44,13 @@ class SeparableStencil {
         // The odd part of the halo comes first, so that every later batch is whole.
         m_first_bands((plan.tile.halo_bands + plan.tile.batch_bands - 1) % plan.tile.batch_bands + 1) {
     if (m_tile.input_width == 0) m_input = m_ring;
+    // Teams that read the same piece of a repeated source run together, and find it in the cache.
+    add_image_axes(images, true);
     m_odometer.add_axis(plan.strips,
                         [&](int track) { return track == strip_track ? plan.tile.strip_width : 0; });
     m_odometer.add_axis(plan.segments,
                         [&](int track) { return track == segment_track ? plan.segment_rows : 0; });
-    for (int axis = 0; axis < images.rank; ++axis) {
-      m_odometer.add_axis(images.extents()[axis], [&](int track) {
-        return track < strip_track ? images.operands[track].strides[axis] : 0;
-      });
-    }
+    add_image_axes(images, false);
   }
 
   template <class Team>
@@ -61,7 +66,7 @@ class SeparableStencil {
         0, kept(first_element < 0 ? m_lead : 0),
         kept(static_cast<int>(
             smaller<std::int64_t>(m_destination.width - first_element, m_tile.strip_width)))};
-    auto cursor = m_loader.start(place[source_track], m_source_row + first_row, bands_left,
+    auto cursor = m_loader.start(place + source_track, m_source_row + first_row, bands_left,
                                  first_element + m_source_start, batch.end_column + m_extra_elements);
 
     const auto horizontal_places =
@@ -104,9 +109,19 @@ class SeparableStencil {
   }
 
  private:
-  StencilLoader<Source, InFlight> m_loader;
+  void add_image_axes(const Walk& images, bool repeated) {
+    for (int axis = 0; axis < images.rank; ++axis) {
+      const auto repeats = [&](const Region& source) { return source.strides[axis] == 0; };
+      if (std::ranges::any_of(images.sources(), repeats) != repeated) continue;
+      m_odometer.add_axis(images.extents()[axis], [&](int track) {
+        return track < strip_track ? images.operands[track].strides[axis] : 0;
+      });
+    }
+  }
+
+  StencilLoader<Sum, SourceReader, InFlight> m_loader;
   HorizontalPass<Sum> m_horizontal;
-  VerticalPass<Sum, Destination> m_vertical;
+  VerticalPass<Sum, Destination, Finish> m_vertical;
   Odometer<tracks> m_odometer;
   StencilTile m_tile;
   /// Without a horizontal pass, the input is the ring.
@@ -121,50 +136,48 @@ class SeparableStencil {
   int m_first_bands;
 };
 
-template <class Exec>
+template <class Exec, bool PlainLoads>
 struct StencilLaunch {
   static constexpr int threads = is_gpu<Exec> ? 128 : 1;
-  static constexpr int teams_per_multiprocessor = 5;
+  /// A load functor needs the registers of a fifth team.
+  static constexpr int teams_per_multiprocessor = PlainLoads ? 5 : 4;
   static constexpr int in_flight = is_gpu<Exec> ? 3 : 1;
 
   static StencilTuning tuning(const Exec& exec) {
-    if (is_gpu<Exec>) {
-      // Five teams with this much scratch fit an H100's multiprocessor, which holds 2048 threads.
-      return {.threads = threads,
-              .batch_items = threads,
-              .scratch_bytes = 45'600,
-              .resident_teams = larger(exec.concurrency() / 2048, 1) * teams_per_multiprocessor};
-    }
-    // Kokkos gives a host team 32 KiB.
+    constexpr int multiprocessor_threads = 2048;
     return {.threads = threads,
-            .batch_items = 256,
-            .scratch_bytes = 32'000,
-            .resident_teams = exec.concurrency()};
+            .batch_items = is_gpu<Exec> ? threads : 256,
+            .scratch_bytes = scratch_for(exec, teams_per_multiprocessor),
+            .resident_teams = is_gpu<Exec> ? larger(exec.concurrency() / multiprocessor_threads, 1) * teams_per_multiprocessor
+                                           : exec.concurrency()};
   }
 };
 
-template <class Kernel, class Exec>
-void launch_stencil(const Exec& exec, std::string_view operation, const StencilPlan& plan,
-                    const Walk& images) {
+template <class Launch, class Kernel, class Exec, class... Functors>
+void launch_stencil(const Exec& exec, std::string_view operation, const StencilPlan& plan, const Walk& images,
+                    const Functors&... functors) {
   const std::int64_t image_count = images.operands[0].shape().elements();
   const std::int64_t teams = plan.strips * plan.segments * image_count;
   if (teams > max_work_items && image_count > 1) {
     const auto [first, second] = images.halves();
-    launch_stencil<Kernel>(exec, operation, plan, first);
-    launch_stencil<Kernel>(exec, operation, plan, second);
+    launch_stencil<Launch, Kernel>(exec, operation, plan, first, functors...);
+    launch_stencil<Launch, Kernel>(exec, operation, plan, second, functors...);
     return;
   }
-  launch_teams<StencilLaunch<Exec>::threads, StencilLaunch<Exec>::teams_per_multiprocessor>(
-      exec, {operation, path_of(plan)}, teams, plan.tile.scratch_bytes, Kernel(plan, images));
+  launch_teams<Launch::threads, Launch::teams_per_multiprocessor>(
+      exec, {operation, path_of(plan)}, teams, plan.tile.scratch_bytes, Kernel(plan, images, functors...));
 }
 
-/// Runs a filter of at most max_direct_taps taps per axis. Sums are kept in Source::Value.
-template <class Source, class Destination, class Exec>
-void run_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec) {
+/// destination = finish(filter(load(sources...))), for at most max_direct_taps taps per axis. Sum is the type
+/// of spec.accumulator.
+template <class Sum, class Destination, class... Sources, class Exec, class Load, class Finish>
+void run_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec, const Load& load,
+                 const Finish& finish) {
   if (spec.destination.empty()) return;
-  const StencilPlan plan = plan_stencil(spec, StencilLaunch<Exec>::tuning(exec));
-  launch_stencil<SeparableStencil<Source, Destination, StencilLaunch<Exec>::in_flight>>(exec, operation, plan,
-                                                                                        plan.images);
+  using Launch = StencilLaunch<Exec, Reader<Load, Sources...>::is_plain>;
+  const StencilPlan plan = plan_stencil(spec, Launch::tuning(exec));
+  using Kernel = SeparableStencil<Sum, Reader<Load, Sources...>, Destination, Finish, Launch::in_flight>;
+  launch_stencil<Launch, Kernel>(exec, operation, plan, plan.images, load, finish);
 }
 
 }  // namespace kopix::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include <kopix/engine/access.hpp>
 #include <kopix/engine/bands.hpp>
@@ -74,15 +75,45 @@ struct OutputBatch {
   int end_column;
 };
 
+/// A finish turns a block of quotients into what is stored. Only those that are `wanted(i, j)` are real pixels.
+struct NoFinish {
+  template <class Quotients, class Wanted>
+  KOPIX_INLINE const Quotients& operator()(const Quotients& quotients, const Wanted& /*wanted*/) const {
+    return quotients;
+  }
+};
+
+/// Shows each real pixel to a functor, as a Working.
+template <class Working, class Functor>
+struct FunctorFinish {
+  Functor functor;
+
+  template <class Quotient, int Length, int Count, class Wanted>
+  KOPIX_INLINE auto operator()(const Block<Quotient, Length, Count>& quotients, const Wanted& wanted) const {
+    using Result = std::remove_cvref_t<decltype(functor(Working{}))>;
+    static_assert(std::is_arithmetic_v<Result>, "kopix: the functor must return a number");
+    Block<Result, Length, Count> results;
+    KOPIX_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      KOPIX_UNROLL
+      for (int j = 0; j < Length; ++j) {
+        results[i][j] = wanted(i, j) ? functor(static_cast<Working>(quotients[i][j])) : Result{};
+      }
+    }
+    return results;
+  }
+};
+
 /// Filters bands down their columns, from scratch to the destination. An item is a run of `depth` columns.
-template <class Sum, class Destination>
+template <class Sum, class Destination, class Finish>
 class VerticalPass {
   static constexpr int depth = vector_bytes / sizeof(Sum);
 
  public:
-  VerticalPass(const StencilPlan& plan, const Region& images)
+  VerticalPass(const StencilPlan& plan, const Region& images, const Finish& finish)
       : m_taps(plan.spec.vertical),
         m_divide(plan.spec, plan.spec.results_fit),
+        m_finish(finish),
         m_destination{images.data, images.type},
         m_plane(plan.destination),
         m_row_bytes(m_plane.row_stride * size_of(images.type)),
@@ -109,33 +140,42 @@ class VerticalPass {
   }
 
  private:
-  template <class Results>
-  KOPIX_INLINE void store(const Results& results, const OutputBatch& batch, int row, int column) const {
+  template <class Quotients>
+  KOPIX_INLINE void store(const Quotients& quotients, const OutputBatch& batch, int row, int column) const {
     const int rows = batch.rows - row;
     const std::int64_t corner = batch.corner + static_cast<unsigned>(row) * m_plane.row_stride;
-    if (m_plane.in_step && rows >= stencil_run && column >= batch.first_column &&
-        column + depth <= batch.end_column) {
+    if (m_plane.step == 1 && rows >= stencil_run && column >= batch.first_column &&
+        column + (depth - 1) * m_column_step < batch.end_column) {
       const std::int64_t first = corner + static_cast<unsigned>(column);
       if (m_divide.plants()) {
-        Destination::store_rows(m_destination, planted_integers(results), first, m_row_bytes);
+        store_whole(planted_integers(quotients), first);
       } else {
-        Destination::store_rows(m_destination, results, first, m_row_bytes);
+        store_whole(m_finish(quotients, [](int, int) { return true; }), first);
       }
       return;
     }
-    Destination::scatter(
-        m_destination, m_divide.unplanted(results),
-        [&](int i, int j) KOPIX_INLINE_LAMBDA {
-          const int at = column + j * m_column_step;
-          return i < rows && at >= batch.first_column && at < batch.end_column;
-        },
-        [&](int i, int j) KOPIX_INLINE_LAMBDA {
-          return corner + (column + j * m_column_step) * m_plane.step + i * m_plane.row_stride;
-        });
+    const auto wanted = [&](int i, int j) KOPIX_INLINE_LAMBDA {
+      const int at = column + j * m_column_step;
+      return i < rows && at >= batch.first_column && at < batch.end_column;
+    };
+    Destination::scatter(m_destination, m_finish(m_divide.unplanted(quotients), wanted), wanted,
+                         [&](int i, int j) KOPIX_INLINE_LAMBDA {
+                           return corner + (column + j * m_column_step) * m_plane.step + i * m_plane.row_stride;
+                         });
+  }
+
+  template <class Results>
+  KOPIX_INLINE void store_whole(const Results& results, std::int64_t first) const {
+    if (m_plane.in_step) {
+      Destination::store_rows(m_destination, results, first, m_row_bytes);
+    } else {
+      Destination::store_columns(m_destination, results, first, m_row_bytes, m_column_step);
+    }
   }
 
   DirectTaps<Sum> m_taps;
   Divide<Sum> m_divide;
+  Finish m_finish;
   Operand m_destination;
   Plane m_plane;
   std::int64_t m_row_bytes;

@@ -24,6 +24,9 @@ Region match_frames_and_channels(std::string_view operation, std::string_view so
 Region match_shape(std::string_view operation, std::string_view source_name, const Region& source,
                    const Region& destination);
 
+/// As match_shape, but the source keeps its own channels.
+Region match_pixels(std::string_view operation, const Region& source, const Region& destination);
+
 /// Throws unless both hold one element type.
 void check_same_type(std::string_view operation, const Region& source, const Region& destination);
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 #include <vector>
 
-#include <kopix/detail/region.hpp>
 #include <kopix/options.hpp>
+#include <kopix/planner/walk.hpp>
 
 namespace kopix::detail {
 
@@ -26,10 +27,18 @@ enum class Accumulator : std::uint8_t {
   f64,
 };
 
+/// The types that a filter's arithmetic starts from and ends in. A functor may stand between either and memory.
+struct FilterEnds {
+  ElementType loaded = ElementType::f32;
+  ElementType stored = ElementType::f32;
+};
+
 /// A checked filter call.
 struct FilterSpec {
-  Region source;
+  /// All of one shape. There are several only for a load functor.
+  std::vector<Region> sources;
   Region destination;
+  FilterEnds ends;
   AxisFilter horizontal;
   AxisFilter vertical;
   std::int64_t divisor = 1;
@@ -50,6 +59,12 @@ bool needs_plan(const FilterOptions& options);
 
 FilterSpec make_filter_spec(std::string_view operation, const Region& source, const Region& destination,
                             const FilterOptions& options);
+
+FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<NamedRegion> sources,
+                            const Region& destination, const FilterOptions& options, const FilterEnds& ends);
+
+/// Throws if the taps need a FilterPlan.
+void check_direct(std::string_view operation, const FilterSpec& spec, std::string_view remedy);
 
 /// The same job, with the destination's strides positive and its columns closer together than its rows.
 FilterSpec in_memory_order(FilterSpec spec);

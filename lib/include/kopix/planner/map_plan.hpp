@@ -18,6 +18,9 @@ enum class MapPath : std::uint8_t {
 MapPath choose_path(const Walk& walk);
 std::string_view name_of(MapPath path);
 
+/// An axis along which a source too large for the caches repeats, as a dark frame does over a stack; else 0.
+int axis_of_reuse(const Walk& walk);
+
 /// A strip is a piece of a row. A group of lanes shares it, each lane taking `packs_per_lane` packs.
 struct StripShape {
   int pack = 1;

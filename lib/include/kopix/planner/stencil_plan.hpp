@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <ostream>
 #include <string_view>
@@ -52,7 +53,7 @@ struct StencilPlan {
   FilterSpec spec;
   /// The first element of each image.
   Walk images;
-  Plane source;
+  std::array<Plane, max_sources> sources;
   Plane destination;
   int depth = 1;
   /// Elements between horizontal taps.
@@ -62,6 +63,8 @@ struct StencilPlan {
   /// A strip's input starts this far past its output, of which `shift` elements only align the loads.
   std::int64_t source_start = 0;
   int shift = 0;
+  /// Whether the rows of every source are contiguous.
+  bool packed_loads = false;
   /// Whether packs can be loaded whole; if not, they keep `margin` elements clear of the row's ends.
   bool aligned_loads = false;
   int margin = 0;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include <kopix/detail/region.hpp>
 
@@ -23,12 +24,24 @@ struct PitchedCopy {
 struct CopyEngine {
   std::function<void(const PitchedCopy&)> enqueue;
   std::function<void()> wait;
+  /// Enqueues a kernel that copies a source to a destination of any layout.
+  std::function<void(const Region&, const Region&)> rearrange;
+  /// The address at which kernels reach a byte of the host's memory; null unless it is pinned.
+  std::function<std::byte*(const std::byte*)> mapped;
+};
+
+struct TransferRoom {
+  /// Whether both sides own the gaps between their rows, as Images do.
+  bool gaps_owned = false;
+  /// The device's memory that the transfer may use on the way.
+  std::span<std::byte> staging = {};
 };
 
 inline constexpr std::int64_t bounce_bytes = std::int64_t{4} << 20;
 
-/// Moves a checked source to a destination of its shape and type. Where their layouts are alike it only
-/// enqueues copies. Otherwise the host side is rearranged through a buffer of bounce_bytes, and it waits.
-void transfer(const CopyEngine& engine, Direction direction, const Region& source, const Region& destination);
+/// Moves a checked source to a destination of its shape and type. It waits only if the host's side is not
+/// pinned and must be rearranged there, through a buffer of bounce_bytes.
+void transfer(const CopyEngine& engine, Direction direction, const Region& source, const Region& destination,
+              const TransferRoom& room = {});
 
 }  // namespace kopix::detail

@@ -41,10 +41,15 @@ struct Walk {
   [[nodiscard]] std::pair<Walk, Walk> halves() const;
 };
 
-enum class TrackChannel : std::uint8_t { no, yes };
+/// `apart` also keeps the channels from merging with another axis.
+enum class TrackChannel : std::uint8_t { no, yes, apart };
 
 /// `operands` are the destination and then the sources, already checked and of one shape.
 Walk make_walk(std::span<const Region> operands, TrackChannel track = TrackChannel::no);
+
+/// For messages about the sources of a user's functor.
+inline constexpr std::array<std::string_view, max_sources> source_names{
+    "source 1", "source 2", "source 3", "source 4", "source 5", "source 6", "source 7", "source 8"};
 
 struct NamedRegion {
   std::string_view name;

@@ -4,6 +4,7 @@
 
 #include "device.hpp"
 #include "job.hpp"
+#include "placed.hpp"
 
 namespace bench {
 namespace {
@@ -15,20 +16,13 @@ using kopix::Shape;
 using std::uint16_t;
 using std::uint8_t;
 
-template <class Picture>
-Region randomised(const Picture& picture, double low = 0.0, double high = 1.0) {
-  const Region region = region_of(kopix::image(picture));
-  randomise(region, low, high);
-  return region;
-}
-
 template <class From, class To, class Layout>
 Job convert_job(std::int64_t side, const kopix::ConvertOptions& options) {
   const Kokkos::View<From**, Layout> source("source", side, side);
   const Kokkos::View<To**, Layout> destination("destination", side, side);
   return {.operation = Operation::convert,
-          .sources = {randomised(source, -0.1, 1.1)},
-          .destination = randomised(destination),
+          .sources = {randomised(kopix::image(source), -0.1, 1.1)},
+          .destination = randomised(kopix::image(destination)),
           .convert = options,
           .call = [=, exec = Exec()] { kopix::convert(exec, source, destination, options); }};
 }
@@ -53,6 +47,28 @@ Job correct_job(const Shape& stack) {
           .call = [=] { kopix::correct(Exec(), raw, dark, flat, result); }};
 }
 
+Job pipeline_job(const Shape& stack) {
+  const Image<uint16_t> raw("raw", stack);
+  const Image<float> dark("dark", {.rows = stack.rows, .cols = stack.cols});
+  const Image<float> flat("flat", dark.shape());
+  const Image<float> corrected("corrected", stack);
+  const Image<float> blurred("blurred", stack);
+  const Image<uint8_t> result("result", stack);
+  const kopix::PipelineOptions options{.filter = kopix::as_filter(kopix::GaussianOptions{.sigma = 2}), .scale = 255};
+  const auto separately = [=] {
+    kopix::correct(Exec(), raw, dark, flat, corrected);
+    kopix::filter(Exec(), corrected, blurred, options.filter);
+    kopix::convert(Exec(), blurred, result, {.scale = options.scale});
+  };
+  return {.operation = Operation::pipeline,
+          .sources = {randomised(raw), randomised(dark, 90, 110), randomised(flat, 3e4, 6e4)},
+          .destination = randomised(result),
+          .convert = {.scale = options.scale},
+          .filter = options.filter,
+          .call = [=] { kopix::pipeline(Exec(), raw, dark, flat, result, options); },
+          .peer = {"three calls of kopix", separately}};
+}
+
 enum class Axis : std::uint8_t { horizontal, vertical };
 
 Job blur_job(std::int64_t side, Channels channels, Axis axis, const std::vector<double>& taps) {
@@ -69,20 +85,29 @@ Job blur_job(std::int64_t side, Channels channels, Axis axis, const std::vector<
 }
 
 template <class T>
-Job gaussian_job(std::int64_t side, double sigma) {
-  const Image<T> source("source", {.rows = side, .cols = side});
-  const Image<T> destination("destination", source.shape());
+Job gaussian_job(const Placed<T>& source, const Placed<T>& destination, double sigma) {
   const kopix::GaussianOptions options{.sigma = sigma};
   return {.operation = Operation::filter,
-          .sources = {randomised(source)},
-          .destination = randomised(destination),
+          .sources = {randomised(source.view)},
+          .destination = randomised(destination.view),
           .filter = kopix::as_filter(options),
-          .call = [=] { kopix::gaussian(Exec(), source, destination, options); }};
+          .call = [=] { kopix::gaussian(Exec(), source.view, destination.view, options); }};
+}
+
+template <class T>
+Job gaussian_job(std::int64_t side, double sigma) {
+  return gaussian_job(whole<T>({1, side, side}), whole<T>({1, side, side}), sigma);
+}
+
+template <class T>
+Job misaligned_gaussian_job(std::int64_t side, double sigma) {
+  const Shape shape{1, side - 2, side - 5};
+  return gaussian_job(placed<T>(shape, side + 1, 3), placed<T>(shape, side + 3, 1), sigma);
 }
 
 }  // namespace
 
-std::vector<Case> all_cases() {
+std::vector<Case> arithmetic_cases() {
   using Kokkos::LayoutLeft;
   using Kokkos::LayoutRight;
   const std::int64_t side = on_gpu() ? 8192 : 4096;
@@ -109,6 +134,9 @@ std::vector<Case> all_cases() {
       {"gaussian17_f32", [=] { return gaussian_job<float>(side, 2.0); }},
       {"gaussian17_f64", [=] { return gaussian_job<double>(side, 2.0); }},
       {"gaussian5_u8", [=] { return gaussian_job<uint8_t>(side, 0.5); }},
+      {"gaussian17_f32_roi", [=] { return misaligned_gaussian_job<float>(side, 2.0); }},
+      {"gaussian5_u8_roi", [=] { return misaligned_gaussian_job<uint8_t>(side, 0.5); }},
+      {"pipeline_u16_u8", [=] { return pipeline_job({32, side / 4, side / 4}); }},
       {"launch_128", [=] { return convert_job<uint8_t, float, LayoutRight>(128, to_unit); }},
   };
 }

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string_view>
+
+#include <kopix/detail/arguments.hpp>
+#include <kopix/options.hpp>
+
+// These move elements bit for bit, between any two layouts. Source and destination are disjoint.
+
+namespace kopix {
+namespace detail {
+
+/// Copies `turned`, which is a view of the caller's source.
+template <class Exec>
+void run_turn(const Exec& exec, std::string_view operation, const Region& turned, const Region& destination);
+template <class Exec>
+void run_reorder(const Exec& exec, const Region& source, const Region& destination, const ReorderOptions& options);
+
+template <class Exec, class Turned, class Destination>
+void turn(const Exec& exec, std::string_view operation, const Turned& turned, const Destination& destination) {
+  static_assert(same_elements<Turned, Destination>,
+                "kopix: both sides need the same element type; pass a transposed, flipped or rotated view to "
+                "kopix::convert");
+  run_turn(precompiled(exec), operation, readable<Exec>(turned), writable<Exec>(destination));
+}
+
+}  // namespace detail
+
+/// destination(row, col) = source(col, row).
+template <class Exec, class Source, class Destination>
+void transpose(const Exec& exec, const Source& source, const Destination& destination) {
+  detail::turn(exec, "transpose", image(source).transposed(), destination);
+}
+
+/// Swaps left and right, top and bottom, or both.
+template <class Exec, class Source, class Destination>
+void flip(const Exec& exec, const Source& source, const Destination& destination, const FlipOptions& options) {
+  auto flipped = image(source);
+  if (options.horizontal) flipped = flipped.flipped_horizontally();
+  if (options.vertical) flipped = flipped.flipped_vertically();
+  detail::turn(exec, "flip", flipped, destination);
+}
+
+/// Turns anticlockwise, with row 0 at the top, by a multiple of 90 degrees.
+template <class Exec, class Source, class Destination>
+void rotate(const Exec& exec, const Source& source, const Destination& destination,
+            const RotateOptions& options = {}) {
+  detail::turn(exec, "rotate", image(source).rotated(options.degrees), destination);
+}
+
+/// Channel c of the destination is channel order[c] of the source. Channels may repeat or be left out.
+template <class Exec, class Source, class Destination>
+void reorder_channels(const Exec& exec, const Source& source, const Destination& destination,
+                      const ReorderOptions& options) {
+  static_assert(detail::same_elements<Source, Destination>,
+                "kopix: reorder_channels needs the same element type on both sides");
+  detail::run_reorder(detail::precompiled(exec), detail::readable<Exec>(source),
+                      detail::writable<Exec>(destination), options);
+}
+
+}  // namespace kopix

@@ -1,0 +1,69 @@
+#include <kopix/pipeline.hpp>
+
+#include <kopix/engine/stencil.hpp>
+#include <kopix/planner/checks.hpp>
+
+#include "direct_filter.hpp"
+#include "dispatch.hpp"
+#include "formulas.hpp"
+
+namespace kopix::detail {
+namespace {
+
+constexpr std::string_view operation = "pipeline";
+
+/// Without a flat, the dark stands in for it, so that one kernel serves both.
+template <class Working>
+struct Correction {
+  FlatField<Working> flat_field;
+  bool has_flat;
+
+  KOPIX_INLINE Working operator()(Working raw, Working dark, Working flat) const {
+    return flat_field.of_differences(raw - dark, has_flat ? flat - dark : Working{1});
+  }
+};
+
+FilterSpec checked_spec(std::initializer_list<NamedRegion> sources, const Region& destination,
+                        const PipelineOptions& options, const FilterEnds& ends) {
+  check_finite(operation, "scale", options.scale, ends.stored);
+  check_finite(operation, "offset", options.offset, ends.stored);
+  FilterSpec spec = make_filter_spec(operation, sources, destination, options.filter, ends);
+  check_direct(operation, spec, "separate calls and a kopix::FilterPlan");
+  return spec;
+}
+
+Rescaling rescaling_of(const PipelineOptions& options, const Region& destination) {
+  return {options.scale, options.offset, options.rounding == Rounding::truncate && is_integer(destination.type)};
+}
+
+}  // namespace
+
+template <class Exec>
+void run_pipeline(const Exec& exec, const Region& source, const Region& destination, const PipelineOptions& options) {
+  const FilterEnds ends{source.type, working_type(source.type, destination.type)};
+  run_direct_filter(exec, operation, checked_spec({{"source", source}}, destination, options, ends),
+                    rescaling_of(options, destination));
+}
+
+template <class Exec>
+void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const std::optional<Region>& flat,
+                  const Region& destination, const PipelineOptions& options) {
+  const Region& third = flat ? *flat : dark;
+  const ElementType working = working_type(raw.type, dark.type, third.type, destination.type);
+  const FilterSpec spec =
+      checked_spec({{"raw", raw}, {"dark", dark}, {"flat", third}}, destination, options, {working, working});
+  with_working_type(working, [&](auto zero) {
+    using Working = decltype(zero);
+    using Any = AnyTypeAs<Working>;
+    run_stencil<Working, Any, Any, Any, Any>(exec, operation, spec,
+                                             Correction<Working>{{static_cast<Working>(options.fill)}, flat.has_value()},
+                                             Rescale<Working>(rescaling_of(options, destination)));
+  });
+}
+
+#define KOPIX_INSTANTIATE(Exec) \
+  template void run_pipeline(const Exec&, const Region&, const Region&, const PipelineOptions&); \
+  template void run_pipeline(const Exec&, const Region&, const Region&, const std::optional<Region>&, const Region&, const PipelineOptions&);
+KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+
+}  // namespace kopix::detail
