@@ -1,6 +1,8 @@
 #include "back_end.hpp"
 
 #include <Kokkos_Core.hpp>
+#include <cstdint>
+#include <utility>
 
 #include "failure.hpp"
 
@@ -31,6 +33,18 @@ BackEnd::BackEnd() {
 
 BackEnd::~BackEnd() {
   Kokkos::finalize();
+}
+
+std::vector<std::string> kernels_of(const std::function<void()>& work) {
+  namespace tools = Kokkos::Tools::Experimental;
+  // A callback is a plain function.
+  static std::vector<std::string> labels;
+  const tools::EventSet before = tools::get_callbacks();
+  tools::set_begin_parallel_for_callback(
+      [](const char* label, std::uint32_t /*instance*/, std::uint64_t* /*id*/) { labels.emplace_back(label); });
+  work();
+  tools::set_callbacks(before);
+  return std::exchange(labels, {});
 }
 
 }  // namespace kopix::cli

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <string>
+#include <vector>
+
 namespace kopix::cli {
 
 /// Keeps Kokkos running. Throws Failure, where Kokkos might abort, if there is no usable GPU.
@@ -10,5 +14,8 @@ class BackEnd {
   BackEnd& operator=(const BackEnd&) = delete;
   ~BackEnd();
 };
+
+/// The labels of the kernels that `work` launches, as a profiler would see them.
+std::vector<std::string> kernels_of(const std::function<void()>& work);
 
 }  // namespace kopix::cli

@@ -14,6 +14,10 @@
 namespace kopix::cli {
 namespace {
 
+void print(std::string_view lines) {
+  if (!(std::cout << lines << std::flush)) throw Failure("cannot write to standard output");
+}
+
 /// A change of format needs no GPU.
 void copy_frames(const Source& input, Writer& output) {
   const Contents contents = input.reader->contents();
@@ -42,19 +46,20 @@ void print_info(const Path& path, const ReadOptions& options, bool as_json) {
               << (shape.frames == 1 ? " frame of " : " frames of ") << frame_size(shape) << ", "
               << contents.type;
   }
-  if (!(std::cout << '\n' << std::flush)) throw Failure("cannot write to standard output");
+  print("\n");
 }
 
-void run(const Path& input, const Path& output, const ReadOptions& options, const std::vector<Step>& steps) {
+void run(const Path& input, const Path& output, const ReadOptions& options, const std::vector<Step>& steps, bool explain) {
   const Format& format = output_format(output);
   const Job job = plan_job(input, options, steps);
   const std::unique_ptr<Writer> writer = format.write(output, job.result());
   if (steps.empty()) {
     copy_frames(job.input, *writer);
+    if (explain) print("(no steps): no kernel\n");
   } else {
     const BackEnd back_end;
     try {
-      run_stages(job, *writer);
+      print(run_stages(job, *writer, explain));
     } catch (const Error& error) {
       fail(input, reason_of(error));
     }

@@ -22,42 +22,46 @@ class Planner {
  public:
   Planner(const Source& input, ReadOptions options)
       : m_path(input.path),
-        m_input(input.reader->contents()),
-        m_image(m_input),
+        m_image(input.reader->contents()),
+        m_uncropped(m_image.shape),
         m_options(std::move(options)) {
-    m_options.like = m_input;
+    m_options.like = m_image;
   }
 
-  Stage operator()(const CropStep& crop) {
-    m_image.shape.rows = cropped(crop.rows, m_image.shape.rows, "--rows", "rows");
-    m_image.shape.cols = cropped(crop.cols, m_image.shape.cols, "--cols", "columns");
-    m_origin = {.row = m_origin.row + crop.rows.begin, .col = m_origin.col + crop.cols.begin};
-    return stage(crop);
-  }
-
-  Stage operator()(const CorrectStep& correct) {
-    const Calibration dark = open_calibration(correct.dark);
-    const std::optional<Calibration> flat =
-        correct.flat ? std::optional(open_calibration(*correct.flat)) : std::nullopt;
-    m_image.type = working_type(m_image.type, dark.source.reader->contents().type,
-                                flat.value_or(dark).source.reader->contents().type);
-    return {.step = correct, .result = m_image, .dark = dark, .flat = flat};
-  }
-
-  Stage operator()(const FilterStep& filter) {
-    m_image.type = working_type(m_image.type);
-    return stage(filter);
-  }
-
-  Stage operator()(const ConvertStep& convert) {
-    m_image.type = convert.type;
-    return stage(convert);
+  Stage plan(const Step& step) {
+    Stage stage{.step = step, .result = {}, .dark = std::nullopt, .flat = std::nullopt};
+    if (const auto* correct = std::get_if<CorrectStep>(&step.action)) {
+      stage.dark = open_calibration(correct->dark);
+      if (correct->flat) stage.flat = open_calibration(*correct->flat);
+    }
+    std::visit([&](const auto& action) { follow(action, stage); }, step.action);
+    stage.result = m_image;
+    return stage;
   }
 
  private:
-  [[nodiscard]] Stage stage(const Step& step) const {
-    return {.step = step, .result = m_image, .dark = std::nullopt, .flat = std::nullopt};
+  void follow(const CropStep& crop, const Stage& /*stage*/) {
+    m_image.shape.rows = cropped(crop.rows, m_image.shape.rows, "--rows", "rows");
+    m_image.shape.cols = cropped(crop.cols, m_image.shape.cols, "--cols", "columns");
+    m_origin = {.row = m_origin.row + crop.rows.begin, .col = m_origin.col + crop.cols.begin};
   }
+
+  /// A later dark or flat lies as the turned image does.
+  void follow(const TurnStep& turn, const Stage& stage) {
+    if (turn.transposed) std::swap(m_image.shape.rows, m_image.shape.cols);
+    m_uncropped = m_image.shape;
+    m_origin = {};
+    m_last_turn = stage.step.name;
+  }
+
+  void follow(const CorrectStep& /*correct*/, const Stage& stage) {
+    for (const std::optional<Calibration>& calibration : {stage.dark, stage.flat}) {
+      if (calibration) m_image.type = working_type(m_image.type, calibration->source.reader->contents().type);
+    }
+  }
+
+  void follow(const FilterStep& /*filter*/, const Stage& /*stage*/) { m_image.type = working_type(m_image.type); }
+  void follow(const ConvertStep& convert, const Stage& /*stage*/) { m_image.type = convert.type; }
 
   std::int64_t cropped(const Range& range, std::int64_t extent, const char* option, const char* unit) const {
     const std::int64_t end = range.end.value_or(extent);
@@ -72,17 +76,20 @@ class Planner {
   [[nodiscard]] Calibration open_calibration(const Path& path) const {
     const Source source = open_as(input_format(path, m_options), path, m_options);
     const Shape shape = source.reader->contents().shape;
-    if (same_frame_size(shape, m_input.shape)) return {.source = source, .origin = m_origin};
+    if (same_frame_size(shape, m_uncropped)) return {.source = source, .origin = m_origin};
     if (same_frame_size(shape, m_image.shape)) return {.source = source, .origin = {}};
     fail(path, "its frames are ", frame_size(shape), ", but those of ", m_path.string(), " are ",
-         frame_size(m_input.shape),
-         same_frame_size(m_input.shape, m_image.shape) ? "" : ", cropped to " + frame_size(m_image.shape));
+         frame_size(m_uncropped), m_last_turn.empty() ? "" : text(" after ", m_last_turn),
+         same_frame_size(m_uncropped, m_image.shape) ? "" : ", cropped to " + frame_size(m_image.shape),
+         m_last_turn.empty() ? "" : text("; if it lies as the input does, put correct before ", m_last_turn));
   }
 
   Path m_path;
-  Contents m_input;
   Contents m_image;
+  /// The image before the crops since the last turn, and where it lies in that.
+  Shape m_uncropped;
   Origin m_origin;
+  std::string_view m_last_turn;
   ReadOptions m_options;
 };
 
@@ -107,7 +114,7 @@ Source open_input(const Path& path, const ReadOptions& options) {
 Job plan_job(const Path& input, const ReadOptions& options, const std::vector<Step>& steps) {
   Job job{.input = open_input(input, options), .stages = {}};
   Planner planner(job.input, options);
-  for (const Step& step : steps) job.stages.push_back(std::visit(planner, step));
+  for (const Step& step : steps) job.stages.push_back(planner.plan(step));
   return job;
 }
 

@@ -28,6 +28,7 @@ struct Request {
   std::string output;
   ReadOptions read_options;
   bool as_json = false;
+  bool explain = false;
   std::vector<Step> steps;
 };
 
@@ -60,7 +61,13 @@ void add_run(CLI::App& app, Request& request) {
   run.add_option("OUTPUT", request.output, "Its extension sets the format: .tif, .png, .npy or .raw")
       ->type_name("");
   add_read_options(run, request.read_options);
+  constexpr const char* explain_help = "Also print which steps were fused, and their kernels and paths";
+  run.add_flag("--explain", request.explain, explain_help);
   add_steps(run, request.steps);
+  // People add it to the end of a command that they have run before.
+  for (CLI::App* step : run.get_subcommands({})) {
+    step->add_flag_callback("--explain", [&request] { request.explain = true; }, explain_help)->group("");
+  }
   run.footer(
       text("Options stand before the first step. With no step, only the format changes.\n"
            "For a step's options: kopix run STEP --help\n\nExample:\n",
@@ -94,7 +101,7 @@ void carry_out(int argc, char** argv) {
   } else if (app.got_subcommand("run")) {
     if (request.output.empty())
       throw UsageError("run needs an INPUT and an OUTPUT before its steps (see --help)");
-    run(request.input, request.output, request.read_options, request.steps);
+    run(request.input, request.output, request.read_options, request.steps, request.explain);
   } else {
     throw UsageError("a command is required: info or run (see --help)");
   }

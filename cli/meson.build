@@ -58,6 +58,7 @@ front_end = static_library(
   'commands.cpp',
   'job.cpp',
   'main.cpp',
+  'passes.cpp',
   'step_table.cpp',
   include_directories: kopix_includes,
   dependencies: [cli11, json],

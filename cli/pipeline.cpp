@@ -7,7 +7,9 @@
 
 #include <kopix/kopix.hpp>
 
+#include "back_end.hpp"
 #include "io/buffer.hpp"
+#include "passes.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -15,7 +17,7 @@ namespace {
 using Exec = Kokkos::DefaultExecutionSpace;
 using Frames = ImageView<void>;
 
-/// Runs a stage on a block of frames, and returns a view of the result.
+/// Runs a pass on a block of frames, and returns a view of the result.
 using Operation = std::function<Frames(const Frames&)>;
 
 Shape with_frames(Shape shape, std::int64_t frames) {
@@ -62,11 +64,19 @@ Image<void> mean_frame(const Exec& exec, const Calibration& calibration, const C
   return mean;
 }
 
-/// Allocates what a stage needs for blocks of some length.
+/// Allocates what a pass needs for blocks of some length.
 class OperationMaker {
  public:
-  OperationMaker(const Exec& exec, const Stage& stage, std::int64_t block)
-      : m_exec(exec), m_stage(&stage), m_shape(with_frames(stage.result.shape, block)) {}
+  OperationMaker(const Exec& exec, const Pass& pass, std::int64_t block)
+      : m_exec(exec), m_pass(pass), m_shape(with_frames(pass.result.shape, block)) {}
+
+  [[nodiscard]] Operation make() const {
+    if (m_pass.stages.size() > 1) return fused();
+    if (m_pass.stages.size() == 1) return std::visit(*this, m_pass.stages[0].step.action);
+    return into_new_image("turned frames", [](const Exec& exec, const Frames& frames, const Frames& result) {
+      copy(exec, frames, result);
+    });
+  }
 
   Operation operator()(const CropStep& crop) const {
     return [crop, shape = m_shape](const Frames& frames) {
@@ -74,12 +84,17 @@ class OperationMaker {
     };
   }
 
-  Operation operator()(const CorrectStep& step) const {
-    const auto mean_of = [&](const std::optional<Calibration>& calibration) {
-      return calibration ? mean_frame(m_exec, *calibration, m_stage->result) : Image<void>();
+  Operation operator()(const TurnStep& turn) const {
+    return [turn](Frames frames) {
+      if (turn.transposed) frames = frames.transposed();
+      if (turn.flips.horizontal) frames = frames.flipped_horizontally();
+      return turn.flips.vertical ? frames.flipped_vertically() : frames;
     };
+  }
+
+  Operation operator()(const CorrectStep& step) const {
     return into_new_image("corrected frames",
-                          [step, dark = mean_of(m_stage->dark), flat = mean_of(m_stage->flat)](
+                          [step, dark = mean_of(&Stage::dark), flat = mean_of(&Stage::flat)](
                               const Exec& exec, const Frames& raw, const Frames& result) {
                             if (step.flat) {
                               correct(exec, raw, dark, flat, result, step.options);
@@ -105,10 +120,40 @@ class OperationMaker {
   }
 
  private:
+  [[nodiscard]] Operation fused() const {
+    PipelineOptions options;
+    for (const Stage& stage : m_pass.stages) {
+      if (const auto* step = std::get_if<CorrectStep>(&stage.step.action)) options.fill = step->options.fill;
+      if (const auto* step = std::get_if<FilterStep>(&stage.step.action)) options.filter = step->options;
+      if (const auto* step = std::get_if<ConvertStep>(&stage.step.action)) {
+        options.scale = step->options.scale;
+        options.offset = step->options.offset;
+        options.rounding = step->options.rounding;
+      }
+    }
+    return into_new_image("fused frames", [options, dark = mean_of(&Stage::dark), flat = mean_of(&Stage::flat)](
+                                              const Exec& exec, const Frames& raw, const Frames& result) {
+      if (!flat.empty()) {
+        pipeline(exec, raw, dark, flat, result, options);
+      } else if (!dark.empty()) {
+        pipeline(exec, raw, dark, result, options);
+      } else {
+        pipeline(exec, raw, result, options);
+      }
+    });
+  }
+
+  /// Empty unless the pass starts with a correct that has this frame.
+  [[nodiscard]] Image<void> mean_of(std::optional<Calibration> Stage::* frame) const {
+    const Stage& stage = m_pass.stages.front();
+    const std::optional<Calibration>& calibration = stage.*frame;
+    return calibration ? mean_frame(m_exec, *calibration, stage.result) : Image<void>();
+  }
+
   template <class Call>
   Operation into_new_image(const char* label, const Call& call) const {
     return [exec = m_exec, call,
-            image = Image<void>(label, m_stage->result.type, m_shape)](const Frames& frames) {
+            image = Image<void>(label, m_pass.result.type, m_shape)](const Frames& frames) {
       const Frames result = image.frame_range(0, frames.frames());
       call(exec, frames, result);
       return result;
@@ -116,32 +161,47 @@ class OperationMaker {
   }
 
   Exec m_exec;
-  const Stage* m_stage;
+  Pass m_pass;
   Shape m_shape;
 };
 
+std::string explanation_of(const Pass& pass, const std::vector<std::string>& kernels) {
+  std::string line = pass.name() + ':';
+  for (const std::string& kernel : kernels) line += ' ' + kernel;
+  return line + (kernels.empty() ? " no kernel\n" : "\n");
+}
+
 }  // namespace
 
-void run_stages(const Job& job, Writer& output) {
+std::string run_stages(const Job& job, Writer& output, bool explain) {
   const Exec exec;
   const Contents input = job.input.reader->contents();
   const Contents result = job.result();
+  const std::vector<Pass> passes = plan_passes(job);
   std::int64_t bytes_per_frame = input.frame_bytes();
-  for (const Stage& stage : job.stages) bytes_per_frame += stage.result.frame_bytes();
+  for (const Pass& pass : passes) bytes_per_frame += pass.result.frame_bytes();
   const std::int64_t block = frames_per_block(input.shape.frames, bytes_per_frame);
 
   std::vector<Operation> operations;
-  operations.reserve(job.stages.size());
-  for (const Stage& stage : job.stages) {
-    operations.push_back(std::visit(OperationMaker(exec, stage, block), stage.step));
-  }
+  operations.reserve(passes.size());
+  for (const Pass& pass : passes) operations.push_back(OperationMaker(exec, pass, block).make());
   const Buffer on_host(job.input.path, block * result.frame_bytes());
+  std::string explanation;
   for_each_block(exec, job.input, block, [&](Frames frames) {
-    for (const Operation& operation : operations) frames = operation(frames);
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      const auto run_pass = [&] { frames = operations[i](frames); };
+      if (explain) {
+        explanation += explanation_of(passes[i], kernels_of(run_pass));
+      } else {
+        run_pass();
+      }
+    }
+    explain = false;
     download(exec, frames, host_view(on_host, frames));
     exec.fence("kopix::cli::download");
     output.append(on_host.first(frames.frames() * result.frame_bytes()));
   });
+  return explanation;
 }
 
 }  // namespace kopix::cli

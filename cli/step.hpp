@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string_view>
 #include <variant>
 
 #include <kopix/element_type.hpp>
@@ -32,7 +33,18 @@ struct ConvertStep {
   ConvertOptions options;
 };
 
+/// What transpose, flip and rotate come to: a transposition, then flips.
+struct TurnStep {
+  bool transposed = false;
+  FlipOptions flips;
+};
+
+using Action = std::variant<CropStep, TurnStep, CorrectStep, FilterStep, ConvertStep>;
+
 /// A step as the command line gave it.
-using Step = std::variant<CropStep, CorrectStep, FilterStep, ConvertStep>;
+struct Step {
+  std::string_view name;
+  Action action;
+};
 
 }  // namespace kopix::cli

@@ -14,11 +14,11 @@ namespace kopix::cli {
 namespace {
 
 /// Makes a step of the options just parsed, and resets them for the step's next use.
-using TakeStep = std::function<Step()>;
+using TakeStep = std::function<Action()>;
 
 template <class Options, class Make = std::identity>
 TakeStep taker(const std::shared_ptr<Options>& options, Make make = {}) {
-  return [options, make] { return Step(make(std::exchange(*options, {}))); };
+  return [options, make] { return Action(make(std::exchange(*options, {}))); };
 }
 
 CLI::Option* add_number(CLI::App& step, const std::string& name, double& target, const std::string& help) {
@@ -65,6 +65,29 @@ TakeStep declare_crop(CLI::App& step) {
     if (step.count("--rows") + step.count("--cols") == 0) throw CLI::RequiredError("--rows or --cols");
     return std::exchange(*crop, {});
   };
+}
+
+TakeStep declare_transpose(CLI::App& /*step*/) {
+  return [] { return TurnStep{.transposed = true, .flips = {}}; };
+}
+
+TakeStep declare_flip(CLI::App& step) {
+  const auto options = std::make_shared<FlipOptions>();
+  step.add_flag("--horizontal", options->horizontal, "Swap left and right");
+  step.add_flag("--vertical", options->vertical, "Swap top and bottom");
+  return taker(options, [](const FlipOptions& given) {
+    if (!given.horizontal && !given.vertical) throw CLI::RequiredError("--horizontal or --vertical");
+    return TurnStep{.flips = given};
+  });
+}
+
+TakeStep declare_rotate(CLI::App& step) {
+  const auto turn = std::make_shared<TurnStep>();
+  const Choices<TurnStep> turns{{"90", {.transposed = true, .flips = {.vertical = true}}},
+                                {"180", {.flips = {.horizontal = true, .vertical = true}}},
+                                {"270", {.transposed = true, .flips = {.horizontal = true}}}};
+  add_choice(step, "--degrees", *turn, turns, "Anticlockwise, with row 0 at the top")->required();
+  return taker(turn);
 }
 
 TakeStep declare_correct(CLI::App& step) {
@@ -135,6 +158,9 @@ struct StepKind {
 
 constexpr std::array step_kinds{
     StepKind{"crop", "Keep a rectangle of each frame", "--rows 100:356 --cols 0:512", declare_crop},
+    StepKind{"transpose", "Swap rows and columns", "", declare_transpose},
+    StepKind{"flip", "Mirror each frame", "--vertical", declare_flip},
+    StepKind{"rotate", "Turn each frame by quarter turns", "--degrees 90", declare_rotate},
     StepKind{"correct", "Compute (raw - dark) / (flat - dark), or raw - dark",
              "--dark dark.tif --flat flat.tif", declare_correct},
     StepKind{"gaussian", "Blur with a Gaussian", "--sigma 2 --border nearest", declare_gaussian},
@@ -153,7 +179,7 @@ void add_steps(CLI::App& run, std::vector<Step>& steps) {
     // This callback runs after each use of the step, so steps keep their order and may repeat.
     step.immediate_callback()->callback([&steps, name = kind.name, take = kind.declare(step)] {
       try {
-        steps.push_back(take());
+        steps.push_back({name, take()});
       } catch (const Error& error) {
         throw CLI::ValidationError(name, reason_of(error));
       }

@@ -17,6 +17,7 @@ endif
 
 test_sources = files(
   'library/filter.cpp',
+  'library/fusion.cpp',
   'library/large.cpp',
   'library/manners.cpp',
   'library/map.cpp',
@@ -24,6 +25,7 @@ test_sources = files(
   'library/refusals.cpp',
   'library/relayout.cpp',
   'library/spaces.cpp',
+  'library/transfer.cpp',
   'library/views.cpp',
   'support/guarded_image.cpp',
   'support/main.cpp',
@@ -32,11 +34,26 @@ library_tests = executable(
   'kopix-tests',
   use_cuda ? as_cuda.process(test_sources) : test_sources,
   'library/planner.cpp',
+  'library/transfer_plan.cpp',
   dependencies: [kopix_dep, reference_dep, doctest],
   kwargs: kokkos_target,
 )
 
-foreach suite : ['planner', 'views', 'pointwise', 'map', 'relayout', 'filter', 'refusals', 'manners', 'spaces', 'large']
+library_suites = [
+  'planner',
+  'views',
+  'transfer',
+  'pointwise',
+  'map',
+  'relayout',
+  'filter',
+  'fusion',
+  'refusals',
+  'manners',
+  'spaces',
+  'large',
+]
+foreach suite : library_suites
   test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
 endforeach
 
@@ -49,7 +66,7 @@ pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 test_tool = have_tool and formats.length() == known_formats.keys().length() and python.found()
 summary({'Tested': test_tool ? 'yes' : 'no: needs every format, and scripts/setup/test.txt'}, section: 'Tool')
 if test_tool
-  foreach suite : ['formats', 'steps', 'refusals', 'real_data']
+  foreach suite : ['formats', 'steps', 'passes', 'refusals', 'real_data']
     test(
       'tool ' + suite,
       python,

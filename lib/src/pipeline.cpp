@@ -52,13 +52,17 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
   const ElementType working = working_type(raw.type, dark.type, third.type, destination.type);
   const FilterSpec spec =
       checked_spec({{"raw", raw}, {"dark", dark}, {"flat", third}}, destination, options, {working, working});
-  with_working_type(working, [&](auto zero) {
-    using Working = decltype(zero);
-    using Any = AnyTypeAs<Working>;
-    run_stencil<Working, Any, Any, Any, Any>(exec, operation, spec,
-                                             Correction<Working>{{static_cast<Working>(options.fill)}, flat.has_value()},
-                                             Rescale<Working>(rescaling_of(options, destination)));
-  });
+  const auto run = [&]<class Working, class Calibration>(Working /*zero*/, Calibration /*access*/) {
+    run_stencil<Working, AnyTypeAs<Working>, AnyTypeAs<Working>, Calibration, Calibration>(
+        exec, operation, spec, Correction<Working>{{static_cast<Working>(options.fill)}, flat.has_value()},
+        Rescale<Working>(rescaling_of(options, destination)));
+  };
+  if (working == ElementType::f32 && dark.type == working && third.type == working) {
+    // The usual master frames. Without a choice of their types, twice the loads fit the registers.
+    run(0.0F, Exactly<float>{});
+  } else {
+    with_working_type(working, [&](auto zero) { run(zero, AnyTypeAs<decltype(zero)>{}); });
+  }
 }
 
 #define KOPIX_INSTANTIATE(Exec) \

@@ -93,6 +93,26 @@ TEST_CASE("transfers between like layouts neither allocate nor wait") {
   CHECK(host(3, 104) == 5);
 }
 
+TEST_CASE("transfers from pinned memory neither allocate nor wait, whatever the layouts") {
+  const Exec exec = Kokkos::Experimental::partition_space(Exec(), 1, 1)[1];
+  const kopix::Image<float> device("device", {.rows = 70, .cols = 90});
+  const kopix::Image<float, Kokkos::SharedHostPinnedSpace> host("host", {3, 90, 70});
+  const kopix::Staging staging(4096);
+  const auto round_trips = [&] {
+    kopix::upload(exec, host.frame(0).transposed(), device);
+    kopix::download(exec, device, host.frame(1).transposed(), staging);
+    kopix::upload(exec, host.frame(1).rotated(90), device, staging);
+    kopix::download(exec, device, host.frame(2).transposed());
+  };
+  round_trips();
+  exec.fence();
+  host(0, 3, 4, 0) = 5;
+  const Events events = watch(round_trips);
+  exec.fence();
+  CHECK(events.forbidden == "");
+  CHECK(host(2, 3, 65, 0) == 5);
+}
+
 TEST_SUITE_END();
 
 }  // namespace testing

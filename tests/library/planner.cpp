@@ -1,16 +1,14 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <cstring>
-#include <numeric>
 #include <random>
 #include <set>
 #include <sstream>
 
 #include <kopix/planner/map_plan.hpp>
 #include <kopix/planner/overlap.hpp>
+#include <kopix/planner/relayout_plan.hpp>
 #include <kopix/planner/stencil_plan.hpp>
-#include <kopix/planner/transfer_plan.hpp>
 
 #include "reference.hpp"
 
@@ -38,24 +36,6 @@ std::multiset<const std::byte*> bytes_of(const Region& region) {
   });
   return bytes;
 }
-
-/// Does at once what a GPU's copy engine would, and holds it to the same rules.
-struct HostCopyEngine {
-  int copies = 0;
-  int waits = 0;
-
-  CopyEngine engine() {
-    return {[this](const PitchedCopy& copy) {
-              ++copies;
-              if (copy.height > 1) REQUIRE(std::min(copy.source_pitch, copy.destination_pitch) >= copy.width);
-              for (std::int64_t run = 0; run < copy.height; ++run) {
-                std::memcpy(copy.destination + run * copy.destination_pitch,
-                            copy.source + run * copy.source_pitch, static_cast<std::size_t>(copy.width));
-              }
-            },
-            [this] { ++waits; }};
-  }
-};
 
 }  // namespace
 
@@ -117,35 +97,32 @@ TEST_CASE("a stencil merges interleaved channels, and turns LayoutLeft round") {
   CHECK(turned.tile.input_width == 0);
 }
 
-TEST_CASE("transfers wait only between unlike layouts") {
-  const Shape shape{3, 700, 600, 1};
-  std::vector<float> host(std::size_t{3} * 701 * 640);
-  std::iota(host.begin(), host.end(), 0.0F);
-  const auto check = [&](const Strides& host_strides, bool flipped, Direction direction) {
-    std::vector<float> device(host.size());
-    Region from = make_region(host.data(), ElementType::f32, shape, host_strides);
-    Region to = make_region(device.data(), ElementType::f32, shape, {448640, 640, 1, 0});
-    if (direction == Direction::download) std::swap(from.strides, to.strides);
-    if (flipped) from = from.flipped(row_axis);
-    HostCopyEngine counts;
-    transfer(counts.engine(), direction, from, to);
-    std::int64_t wrong = 0;
-    reference::for_each_position(shape, [&](const reference::Position& at) {
-      wrong += reference::get(from, at) != reference::get(to, at) ? 1 : 0;
-    });
-    CHECK(wrong == 0);
-    return counts;
-  };
-  for (const Direction direction : {Direction::upload, Direction::download}) {
-    const HostCopyEngine alike = check(dense_strides(shape), false, direction);
-    CHECK(alike.copies == 3);
-    CHECK(alike.waits == 0);
-    for (const HostCopyEngine& unlike :
-         {check({1, 3, 2100, 0}, false, direction), check(dense_strides(shape), true, direction)}) {
-      CHECK(unlike.copies == 3);
-      CHECK(unlike.waits > 0);
-    }
+TEST_CASE("a stencil fits the scratch of a small GPU") {
+  constexpr int scratch_bytes = 12'000;
+  const Shape shape{1, 512, 512, 1};
+  const Region source = floats(shape, dense_strides(shape));
+  const Region destination = floats(shape, dense_strides(shape), shape.elements());
+  for (const std::size_t count : {1U, 17U, 65U}) {
+    const std::vector<double> taps(count, 0.5);
+    const FilterSpec spec = make_filter_spec("test", source, destination, {.horizontal = taps, .vertical = taps});
+    CHECK(plan_stencil(spec, {128, 128, scratch_bytes, 660}).tile.scratch_bytes <= scratch_bytes);
   }
+}
+
+TEST_CASE("unlike layouts go through tiles that fit scratch, unless they are tiny") {
+  constexpr RelayoutTuning tuning{4, 8, 4, 8192, 9500};
+  const auto plan = [&](const Shape& shape, const Strides& from, std::int64_t offset = 0) {
+    const Walk walk = make_walk(std::array{floats(shape, dense_strides(shape), offset), floats(shape, from)});
+    const std::optional<RelayoutPlan> tiles = needs_relayout(walk) ? plan_relayout(walk, tuning) : std::nullopt;
+    if (tiles) CHECK(tiles->staged_bytes <= tuning.max_staged_bytes);
+    return tiles ? text_of(*tiles) : "none";
+  };
+  const Shape square{1, 1024, 1024, 1};
+  CHECK(plan(square, {0, 1, 1024, 0}).starts_with("transposing: 512 tiles of 1x32x64x1, "));
+  CHECK(plan(square, {0, 1, 1024, 0}, 1).find("ragged") != std::string::npos);
+  CHECK(plan({1, 1024, 1024, 3}, {0, 1024, 1, 1 << 20}).starts_with("transposing: 2048 tiles of 1x1x512x3"));
+  CHECK(plan(square, {0, 2048, 1, 0}) == "none");
+  CHECK(plan({1, 4, 4, 1}, {0, 1, 4, 0}) == "none");
 }
 
 TEST_SUITE_END();

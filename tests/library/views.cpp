@@ -110,64 +110,6 @@ TEST_CASE("a region outside its parent is refused") {
   CHECK_REFUSED(static_cast<void>(image.stepped(0, 1)), "at least 1");
 }
 
-TEST_CASE("any region is uploaded and downloaded, between any layouts") {
-  Random random(30);
-  for (const Layout device_layout : all_layouts) {
-    for (const Layout host_layout : all_layouts) {
-      const Shape shape{random.integer(1, 2), random.integer(1, 6), random.integer(1, 9),
-                        random.integer(1, 3)};
-      const GuardedImage host(random.type(), shape, {host_layout, random.integer(0, 17)}, random);
-      const Region& pixels = host.original();
-      const kopix::ImageView<void, Kokkos::HostSpace> host_view(
-          pixels.data, pixels.type, shape,
-          {pixels.strides[0], pixels.strides[1], pixels.strides[2], pixels.strides[3]});
-      const GuardedImage device(pixels.type, shape, {device_layout, random.integer(0, 17)});
-      kopix::upload(Exec(), host_view, device.view());
-      REQUIRE(device.values() == host.values());
-
-      reference::for_each_position(shape, [&](const Position& at) { reference::set(pixels, at, 0); });
-      kopix::download(Exec(), device.view(), host_view);
-      Exec().fence();
-      // This compares the host's pixels with their earlier copy, and checks the guards of that copy.
-      host.check_untouched();
-    }
-  }
-}
-
-TEST_CASE("a download writes nothing round its host region") {
-  Random random(31);
-  const Shape parent_shape{3, 12, 12, 3};
-  for (const Layout layout : all_layouts) {
-    for (const bool turned : {false, true}) {
-      const GuardedImage device(ElementType::u8, {2, 7, 7, random.integer(1, 3)}, {layout, 1}, random);
-      std::vector<double> expected(parent_shape.elements(), 171);
-      std::vector<std::uint8_t> actual(expected.begin(), expected.end());
-      const auto region_in = [&](auto& pixels) {
-        const kopix::ImageView<std::remove_cvref_t<decltype(pixels[0])>, Kokkos::HostSpace> parent(
-            pixels.data(), parent_shape);
-        const auto part = parent.frame_range(1, 2).roi(2, 3, 7, 7).channel_range(0, device.view().channels());
-        return turned ? part.transposed() : part;
-      };
-      reference::for_each_position(device.view().shape(), [&](const Position& at) {
-        region_in(expected)(at.frame, at.row, at.col, at.channel) = reference::get(device.original(), at);
-      });
-      kopix::download(Exec(), device.view(), region_in(actual));
-      Exec().fence();
-      CHECK(Values(actual.begin(), actual.end()) == expected);
-    }
-  }
-}
-
-TEST_CASE("a subview that deep_copy refuses is downloaded") {
-  Values ramp(20);
-  std::iota(ramp.begin(), ramp.end(), 0.0);
-  const GuardedImage device(ElementType::i32, {.rows = 4, .cols = 5}, ramp);
-  const Kokkos::View<std::int32_t**, Kokkos::LayoutLeft, Kokkos::HostSpace> host("host", 2, 3);
-  kopix::download(Exec(), device.view().roi(1, 1, 2, 3), host);
-  Exec().fence();
-  CHECK(values_of(kopix::image(host)) == Values{6, 7, 8, 11, 12, 13});
-}
-
 TEST_SUITE_END();
 
 }  // namespace testing

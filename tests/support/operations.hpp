@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <kopix/fusion.hpp>
 #include <kopix/kopix.hpp>
 #include <kopix/map.hpp>
 
@@ -63,6 +64,14 @@ std::vector<Operation<Space>> all_operations(
       {"gaussian", [=](const Space& exec) { kopix::gaussian(exec, dark, out, {.sigma = 0}); }, 10},
       {"gaussian", [=](const Space& exec) { kopix::gaussian(exec, wide, out, {.sigma = 2}); }, 30},
       {"box", [=](const Space& exec) { kopix::box(exec, raw, out, {.size = 15}); }, 30},
+      {"box", [=](const Space& exec) { kopix::box(exec, kopix::on_load(Larger{}, dark, flat), out); }, 50},
+      {"pipeline", [=](const Space& exec) { kopix::pipeline(exec, raw, dark, flat, out, {.scale = 4}); }, 2},
+      {"pipeline", [=](const Space& exec) { kopix::pipeline(exec, raw, raw, out, {.offset = 4}); }, 4},
+      {"pipeline", [=](const Space& exec) { kopix::pipeline(exec, raw, out, {.scale = 4}); }, 120},
+      {"transpose", [=](const Space& exec) { kopix::transpose(exec, turned, out); }, 20},
+      {"rotate", [=](const Space& exec) { kopix::rotate(exec, turned, out); }, 20},
+      {"flip", [=](const Space& exec) { kopix::flip(exec, dark, out, {.vertical = true}); }, 10},
+      {"reorder_channels", [=](const Space& exec) { kopix::reorder_channels(exec, flat, out, {{0}}); }, 50},
   };
 }
 

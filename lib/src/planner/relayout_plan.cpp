@@ -18,8 +18,6 @@ constexpr std::int64_t max_tile_elements = 1 << 14;
 constexpr std::int64_t min_tile_elements = 256;
 constexpr std::int64_t min_run = 16;
 
-int knob(const char* name, int otherwise) { const char* v = std::getenv(name); return v ? std::atoi(v) : otherwise; }
-
 /// The axes over which an operand is contiguous, in either direction.
 struct Run {
   int inner = no_axis;
@@ -66,7 +64,7 @@ class RelayoutPlanner {
 
   [[nodiscard]] std::optional<RelayoutPlan> plan() const {
     if (m_walk.operands[0].strides[0] != 1) return std::nullopt;
-    for (int bytes = knob("TILE", m_tuning.tile_bytes);; bytes /= 2) {
+    for (int bytes = m_tuning.tile_bytes;; bytes /= 2) {
       const PerAxis tile = grown_tile(bytes);
       if (product(tile) < min_tile_elements) return std::nullopt;
       const std::optional<RelayoutPlan> plan = lay_out(tile);
@@ -107,7 +105,7 @@ class RelayoutPlanner {
         const int axis = tile[inner] < extents[inner] ? inner : outer;
         if (axis == no_axis) continue;
         const std::int64_t elements = extent_in(tile, k, inner) * (axis == outer ? tile[outer] : 1);
-        shortest[axis] = std::min(shortest[axis], elements * size_of(m_walk.operands[k].type) * (k == 0 ? knob("DW", 2) : 2));
+        shortest[axis] = std::min(shortest[axis], elements * size_of(m_walk.operands[k].type));
       }
       std::optional<PerAxis> best;
       std::int64_t best_run = 0;
@@ -172,7 +170,7 @@ class RelayoutPlanner {
     const Region& destination = m_walk.operands[0];
     const int group = plan.roles[group_role].extent;
     const TileAxis& columns = plan.roles[column_role];
-    plan.alignment = knob("ALIGN", m_tuning.alignment);
+    plan.alignment = m_tuning.alignment;
     const bool aligned = element_address(destination) % plan.alignment == 0 &&
                          stays_aligned(plan, destination, {0, columns.axis}, plan.alignment);
     plan.ragged = !aligned || columns.total * group % m_tuning.pack != 0;

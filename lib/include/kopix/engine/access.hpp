@@ -42,6 +42,7 @@ template <class ValueType, class... Stored>
 struct Access {
   using Value = ValueType;
   static constexpr int widest = std::max({sizeof(Stored)...});
+  static constexpr bool branches = sizeof...(Stored) > 1;
 
   template <class Visitor>
   KOPIX_INLINE static void with_pointer(const Operand& operand, const Visitor& visitor) {

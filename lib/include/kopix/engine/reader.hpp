@@ -41,6 +41,7 @@ class ReaderOf<Functor, std::index_sequence<Index...>, Sources...> {
  public:
   static constexpr int source_count = sizeof...(Sources);
   static constexpr int widest = std::max({1, Sources::widest...});
+  static constexpr int branching_sources = (0 + ... + int{Sources::branches});
   static constexpr bool takes_channel = std::is_base_of_v<TakesChannel, Functor>;
   /// Whether it passes one source on as it is.
   static constexpr bool is_plain = std::is_same_v<Functor, Identity>;

@@ -11,9 +11,6 @@
 #include <kopix/engine/launch.hpp>
 #include <kopix/engine/reader.hpp>
 
-#ifndef RA
-#define RA 3
-#endif
 namespace kopix::detail {
 
 /// Brings a strip's input into scratch in square blocks: packs of `depth` elements from `depth` rows.
@@ -175,7 +172,9 @@ class StencilLoader {
   template <Aligned Packs, class Team, class Tile>
   KOPIX_INLINE void load_inner_through_functor(const Team& team, const Tile& tile, const Cursor& cursor,
                                                const Range& bands) const {
-    constexpr int rows_at_once = sources * SourceReader::widest > RA * sizeof(Sum) ? depth / 2 : depth;
+    constexpr bool crowded =
+        SourceReader::branching_sources > 1 || sources * SourceReader::widest > 3 * sizeof(Sum);
+    constexpr int rows_at_once = crowded ? depth / 2 : depth;
     KOPIX_NO_UNROLL
     for (int item = team.lane(); item < bands.size() * cursor.inner.size(); item += Team::threads) {
       const Division place = cursor.inner_size.divide(item);

@@ -1,0 +1,54 @@
+#include "passes.hpp"
+
+#include <cstddef>
+#include <variant>
+
+#include <kopix/planner/filter_spec.hpp>
+
+namespace kopix::cli {
+namespace {
+
+template <class Kind>
+const Kind* action_at(std::span<const Stage> stages, std::size_t index) {
+  return index < stages.size() ? std::get_if<Kind>(&stages[index].step.action) : nullptr;
+}
+
+/// How many of the first stages one call can take.
+std::size_t fusable(std::span<const Stage> stages) {
+  const std::size_t place = action_at<CorrectStep>(stages, 0) != nullptr ? 1 : 0;
+  const auto* filter = action_at<FilterStep>(stages, place);
+  if (filter == nullptr || detail::needs_plan(filter->options)) return 1;
+  const ElementType working = stages[place].result.type;
+  const auto* convert = action_at<ConvertStep>(stages, place + 1);
+  return place + (convert != nullptr && working_type(working, convert->type) == working ? 2 : 1);
+}
+
+}  // namespace
+
+std::string Pass::name() const {
+  if (stages.empty()) return "(turned rows)";
+  std::string names;
+  for (const Stage& stage : stages) names.append(names.empty() ? "" : " + ").append(stage.step.name);
+  return names;
+}
+
+std::vector<Pass> plan_passes(const Job& job) {
+  std::vector<Pass> passes;
+  // Crops and turns are views. Pointwise steps read a turned one at full speed; filters and downloads do not.
+  bool turned = false;
+  const auto straighten = [&] {
+    if (turned) passes.push_back({.stages = {}, .result = passes.back().result});
+    turned = false;
+  };
+  for (std::span<const Stage> left = job.stages; !left.empty();) {
+    if (action_at<FilterStep>(left, 0) != nullptr) straighten();
+    const std::size_t count = turned ? 1 : fusable(left);
+    passes.push_back({.stages = left.first(count), .result = left[count - 1].result});
+    turned = action_at<TurnStep>(left, 0) != nullptr || (turned && action_at<CropStep>(left, 0) != nullptr);
+    left = left.subspan(count);
+  }
+  straighten();
+  return passes;
+}
+
+}  // namespace kopix::cli
