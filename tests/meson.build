@@ -79,6 +79,11 @@ if test_tool
   endforeach
 endif
 
+plotter = import('python').find_installation('python3', modules: ['matplotlib', 'pytest'], required: false)
+if plotter.found()
+  test('plots', plotter, args: [pytest, files('scripts/test_plot_layout.py')], suite: 'scripts', timeout: 120)
+endif
+
 # Other projects link without the sanitizers' runtimes.
 if test_tool and extras['examples'].allowed() and get_option('b_sanitize') == 'none'
   foreach suite : ['headers', 'projects']

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 PRELUDE = """
+#include <kopix/fusion.hpp>
 #include <kopix/kopix.hpp>
 #include <kopix/map.hpp>
 using Kokkos::View;
@@ -49,7 +50,10 @@ def test_precompiled_calls_compile_no_kernel(compile_text, tmp_path):
         symbols = subprocess.check_output(["nm", "--demangle", tmp_path / "use.o"], text=True)
         return re.findall(r"ParallelFor<kopix::.*", symbols)
 
-    assert not kernels("kopix::convert(exec, a, b); kopix::gaussian(exec, b, a);")
+    assert not kernels(
+        "kopix::convert(exec, a, b); kopix::gaussian(exec, b, a);"
+        "kopix::transpose(exec, a, b); kopix::pipeline(exec, a, a, b, {});"
+    )
     assert kernels("kopix::map(exec, a, b, kopix::detail::Identity{});")
 
 
@@ -62,6 +66,8 @@ def test_precompiled_calls_compile_no_kernel(compile_text, tmp_path):
         ("kopix::copy(exec, a, View<double**>());", "kopix::convert"),
         ("kopix::upload(exec, View<double**, Kokkos::HostSpace>(), b);", "same element type"),
         ("kopix::map(exec, kopix::ImageView<void>(), b, 0);", "known at compile time"),
+        ("kopix::transpose(exec, a, View<double**>());", "same element type"),
+        ("kopix::box(exec, kopix::on_load(0, kopix::ImageView<void>()), b);", "known at compile time"),
         ("kopix::ImageView<float>(a.data(), kopix::Shape{}, 512);", "ImageView"),
     ],
 )
