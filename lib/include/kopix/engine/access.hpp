@@ -61,6 +61,7 @@ struct Access {
   template <int Length, int Count, Aligned Packs, class OffsetOf>
   KOPIX_INLINE static Fetched<Length, Count> fetch(const Operand& operand, const OffsetOf& offset_of) {
     Fetched<Length, Count> fetched;
+    if constexpr (branches) clear_on_host(fetched);
     with_pointer(operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
       using T = std::remove_cvref_t<decltype(*data)>;
       constexpr int bytes = Length * sizeof(T);

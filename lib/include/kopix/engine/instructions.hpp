@@ -192,6 +192,14 @@ KOPIX_INLINE void prefetch(const void* address) {
 #endif
 }
 
+/// For registers that may be filled only in part: g++ warns of copying the rest, which costs a GPU nothing.
+template <class T>
+KOPIX_INLINE void clear_on_host([[maybe_unused]] T& registers) {
+#ifndef __CUDA_ARCH__
+  registers = {};
+#endif
+}
+
 /// Loads from an image, at an address aligned to the smaller of Bytes and 16.
 template <int Bytes>
 KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
