@@ -54,7 +54,8 @@ Job pipeline_job(const Shape& stack) {
   const Image<float> corrected("corrected", stack);
   const Image<float> blurred("blurred", stack);
   const Image<uint8_t> result("result", stack);
-  const kopix::PipelineOptions options{.filter = kopix::as_filter(kopix::GaussianOptions{.sigma = 2}), .scale = 255};
+  const kopix::PipelineOptions options{.filter = kopix::as_filter(kopix::GaussianOptions{.sigma = 2}),
+                                       .scale = 255};
   const auto separately = [=] {
     kopix::correct(Exec(), raw, dark, flat, corrected);
     kopix::filter(Exec(), corrected, blurred, options.filter);

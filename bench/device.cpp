@@ -128,7 +128,8 @@ Region randomise(const Region& image, double low, double high) {
   const std::span<std::byte> bytes = bytes_spanned(image);
   kopix::with_type(image.type, [&](auto zero) {
     using T = decltype(zero);
-    Kokkos::parallel_for("randomise", bytes.size() / sizeof(T), RandomFill<T>{reinterpret_cast<T*>(bytes.data()), low, high});
+    Kokkos::parallel_for("randomise", bytes.size() / sizeof(T),
+                         RandomFill<T>{reinterpret_cast<T*>(bytes.data()), low, high});
   });
   return image;
 }
@@ -150,8 +151,9 @@ Call flat_copy(const Region& source, const Region& destination) {
 Call pitched_copy([[maybe_unused]] const Region& source, [[maybe_unused]] const Region& destination) {
 #ifdef KOKKOS_ENABLE_CUDA
   return [=, size = size_of(source.type)] {
-    require(cudaMemcpy2DAsync(destination.data, destination.strides[1] * size, source.data, source.strides[1] * size,
-                              source.extents[2] * size, source.extents[1], cudaMemcpyDefault, Exec().cuda_stream()));
+    require(cudaMemcpy2DAsync(destination.data, destination.strides[1] * size, source.data,
+                              source.strides[1] * size, source.extents[2] * size, source.extents[1],
+                              cudaMemcpyDefault, Exec().cuda_stream()));
   };
 #else
   return {};

@@ -45,7 +45,8 @@ Job beside_plain(Job job) {
                                static_cast<int>(shape.channels),
                                static_cast<float>(job.convert.scale)};
   using Rows = Kokkos::Rank<2, Kokkos::Iterate::Right, Kokkos::Iterate::Right>;
-  const Kokkos::MDRangePolicy<Rows, Kokkos::IndexType<int>> policy({0, 0}, {shape.rows, shape.cols}, {2, 128});
+  const Kokkos::MDRangePolicy<Rows, Kokkos::IndexType<int>> policy({0, 0}, {shape.rows, shape.cols},
+                                                                   {2, 128});
   job.peer = {"plain kernel", [=] { Kokkos::parallel_for("plain", policy, kernel); }};
   return job;
 }
@@ -94,18 +95,23 @@ void add_pitches(Series& series) {
     const Shape shape{1, pixels / cols, cols};
     series.add("pitch/dense", std::to_string(cols),
                [=] { return scale_job(placed<uint8_t>(shape, cols), placed<float>(shape, cols)); });
-    series.add("pitch/pitched", std::to_string(cols), [=] { return scale_job(whole<uint8_t>(shape), whole<float>(shape)); });
+    series.add("pitch/pitched", std::to_string(cols),
+               [=] { return scale_job(whole<uint8_t>(shape), whole<float>(shape)); });
   }
 }
 
 void add_channels(Series& series) {
   const Shape shape{1, 4096, 4096, 3};
-  const auto name_of = [](Channels channels) -> std::string { return channels == Channels::planar ? "planar" : "interleaved"; };
+  const auto name_of = [](Channels channels) -> std::string {
+    return channels == Channels::planar ? "planar" : "interleaved";
+  };
   for (const Channels from : {Channels::interleaved, Channels::planar}) {
     for (const Channels to : {Channels::interleaved, Channels::planar}) {
       const std::string value = name_of(from) + "_to_" + name_of(to);
-      series.add("channels/u8", value, [=] { return plain_copy_job(whole<uint8_t>(shape, from), whole<uint8_t>(shape, to)); });
-      series.add("channels/f32", value, [=] { return plain_copy_job(whole<float>(shape, from), whole<float>(shape, to)); });
+      series.add("channels/u8", value,
+                 [=] { return plain_copy_job(whole<uint8_t>(shape, from), whole<uint8_t>(shape, to)); });
+      series.add("channels/f32", value,
+                 [=] { return plain_copy_job(whole<float>(shape, from), whole<float>(shape, to)); });
     }
   }
 }
@@ -118,7 +124,8 @@ void add_axes(Series& series) {
   const auto name_of = [](bool left) -> std::string { return left ? "Left" : "Right"; };
   for (const bool from : {false, true}) {
     for (const bool to : {false, true}) {
-      series.add("axis/f32", name_of(from) + "_to_" + name_of(to), [=] { return scale_job(image(from), image(to)); });
+      series.add("axis/f32", name_of(from) + "_to_" + name_of(to),
+                 [=] { return scale_job(image(from), image(to)); });
     }
   }
 }
@@ -132,8 +139,10 @@ void add_transfers(Series& series) {
       job.peer = {"cudaMemcpy2D", pitched_copy(job.sources[0], job.destination)};
       return job;
     };
-    series.add("transfer/upload", row_bytes, [=] { return beside_runtime(upload_job(shape, cols + 2 - cols % 2)); });
-    series.add("transfer/device", row_bytes, [=] { return beside_runtime(copy_job(placed<float>(shape, cols), whole<float>(shape))); });
+    series.add("transfer/upload", row_bytes,
+               [=] { return beside_runtime(upload_job(shape, cols + 2 - cols % 2)); });
+    series.add("transfer/device", row_bytes,
+               [=] { return beside_runtime(copy_job(placed<float>(shape, cols), whole<float>(shape))); });
   }
 }
 

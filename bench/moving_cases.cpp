@@ -35,7 +35,9 @@ Job rotate_job(const Shape& shape, int degrees) {
   using View = kopix::ImageView<T>;
   return turn_job<T>(
       shape, [=](const View& source) { return source.rotated(degrees); },
-      [=](const View& source, const View& destination) { kopix::rotate(Exec(), source, destination, {degrees}); });
+      [=](const View& source, const View& destination) {
+        kopix::rotate(Exec(), source, destination, {degrees});
+      });
 }
 
 Job reorder_job(const Shape& shape, const std::vector<std::int64_t>& order) {
@@ -81,21 +83,29 @@ std::vector<Case> moving_cases() {
   const kopix::ConvertOptions normalised{.channel_scales = {0.0171, 0.0175, 0.0174},
                                          .channel_offsets = {-2.118, -2.036, -1.804}};
   return {
-      {"copy_u8_roi", [=] { return copy_job(placed<uint8_t>(region, side, 3), placed<uint8_t>(region, side, 1)); }},
+      {"copy_u8_roi",
+       [=] { return copy_job(placed<uint8_t>(region, side, 3), placed<uint8_t>(region, side, 1)); }},
       {"convert_u8_f32_roi",
-       [=] { return convert_job(placed<uint8_t>(region, side + 1, 3), placed<float>(region, side + 3, 1), to_unit); }},
+       [=] {
+         return convert_job(placed<uint8_t>(region, side + 1, 3), placed<float>(region, side + 3, 1),
+                            to_unit);
+       }},
       {"transpose_f32", [=] { return transpose_job<float>(square); }},
       {"transpose_u16", [=] { return transpose_job<uint16_t>(square); }},
       {"transpose_u8", [=] { return transpose_job<uint8_t>(square); }},
       {"transpose_u8_roi",
-       [=] { return copy_job(placed<uint8_t>(region, side + 1, 3), placed<uint8_t>({1, region.cols, region.rows}, side + 3, 1).transposed()); }},
+       [=] {
+         return copy_job(placed<uint8_t>(region, side + 1, 3),
+                         placed<uint8_t>({1, region.cols, region.rows}, side + 3, 1).transposed());
+       }},
       {"rotate90_rgb8", [=] { return rotate_job<uint8_t>(rgb, 90); }},
       {"rotate180_u8", [=] { return rotate_job<uint8_t>(square, 180); }},
       {"copy_right_to_left_f32", [=] { return right_to_left_job(side - 1, side + 1); }},
       {"deinterleave_u8", [=] { return channels_job<uint8_t>(rgb, interleaved, planar); }},
       {"interleave_u8", [=] { return channels_job<uint8_t>(rgb, planar, interleaved); }},
       {"reorder_rgb8", [=] { return reorder_job(rgb, {2, 1, 0}); }},
-      {"convert_hwc_u8_chw_f32", [=] { return convert_job(whole<uint8_t>(video), whole<float>(video, planar), normalised); }},
+      {"convert_hwc_u8_chw_f32",
+       [=] { return convert_job(whole<uint8_t>(video), whole<float>(video, planar), normalised); }},
       {"upload_tall_narrow", [=] { return tall_upload_job({1, on_gpu() ? 2'000'000 : 500'000, 30}); }},
   };
 }

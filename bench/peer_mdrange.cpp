@@ -104,7 +104,8 @@ struct Copy {
 
   KOKKOS_FUNCTION void operator()(int row, int col) const {
     for (int channel = 0; channel < channels; ++channel) {
-      (&destination(row, col))[channel * to_channel] = source[row * from[0] + col * from[1] + channel * from[2]];
+      (&destination(row, col))[channel * to_channel] =
+          source[row * from[0] + col * from[1] + channel * from[2]];
     }
   }
 };
@@ -121,7 +122,7 @@ Call launcher(const Kernel& kernel) {
     };
     using enum Kokkos::Iterate;
     kernel.destination.stride(1) < kernel.destination.stride(0) ? launch(Kokkos::Rank<2, Right, Right>())
-                                      : launch(Kokkos::Rank<2, Left, Left>());
+                                                                : launch(Kokkos::Rank<2, Left, Left>());
   };
 }
 
@@ -134,9 +135,13 @@ Call convert(const Job& job) {
 
 template <class T>
 Call copy(const Region& from, const Region& to) {
-  const View<T> pixels(reinterpret_cast<T*>(to.data), Kokkos::LayoutStride(to.extents[1], to.strides[1], to.extents[2], to.strides[2]));
-  return launcher(Copy<T>{pixels, reinterpret_cast<const T*>(from.data), {from.strides[1], from.strides[2], from.strides[3]},
-                          to.strides[3], static_cast<int>(to.extents[3])});
+  const View<T> pixels(reinterpret_cast<T*>(to.data),
+                       Kokkos::LayoutStride(to.extents[1], to.strides[1], to.extents[2], to.strides[2]));
+  return launcher(Copy<T>{pixels,
+                          reinterpret_cast<const T*>(from.data),
+                          {from.strides[1], from.strides[2], from.strides[3]},
+                          to.strides[3],
+                          static_cast<int>(to.extents[3])});
 }
 
 template <class Real, class From, class To>
@@ -188,9 +193,9 @@ bench::Call bench::mdrange_call(const Job& job) {
   switch (job.operation) {
     case Operation::copy:
       if (!job.order.empty()) return {};
-      return with_type_in(kopix::detail::TypeList<std::uint8_t, std::uint16_t, float>{}, job.destination.type, [&](auto zero) {
-        return plain::copy<decltype(zero)>(job.sources[0], job.destination);
-      });
+      return with_type_in(
+          kopix::detail::TypeList<std::uint8_t, std::uint16_t, float>{}, job.destination.type,
+          [&](auto zero) { return plain::copy<decltype(zero)>(job.sources[0], job.destination); });
     case Operation::pipeline:
       return {};
     case Operation::convert:

@@ -135,7 +135,8 @@ Call copy(const Job& job, const NppStreamContext& context) {
   if (std::ranges::min(source.strides) < 0 || !job.order.empty()) return {};
   if (source.extents[3] == 3 && source.strides[3] == 1) {
     return [=, from = Pitched<Npp8u>(source), to = Pitched<Npp8u>(destination)] {
-      Npp8u* const planes[] = {to.data, to.data + destination.strides[3], to.data + 2 * destination.strides[3]};
+      Npp8u* const planes[] = {to.data, to.data + destination.strides[3],
+                               to.data + 2 * destination.strides[3]};
       require(nppiCopy_8u_C3P3R_Ctx(from.data, from.step, planes, to.step, to.size, context));
     };
   }
@@ -151,7 +152,8 @@ Call copy(const Job& job, const NppStreamContext& context) {
 Call npp_call(const Job& job) {
   const NppStreamContext context = stream_context();
   if (job.operation == Operation::copy) return copy(job, context);
-  if (job.operation == Operation::convert) return job.destination.extents[3] == 1 ? convert(job, context) : Call();
+  if (job.operation == Operation::convert)
+    return job.destination.extents[3] == 1 ? convert(job, context) : Call();
   if (job.operation == Operation::subtract) return subtract(job, context);
   if (job.operation != Operation::filter) return {};
   if (job.destination.type == ElementType::u16) return blur_rgb16(job, context);

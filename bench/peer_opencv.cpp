@@ -33,7 +33,9 @@ cv::Mat as_kernel(const kopix::Numbers& taps, std::int64_t divisor) {
 }  // namespace
 
 Call opencv_call(const Job& job) {
-  if (job.operation == Operation::copy || (job.operation == Operation::convert && job.destination.extents[3] > 1)) return {};
+  if (job.operation == Operation::copy ||
+      (job.operation == Operation::convert && job.destination.extents[3] > 1))
+    return {};
   cv::setNumThreads(host_threads());
   const cv::Mat source = as_matrix(job.sources[0]);
   const cv::Mat destination = as_matrix(job.destination);

@@ -38,16 +38,21 @@ Job copy_job(const Placed<T>& source, const Placed<T>& destination) {
   return {.operation = Operation::copy,
           .sources = {randomised(source.view)},
           .destination = randomised(destination.view),
-          .call = [=, exec = Kokkos::DefaultExecutionSpace()] { kopix::copy(exec, source.view, destination.view); }};
+          .call = [=, exec = Kokkos::DefaultExecutionSpace()] {
+            kopix::copy(exec, source.view, destination.view);
+          }};
 }
 
 template <class From, class To>
-Job convert_job(const Placed<From>& source, const Placed<To>& destination, const kopix::ConvertOptions& options) {
+Job convert_job(const Placed<From>& source, const Placed<To>& destination,
+                const kopix::ConvertOptions& options) {
   return {.operation = Operation::convert,
           .sources = {randomised(source.view)},
           .destination = randomised(destination.view),
           .convert = options,
-          .call = [=, exec = Kokkos::DefaultExecutionSpace()] { kopix::convert(exec, source.view, destination.view, options); }};
+          .call = [=, exec = Kokkos::DefaultExecutionSpace()] {
+            kopix::convert(exec, source.view, destination.view, options);
+          }};
 }
 
 /// From dense pinned rows to padded ones, through staging.

@@ -40,8 +40,8 @@ std::vector<std::string> kernels_of(const std::function<void()>& work) {
   // A callback is a plain function.
   static std::vector<std::string> labels;
   const tools::EventSet before = tools::get_callbacks();
-  tools::set_begin_parallel_for_callback(
-      [](const char* label, std::uint32_t /*instance*/, std::uint64_t* /*id*/) { labels.emplace_back(label); });
+  tools::set_begin_parallel_for_callback([](const char* label, std::uint32_t /*instance*/,
+                                            std::uint64_t* /*id*/) { labels.emplace_back(label); });
   work();
   tools::set_callbacks(before);
   return std::exchange(labels, {});

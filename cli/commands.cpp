@@ -49,7 +49,8 @@ void print_info(const Path& path, const ReadOptions& options, bool as_json) {
   print("\n");
 }
 
-void run(const Path& input, const Path& output, const ReadOptions& options, const std::vector<Step>& steps, bool explain) {
+void run(const Path& input, const Path& output, const ReadOptions& options, const std::vector<Step>& steps,
+         bool explain) {
   const Format& format = output_format(output);
   const Job job = plan_job(input, options, steps);
   const std::unique_ptr<Writer> writer = format.write(output, job.result());

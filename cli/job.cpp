@@ -60,7 +60,9 @@ class Planner {
     }
   }
 
-  void follow(const FilterStep& /*filter*/, const Stage& /*stage*/) { m_image.type = working_type(m_image.type); }
+  void follow(const FilterStep& /*filter*/, const Stage& /*stage*/) {
+    m_image.type = working_type(m_image.type);
+  }
   void follow(const ConvertStep& convert, const Stage& /*stage*/) { m_image.type = convert.type; }
 
   std::int64_t cropped(const Range& range, std::int64_t extent, const char* option, const char* unit) const {

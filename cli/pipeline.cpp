@@ -131,16 +131,17 @@ class OperationMaker {
         options.rounding = step->options.rounding;
       }
     }
-    return into_new_image("fused frames", [options, dark = mean_of(&Stage::dark), flat = mean_of(&Stage::flat)](
-                                              const Exec& exec, const Frames& raw, const Frames& result) {
-      if (!flat.empty()) {
-        pipeline(exec, raw, dark, flat, result, options);
-      } else if (!dark.empty()) {
-        pipeline(exec, raw, dark, result, options);
-      } else {
-        pipeline(exec, raw, result, options);
-      }
-    });
+    return into_new_image("fused frames",
+                          [options, dark = mean_of(&Stage::dark), flat = mean_of(&Stage::flat)](
+                              const Exec& exec, const Frames& raw, const Frames& result) {
+                            if (!flat.empty()) {
+                              pipeline(exec, raw, dark, flat, result, options);
+                            } else if (!dark.empty()) {
+                              pipeline(exec, raw, dark, result, options);
+                            } else {
+                              pipeline(exec, raw, result, options);
+                            }
+                          });
   }
 
   /// Empty unless the pass starts with a correct that has this frame.
@@ -152,12 +153,12 @@ class OperationMaker {
 
   template <class Call>
   Operation into_new_image(const char* label, const Call& call) const {
-    return [exec = m_exec, call,
-            image = Image<void>(label, m_pass.result.type, m_shape)](const Frames& frames) {
-      const Frames result = image.frame_range(0, frames.frames());
-      call(exec, frames, result);
-      return result;
-    };
+    return
+        [exec = m_exec, call, image = Image<void>(label, m_pass.result.type, m_shape)](const Frames& frames) {
+          const Frames result = image.frame_range(0, frames.frames());
+          call(exec, frames, result);
+          return result;
+        };
   }
 
   Exec m_exec;

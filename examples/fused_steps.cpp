@@ -9,7 +9,9 @@
 #include <kopix/kopix.hpp>
 
 struct Excess {
-  KOKKOS_FUNCTION float operator()(std::uint16_t counts, float dark) const { return static_cast<float>(counts) - dark; }
+  KOKKOS_FUNCTION float operator()(std::uint16_t counts, float dark) const {
+    return static_cast<float>(counts) - dark;
+  }
 };
 
 struct Above {
@@ -22,7 +24,8 @@ namespace {
 template <class T>
 T pixel_at(const Kokkos::DefaultExecutionSpace& exec, const kopix::ImageView<T>& image, int row, int col) {
   T pixel{};
-  kopix::download(exec, image.roi(row, col, 1, 1), kopix::ImageView<T, Kokkos::HostSpace>(&pixel, {.rows = 1, .cols = 1}));
+  kopix::download(exec, image.roi(row, col, 1, 1),
+                  kopix::ImageView<T, Kokkos::HostSpace>(&pixel, {.rows = 1, .cols = 1}));
   exec.fence();
   return pixel;
 }
@@ -52,10 +55,14 @@ bool finds_the_spot(const Kokkos::DefaultExecutionSpace& exec) {
   const kopix::FilterOptions blur = kopix::as_filter(kopix::GaussianOptions{.sigma = 2.0});
   kopix::pipeline(exec, raw, dark, flat, preview, {.filter = blur, .scale = 255.0});
 
-  kopix::gaussian(exec, kopix::on_load(Excess{}, raw, dark), kopix::on_store(Above{500}, mask), {.sigma = 2.0});
+  kopix::gaussian(exec, kopix::on_load(Excess{}, raw, dark), kopix::on_store(Above{500}, mask),
+                  {.sigma = 2.0});
 
-  const auto at = [&](const kopix::ImageView<std::uint8_t>& image, int row, int col) { return pixel_at(exec, image, row, col); };
-  return at(preview, 60, 80) == 204 && at(preview, 0, 0) == 51 && at(mask, 60, 80) == 255 && at(mask, 0, 0) == 0;
+  const auto at = [&](const kopix::ImageView<std::uint8_t>& image, int row, int col) {
+    return pixel_at(exec, image, row, col);
+  };
+  return at(preview, 60, 80) == 204 && at(preview, 0, 0) == 51 && at(mask, 60, 80) == 255 &&
+         at(mask, 0, 0) == 0;
 }
 
 }  // namespace

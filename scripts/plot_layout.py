@@ -109,7 +109,9 @@ def draw_panel(axes: Axes, panel: Panel, points: list[Point]) -> None:
 
 
 def draw(file: Path, device: str, panels: list[Panel], series: dict[str, list[Point]]) -> None:
-    figure, grid = plt.subplots(1, len(panels), figsize=(5 * len(panels), 3.4), squeeze=False, layout="constrained")
+    figure, grid = plt.subplots(
+        1, len(panels), figsize=(5 * len(panels), 3.4), squeeze=False, layout="constrained"
+    )
     for axes, panel in zip(grid[0], panels, strict=True):
         draw_panel(axes, panel, series[panel.series])
     figure.suptitle(device, fontsize="small")

@@ -39,8 +39,8 @@ constexpr std::string_view reorder_name = "reorder_channels";
 
 void check_order(const std::vector<std::int64_t>& order, const Region& source, const Region& destination) {
   if (std::ssize(order) != destination.extents[channel_axis]) {
-    fail(reorder_name, "order has ", order.size(), " values but destination has ", destination.extents[channel_axis],
-         " channels");
+    fail(reorder_name, "order has ", order.size(), " values but destination has ",
+         destination.extents[channel_axis], " channels");
   }
   for (const std::int64_t channel : order) {
     if (channel < 0 || channel >= source.extents[channel_axis]) {
@@ -54,8 +54,10 @@ void check_order(const std::vector<std::int64_t>& order, const Region& source, c
 template <class Exec>
 bool reorder_in_tiles(const Exec& exec, Region source, Region destination, std::vector<std::int64_t> order) {
   ChannelOrder packed{.source_channels = source.extents[channel_axis]};
-  const bool both_planar = std::abs(source.strides[col_axis]) == 1 && std::abs(destination.strides[col_axis]) == 1;
-  if (both_planar || order.size() < 2 || std::max(packed.source_channels, std::ssize(order)) > ChannelOrder::max_channels) {
+  const bool both_planar =
+      std::abs(source.strides[col_axis]) == 1 && std::abs(destination.strides[col_axis]) == 1;
+  if (both_planar || order.size() < 2 ||
+      std::max(packed.source_channels, std::ssize(order)) > ChannelOrder::max_channels) {
     return false;
   }
   // The walk would turn the source's channels round too.
@@ -95,7 +97,8 @@ void run_turn(const Exec& exec, std::string_view operation, const Region& turned
 }
 
 template <class Exec>
-void run_reorder(const Exec& exec, const Region& source, const Region& destination, const ReorderOptions& options) {
+void run_reorder(const Exec& exec, const Region& source, const Region& destination,
+                 const ReorderOptions& options) {
   check_same_type(reorder_name, source, destination);
   check_destination(reorder_name, destination);
   check_order(options.order, source, destination);
@@ -119,9 +122,9 @@ void run_fill(const Exec& exec, const Region& destination, double value) {
   });
 }
 
-#define KOPIX_INSTANTIATE(Exec)                                                        \
-  template void run_copy(const Exec&, std::string_view, const Region&, const Region&); \
-  template void run_turn(const Exec&, std::string_view, const Region&, const Region&); \
+#define KOPIX_INSTANTIATE(Exec)                                                                \
+  template void run_copy(const Exec&, std::string_view, const Region&, const Region&);         \
+  template void run_turn(const Exec&, std::string_view, const Region&, const Region&);         \
   template void run_reorder(const Exec&, const Region&, const Region&, const ReorderOptions&); \
   template void run_fill(const Exec&, const Region&, double);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)

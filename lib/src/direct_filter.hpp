@@ -27,7 +27,8 @@ class Rescale {
         m_truncate(rescaling.truncate) {}
 
   template <class Real, int Length, int Count, class Wanted>
-  KOPIX_INLINE Block<Real, Length, Count> operator()(Block<Real, Length, Count> values, const Wanted& /*wanted*/) const {
+  KOPIX_INLINE Block<Real, Length, Count> operator()(Block<Real, Length, Count> values,
+                                                     const Wanted& /*wanted*/) const {
     const auto change_each = [&](const auto& change) KOPIX_INLINE_LAMBDA {
       KOPIX_UNROLL
       for (int i = 0; i < Count; ++i) {
@@ -48,7 +49,8 @@ class Rescale {
   bool m_truncate;
 };
 
-/// Filters one source with at most max_direct_taps taps per axis. With a rescaling, spec.ends.stored is a float.
+/// Filters one source with at most max_direct_taps taps per axis. With a rescaling, spec.ends.stored is a
+/// float.
 template <class Exec>
 void run_direct_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                        const Rescaling& rescaling = {});

@@ -17,9 +17,11 @@ void run_direct_filter(const Exec& exec, std::string_view operation, const Filte
     case Accumulator::f32:
       return run_stencil<float, Single, Single>(exec, operation, spec, Identity{}, Rescale<float>(rescaling));
     case Accumulator::u32:
-      return run_stencil<std::uint32_t, Single, Small>(exec, operation, spec, Identity{}, Rescale<float>(rescaling));
+      return run_stencil<std::uint32_t, Single, Small>(exec, operation, spec, Identity{},
+                                                       Rescale<float>(rescaling));
     case Accumulator::f64:
-      return run_stencil<double, Double, Double>(exec, operation, spec, Identity{}, Rescale<double>(rescaling));
+      return run_stencil<double, Double, Double>(exec, operation, spec, Identity{},
+                                                 Rescale<double>(rescaling));
   }
 }
 
@@ -31,7 +33,7 @@ void run_filter(const Exec& exec, std::string_view operation, const Region& sour
   run_direct_filter(exec, operation, spec);
 }
 
-#define KOPIX_INSTANTIATE(Exec) \
+#define KOPIX_INSTANTIATE(Exec)                                                                        \
   template void run_direct_filter(const Exec&, std::string_view, const FilterSpec&, const Rescaling&); \
   template void run_filter(const Exec&, std::string_view, const Region&, const Region&, const FilterOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)

@@ -76,7 +76,8 @@ void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region&
   if (destination.empty()) return;
   // Only the intermediate image grows with a broadcast.
   const bool is_direct = !detail::needs_plan(m_options);
-  check_fits(is_direct && source.shape() == m_source_shape ? m_source_shape : whole.sources[0].shape(), m_source_shape);
+  check_fits(is_direct && source.shape() == m_source_shape ? m_source_shape : whole.sources[0].shape(),
+             m_source_shape);
   if (is_direct) return detail::run_direct_filter(exec, "filter", whole);
 
   // The intermediate image is stored transposed, so that both passes filter along the slow axis.

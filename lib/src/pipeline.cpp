@@ -33,13 +33,15 @@ FilterSpec checked_spec(std::initializer_list<NamedRegion> sources, const Region
 }
 
 Rescaling rescaling_of(const PipelineOptions& options, const Region& destination) {
-  return {options.scale, options.offset, options.rounding == Rounding::truncate && is_integer(destination.type)};
+  return {options.scale, options.offset,
+          options.rounding == Rounding::truncate && is_integer(destination.type)};
 }
 
 }  // namespace
 
 template <class Exec>
-void run_pipeline(const Exec& exec, const Region& source, const Region& destination, const PipelineOptions& options) {
+void run_pipeline(const Exec& exec, const Region& source, const Region& destination,
+                  const PipelineOptions& options) {
   const FilterEnds ends{source.type, working_type(source.type, destination.type)};
   run_direct_filter(exec, operation, checked_spec({{"source", source}}, destination, options, ends),
                     rescaling_of(options, destination));
@@ -65,9 +67,10 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
   }
 }
 
-#define KOPIX_INSTANTIATE(Exec) \
-  template void run_pipeline(const Exec&, const Region&, const Region&, const PipelineOptions&); \
-  template void run_pipeline(const Exec&, const Region&, const Region&, const std::optional<Region>&, const Region&, const PipelineOptions&);
+#define KOPIX_INSTANTIATE(Exec)                                                                       \
+  template void run_pipeline(const Exec&, const Region&, const Region&, const PipelineOptions&);      \
+  template void run_pipeline(const Exec&, const Region&, const Region&, const std::optional<Region>&, \
+                             const Region&, const PipelineOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 
 }  // namespace kopix::detail

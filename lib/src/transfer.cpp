@@ -35,8 +35,9 @@ CopyEngine copy_engine(const Kokkos::Cuda& exec, std::string_view operation) {
   };
   return {.enqueue = enqueue,
           .wait = [&exec] { exec.fence("kopix::transfer::bounce"); },
-          .rearrange = [&exec, operation](const Region& source,
-                                          const Region& destination) { run_copy(exec, operation, source, destination); },
+          .rearrange = [&exec, operation](
+                           const Region& source,
+                           const Region& destination) { run_copy(exec, operation, source, destination); },
           .mapped = mapped};
 }
 #endif

@@ -31,11 +31,13 @@ using enum kopix::ElementType;
 using kopix::Border;
 using kopix::PipelineOptions;
 
-constexpr std::array borders{Border::reflect, Border::mirror, Border::nearest, Border::wrap, Border::constant};
+constexpr std::array borders{Border::reflect, Border::mirror, Border::nearest, Border::wrap,
+                             Border::constant};
 
 /// Mostly like layouts, which take the packed paths.
 Placement placement_like(Layout layout, Random& random) {
-  return random.integer(0, 7) == 0 ? random.placement() : Placement{layout, random.one_of(std::array{0, 0, 3})};
+  return random.integer(0, 7) == 0 ? random.placement()
+                                   : Placement{layout, random.one_of(std::array{0, 0, 3})};
 }
 
 Shape random_shape(Random& random) {
@@ -46,11 +48,12 @@ Shape random_shape(Random& random) {
 PipelineOptions random_options(Random& random) {
   const kopix::FilterOptions gaussian = as_filter(kopix::GaussianOptions{.sigma = random.real(0, 1)});
   const kopix::FilterOptions box = as_filter(kopix::BoxOptions{.size = random.integer(1, 4)});
-  PipelineOptions options{.fill = random.real(-2, 2),
-                          .filter = random.one_of(std::vector<kopix::FilterOptions>{gaussian, box, {}}),
-                          .scale = random.one_of(Values{1, 1, 255, -0.3}),
-                          .offset = random.one_of(Values{0, 0, 17.5}),
-                          .rounding = random.integer(0, 3) == 0 ? kopix::Rounding::truncate : kopix::Rounding::nearest};
+  PipelineOptions options{
+      .fill = random.real(-2, 2),
+      .filter = random.one_of(std::vector<kopix::FilterOptions>{gaussian, box, {}}),
+      .scale = random.one_of(Values{1, 1, 255, -0.3}),
+      .offset = random.one_of(Values{0, 0, 17.5}),
+      .rounding = random.integer(0, 3) == 0 ? kopix::Rounding::truncate : kopix::Rounding::nearest};
   options.filter.border = random.one_of(borders);
   options.filter.border_value = 3;
   return options;
@@ -66,11 +69,14 @@ TEST_CASE("a pipeline agrees with its steps, for any types and layouts") {
     const Shape shape = random_shape(random);
     const Shape frame{1, shape.rows, shape.cols, shape.channels};
     const Layout layout = random.one_of(all_layouts);
-    const auto type = [&] { return round % 2 == 0 ? random.one_of(std::array{u8, u16, i16, f32}) : random.type(); };
+    const auto type = [&] {
+      return round % 2 == 0 ? random.one_of(std::array{u8, u16, i16, f32}) : random.type();
+    };
     const auto master_type = [&] { return round % 4 == 0 ? f32 : type(); };
     const GuardedImage raw(type(), shape, placement_like(layout, random), random);
     const GuardedImage dark(master_type(), frame, placement_like(layout, random), random);
-    const GuardedImage flat(master_type(), round % 5 == 0 ? shape : frame, placement_like(layout, random), random);
+    const GuardedImage flat(master_type(), round % 5 == 0 ? shape : frame, placement_like(layout, random),
+                            random);
     const GuardedImage result(type(), shape, placement_like(layout, random));
     const PipelineOptions options = random_options(random);
     std::vector sources{raw.original(), dark.original(), flat.original()};
@@ -78,7 +84,8 @@ TEST_CASE("a pipeline agrees with its steps, for any types and layouts") {
     INFO("round ", round, ", from ", raw);
     if (sources.size() == 1) kopix::pipeline(Exec(), raw.view(), result.view(), options);
     if (sources.size() == 2) kopix::pipeline(Exec(), raw.view(), dark.view(), result.view(), options);
-    if (sources.size() == 3) kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), result.view(), options);
+    if (sources.size() == 3)
+      kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), result.view(), options);
     result.check(
         [&](const Position& at) { return reference::pipeline(sources, result.view().type(), options, at); });
   }
@@ -111,8 +118,9 @@ TEST_CASE("a pipeline at an origin reads the ghost cells of every source") {
   const GuardedImage result(f32, {1, 20, 70});
   const PipelineOptions options{.filter = as_filter(kopix::GaussianOptions{.origin = kopix::Origin{2, 17}})};
   kopix::pipeline(Exec(), raw.view(), dark.view(), result.view(), options);
-  result.check(
-      [&](const Position& at) { return reference::pipeline({raw.original(), dark.original()}, f32, options, at); });
+  result.check([&](const Position& at) {
+    return reference::pipeline({raw.original(), dark.original()}, f32, options, at);
+  });
 }
 
 TEST_CASE("whole taps stay exact on what a load functor returns") {
@@ -129,8 +137,10 @@ TEST_CASE("whole taps stay exact on what a load functor returns") {
     const GuardedImage masked(u16, shape, kept);
     const GuardedImage result(u16, shape, placement_like(layout, random));
     // Sums of the larger window pass 2^24.
-    const kopix::BoxOptions box{.size = round % 4 == 0 ? 24 : 4, .border = random.one_of(borders), .border_value = 9};
-    kopix::box(Exec(), kopix::on_load(Masked{}, image.view().as<std::uint16_t>(), mask.view().as<std::uint8_t>()),
+    const kopix::BoxOptions box{
+        .size = round % 4 == 0 ? 24 : 4, .border = random.one_of(borders), .border_value = 9};
+    kopix::box(Exec(),
+               kopix::on_load(Masked{}, image.view().as<std::uint16_t>(), mask.view().as<std::uint8_t>()),
                result.view().as<std::uint16_t>(), box);
     result.check([&, options = as_filter(box)](const Position& at) {
       return reference::filter(masked.original(), u16, options, at);
@@ -141,7 +151,8 @@ TEST_CASE("whole taps stay exact on what a load functor returns") {
 TEST_CASE("a store functor gets results before they are rounded or saturated") {
   const GuardedImage source = row_of(u8, {10, 200, 0, 255, 255, 252});
   const GuardedImage edges = row_of(u8, Values(6));
-  kopix::filter(Exec(), source.view().as<std::uint8_t>(), kopix::on_store(Magnitude{}, edges.view().as<std::uint8_t>()),
+  kopix::filter(Exec(), source.view().as<std::uint8_t>(),
+                kopix::on_store(Magnitude{}, edges.view().as<std::uint8_t>()),
                 {.horizontal = {-1, 1}, .divisor = 2});
   CHECK(edges.values() == Values{0, 95, 100, 128, 0, 2});
 }
@@ -154,9 +165,10 @@ TEST_CASE("functors see real pixels only") {
     const Layout layout = random.one_of(all_layouts);
     const GuardedImage source(f32, shape, Values(shape.elements(), 3), {layout, random.integer(0, 17)});
     const GuardedImage result(f32, shape, placement_like(layout, random));
-    kopix::filter(Exec(), kopix::on_load(Watchful{3, strangers.data()}, source.view().as<float>()),
-                  kopix::on_store(Watchful{36, strangers.data()}, result.view().as<float>()),
-                  {.horizontal = {1, 1, 1}, .vertical = {1, 1}, .border = random.one_of(borders), .border_value = 6});
+    kopix::filter(
+        Exec(), kopix::on_load(Watchful{3, strangers.data()}, source.view().as<float>()),
+        kopix::on_store(Watchful{36, strangers.data()}, result.view().as<float>()),
+        {.horizontal = {1, 1, 1}, .vertical = {1, 1}, .border = random.one_of(borders), .border_value = 6});
     result.check([](const Position&) { return reference::exactly(72); });
   }
   CHECK(Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), strangers)() == 0);

@@ -104,7 +104,8 @@ TEST_CASE("a stencil fits the scratch of a small GPU") {
   const Region destination = floats(shape, dense_strides(shape), shape.elements());
   for (const std::size_t count : {1U, 17U, 65U}) {
     const std::vector<double> taps(count, 0.5);
-    const FilterSpec spec = make_filter_spec("test", source, destination, {.horizontal = taps, .vertical = taps});
+    const FilterSpec spec =
+        make_filter_spec("test", source, destination, {.horizontal = taps, .vertical = taps});
     CHECK(plan_stencil(spec, {128, 128, scratch_bytes, 660}).tile.scratch_bytes <= scratch_bytes);
   }
 }
@@ -113,7 +114,8 @@ TEST_CASE("unlike layouts go through tiles that fit scratch, unless they are tin
   constexpr RelayoutTuning tuning{4, 8, 4, 8192, 9500};
   const auto plan = [&](const Shape& shape, const Strides& from, std::int64_t offset = 0) {
     const Walk walk = make_walk(std::array{floats(shape, dense_strides(shape), offset), floats(shape, from)});
-    const std::optional<RelayoutPlan> tiles = needs_relayout(walk) ? plan_relayout(walk, tuning) : std::nullopt;
+    const std::optional<RelayoutPlan> tiles =
+        needs_relayout(walk) ? plan_relayout(walk, tuning) : std::nullopt;
     if (tiles) CHECK(tiles->staged_bytes <= tuning.max_staged_bytes);
     return tiles ? text_of(*tiles) : "none";
   };

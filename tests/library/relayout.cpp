@@ -25,7 +25,9 @@ Shape random_shape(Random& random) {
 void check_moved(const GuardedImage& source, const GuardedImage& destination,
                  const std::function<Position(Position)>& origin_of) {
   INFO("from ", source);
-  destination.check([&](const Position& at) { return reference::exactly(reference::get(source.original(), origin_of(at))); });
+  destination.check([&](const Position& at) {
+    return reference::exactly(reference::get(source.original(), origin_of(at)));
+  });
 }
 
 Position same(const Position& at) {
@@ -50,11 +52,13 @@ TEST_SUITE_BEGIN("relayout");
 TEST_CASE("turns and flips go the documented way") {
   const Shape tall{.rows = 3, .cols = 2};
   const auto rotated = [&](int degrees) {
-    return two_by_three(degrees % 180 == 0 ? turned(tall) : tall,
-                        [&](const View& from, const View& to) { kopix::rotate(Exec(), from, to, {degrees}); });
+    return two_by_three(degrees % 180 == 0 ? turned(tall) : tall, [&](const View& from, const View& to) {
+      kopix::rotate(Exec(), from, to, {degrees});
+    });
   };
   const auto flipped = [&](const kopix::FlipOptions& options) {
-    return two_by_three(turned(tall), [&](const View& from, const View& to) { kopix::flip(Exec(), from, to, options); });
+    return two_by_three(turned(tall),
+                        [&](const View& from, const View& to) { kopix::flip(Exec(), from, to, options); });
   };
   CHECK(two_by_three(tall, [](const View& from, const View& to) { kopix::transpose(Exec(), from, to); }) ==
         Values{1, 4, 2, 5, 3, 6});
@@ -88,7 +92,8 @@ TEST_CASE("turns and flips take any size, type and pair of layouts") {
     const Shape shape = random_shape(random);
     const GuardedImage source(random.type(), shape, random.placement(), random);
     const int kind = round % 6;
-    const GuardedImage destination(source.view().type(), kind < 3 ? turned(shape) : shape, random.placement());
+    const GuardedImage destination(source.view().type(), kind < 3 ? turned(shape) : shape,
+                                   random.placement());
     if (kind == 0) kopix::transpose(Exec(), source.view(), destination.view());
     if (kind == 1) kopix::rotate(Exec(), source.view(), destination.view());
     if (kind == 2) kopix::rotate(Exec(), source.view(), destination.view(), {.degrees = 270});
@@ -113,8 +118,10 @@ TEST_CASE("planes interleave and come back, for any number of channels") {
   Random random(32);
   for (const int channels : {1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17, 100, 128, 129, 300}) {
     for (const ElementType type : {u8, u16, f32, f64}) {
-      const Shape shape{random.integer(1, 2), random.integer(1, 3), random.integer(5'000, 20'000) / channels, channels};
-      const Layout layout = random.one_of(std::array{Layout::dense, Layout::aligned_pitch, Layout::odd_pitch});
+      const Shape shape{random.integer(1, 2), random.integer(1, 3), random.integer(5'000, 20'000) / channels,
+                        channels};
+      const Layout layout =
+          random.one_of(std::array{Layout::dense, Layout::aligned_pitch, Layout::odd_pitch});
       const GuardedImage source(type, shape, {layout, random.integer(0, 1) * random.integer(0, 17)}, random);
       const GuardedImage planar(type, shape, {Layout::planar, random.integer(0, 17)});
       const GuardedImage back(type, shape, {layout, random.integer(0, 17)});
@@ -132,7 +139,8 @@ TEST_CASE("channels are reordered, repeated and dropped in any layout") {
     const int most = round % 10 == 0 ? 18 : 5;
     Shape shape{random.integer(1, 2), random.integer(1, 20), random.one_of(sides), random.integer(1, most)};
     if (round % 20 == 1) shape = {1, 2, 7000, 3};
-    const GuardedImage source(random.type(), {round % 7 == 0 ? 1 : shape.frames, shape.rows, shape.cols, shape.channels},
+    const GuardedImage source(random.type(),
+                              {round % 7 == 0 ? 1 : shape.frames, shape.rows, shape.cols, shape.channels},
                               random.placement(), random);
     std::vector<std::int64_t> order(static_cast<std::size_t>(random.integer(1, most)));
     for (std::int64_t& channel : order) channel = random.integer(0, static_cast<int>(shape.channels) - 1);
@@ -202,7 +210,8 @@ TEST_CASE("bad turns are refused before anything is written") {
   const GuardedImage real(f32, {1, 3, 3, 3});
   const View left = wide.view().roi(0, 0, 3, 3);
   CHECK_REFUSED(kopix::transpose(Exec(), square.view(), square.view()), "cannot run in place");
-  CHECK_REFUSED(kopix::flip(Exec(), left, wide.view().roi(0, 2, 3, 3), {.vertical = true}), "overlaps source");
+  CHECK_REFUSED(kopix::flip(Exec(), left, wide.view().roi(0, 2, 3, 3), {.vertical = true}),
+                "overlaps source");
   CHECK_REFUSED(kopix::copy(Exec(), square.view().transposed(), square.view()), "overlaps source");
   CHECK_REFUSED(kopix::transpose(Exec(), wide.view(), square.view()), "the turned source is 1x6x3x3");
   CHECK_REFUSED(kopix::transpose(Exec(), real.view(), square.view()), "holds f32");
@@ -211,7 +220,8 @@ TEST_CASE("bad turns are refused before anything is written") {
   CHECK_REFUSED(kopix::reorder_channels(Exec(), left, square.view(), {{2, 1}}), "order has 2 values");
   CHECK_REFUSED(kopix::reorder_channels(Exec(), left, square.view(), {{0, 1, 3}}), "names channel 3");
   CHECK_REFUSED(kopix::reorder_channels(Exec(), left, square.view(), {{0, -1, 2}}), "names channel -1");
-  CHECK_REFUSED(kopix::reorder_channels(Exec(), wide.view(), square.view(), {{0, 1, 2}}), "source is 1x3x6x3");
+  CHECK_REFUSED(kopix::reorder_channels(Exec(), wide.view(), square.view(), {{0, 1, 2}}),
+                "source is 1x3x6x3");
   square.check_untouched();
   wide.check_untouched();
 

@@ -34,7 +34,8 @@ void check_round_trip(Random& random, bool staged) {
     kopix::upload(Exec(), part(sent), device.view());
     kopix::download(Exec(), device.view(), part(received));
   }
-  device.check([from = part(sent), &pixel](const Position& at) { return reference::exactly(pixel(from, at)); });
+  device.check(
+      [from = part(sent), &pixel](const Position& at) { return reference::exactly(pixel(from, at)); });
   std::int64_t wrong = 0;
   reference::for_each_position(whole, [&](const Position& at) {
     const bool inside = at.row >= 1 && at.col >= 2 && at.col < 2 + cols;

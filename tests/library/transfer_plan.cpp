@@ -67,8 +67,10 @@ Counts cost_of(const Crossing& crossing) {
     std::iota(sent.begin(), sent.end(), 0.0F);
     const bool up = direction == Direction::upload;
     const Shape& shape = crossing.shape;
-    const Region from = make_region(sent.data(), ElementType::f32, shape, up ? crossing.host : crossing.device);
-    const Region to = make_region(received.data(), ElementType::f32, shape, up ? crossing.device : crossing.host);
+    const Region from =
+        make_region(sent.data(), ElementType::f32, shape, up ? crossing.host : crossing.device);
+    const Region to =
+        make_region(received.data(), ElementType::f32, shape, up ? crossing.device : crossing.host);
     transfer(host_engine(costs.emplace_back(), crossing.pinned), direction, from, to,
              {crossing.gaps_owned, staging});
     std::int64_t wrong = 0;
@@ -76,7 +78,8 @@ Counts cost_of(const Crossing& crossing) {
       wrong += reference::get(from, at) != reference::get(to, at) ? 1 : 0;
     });
     CHECK(wrong == 0);
-    if (!crossing.gaps_owned) CHECK(std::ranges::count(received, -1.0F) == std::ssize(sent) - shape.elements());
+    if (!crossing.gaps_owned)
+      CHECK(std::ranges::count(received, -1.0F) == std::ssize(sent) - shape.elements());
   }
   CHECK(costs[0] == costs[1]);
   return costs[0];
@@ -103,7 +106,8 @@ TEST_CASE("equal pitches give one flat copy only if both sides own their gaps") 
   CHECK(cost_of({stack, dense, pitched, false, true}) == Counts{.pitched_copies = 3});
 }
 
-TEST_CASE("staging turns short rows and unlike layouts into flat copies, and is left out where it cannot help") {
+TEST_CASE(
+    "staging turns short rows and unlike layouts into flat copies, and is left out where it cannot help") {
   const auto staged = [](Crossing crossing, std::size_t bytes) {
     crossing.staging_bytes = bytes;
     return cost_of(crossing);

@@ -22,7 +22,9 @@ def plot(folder, cases):
 
 
 def test_the_peer_stands_beside_kopix(tmp_path):
-    done = plot(tmp_path, [case("transpose_u8"), case("layout/axis/f32/Right_to_Left"), case("layout/offset/128/3")])
+    done = plot(
+        tmp_path, [case("transpose_u8"), case("layout/axis/f32/Right_to_Left"), case("layout/offset/128/3")]
+    )
     assert done.returncode == 0, done.stderr
     assert "no cases for transfer.svg" in done.stdout
 

@@ -39,7 +39,8 @@ bool all_whole(const std::vector<double>& values) {
   return std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
 }
 
-Expected converted(double given, ElementType working, ElementType to, const kopix::ConvertOptions& options, std::int64_t channel) {
+Expected converted(double given, ElementType working, ElementType to, const kopix::ConvertOptions& options,
+                   std::int64_t channel) {
   const auto pick = [&](double common, const kopix::Numbers& each) {
     return each.values().empty() ? common : each.values().at(static_cast<std::size_t>(channel));
   };
@@ -53,8 +54,8 @@ Expected converted(double given, ElementType working, ElementType to, const kopi
 }
 
 /// `source` gives the shape and type of the values.
-Expected filter_of(const std::function<double(const Position&)>& value_at, const Region& source, ElementType to,
-                   const kopix::FilterOptions& options, const Position& at) {
+Expected filter_of(const std::function<double(const Position&)>& value_at, const Region& source,
+                   ElementType to, const kopix::FilterOptions& options, const Position& at) {
   const std::vector<double>& horizontal = or_identity(options.horizontal);
   const std::vector<double>& vertical = or_identity(options.vertical);
   const kopix::Origin origin = options.origin.value_or(kopix::Origin{});
@@ -171,7 +172,8 @@ Expected pipeline(const std::vector<Region>& sources, ElementType to, const kopi
     return correct(sources[0], sources[1], sources[2], working, options.fill, from).low;
   };
   const Expected filtered = filter_of(value_at, corrected, working, options.filter, at);
-  const kopix::ConvertOptions scaling{.scale = options.scale, .offset = options.offset, .rounding = options.rounding};
+  const kopix::ConvertOptions scaling{
+      .scale = options.scale, .offset = options.offset, .rounding = options.rounding};
   const double one = converted(filtered.low, working, to, scaling, 0).low;
   const double other = converted(filtered.high, working, to, scaling, 0).low;
   return options.scale < 0 ? Expected{other, one} : Expected{one, other};

@@ -61,7 +61,10 @@ def test_a_dark_lies_as_the_image_does_at_its_step(kopix, pixels):
         ("correct --dark dark.npy|box --size 4 --border constant --border-value 9", ["correct + box"]),
         ("box --size 5|convert --type i16 --offset -9.5 --truncate", ["box + convert"]),
         ("crop --cols 3:|correct --dark dark.npy|filter --vertical 1,-2", ["crop", "correct + filter"]),
-        (f"convert --type f64|{CORRECT}|box --size 3|convert --type i32", ["convert", "correct + box + convert"]),
+        (
+            f"convert --type f64|{CORRECT}|box --size 3|convert --type i32",
+            ["convert", "correct + box + convert"],
+        ),
         ("box --size 3|convert --type f64 --scale 0.1", ["box", "convert"]),
         (f"{CORRECT}|gaussian --sigma 9|convert --type u8", ["correct", "gaussian", "convert"]),
         ("box --size 3|box --size 2|convert --type u16", ["box", "box + convert"]),

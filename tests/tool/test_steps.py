@@ -107,7 +107,9 @@ def test_a_stack_longer_than_one_block(kopix, pixels, name):
     assert_array_equal(tifffile.imread("out.tif"), stack.astype("i4") - 7, strict=True)
 
 
-@pytest.mark.parametrize("step", ["crop", "transpose", "flip", "rotate", "correct", "gaussian", "box", "filter", "convert"])
+@pytest.mark.parametrize(
+    "step", ["crop", "transpose", "flip", "rotate", "correct", "gaussian", "box", "filter", "convert"]
+)
 def test_the_example_in_each_help_runs(kopix, pixels, step):
     for name in ("in.tif", "dark.tif", "flat.tif"):
         tifffile.imwrite(name, pixels((400, 520)))

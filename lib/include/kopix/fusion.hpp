@@ -55,14 +55,16 @@ OnStore<NoFinish, ImageOf<Destination>> store_side(const Destination& destinatio
 
 /// The element type that holds what a load functor returns.
 template <class Value>
-using ElementFor = std::conditional_t<Element<Value>, Value, std::conditional_t<sizeof(Value) == 1, std::int16_t, double>>;
+using ElementFor =
+    std::conditional_t<Element<Value>, Value, std::conditional_t<sizeof(Value) == 1, std::int16_t, double>>;
 
 template <class Exec, class Load, class... Images, class Store, class Picture, std::size_t... Index>
 void run_fused(const Exec& exec, std::string_view operation, const OnLoad<Load, Images...>& source,
                const OnStore<Store, Picture>& destination, const FilterOptions& options,
                std::index_sequence<Index...> /*sources*/) {
   using Output = ElementOf<Picture>;
-  static_assert(Element<Output>, "kopix: functors need element types that are known at compile time; use view.as<T>()");
+  static_assert(Element<Output>,
+                "kopix: functors need element types that are known at compile time; use view.as<T>()");
   using Loaded = ElementFor<std::remove_cvref_t<decltype(source.functor(ElementOf<Images>{}...))>>;
   using Working = WorkingType<Loaded, Output>;
   constexpr bool finishes = !std::is_same_v<Store, NoFinish>;
@@ -74,8 +76,8 @@ void run_fused(const Exec& exec, std::string_view operation, const OnLoad<Load, 
 
   const auto run = [&](auto zero) {
     using Finish = std::conditional_t<finishes, FunctorFinish<Working, Store>, NoFinish>;
-    run_stencil<decltype(zero), Exactly<Output>, Exactly<ElementOf<Images>>...>(exec, operation, spec, source.functor,
-                                                                                Finish{destination.functor});
+    run_stencil<decltype(zero), Exactly<Output>, Exactly<ElementOf<Images>>...>(
+        exec, operation, spec, source.functor, Finish{destination.functor});
   };
   if constexpr (std::is_integral_v<Loaded>) {
     // f64 is as exact as the 32-bit sums, and spares a third kernel.
@@ -86,8 +88,8 @@ void run_fused(const Exec& exec, std::string_view operation, const OnLoad<Load, 
 }
 
 template <class Exec, class Source, class Destination>
-void fused_filter(const Exec& exec, std::string_view operation, const Source& source, const Destination& destination,
-                  const FilterOptions& options) {
+void fused_filter(const Exec& exec, std::string_view operation, const Source& source,
+                  const Destination& destination, const FilterOptions& options) {
   const auto& loaded = load_side(source);
   run_fused(exec, operation, loaded, store_side(destination), options,
             std::make_index_sequence<std::tuple_size_v<decltype(loaded.images)>>{});
@@ -96,7 +98,8 @@ void fused_filter(const Exec& exec, std::string_view operation, const Source& so
 }  // namespace detail
 
 /// A filter's source whose pixels are functor(sources...), for up to 8 sources, each in its own type. It
-/// counts as an image of the type that the functor returns. A constant border stands for the functor's results.
+/// counts as an image of the type that the functor returns. A constant border stands for the functor's
+/// results.
 template <class Functor, class... Sources>
 [[nodiscard]] detail::OnLoad<Functor, detail::ImageOf<Sources>...> on_load(const Functor& functor,
                                                                            const Sources&... sources) {
@@ -105,11 +108,11 @@ template <class Functor, class... Sources>
   return {functor, {image(sources)...}};
 }
 
-/// A filter's destination that receives functor(result). The functor gets the result unrounded, in the working
-/// type; its own is rounded and saturated like any other.
+/// A filter's destination that receives functor(result). The functor gets the result unrounded, in the
+/// working type; its own is rounded and saturated like any other.
 template <class Functor, class Destination>
-[[nodiscard]] detail::OnStore<Functor, detail::ImageOf<Destination>> on_store(const Functor& functor,
-                                                                              const Destination& destination) {
+[[nodiscard]] detail::OnStore<Functor, detail::ImageOf<Destination>> on_store(
+    const Functor& functor, const Destination& destination) {
   return {functor, image(destination)};
 }
 

@@ -12,7 +12,8 @@ namespace kopix {
 namespace detail {
 
 template <class Exec>
-void run_pipeline(const Exec& exec, const Region& source, const Region& destination, const PipelineOptions& options);
+void run_pipeline(const Exec& exec, const Region& source, const Region& destination,
+                  const PipelineOptions& options);
 template <class Exec>
 void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const std::optional<Region>& flat,
                   const Region& destination, const PipelineOptions& options);
@@ -21,8 +22,8 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
 
 /// destination = filter((raw - dark) / (flat - dark)) * scale + offset.
 template <class Exec, class Raw, class Dark, class Flat, class Destination>
-void pipeline(const Exec& exec, const Raw& raw, const Dark& dark, const Flat& flat, const Destination& destination,
-              const PipelineOptions& options) {
+void pipeline(const Exec& exec, const Raw& raw, const Dark& dark, const Flat& flat,
+              const Destination& destination, const PipelineOptions& options) {
   detail::run_pipeline(detail::precompiled(exec), detail::readable<Exec>(raw), detail::readable<Exec>(dark),
                        detail::readable<Exec>(flat), detail::writable<Exec>(destination), options);
 }
@@ -37,9 +38,10 @@ void pipeline(const Exec& exec, const Raw& raw, const Dark& dark, const Destinat
 
 /// destination = filter(source) * scale + offset.
 template <class Exec, class Source, class Destination>
-void pipeline(const Exec& exec, const Source& source, const Destination& destination, const PipelineOptions& options) {
-  detail::run_pipeline(detail::precompiled(exec), detail::readable<Exec>(source), detail::writable<Exec>(destination),
-                       options);
+void pipeline(const Exec& exec, const Source& source, const Destination& destination,
+              const PipelineOptions& options) {
+  detail::run_pipeline(detail::precompiled(exec), detail::readable<Exec>(source),
+                       detail::writable<Exec>(destination), options);
 }
 
 }  // namespace kopix

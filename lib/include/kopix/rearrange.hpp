@@ -14,10 +14,12 @@ namespace detail {
 template <class Exec>
 void run_turn(const Exec& exec, std::string_view operation, const Region& turned, const Region& destination);
 template <class Exec>
-void run_reorder(const Exec& exec, const Region& source, const Region& destination, const ReorderOptions& options);
+void run_reorder(const Exec& exec, const Region& source, const Region& destination,
+                 const ReorderOptions& options);
 
 template <class Exec, class Turned, class Destination>
-void turn(const Exec& exec, std::string_view operation, const Turned& turned, const Destination& destination) {
+void turn(const Exec& exec, std::string_view operation, const Turned& turned,
+          const Destination& destination) {
   static_assert(same_elements<Turned, Destination>,
                 "kopix: both sides need the same element type; pass a transposed, flipped or rotated view to "
                 "kopix::convert");
@@ -34,7 +36,8 @@ void transpose(const Exec& exec, const Source& source, const Destination& destin
 
 /// Swaps left and right, top and bottom, or both.
 template <class Exec, class Source, class Destination>
-void flip(const Exec& exec, const Source& source, const Destination& destination, const FlipOptions& options) {
+void flip(const Exec& exec, const Source& source, const Destination& destination,
+          const FlipOptions& options) {
   auto flipped = image(source);
   if (options.horizontal) flipped = flipped.flipped_horizontally();
   if (options.vertical) flipped = flipped.flipped_vertically();

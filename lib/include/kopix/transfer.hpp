@@ -25,14 +25,17 @@ class Staging {
   static constexpr std::size_t min_bytes = 4096;
 
   explicit Staging(std::size_t bytes = std::size_t{32} << 20U) {
-    if (bytes < min_bytes) detail::fail("Staging", "the size is ", bytes, " bytes, but must be at least ", min_bytes);
+    if (bytes < min_bytes)
+      detail::fail("Staging", "the size is ", bytes, " bytes, but must be at least ", min_bytes);
     m_bytes = detail::allocate_bytes<MemorySpace>("Staging", "kopix::Staging", bytes);
   }
 
   [[nodiscard]] std::size_t bytes() const { return m_bytes.size(); }
 
  private:
-  friend std::span<std::byte> memory_of(const Staging& staging) { return {staging.m_bytes.data(), staging.bytes()}; }
+  friend std::span<std::byte> memory_of(const Staging& staging) {
+    return {staging.m_bytes.data(), staging.bytes()};
+  }
 
   Kokkos::View<std::byte*, MemorySpace> m_bytes;
 };
@@ -51,7 +54,8 @@ inline constexpr bool owns_gaps<Image<T, MemorySpace>> = true;
 template <class Exec, class Source, class Destination>
 void upload_through(std::span<std::byte> staging, const Exec& exec, const Source& host_source,
                     const Destination& destination) {
-  static_assert(same_elements<Source, Destination>, "kopix: upload needs the same element type on both sides");
+  static_assert(same_elements<Source, Destination>,
+                "kopix: upload needs the same element type on both sides");
   run_transfer(precompiled(exec), Direction::upload, readable<Kokkos::DefaultHostExecutionSpace>(host_source),
                writable<Exec>(destination), {owns_gaps<Source> && owns_gaps<Destination>, staging});
 }
@@ -59,7 +63,8 @@ void upload_through(std::span<std::byte> staging, const Exec& exec, const Source
 template <class Exec, class Source, class Destination>
 void download_through(std::span<std::byte> staging, const Exec& exec, const Source& source,
                       const Destination& host_destination) {
-  static_assert(same_elements<Source, Destination>, "kopix: download needs the same element type on both sides");
+  static_assert(same_elements<Source, Destination>,
+                "kopix: download needs the same element type on both sides");
   run_transfer(precompiled(exec), Direction::download, readable<Exec>(source),
                writable<Kokkos::DefaultHostExecutionSpace>(host_destination),
                {owns_gaps<Source> && owns_gaps<Destination>, staging});

@@ -48,8 +48,7 @@ bool is_whole(double value) {
 }
 
 bool numbers_are_whole(const FilterSpec& spec) {
-  return is_whole(spec.border_value) &&
-         std::ranges::all_of(spec.horizontal.taps, is_whole) &&
+  return is_whole(spec.border_value) && std::ranges::all_of(spec.horizontal.taps, is_whole) &&
          std::ranges::all_of(spec.vertical.taps, is_whole);
 }
 
@@ -175,7 +174,8 @@ bool needs_plan(const FilterOptions& options) {
 
 FilterSpec make_filter_spec(std::string_view operation, const Region& source, const Region& destination,
                             const FilterOptions& options) {
-  return make_filter_spec(operation, {{"source", source}}, destination, options, {source.type, destination.type});
+  return make_filter_spec(operation, {{"source", source}}, destination, options,
+                          {source.type, destination.type});
 }
 
 FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<NamedRegion> sources,

@@ -81,7 +81,8 @@ bool overlap(const Region& first, const Region& second) {
   if (first.empty() || second.empty()) return false;
   const std::span<std::byte> a = bytes_spanned(first);
   const std::span<std::byte> b = bytes_spanned(second);
-  if (address_of(a.back()) < address_of(b.front()) || address_of(b.back()) < address_of(a.front())) return false;
+  if (address_of(a.back()) < address_of(b.front()) || address_of(b.back()) < address_of(a.front()))
+    return false;
 
   // Count up from the first region's lowest element and down from the second's highest, until they meet.
   StrideSum sum;

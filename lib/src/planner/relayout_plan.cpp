@@ -39,7 +39,8 @@ Run run_of(const Region& operand) {
 /// Channels must advance evenly along a run, so that the kernel can follow them.
 bool can_group(const Walk& walk) {
   const ChannelTrack& channel = walk.channel;
-  return walk.rank > 1 && walk.extents()[0] <= max_group && walk.operands[0].strides[1] == walk.extents()[0] &&
+  return walk.rank > 1 && walk.extents()[0] <= max_group &&
+         walk.operands[0].strides[1] == walk.extents()[0] &&
          (channel.steps[0] * walk.extents()[0] - channel.steps[1]) % channel.count == 0;
 }
 
@@ -174,8 +175,9 @@ class RelayoutPlanner {
     const bool aligned = element_address(destination) % plan.alignment == 0 &&
                          stays_aligned(plan, destination, {0, columns.axis}, plan.alignment);
     plan.ragged = !aligned || columns.total * group % m_tuning.pack != 0;
-    plan.items_per_run = static_cast<int>(divide_up(round_up(std::int64_t{group} * columns.extent, plan.alignment),
-                                                    std::int64_t{m_tuning.pack} * m_tuning.packs_per_item));
+    plan.items_per_run =
+        static_cast<int>(divide_up(round_up(std::int64_t{group} * columns.extent, plan.alignment),
+                                   std::int64_t{m_tuning.pack} * m_tuning.packs_per_item));
     PerAxis reach = plan.steps;
     if (!aligned) {
       reach[columns.axis] = std::min(columns.extent + divide_up(plan.alignment - 1, group), columns.total);
@@ -202,7 +204,8 @@ class RelayoutPlanner {
     const int run_bytes = std::abs(source.unit_bytes) * source.along.extent;
     const bool aligned = (element_address(region) * size - source.origin) % chunk_bytes == 0 &&
                          stays_aligned(plan, region, run, chunk_bytes / size);
-    source.chunks_per_line = static_cast<int>(divide_up(run_bytes + (aligned ? 0 : chunk_bytes - size), chunk_bytes));
+    source.chunks_per_line =
+        static_cast<int>(divide_up(run_bytes + (aligned ? 0 : chunk_bytes - size), chunk_bytes));
 
     std::int64_t bytes = run_bytes;
     std::int64_t lines = 1;
@@ -230,7 +233,8 @@ class RelayoutPlanner {
   [[nodiscard]] std::optional<RelayoutPlan> lay_out(const PerAxis& tile) const {
     RelayoutPlan plan;
     plan.steps = tile;
-    for (int axis = 0; axis < axis_count; ++axis) plan.counts[axis] = divide_up(m_walk.extents()[axis], tile[axis]);
+    for (int axis = 0; axis < axis_count; ++axis)
+      plan.counts[axis] = divide_up(m_walk.extents()[axis], tile[axis]);
     assign_roles(plan);
     if (plan.tiles() > max_work_items || plan.reordered == column_role ||
         plan.roles[group_role].extent * plan.roles[column_role].extent < min_run) {

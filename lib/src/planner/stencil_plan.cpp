@@ -51,7 +51,8 @@ void align_accesses(StencilPlan& plan, std::int64_t first_tap) {
   }
   plan.shift = plan.aligned_loads ? excess : 0;
   plan.source_start = first_tap - plan.shift;
-  plan.margin = plan.aligned_loads || narrowest == word_overreach ? 0 : static_cast<int>(word_overreach / narrowest);
+  plan.margin =
+      plan.aligned_loads || narrowest == word_overreach ? 0 : static_cast<int>(word_overreach / narrowest);
 }
 
 StencilTile tile_of(const StencilPlan& plan, std::int64_t strip_width, int batch_rows) {
@@ -148,7 +149,8 @@ StencilPlan plan_stencil(const FilterSpec& spec, const StencilTuning& tuning) {
   constexpr std::int64_t max_merged_channels = 1024;
   const std::int64_t channels = spec.destination.extents[channel_axis];
   if (channels > 1 && (channels <= max_merged_channels || plan.spec.horizontal.count() == 1) &&
-      std::ranges::all_of(plan.spec.sources, channels_continue_rows) && channels_continue_rows(plan.spec.destination)) {
+      std::ranges::all_of(plan.spec.sources, channels_continue_rows) &&
+      channels_continue_rows(plan.spec.destination)) {
     lay_out(plan, true);
     choose_tile(plan, tuning);
   }

@@ -189,7 +189,8 @@ void move_through(std::span<std::byte> staging, const CopyEngine& engine, Direct
 bool gains_by_staging(const Region& device, const Region& host) {
   const Walk direct = make_walk(std::array{device, host});
   const std::int64_t own_run = coverage_of(make_walk(std::array{host, host})).width;
-  return (needs_bounce(direct) || has_runs_below(staged_below, direct)) && own_run > coverage_of(direct).width;
+  return (needs_bounce(direct) || has_runs_below(staged_below, direct)) &&
+         own_run > coverage_of(direct).width;
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ void append_axis(Walk& walk, std::span<const Region> operands, int axis, TrackCh
       next > 0 &&
       (channel.count == 1 ||
        (channel.steps[next - 1] * walk.extents()[next - 1] - channel.steps[next]) % channel.count == 0);
-  if (continues && track == TrackChannel::apart) continues = channel.steps[next - 1] + channel.steps[next] == 0;
+  if (continues && track == TrackChannel::apart)
+    continues = channel.steps[next - 1] + channel.steps[next] == 0;
   for (std::size_t k = 0; k < operands.size(); ++k) {
     Region& operand = walk.operands[k];
     if (direction < 0) operand.data += (extent - 1) * operands[k].strides[axis] * size_of(operand.type);

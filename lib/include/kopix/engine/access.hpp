@@ -65,7 +65,9 @@ struct Access {
     with_pointer(operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
       using T = std::remove_cvref_t<decltype(*data)>;
       constexpr int bytes = Length * sizeof(T);
-      if (Packs == Aligned::all || (Packs == Aligned::like_the_first && reinterpret_cast<std::uintptr_t>(data + offset_of(0)) % pack_alignment<bytes> == 0)) {
+      if (Packs == Aligned::all ||
+          (Packs == Aligned::like_the_first &&
+           reinterpret_cast<std::uintptr_t>(data + offset_of(0)) % pack_alignment<bytes> == 0)) {
         KOPIX_UNROLL
         for (int i = 0; i < Count; ++i) load_words<bytes>(data + offset_of(i), fetched.words[i]);
       } else {

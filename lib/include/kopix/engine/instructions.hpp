@@ -228,8 +228,10 @@ KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
 #endif
 }
 
-/// Loads the 16 aligned bytes at `offset` in an image, if `wanted`. A branch would keep the next load waiting.
-KOPIX_INLINE void load_chunk_if(bool wanted, const std::byte* data, std::int64_t offset, std::uint32_t (&words)[4]) {
+/// Loads the 16 aligned bytes at `offset` in an image, if `wanted`. A branch would keep the next load
+/// waiting.
+KOPIX_INLINE void load_chunk_if(bool wanted, const std::byte* data, std::int64_t offset,
+                                std::uint32_t (&words)[4]) {
 #ifdef __CUDA_ARCH__
   asm volatile("{.reg .pred p; setp.ne.b32 p, %4, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%5];}"
                : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])

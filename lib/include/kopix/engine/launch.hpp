@@ -104,7 +104,8 @@ int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams) {
   if constexpr (is_gpu<Exec>) {
     constexpr int kokkos_share = 1088;
     const auto& device = exec.cuda_device_prop();
-    return static_cast<int>(smaller(device.sharedMemPerMultiprocessor / teams, device.sharedMemPerBlock)) - kokkos_share;
+    return static_cast<int>(smaller(device.sharedMemPerMultiprocessor / teams, device.sharedMemPerBlock)) -
+           kokkos_share;
   } else {
     return 32'000;
   }

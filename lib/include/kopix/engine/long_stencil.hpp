@@ -103,7 +103,8 @@ void launch_long_stencil(const Exec& exec, std::string_view operation, const Fil
 template <class Exec>
 void run_long_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                       const double* taps) {
-  const std::array first_rows{spec.sources[0].sliced(row_axis, 0, 1), spec.destination.sliced(row_axis, 0, 1)};
+  const std::array first_rows{spec.sources[0].sliced(row_axis, 0, 1),
+                              spec.destination.sliced(row_axis, 0, 1)};
   launch_long_stencil(exec, operation, spec, taps, make_walk(first_rows));
 }
 

@@ -119,10 +119,9 @@ class PackedMap {
       count += inside ? 1 : 0;
     }
     const auto channel_at = m_finder.channels_from(place, position);
-    const auto fetched =
-        m_reader.template fetch<Length, Count, Aligned::like_the_first>([&](int source, int i) KOPIX_INLINE_LAMBDA {
-          return place.row(source + 1) + position + distance[i];
-        });
+    const auto fetched = m_reader.template fetch<Length, Count, Aligned::like_the_first>(
+        [&](int source, int i)
+            KOPIX_INLINE_LAMBDA { return place.row(source + 1) + position + distance[i]; });
     const auto results = m_reader.evaluate(
         fetched, [&](int i, int j) KOPIX_INLINE_LAMBDA { return channel_at(distance[i] + j); });
     Destination::store(m_destination, results, count,

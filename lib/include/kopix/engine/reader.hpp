@@ -62,7 +62,8 @@ class ReaderOf<Functor, std::index_sequence<Index...>, Sources...> {
 
   template <int Length, int Count, Aligned Packs, class OffsetOf>
   [[nodiscard]] KOPIX_INLINE Fetched<Length, Count> fetch([[maybe_unused]] const OffsetOf& offset_of) const {
-    return {{Sources::template fetch<Length, Count, Packs>(m_sources[Index], ForSource<OffsetOf>{offset_of, Index})}...};
+    return {{Sources::template fetch<Length, Count, Packs>(m_sources[Index],
+                                                           ForSource<OffsetOf>{offset_of, Index})}...};
   }
 
   template <int Length, int Count, class ChannelOf = NoChannel>
@@ -83,12 +84,14 @@ class ReaderOf<Functor, std::index_sequence<Index...>, Sources...> {
   struct Picked : Slot<Index, Block<typename Sources::Value, Length, Count>>... {};
 
   template <int Length, int Count, class PlacesOf>
-  [[nodiscard]] KOPIX_INLINE Picked<Length, Count> pick(const std::byte* scratch, const PlacesOf& places_of) const {
+  [[nodiscard]] KOPIX_INLINE Picked<Length, Count> pick(const std::byte* scratch,
+                                                        const PlacesOf& places_of) const {
     return {{Sources::pick(m_sources[Index], scratch, places_of(Index))}...};
   }
 
   template <int Length, int Count, class ChannelOf>
-  [[nodiscard]] KOPIX_INLINE auto apply(const Picked<Length, Count>& picked, const ChannelOf& channel_of) const {
+  [[nodiscard]] KOPIX_INLINE auto apply(const Picked<Length, Count>& picked,
+                                        const ChannelOf& channel_of) const {
     return combine<Length, Count>(channel_of, slot<Index>(picked)...);
   }
 

@@ -25,19 +25,23 @@ class Relayout {
   Relayout(const Walk& walk, const RelayoutPlan& plan, const Functor& functor)
       : Relayout(walk, plan, functor, std::make_index_sequence<sources>{}) {}
 
-  [[nodiscard]] int scratch_bytes() const { return m_tables_start + m_table_length * sources * int{sizeof(int)}; }
+  [[nodiscard]] int scratch_bytes() const {
+    return m_tables_start + m_table_length * sources * int{sizeof(int)};
+  }
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
     Tile tile = find(team);
     KOPIX_UNROLL
-    for (int source = 0; source < sources; ++source) tile.origins[source] = m_stagers[source].stage(team, tile.lines);
+    for (int source = 0; source < sources; ++source)
+      tile.origins[source] = m_stagers[source].stage(team, tile.lines);
     tabulate_groups(team, tile);
     team.barrier();
 
     const int runs = m_roles[row_role].extent * tile.layers;
     KOPIX_NO_UNROLL
-    for (int item = team.lane(); item < runs * m_items.divisor(); item += Team::threads) write_packs(tile, item);
+    for (int item = team.lane(); item < runs * m_items.divisor(); item += Team::threads)
+      write_packs(tile, item);
     if (m_ragged && tile.is_first) write_ends(team, tile, runs, m_alignment_bits, true);
     if (m_ragged && tile.remaining < m_run_length + (1 << m_alignment_bits)) {
       write_ends(team, tile, runs, length_bits, false);
@@ -70,7 +74,8 @@ class Relayout {
   };
 
   template <class Functor, std::size_t... Index>
-  Relayout(const Walk& walk, const RelayoutPlan& plan, const Functor& functor, std::index_sequence<Index...> /*sources*/)
+  Relayout(const Walk& walk, const RelayoutPlan& plan, const Functor& functor,
+           std::index_sequence<Index...> /*sources*/)
       : m_reader(functor, walk.sources()),
         m_stagers{{plan, plan.sources[Index], walk.sources()[Index]}...},
         m_destination{walk.operands[0].data, walk.operands[0].type},
@@ -89,7 +94,8 @@ class Relayout {
         m_tables_start(padded<pad>(plan.staged_bytes)) {
     for (int role = 0; role < tile_roles; ++role) {
       m_roles[role] = plan.roles[role];
-      for (int source = 0; source < sources; ++source) m_pitches[source][role] = plan.sources[source].pitches[role];
+      for (int source = 0; source < sources; ++source)
+        m_pitches[source][role] = plan.sources[source].pitches[role];
       if (const int axis = m_roles[role].axis; axis >= 0) {
         m_strides[role] = walk.operands[0].strides[axis];
         m_channel_steps[role] = static_cast<int>(walk.channel.steps[axis]);
@@ -116,7 +122,9 @@ class Relayout {
             static_cast<int>(smaller<std::int64_t>(remaining, 1 << 30)),
             clipped(m_roles[row_role], sums[row_track]),
             clipped(m_roles[layer_role], sums[layer_track]),
-            SourceReader::takes_channel ? static_cast<int>(channel_steps % static_cast<unsigned>(m_channels.divisor())) : 0,
+            SourceReader::takes_channel
+                ? static_cast<int>(channel_steps % static_cast<unsigned>(m_channels.divisor()))
+                : 0,
             reinterpret_cast<int*>(team.scratch() + m_tables_start),
             team.scratch(),
             {}};
@@ -135,7 +143,8 @@ class Relayout {
       KOPIX_UNROLL
       for (int source = 0; source < sources; ++source) {
         tile.tables[source * m_table_length + entry] =
-            column * m_pitches[source][column_role] + source_index(group_role, member) * m_pitches[source][group_role];
+            column * m_pitches[source][column_role] +
+            source_index(group_role, member) * m_pitches[source][group_role];
       }
     }
   }
@@ -152,9 +161,10 @@ class Relayout {
 
   /// Where the elements of the packs that start at `positions` lie in scratch.
   template <int Elements, int Packs>
-  [[nodiscard]] KOPIX_INLINE Block<int, Elements, Packs> places_of(const Tile& tile, const Run& run, int source,
+  [[nodiscard]] KOPIX_INLINE Block<int, Elements, Packs> places_of(const Tile& tile, const Run& run,
+                                                                   int source,
                                                                    const int (&positions)[Packs]) const {
-    const int(&pitches)[tile_roles] = m_pitches[source];
+    const int (&pitches)[tile_roles] = m_pitches[source];
     const int start = tile.origins[source] + source_index(row_role, run.row) * pitches[row_role] +
                       run.layer * pitches[layer_role];
     Block<int, Elements, Packs> places;
@@ -171,18 +181,21 @@ class Relayout {
         const auto [column, member] = m_group.divide(positions[i]);
         const int* const distances = tile.tables + source * m_table_length + member;
         KOPIX_UNROLL
-        for (int j = 0; j < Elements; ++j) places[i][j] = padded<pad>(start + column * pitches[column_role] + distances[j]);
+        for (int j = 0; j < Elements; ++j)
+          places[i][j] = padded<pad>(start + column * pitches[column_role] + distances[j]);
       }
     }
     return places;
   }
 
   template <int Elements, int Packs>
-  [[nodiscard]] KOPIX_INLINE auto results_at(const Tile& tile, const Run& run, const int (&positions)[Packs]) const {
-    const auto picked = m_reader.template pick<Elements, Packs>(tile.lines, [&](int source) KOPIX_INLINE_LAMBDA {
-      return places_of<Elements>(tile, run, source, positions);
-    });
-    const int first = tile.channel + run.row * m_channel_steps[row_role] + run.layer * m_channel_steps[layer_role];
+  [[nodiscard]] KOPIX_INLINE auto results_at(const Tile& tile, const Run& run,
+                                             const int (&positions)[Packs]) const {
+    const auto picked = m_reader.template pick<Elements, Packs>(
+        tile.lines,
+        [&](int source) KOPIX_INLINE_LAMBDA { return places_of<Elements>(tile, run, source, positions); });
+    const int first =
+        tile.channel + run.row * m_channel_steps[row_role] + run.layer * m_channel_steps[layer_role];
     const int step = m_channel_steps[column_role];
     if (!SourceReader::takes_channel || step == 0) {
       const int channel = m_channels.divide(first).remainder;
@@ -219,7 +232,8 @@ class Relayout {
       const Run run = run_of(tile, item >> bits);
       const int tail = run.begin + (larger(tile.remaining - run.begin, 0) & -Length);
       const int position[1] = {(heads ? 0 : tail) + (item & ((1 << bits) - 1))};
-      if (run.row >= tile.rows || position[0] >= smaller(heads ? run.begin : run.end, tile.remaining)) continue;
+      if (run.row >= tile.rows || position[0] >= smaller(heads ? run.begin : run.end, tile.remaining))
+        continue;
       Destination::scatter(
           m_destination, results_at<1>(tile, run, position), [](int, int) { return true; },
           [&](int, int) KOPIX_INLINE_LAMBDA { return run.offset + position[0]; });
@@ -264,7 +278,8 @@ struct RelayoutLaunch {
     // Padding adds a sixteenth at most, and the tables a little for each source.
     constexpr int table_bytes = sources * (max_group + pack) * int{sizeof(int)};
     return {.pack = pack,
-            // Tiles that share a 32-byte sector make the cache read it back; for narrow elements the cure costs more.
+            // Tiles that share a 32-byte sector make the cache read it back; for narrow elements the cure
+            // costs more.
             .alignment = is_gpu<Exec> && pack <= 4 ? 2 * pack : pack,
             .packs_per_item = packs_per_item,
             .tile_bytes = pack == access_bytes || sources > 1 ? 16'384 : 8192,

@@ -39,7 +39,9 @@ class Stager {
         m_run_bytes(std::abs(source.unit_bytes) * source.along.extent),
         m_view_bytes(std::abs(source.unit_bytes) * source.along.total),
         m_first_view_begin(source.unit_bytes < 0 ? m_run_bytes - m_view_bytes : 0) {
-    const auto bytes_along = [&](int axis) { return axis < 0 ? 0 : region.strides[axis] * size_of(region.type); };
+    const auto bytes_along = [&](int axis) {
+      return axis < 0 ? 0 : region.strides[axis] * size_of(region.type);
+    };
     m_strides[0] = bytes_along(m_across[0].axis);
     m_strides[1] = bytes_along(m_across[1].axis);
     for (const int axis : plan.order) {
@@ -63,7 +65,8 @@ class Stager {
     if (tile.view_begin > -chunk_bytes || tile.view_end < m_run_bytes + chunk_bytes) {
       KOPIX_NO_UNROLL
       for (int end = team.lane(); end < 2 * lines; end += Team::threads) {
-        copy_end(tile, scratch, end < lines ? end : end - lines, end < lines ? tile.view_begin : tile.view_end - 1);
+        copy_end(tile, scratch, end < lines ? end : end - lines,
+                 end < lines ? tile.view_begin : tile.view_end - 1);
       }
     }
     return tile.place + m_origin;
@@ -100,7 +103,8 @@ class Stager {
 
   [[nodiscard]] KOPIX_INLINE Line line_of(const Tile& tile, int number) const {
     const auto [second, first] = m_first_lines.divide(number);
-    return {tile.corner + static_cast<unsigned>(first) * m_strides[0] + static_cast<unsigned>(second) * m_strides[1],
+    return {tile.corner + static_cast<unsigned>(first) * m_strides[0] +
+                static_cast<unsigned>(second) * m_strides[1],
             tile.place + first * m_pitches[0] + second * m_pitches[1],
             first < tile.counts[0] && second < tile.counts[1]};
   }
@@ -139,7 +143,8 @@ class Stager {
     // Repeating a byte keeps the loads free of branches, so that all are in flight together.
     std::byte loaded[chunk_bytes];
     KOPIX_UNROLL
-    for (int i = 0; i < chunk_bytes; ++i) loaded[i] = m_data[line.offset + from + larger(begin, smaller(i, end - 1))];
+    for (int i = 0; i < chunk_bytes; ++i)
+      loaded[i] = m_data[line.offset + from + larger(begin, smaller(i, end - 1))];
     std::byte* const chunk = scratch + padded<Pad>(line.place + from);
     KOPIX_UNROLL
     for (int i = 0; i < chunk_bytes; ++i) chunk[i] = loaded[i];

@@ -148,7 +148,8 @@ struct StencilLaunch {
     return {.threads = threads,
             .batch_items = is_gpu<Exec> ? threads : 256,
             .scratch_bytes = scratch_for(exec, teams_per_multiprocessor),
-            .resident_teams = is_gpu<Exec> ? larger(exec.concurrency() / multiprocessor_threads, 1) * teams_per_multiprocessor
+            .resident_teams = is_gpu<Exec> ? larger(exec.concurrency() / multiprocessor_threads, 1) *
+                                                 teams_per_multiprocessor
                                            : exec.concurrency()};
   }
 };

@@ -64,17 +64,19 @@ class StencilLoader {
   [[nodiscard]] KOPIX_INLINE Cursor start(const std::int64_t* images, std::int64_t first_row, int bands,
                                           std::int64_t first_element, int elements) const {
     const int packs = (elements + depth - 1) / depth;
-    const Range inner =
-        m_packed ? blocks_within(first_element - m_margin, m_planes[0].width - 2 * m_margin, packs) : Range{0, 0};
-    Cursor cursor{{},
-                  first_element,
-                  first_row,
-                  first_row * m_row_bytes + (images[0] + first_element + inner.begin * depth) * m_element_bytes,
-                  kept_by_lane(packs - inner.size()),
-                  inner.size() * depth * m_element_bytes,
-                  inner,
-                  blocks_within(first_row, m_planes[0].rows, bands),
-                  SmallDivisor(larger(inner.size(), 1))};
+    const Range inner = m_packed
+                            ? blocks_within(first_element - m_margin, m_planes[0].width - 2 * m_margin, packs)
+                            : Range{0, 0};
+    Cursor cursor{
+        {},
+        first_element,
+        first_row,
+        first_row * m_row_bytes + (images[0] + first_element + inner.begin * depth) * m_element_bytes,
+        kept_by_lane(packs - inner.size()),
+        inner.size() * depth * m_element_bytes,
+        inner,
+        blocks_within(first_row, m_planes[0].rows, bands),
+        SmallDivisor(larger(inner.size(), 1))};
     KOPIX_UNROLL
     for (int source = 0; source < sources; ++source) cursor.images[source] = images[source];
     return cursor;
@@ -131,7 +133,7 @@ class StencilLoader {
       // A last turn mostly holds only the halo, which spares it to all warps but one.
       if (InFlight > 1 && (first & -warp_lanes) + (InFlight - 1) * Team::threads >= items) {
         load_turns<T, IsAligned, (InFlight > 1 ? InFlight - 1 : 1), Team::threads>(tile, cursor, bands.begin,
-                                                                                 first, items);
+                                                                                   first, items);
       } else {
         load_turns<T, IsAligned, InFlight, Team::threads>(tile, cursor, bands.begin, first, items);
       }
@@ -186,8 +188,8 @@ class StencilLoader {
         const auto fetched =
             m_reader.template fetch<depth, rows_at_once, Packs>([&](int source, int i) KOPIX_INLINE_LAMBDA {
               const std::int64_t stride = m_planes[source].row_stride;
-              return cursor.images[source] + cursor.first_element + column + (cursor.row + band * depth) * stride +
-                     (first + i) * stride;
+              return cursor.images[source] + cursor.first_element + column +
+                     (cursor.row + band * depth) * stride + (first + i) * stride;
             });
         const auto values = m_reader.evaluate(fetched);
         KOPIX_UNROLL
@@ -240,7 +242,8 @@ class StencilLoader {
     // Loading the first row in place of a constant keeps the loads free of branches.
     const auto loaded = m_reader.template gather<depth, 1>([&](int source, int, int i) KOPIX_INLINE_LAMBDA {
       const Plane& plane = m_planes[source];
-      return cursor.images[source] + column * plane.step + larger<std::int64_t>(rows[i], 0) * plane.row_stride;
+      return cursor.images[source] + column * plane.step +
+             larger<std::int64_t>(rows[i], 0) * plane.row_stride;
     });
     KOPIX_UNROLL
     for (int i = 0; i < depth; ++i) {

@@ -75,7 +75,8 @@ struct OutputBatch {
   int end_column;
 };
 
-/// A finish turns a block of quotients into what is stored. Only those that are `wanted(i, j)` are real pixels.
+/// A finish turns a block of quotients into what is stored. Only those that are `wanted(i, j)` are real
+/// pixels.
 struct NoFinish {
   template <class Quotients, class Wanted>
   KOPIX_INLINE const Quotients& operator()(const Quotients& quotients, const Wanted& /*wanted*/) const {
@@ -160,7 +161,8 @@ class VerticalPass {
     };
     Destination::scatter(m_destination, m_finish(m_divide.unplanted(quotients), wanted), wanted,
                          [&](int i, int j) KOPIX_INLINE_LAMBDA {
-                           return corner + (column + j * m_column_step) * m_plane.step + i * m_plane.row_stride;
+                           return corner + (column + j * m_column_step) * m_plane.step +
+                                  i * m_plane.row_stride;
                          });
   }
 

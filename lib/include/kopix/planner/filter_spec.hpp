@@ -27,7 +27,8 @@ enum class Accumulator : std::uint8_t {
   f64,
 };
 
-/// The types that a filter's arithmetic starts from and ends in. A functor may stand between either and memory.
+/// The types that a filter's arithmetic starts from and ends in. A functor may stand between either and
+/// memory.
 struct FilterEnds {
   ElementType loaded = ElementType::f32;
   ElementType stored = ElementType::f32;
