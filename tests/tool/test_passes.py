@@ -48,7 +48,8 @@ def test_a_dark_lies_as_the_image_does_at_its_step(kopix, pixels):
     image, dark = pixels((30, 50)), pixels((50, 30))
     np.save("in.npy", image)
     np.save("dark.npy", dark)
-    result = kopix.result("in.npy", *"transpose crop --rows 5:45 correct --dark dark.npy".split())
+    steps = "transpose crop --rows 5:45 correct --dark dark.npy"
+    result = kopix.result("in.npy", *steps.split())
     assert_array_equal(result, (image.T.astype("f4") - dark)[5:45], strict=True)
     unturned = "run in.npy out.npy transpose correct --dark in.npy"
     kopix.refuses(*unturned.split(), saying=["put correct before transpose"])
