@@ -14,12 +14,36 @@ constexpr std::string_view operation = "pipeline";
 
 /// Without a flat, the dark stands in for it, so that one kernel serves both.
 template <class Working>
-struct Correction {
+struct Correction : TakesBlocks {
   FlatField<Working> flat_field;
   bool has_flat;
 
-  KOPIX_INLINE Working operator()(Working raw, Working dark, Working flat) const {
-    return flat_field.of_differences(raw - dark, has_flat ? flat - dark : Working{1});
+  template <int Length, int Count>
+  KOPIX_INLINE Block<Working, Length, Count> operator()(const Block<Working, Length, Count>& raw,
+                                                        const Block<Working, Length, Count>& dark,
+                                                        const Block<Working, Length, Count>& flat) const {
+    Block<Working, Length, Count> results;
+    const auto set_each = [&](const auto& formula) KOPIX_INLINE_LAMBDA {
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        KOPIX_UNROLL
+        for (int j = 0; j < Length; ++j) {
+          results[i][j] = formula(raw[i][j] - dark[i][j], flat[i][j] - dark[i][j]);
+        }
+      }
+    };
+    if (!has_flat) {
+      set_each([](Working signal, Working /*gain*/) KOPIX_INLINE_LAMBDA { return signal; });
+      return results;
+    }
+    bool ordinary = true;
+    set_each([&](Working signal, Working gain)
+                 KOPIX_INLINE_LAMBDA { return ordinary_quotient(signal, gain, ordinary); });
+    if (!ordinary) {
+      set_each([&](Working signal, Working gain)
+                   KOPIX_INLINE_LAMBDA { return flat_field.of_differences(signal, gain); });
+    }
+    return results;
   }
 };
 
@@ -56,7 +80,7 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
       checked_spec({{"raw", raw}, {"dark", dark}, {"flat", third}}, destination, options, {working, working});
   const auto run = [&]<class Working, class Calibration>(Working /*zero*/, Calibration /*access*/) {
     run_stencil<Working, AnyTypeAs<Working>, AnyTypeAs<Working>, Calibration, Calibration>(
-        exec, operation, spec, Correction<Working>{{static_cast<Working>(options.fill)}, flat.has_value()},
+        exec, operation, spec, Correction<Working>{{}, {static_cast<Working>(options.fill)}, flat.has_value()},
         Rescale<Working>(rescaling_of(options, destination)));
   };
   if (working == ElementType::f32 && dark.type == working && third.type == working) {

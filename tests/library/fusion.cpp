@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <kopix/fusion.hpp>
 
 #include "guarded_image.hpp"
@@ -108,6 +110,31 @@ TEST_CASE("a pipeline gives the very bits of three calls") {
   kopix::convert(Exec(), apart.view(), apart.view(), {.scale = 255, .offset = 0.25});
   const bool same = fused.values() == apart.values();
   CHECK(same);
+}
+
+TEST_CASE("a pipeline rounds its division correctly at every magnitude") {
+  Random random(66);
+  const Shape shape{1, 1200, 256};
+  // Neighbours share a magnitude, since they share the choice of how to divide.
+  const auto draw = [&](int rows_per_magnitude) {
+    Values values;
+    for (int row = 0; row < shape.rows; ++row) {
+      const int exponent = row / rows_per_magnitude % 15 * 19 - 141;
+      for (int col = 0; col < shape.cols; ++col) {
+        const double mantissa = random.one_of(std::array{1.0, 2 - 0x1p-23, random.real(1, 2), random.real(1, 2)});
+        values.push_back(static_cast<float>(std::ldexp(mantissa, exponent)));
+      }
+    }
+    return values;
+  };
+  const GuardedImage raw(f32, shape, draw(4));
+  const GuardedImage flat(f32, shape, draw(60));
+  const GuardedImage dark(f32, shape, Values(static_cast<std::size_t>(shape.elements())));
+  const GuardedImage result(f32, shape);
+  kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), result.view(), {});
+  result.check([&](const Position& at) {
+    return reference::correct(raw.original(), dark.original(), flat.original(), f32, 0, at);
+  });
 }
 
 TEST_CASE("a pipeline at an origin reads the ghost cells of every source") {

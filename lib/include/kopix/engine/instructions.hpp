@@ -77,6 +77,29 @@ KOPIX_INLINE T quotient(T value, T divisor, [[maybe_unused]] T reciprocal) {
 #endif
 }
 
+/// value / divisor, unless it clears `ordinary`, as it may for a divisor that is not positive or for extreme
+/// operands. A GPU's own division branches for those, which keeps neighbouring divisions from overlapping.
+template <class T>
+KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    constexpr float low = 0x1p-40F;
+    constexpr float high = 0x1p40F;
+    ordinary &= (divisor >= low) & (divisor <= high) & (fabsf(value) <= high) &
+                ((fabsf(value) >= low) | (__float_as_uint(value) == 0));
+    // The steps of nvcc's own division.
+    float reciprocal;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(divisor));
+    reciprocal = fmaf(reciprocal, fmaf(-divisor, reciprocal, 1.0F), reciprocal);
+    return quotient<true>(value, divisor, reciprocal);
+  } else
+#endif
+  {
+    ordinary &= divisor > 0;
+    return value / divisor;
+  }
+}
+
 /// whole + word, exactly, where `whole` lies between -2^52 and 0.
 KOPIX_INLINE double add_word(double whole, std::uint32_t word) {
   // Planting the word in the mantissa of 2^52 spares the slow conversion unit.

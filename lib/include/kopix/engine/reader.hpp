@@ -14,6 +14,9 @@ namespace kopix::detail {
 /// A functor that derives from this gets the element's channel as its first argument.
 struct TakesChannel {};
 
+/// A functor that derives from this gets whole Blocks, and returns one.
+struct TakesBlocks {};
+
 struct Identity {
   template <class T>
   KOPIX_INLINE T operator()(T value) const {
@@ -119,6 +122,12 @@ class ReaderOf<Functor, std::index_sequence<Index...>, Sources...> {
     } else {
       return m_functor(values...);
     }
+  }
+
+  template <int Length, int Count, class ChannelOf, class... Blocks>
+    requires std::is_base_of_v<TakesBlocks, Functor>
+  [[nodiscard]] KOPIX_INLINE auto combine(const ChannelOf& /*channel_of*/, const Blocks&... blocks) const {
+    return m_functor(blocks...);
   }
 
   template <int Length, int Count, class ChannelOf, class... Blocks>
