@@ -22,11 +22,10 @@ class Planner {
  public:
   Planner(const Source& input, ReadOptions options)
       : m_path(input.path),
-        m_image(input.reader->contents()),
+        m_input(input.reader->contents()),
+        m_image(m_input),
         m_uncropped(m_image.shape),
-        m_options(std::move(options)) {
-    m_options.like = m_image;
-  }
+        m_options(std::move(options)) {}
 
   Stage plan(const Step& step) {
     Stage stage{.step = step, .result = {}, .dark = std::nullopt, .flat = std::nullopt};
@@ -76,7 +75,12 @@ class Planner {
 
   /// After a crop, a dark or flat may be cropped already, or have the input's size.
   [[nodiscard]] Calibration open_calibration(const Path& path) const {
-    const Source source = open_as(input_format(path, m_options), path, m_options);
+    const Format& format = input_format(path, m_options);
+    ReadOptions options = m_options;
+    // A raw file cannot say which way it lies, so it keeps the input's shape, and is refused if that differs.
+    options.like = m_input;
+    if (format.name != "raw") options.like->shape = m_uncropped;
+    const Source source = open_as(format, path, options);
     const Shape shape = source.reader->contents().shape;
     if (same_frame_size(shape, m_uncropped)) return {.source = source, .origin = m_origin};
     if (same_frame_size(shape, m_image.shape)) return {.source = source, .origin = {}};
@@ -87,6 +91,7 @@ class Planner {
   }
 
   Path m_path;
+  Contents m_input;
   Contents m_image;
   /// The image before the crops since the last turn, and where it lies in that.
   Shape m_uncropped;

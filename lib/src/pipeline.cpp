@@ -80,7 +80,8 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
       checked_spec({{"raw", raw}, {"dark", dark}, {"flat", third}}, destination, options, {working, working});
   const auto run = [&]<class Working, class Calibration>(Working /*zero*/, Calibration /*access*/) {
     run_stencil<Working, AnyTypeAs<Working>, AnyTypeAs<Working>, Calibration, Calibration>(
-        exec, operation, spec, Correction<Working>{{}, {static_cast<Working>(options.fill)}, flat.has_value()},
+        exec, operation, spec,
+        Correction<Working>{{}, {static_cast<Working>(options.fill)}, flat.has_value()},
         Rescale<Working>(rescaling_of(options, destination)));
   };
   if (working == ElementType::f32 && dark.type == working && third.type == working) {

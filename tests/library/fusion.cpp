@@ -121,7 +121,8 @@ TEST_CASE("a pipeline rounds its division correctly at every magnitude") {
     for (int row = 0; row < shape.rows; ++row) {
       const int exponent = row / rows_per_magnitude % 15 * 19 - 141;
       for (int col = 0; col < shape.cols; ++col) {
-        const double mantissa = random.one_of(std::array{1.0, 2 - 0x1p-23, random.real(1, 2), random.real(1, 2)});
+        const double mantissa =
+            random.one_of(std::array{1.0, 2 - 0x1p-23, random.real(1, 2), random.real(1, 2)});
         values.push_back(static_cast<float>(std::ldexp(mantissa, exponent)));
       }
     }

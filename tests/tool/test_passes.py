@@ -55,6 +55,17 @@ def test_a_dark_lies_as_the_image_does_at_its_step(kopix, pixels):
     kopix.refuses(*unturned.split(), saying=["put correct before transpose"])
 
 
+def test_after_a_turn_a_stack_of_darks_is_read_by_the_turned_shape(kopix, pixels):
+    image, darks = pixels((6, 9)), np.stack([pixels((9, 6))] * 6)
+    np.save("in.npy", image)
+    np.save("darks.npy", darks)
+    result = kopix.result("in.npy", "transpose", "correct", "--dark", "darks.npy")
+    assert_array_equal(result, image.T.astype("f4") - darks[0], strict=True)
+    darks.tofile("darks.raw")
+    of_unknown_shape = "run in.npy out.npy transpose correct --dark darks.raw"
+    kopix.refuses(*of_unknown_shape.split(), saying=["darks.raw", "put correct before transpose"])
+
+
 @pytest.mark.parametrize(
     ("steps", "passes"),
     [
