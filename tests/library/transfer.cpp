@@ -8,10 +8,10 @@ namespace {
 /// Sends a region of a host image to the device and back into a second one, which must change nowhere else.
 template <class HostSpace>
 void check_round_trip(Random& random, bool staged) {
-  const kopix::Staging staging(random.one_of(std::array{4096U, 5001U, 1U << 20U}));
-  const std::int64_t side = random.one_of(std::array{9, 150});
+  const kopix::Staging staging(random.one_of(std::to_array({4096U, 5001U, 1U << 20U})));
+  const std::int64_t side = random.one_of(std::to_array({9, 150}));
   const Shape whole{random.integer(1, 2), side, side, random.integer(1, 3)};
-  const auto channels = random.one_of(std::array{kopix::Channels::interleaved, kopix::Channels::planar});
+  const auto channels = random.one_of(std::to_array({kopix::Channels::interleaved, kopix::Channels::planar}));
   const kopix::Image<std::uint16_t, HostSpace> sent("sent", whole, channels);
   const kopix::Image<std::uint16_t, HostSpace> received("received", whole, channels);
   const auto pixel = [](const auto& image, const Position& at) -> std::uint16_t& {
@@ -22,7 +22,7 @@ void check_round_trip(Random& random, bool staged) {
     pixel(received, at) = 0;
   });
   const std::int64_t cols = random.one_of(std::array<std::int64_t, 3>{1, 3, side - 2});
-  const int degrees = random.one_of(std::array{0, 0, 90, 180});
+  const int degrees = random.one_of(std::to_array({0, 0, 90, 180}));
   const auto part = [&](const auto& image) { return image.roi(1, 2, side - 1, cols).rotated(degrees); };
   const GuardedImage device(ElementType::u16, part(sent).shape(), random.placement());
   INFO(device, ", turned by ", degrees, ", staged ", staged);
