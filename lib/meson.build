@@ -48,6 +48,12 @@ endif
 kopix_includes = include_directories('include')
 plain_sources = files(
   'src/planner/checks.cpp',
+  'src/planner/fft_blueprint.cpp',
+  'src/planner/fft_schedule.cpp',
+  'src/planner/fft_sizes.cpp',
+  'src/planner/fft_split.cpp',
+  'src/planner/fft_tables.cpp',
+  'src/planner/fft_tile.cpp',
   'src/planner/filter_spec.cpp',
   'src/planner/map_plan.cpp',
   'src/planner/overlap.cpp',
@@ -55,11 +61,14 @@ plain_sources = files(
   'src/planner/stencil_plan.cpp',
   'src/planner/transfer_plan.cpp',
   'src/planner/walk.cpp',
+  'src/fft_shapes.cpp',
+  'src/planes.cpp',
   'src/region.cpp',
   'src/taps.cpp',
 )
 kernel_sources = files(
   'src/filter.cpp',
+  'src/fft.cpp',
   'src/pipeline.cpp',
   'src/convert_pairs.cpp',
   'src/arithmetic.cpp',

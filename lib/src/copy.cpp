@@ -6,6 +6,7 @@
 
 #include <kopix/engine/map.hpp>
 #include <kopix/planner/checks.hpp>
+#include <kopix/planner/real_bits.hpp>
 #include <kopix/rearrange.hpp>
 
 #include "dispatch.hpp"
@@ -33,6 +34,17 @@ void copy_bits(const Exec& exec, std::string_view operation, const Walk& walk) {
     using Bits = Exactly<BitsOf<decltype(zero)>>;
     run_map<Signature<Bits, Bits>>(exec, operation, walk, Identity{});
   });
+}
+
+template <class Exec>
+void checked_copy(const Exec& exec, std::string_view operation, std::string_view source_name,
+                  const Region& source, const Region& destination, InPlace in_place) {
+  check_same_type(operation, source, destination);
+  check_destination(operation, destination);
+  const Region matched = match_shape(operation, source_name, source, destination);
+  check_overlap(operation, "source", matched, destination, in_place);
+  as_real_bits(matched, destination,
+               [&](const Region& from, const Region& to) { copy_bits(exec, operation, make_walk(std::array{to, from})); });
 }
 
 constexpr std::string_view reorder_name = "reorder_channels";
@@ -83,17 +95,12 @@ bool reorder_in_tiles(const Exec& exec, Region source, Region destination, std::
 
 template <class Exec>
 void run_copy(const Exec& exec, std::string_view operation, const Region& source, const Region& destination) {
-  check_same_type(operation, source, destination);
-  copy_bits(exec, operation, pointwise_walk(operation, {{"source", source}}, destination));
+  checked_copy(exec, operation, "source", source, destination, InPlace::allowed);
 }
 
 template <class Exec>
 void run_turn(const Exec& exec, std::string_view operation, const Region& turned, const Region& destination) {
-  check_same_type(operation, turned, destination);
-  check_destination(operation, destination);
-  const Region matched = match_shape(operation, "the turned source", turned, destination);
-  check_overlap(operation, "source", matched, destination, InPlace::refused);
-  copy_bits(exec, operation, make_walk(std::array{destination, matched}));
+  checked_copy(exec, operation, "the turned source", turned, destination, InPlace::refused);
 }
 
 template <class Exec>

@@ -66,6 +66,14 @@ std::span<std::byte> bytes_spanned(const Region& region) {
   return {lowest, highest + size_of(region.type)};
 }
 
+Region complex_part(const Region& region, int part) {
+  Region parts = region;
+  parts.type = real_type(region.type);
+  if (!region.empty()) parts.data += part * size_of(parts.type);
+  for (std::int64_t& stride : parts.strides) stride *= 2;
+  return parts;
+}
+
 void check_shape(std::string_view operation, const Shape& shape) {
   std::int64_t elements = 1;
   for (const std::int64_t extent : per_axis(shape)) {

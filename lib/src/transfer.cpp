@@ -5,6 +5,7 @@
 #include <kopix/copy.hpp>
 #include <kopix/planner/checks.hpp>
 #include <kopix/planner/overlap.hpp>
+#include <kopix/planner/real_bits.hpp>
 
 #include "dispatch.hpp"
 
@@ -56,7 +57,9 @@ void run_transfer(const Exec& exec, Direction direction, const Region& source, c
     const Region matched = match_shape(operation, "source", source, destination);
     check_overlap(operation, "source", matched, destination, InPlace::allowed);
     if (coincide(matched, destination)) return;
-    transfer(copy_engine(exec, operation), direction, matched, destination, room);
+    as_real_bits(matched, destination, [&](const Region& from, const Region& to) {
+      transfer(copy_engine(exec, operation), direction, from, to, room);
+    });
   }
 }
 

@@ -94,14 +94,14 @@ auto as_nchw(const View& view) {
 }
 
 /// An unmanaged LayoutStride View indexed (frame, row, column, channel). Flipped and broadcast images throw.
-template <Element T, class MemorySpace>
+template <AnyElement T, class MemorySpace>
 auto to_view(const ImageView<T, MemorySpace>& image) {
   return detail::strided_view<T****, detail::frame_axis, detail::row_axis, detail::col_axis,
                               detail::channel_axis>("to_view", image);
 }
 
 /// The same, indexed (row, column), for an image of one frame and one channel.
-template <Element T, class MemorySpace>
+template <AnyElement T, class MemorySpace>
 auto to_view_2d(const ImageView<T, MemorySpace>& image) {
   if (image.frames() != 1 || image.channels() != 1) {
     detail::fail("to_view_2d", "the image is ", image.shape(), "; pick one frame and one channel first");

@@ -19,8 +19,8 @@ template <class Exec, class Source, class Destination>
 void copy(const Exec& exec, const Source& source, const Destination& destination) {
   static_assert(detail::same_elements<Source, Destination>,
                 "kopix: copy needs the same element type on both sides; use kopix::convert");
-  detail::run_copy(detail::precompiled(exec), "copy", detail::readable<Exec>(source),
-                   detail::writable<Exec>(destination));
+  detail::run_copy(detail::precompiled(exec), "copy", detail::any_readable<Exec>(source),
+                   detail::any_writable<Exec>(destination));
 }
 
 /// Sets every element to `value`, rounded and saturated to the destination's type.

@@ -23,7 +23,7 @@ class Image : public ImageView<T, MemorySpace> {
   Image() = default;
 
   Image(const std::string& label, const Shape& shape, Channels channels = Channels::interleaved)
-    requires Element<T>
+    requires AnyElement<T>
       : Image(detail::allocate<MemorySpace>(label, element_type_of<T>, shape, channels), channels) {}
 
   Image(const std::string& label, ElementType type, const Shape& shape,

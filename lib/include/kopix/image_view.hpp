@@ -20,8 +20,9 @@ namespace kopix {
 template <class T, class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space>
 class ImageView {
   static_assert(
-      Element<T> || std::is_void_v<T>,
-      "kopix: the element type must be uint8_t, uint16_t, int16_t, uint32_t, int32_t, float or double");
+      AnyElement<T> || std::is_void_v<T>,
+      "kopix: the element type must be uint8_t, uint16_t, int16_t, uint32_t, int32_t, float or double, "
+      "or a Kokkos::complex of float or double");
   static_assert(Kokkos::is_memory_space_v<MemorySpace>,
                 "kopix: the second argument of ImageView must be a Kokkos memory space");
 
@@ -33,16 +34,16 @@ class ImageView {
 
   /// Gapless pixels in (frame, row, column, channel) order.
   ImageView(T* data, const Shape& shape)
-    requires Element<T>
+    requires AnyElement<T>
       : ImageView(detail::make_dense_region(data, element_type_of<T>, shape)) {}
 
   /// Interleaved channels, with rows `pitch` apart and frames `shape.rows` rows apart.
   ImageView(T* data, const Shape& shape, BytePitch pitch)
-    requires Element<T>
+    requires AnyElement<T>
       : ImageView(detail::make_pitched_region(data, element_type_of<T>, shape, pitch)) {}
 
   ImageView(T* data, const Shape& shape, const Strides& strides)
-    requires Element<T>
+    requires AnyElement<T>
       : ImageView(detail::make_region(data, element_type_of<T>, shape, strides)) {}
 
   ImageView(T* data, ElementType type, const Shape& shape, const Strides& strides)
@@ -68,7 +69,7 @@ class ImageView {
 
   KOKKOS_FUNCTION std::add_lvalue_reference_t<T> operator()(std::int64_t frame, std::int64_t row,
                                                             std::int64_t col, std::int64_t channel) const
-    requires Element<T>
+    requires AnyElement<T>
   {
     return m_data[frame * m_strides.frame + row * m_strides.row + col * m_strides.col +
                   channel * m_strides.channel];
@@ -76,7 +77,7 @@ class ImageView {
 
   /// A pixel of the first frame and channel.
   KOKKOS_FUNCTION std::add_lvalue_reference_t<T> operator()(std::int64_t row, std::int64_t col) const
-    requires Element<T>
+    requires AnyElement<T>
   {
     return (*this)(0, row, col, 0);
   }
@@ -123,8 +124,12 @@ class ImageView {
     return ImageView(detail::broadcast(region_of(*this), shape));
   }
 
+  /// The parts of complex elements, as real images. Throws Error if a run-time type is real.
+  [[nodiscard]] auto real() const { return part("real", 0); }
+  [[nodiscard]] auto imag() const { return part("imag", 1); }
+
   /// The typed view of a run-time-typed one. Throws Error if it holds another type.
-  template <Element Typed>
+  template <AnyElement Typed>
     requires std::is_void_v<T>
   [[nodiscard]] auto as() const {
     if (m_type != element_type_of<Typed>) {
@@ -154,8 +159,20 @@ class ImageView {
   }
   [[nodiscard]] ImageView flipped(int axis) const { return ImageView(region_of(*this).flipped(axis)); }
 
+  [[nodiscard]] auto part(const char* operation, int index) const {
+    static_assert(!Element<T>, "kopix: only a complex image has real and imaginary parts");
+    if (!is_complex(m_type)) detail::fail(operation, "the view holds ", m_type, ", which is not complex");
+    using Real = std::conditional_t<std::is_same_v<const T, const Kokkos::complex<float>>, float,
+                                    std::conditional_t<std::is_void_v<T>, void, double>>;
+    return ImageView<std::conditional_t<std::is_const_v<T>, const Real, Real>, MemorySpace>(
+        detail::complex_part(region_of(*this), index));
+  }
+
+  template <class, class>
+  friend class ImageView;
+
   static constexpr ElementType default_type =
-      element_type_of<std::conditional_t<Element<T>, T, std::uint8_t>>;
+      element_type_of<std::conditional_t<AnyElement<T>, T, std::uint8_t>>;
 
   T* m_data = nullptr;
   Shape m_shape;

@@ -7,6 +7,7 @@
 #include <kopix/convert.hpp>
 #include <kopix/copy.hpp>
 #include <kopix/correct.hpp>
+#include <kopix/fft.hpp>
 #include <kopix/filter.hpp>
 #include <kopix/filter_plan.hpp>
 #include <kopix/image.hpp>

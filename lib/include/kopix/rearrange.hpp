@@ -23,7 +23,7 @@ void turn(const Exec& exec, std::string_view operation, const Turned& turned,
   static_assert(same_elements<Turned, Destination>,
                 "kopix: both sides need the same element type; pass a transposed, flipped or rotated view to "
                 "kopix::convert");
-  run_turn(precompiled(exec), operation, readable<Exec>(turned), writable<Exec>(destination));
+  run_turn(precompiled(exec), operation, any_readable<Exec>(turned), any_writable<Exec>(destination));
 }
 
 }  // namespace detail

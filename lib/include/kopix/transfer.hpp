@@ -56,8 +56,8 @@ void upload_through(std::span<std::byte> staging, const Exec& exec, const Source
                     const Destination& destination) {
   static_assert(same_elements<Source, Destination>,
                 "kopix: upload needs the same element type on both sides");
-  run_transfer(precompiled(exec), Direction::upload, readable<Kokkos::DefaultHostExecutionSpace>(host_source),
-               writable<Exec>(destination), {owns_gaps<Source> && owns_gaps<Destination>, staging});
+  run_transfer(precompiled(exec), Direction::upload, any_readable<Kokkos::DefaultHostExecutionSpace>(host_source),
+               any_writable<Exec>(destination), {owns_gaps<Source> && owns_gaps<Destination>, staging});
 }
 
 template <class Exec, class Source, class Destination>
@@ -65,8 +65,8 @@ void download_through(std::span<std::byte> staging, const Exec& exec, const Sour
                       const Destination& host_destination) {
   static_assert(same_elements<Source, Destination>,
                 "kopix: download needs the same element type on both sides");
-  run_transfer(precompiled(exec), Direction::download, readable<Exec>(source),
-               writable<Kokkos::DefaultHostExecutionSpace>(host_destination),
+  run_transfer(precompiled(exec), Direction::download, any_readable<Exec>(source),
+               any_writable<Kokkos::DefaultHostExecutionSpace>(host_destination),
                {owns_gaps<Source> && owns_gaps<Destination>, staging});
 }
 

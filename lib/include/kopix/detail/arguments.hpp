@@ -42,8 +42,9 @@ const Exec& precompiled(const Exec& exec) {
   return exec;
 }
 
+/// For the operations that take complex elements too.
 template <class Exec, class Argument>
-Region readable(const Argument& argument) {
+Region any_readable(const Argument& argument) {
   static_assert(
       can_reach<Exec, Argument>,
       "kopix: this execution space cannot reach the View's memory. Move the pixels with kopix::upload or "
@@ -52,10 +53,31 @@ Region readable(const Argument& argument) {
 }
 
 template <class Exec, class Argument>
-Region writable(const Argument& argument) {
+Region any_writable(const Argument& argument) {
   static_assert(!std::is_const_v<typename ImageOf<Argument>::value_type>,
                 "kopix: the destination's elements must not be const");
-  return readable<Exec>(argument);
+  return any_readable<Exec>(argument);
+}
+
+template <class Argument>
+Region real_only(const Region& region) {
+  static_assert(!ComplexElement<ElementOf<Argument>>,
+                "kopix: this operation takes real elements; pass image.real() or image.imag()");
+  if (is_complex(region.type)) {
+    fail("ImageView", "this operation takes real elements, but a view of ", region.shape(), " holds ",
+         region.type, "; pass its real() or imag()");
+  }
+  return region;
+}
+
+template <class Exec, class Argument>
+Region readable(const Argument& argument) {
+  return real_only<Argument>(any_readable<Exec>(argument));
+}
+
+template <class Exec, class Argument>
+Region writable(const Argument& argument) {
+  return real_only<Argument>(any_writable<Exec>(argument));
 }
 
 }  // namespace kopix::detail

@@ -45,6 +45,9 @@ inline PerAxis per_axis(const Strides& strides) {
 /// From the lowest byte of a region that is not empty to its highest, gaps included.
 std::span<std::byte> bytes_spanned(const Region& region);
 
+/// The real (0) or imaginary (1) parts of a complex region.
+Region complex_part(const Region& region, int part);
+
 /// Refuses negative extents and shapes whose bytes 64 bits cannot count.
 void check_shape(std::string_view operation, const Shape& shape);
 

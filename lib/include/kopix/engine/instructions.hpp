@@ -16,19 +16,34 @@
 #ifdef __CUDA_ARCH__
 #define KOPIX_UNROLL _Pragma("unroll")
 #define KOPIX_NO_UNROLL _Pragma("unroll 1")
+#define KOPIX_UNROLL_TWICE _Pragma("unroll 2")
 #define KOPIX_VECTORISE _Pragma("unroll")
 #elif defined(__CUDACC__)
 // nvcc's front end rejects GCC's pragma, so the host pass relies on -O3.
 #define KOPIX_UNROLL
 #define KOPIX_NO_UNROLL
+#define KOPIX_UNROLL_TWICE
 #define KOPIX_VECTORISE _Pragma("omp simd")
 #else
 #define KOPIX_UNROLL _Pragma("GCC unroll 16")
 #define KOPIX_NO_UNROLL
+#define KOPIX_UNROLL_TWICE
 #define KOPIX_VECTORISE _Pragma("omp simd")
 #endif
 
 namespace kopix::detail {
+
+#ifdef __CUDA_ARCH__
+inline constexpr bool compiling_for_device = true;
+#else
+inline constexpr bool compiling_for_device = false;
+#endif
+
+#ifdef __AVX__
+inline constexpr int host_vector_bytes = 32;
+#else
+inline constexpr int host_vector_bytes = 16;
+#endif
 
 template <class To, class From>
 KOPIX_INLINE To same_bits(const From& from) {
@@ -301,6 +316,53 @@ KOPIX_INLINE void store_words(void* address, const std::uint32_t* words) {
 #else
   std::memcpy(address, words, Bytes);
 #endif
+}
+
+/// Loads from a table that no kernel writes.
+template <class T>
+KOPIX_INLINE T load_table(const T* address) {
+#ifdef __CUDA_ARCH__
+  using Words = std::conditional_t<sizeof(T) == 4, unsigned, std::conditional_t<sizeof(T) == 8, uint2, uint4>>;
+  return same_bits<T>(__ldg(reinterpret_cast<const Words*>(address)));
+#else
+  return *address;
+#endif
+}
+
+/// Loads an aligned complex number, or gives 0. It bypasses the first cache, which is left to tables.
+template <class Point>
+KOPIX_INLINE Point load_point_if(bool wanted, const void* address) {
+  Point point{};
+#ifdef __CUDA_ARCH__
+  const auto global = __cvta_generic_to_global(address);
+  if constexpr (sizeof(Point) == 8) {
+    asm volatile("{.reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.L1::no_allocate.v2.f32 {%0, %1}, [%3];}"
+                 : "+f"(point.re), "+f"(point.im)
+                 : "r"(int{wanted}), "l"(global));
+  } else {
+    asm volatile("{.reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.L1::no_allocate.v2.f64 {%0, %1}, [%3];}"
+                 : "+d"(point.re), "+d"(point.im)
+                 : "r"(int{wanted}), "l"(global));
+  }
+#else
+  if (wanted) std::memcpy(&point, address, sizeof point);
+#endif
+  return point;
+}
+
+template <class Point>
+KOPIX_INLINE void store_point(void* address, const Point& point) {
+  struct Words {
+    std::uint32_t word[sizeof(Point) / 4];
+  };
+  store_words<sizeof(Point)>(address, same_bits<Words>(point).word);
+}
+
+template <class Real, class T>
+KOPIX_INLINE Real load_element_if(bool wanted, const T* data, std::int64_t offset) {
+  T element = 0;
+  if (wanted) element = data[offset];
+  return static_cast<Real>(element);
 }
 
 /// Reads Count elements from consecutive 32-bit words.

@@ -94,8 +94,13 @@ class Team {
   std::byte* m_scratch;
 };
 
-/// Kokkos aligns scratch to 8 bytes; kernels want 16.
-inline constexpr int scratch_alignment = 16;
+/// Kokkos aligns scratch to 8 bytes; kernels want a GPU's widest access, or a host's cache line.
+template <int Threads>
+inline constexpr int scratch_alignment = Threads > 1 ? 16 : 64;
+
+/// A host's first level holds 32 KiB, and its second is the same memory.
+template <int Threads>
+inline constexpr int scratch_level = Threads > 1 ? 0 : 1;
 
 /// The most scratch that each of `teams` teams may have. Kokkos refuses a launch unless that many fit one
 /// multiprocessor, beside its own share of each, and gives a host team 32 KiB.
@@ -118,7 +123,8 @@ struct WithTeam {
 
   template <class Member>
   KOPIX_INLINE void operator()(const Member& member) const {
-    void* const scratch = as_scratch(member.team_shmem().get_shmem_aligned(scratch_bytes, scratch_alignment));
+    void* const scratch = as_scratch(
+        member.team_scratch(scratch_level<Threads>).get_shmem_aligned(scratch_bytes, scratch_alignment<Threads>));
     kernel(Team<Member, Threads>(member, static_cast<std::byte*>(scratch)));
   }
 };
@@ -129,7 +135,7 @@ void launch_teams(const Exec& exec, const Label& label, std::int64_t count, int 
                   const Kernel& kernel) {
   Kokkos::TeamPolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<Threads, MinTeams>, LightWeight>
       policy(exec, static_cast<int>(count), Threads);
-  policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes + scratch_alignment));
+  policy.set_scratch_size(scratch_level<Threads>, Kokkos::PerTeam(scratch_bytes + scratch_alignment<Threads>));
   Kokkos::parallel_for(label.text(), policy, WithTeam<Threads, Kernel>{kernel, scratch_bytes});
 }
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <kopix/options.hpp>
+#include <kopix/shape.hpp>
+
+namespace kopix {
+
+/// `horizontal` transforms each row, and `vertical` each column.
+enum class FftAxes : std::uint8_t { both, horizontal, vertical };
+
+/// Which transform divides by the number of points; with `ortho` both divide by its root. The names are NumPy's.
+enum class FftNorm : std::uint8_t { backward, ortho, forward };
+
+struct FftOptions {
+  FftAxes axes = FftAxes::both;
+  FftNorm norm = FftNorm::backward;
+};
+
+/// The most points along an axis that is transformed.
+inline constexpr std::int64_t max_fft_length = std::int64_t{1} << 24;
+
+/// The shape of a real signal's half spectrum: n / 2 + 1 of its n columns, or of its rows for `vertical`.
+Shape half_spectrum_shape(const Shape& signal_shape, FftAxes axes = FftAxes::both);
+
+/// The least size from `size` on that has no prime factor above 13. Such sizes transform fastest.
+std::int64_t next_fast_size(std::int64_t size);
+
+}  // namespace kopix

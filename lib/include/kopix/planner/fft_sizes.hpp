@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace kopix::detail {
+
+/// The butterflies that run in registers.
+using FftRadices = std::integer_sequence<int, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 16>;
+inline constexpr int largest_radix = 16;
+
+/// The product of the prime factors that have no butterfly. A length is smooth if that is 1.
+std::int64_t rough_part(std::int64_t length);
+
+/// The fewest radices whose product is a smooth length, largest first. None exceeds `largest`, unless a prime
+/// factor does.
+std::vector<int> radices_of(int length, int largest = largest_radix);
+
+/// The most nearly equal `count` factors of at most `largest`, largest first; none if there are no such.
+std::vector<int> even_factors(int length, int count, int largest);
+
+/// The least smooth length that is no shorter.
+std::int64_t next_smooth(std::int64_t length);
+
+/// The cheapest smooth length, of at most `longest`, for Bluestein's convolution; 0 if there is none.
+int convolution_length(int length, int longest);
+
+}  // namespace kopix::detail
