@@ -36,7 +36,7 @@ endif
 
 # A parent project gets the library alone, unless it asks for more.
 extras = {}
-foreach name : ['tool', 'tests', 'examples', 'benchmarks', 'npp']
+foreach name : ['tool', 'tests', 'examples', 'benchmarks', 'npp', 'fftw']
   extras += {name: get_option(name).disable_auto_if(meson.is_subproject())}
 endforeach
 

@@ -17,7 +17,7 @@ using kopix::detail::Region;
 /// Enqueues one call. An empty one means that a peer has nothing for this job.
 using Call = std::function<void()>;
 
-enum class Operation : std::uint8_t { convert, subtract, correct, filter, copy, pipeline };
+enum class Operation : std::uint8_t { convert, subtract, correct, filter, copy, pipeline, fourier };
 
 struct Peer {
   std::string name;
@@ -37,15 +37,20 @@ struct Job {
   Call call;
   /// If there is one, it takes the place of the other peers.
   Peer peer = {};
+  /// Throws if the result is wrong. Without it, pixels are compared with the scalar reference.
+  std::function<void()> check = {};
 };
 
 struct Case {
   std::string name;
   std::function<Job()> make;
+  int samples = 20;
 };
 
 std::vector<Case> arithmetic_cases();
 std::vector<Case> moving_cases();
+/// With the series behind the plot in docs/performance.md, named squares/side.
+std::vector<Case> fourier_cases();
 /// The series behind docs/layout.md, named layout/question/series/value.
 std::vector<Case> layout_cases();
 

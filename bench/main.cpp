@@ -44,6 +44,7 @@ reference::Expected expected_at(const Job& job, const std::vector<HostCopy>& sou
       return reference::pipeline({sources[0].region, sources[1].region, sources[2].region}, to,
                                  {.filter = job.filter, .scale = job.convert.scale}, at);
     case Operation::filter:
+    case Operation::fourier:
       break;
   }
   return reference::filter(sources[0].region, to, job.filter, at);
@@ -51,6 +52,10 @@ reference::Expected expected_at(const Job& job, const std::vector<HostCopy>& sou
 
 /// Runs the job once, and compares random pixels with the reference, many of them near the edges.
 void check(const Job& job) {
+  if (job.check) {
+    job.call();
+    return job.check();
+  }
   std::vector<HostCopy> sources(job.sources.size());
   std::ranges::transform(job.sources, sources.begin(), host_copy);
   job.call();
@@ -112,7 +117,7 @@ void measure(benchmark::State& state, const Case& measured) {
   }
   const double seconds = total / static_cast<double>(state.iterations());
   const double rate = least_bytes(job) / seconds;
-  const double copy = copy_rate();
+  static const double copy = copy_rate();
   state.counters["GB_per_s"] = rate / 1e9;
   state.counters["of_copy"] = rate / copy;
   const auto compare = [&](const Peer& peer) {
@@ -120,6 +125,7 @@ void measure(benchmark::State& state, const Case& measured) {
     state.SetLabel("peer: " + peer.name);
   };
   if (job.peer.call) return compare(job.peer);
+  if (job.operation == Operation::fourier) return;
 #ifdef KOPIX_WITH_MDRANGE
   if (const Call plain = mdrange_call(job)) {
     compare({"MDRangePolicy", plain});
@@ -131,14 +137,14 @@ void measure(benchmark::State& state, const Case& measured) {
 
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
-  for (const auto& group : {arithmetic_cases(), moving_cases(), layout_cases()}) {
+  for (const auto& group : {arithmetic_cases(), moving_cases(), fourier_cases(), layout_cases()}) {
     cases.insert(cases.end(), group.begin(), group.end());
   }
   return cases;
 }
 
 int run_benchmarks(int argc, char** argv) {
-  benchmark::SetBenchmarkFilter("-layout/");
+  benchmark::SetBenchmarkFilter("-layout/|squares/");
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::AddCustomContext("device", device_name());
@@ -156,7 +162,7 @@ int run_benchmarks(int argc, char** argv) {
     const std::string name = on_gpu() ? each.name : "cpu_" + each.name;
     benchmark::RegisterBenchmark(name.c_str(), run)
         ->UseManualTime()
-        ->Iterations(20)
+        ->Iterations(each.samples)
         ->Unit(benchmark::kMicrosecond);
   }
   benchmark::RunSpecifiedBenchmarks();

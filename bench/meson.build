@@ -3,7 +3,7 @@ if not google_benchmark.found()
   subdir_done()
 endif
 
-bench_kernel_sources = files('arithmetic_cases.cpp', 'device.cpp', 'layout_cases.cpp', 'moving_cases.cpp')
+bench_kernel_sources = files('arithmetic_cases.cpp', 'device.cpp', 'fourier_cases.cpp', 'layout_cases.cpp', 'moving_cases.cpp')
 bench_plain_sources = files('main.cpp')
 peer_deps = []
 peers = []
@@ -17,6 +17,22 @@ if have_npp
   bench_kernel_sources += files('peer_npp.cpp')
   peer_deps += npp
   peers += 'NPP'
+endif
+
+cufft_option = get_option('cufft').require(use_cuda, error_message: 'cuFFT needs a Kokkos with CUDA')
+cufft = dependency('cuda', modules: ['cufft'], required: cufft_option)
+if cufft.found()
+  bench_kernel_sources += files('peer_cufft.cpp')
+  peer_deps += cufft
+  peers += 'CUFFT'
+endif
+
+single_fftw = dependency('fftw3f', required: get_option('fftw'), include_type: 'system')
+fftw_threads = cpp.find_library('fftw3f_omp', required: get_option('fftw'))
+if single_fftw.found() and fftw_threads.found()
+  bench_plain_sources += files('peer_fftw.cpp')
+  peer_deps += [single_fftw, fftw_threads]
+  peers += 'FFTW'
 endif
 
 # Debian's pkg-config file for OpenCV comes only with all of its modules; two are enough here.

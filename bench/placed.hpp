@@ -26,6 +26,12 @@ Placed<T> whole(const kopix::Shape& shape, kopix::Channels channels = kopix::Cha
   return {image, image.view()};
 }
 
+template <class T, class Space = Kokkos::DefaultExecutionSpace::memory_space>
+Placed<T, Space> dense(const kopix::Shape& shape) {
+  const kopix::Image<T, Space> memory("image", {1, 1, shape.elements()});
+  return {memory, {memory.data(), shape}};
+}
+
 /// One frame with one channel, whose rows lie `pitch` elements apart and start at column `first`.
 template <class T, class Space = Kokkos::DefaultExecutionSpace::memory_space>
 Placed<T, Space> placed(const kopix::Shape& shape, std::int64_t pitch, std::int64_t first = 0) {

@@ -61,7 +61,7 @@ plain_sources = files(
   'src/planner/stencil_plan.cpp',
   'src/planner/transfer_plan.cpp',
   'src/planner/walk.cpp',
-  'src/fft_shapes.cpp',
+  'src/fft_options.cpp',
   'src/planes.cpp',
   'src/region.cpp',
   'src/taps.cpp',
@@ -75,6 +75,8 @@ kernel_sources = files(
   'src/convert.cpp',
   'src/copy.cpp',
   'src/correct.cpp',
+  'src/spectrum.cpp',
+  'src/convolve.cpp',
   'src/filter_plan.cpp',
   'src/transfer.cpp',
 )

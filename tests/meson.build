@@ -4,11 +4,14 @@ reference_dep = declare_dependency(
   link_with: static_library(
     'reference',
     'support/reference.cpp',
+    'support/reference_fourier.cpp',
     include_directories: kopix_includes,
     cpp_args: '-ffp-contract=off',
     build_by_default: false,
   ),
 )
+
+fftw = dependency('fftw3', required: extras['fftw'], include_type: 'system')
 
 doctest = dependency('doctest', required: extras['tests'], include_type: 'system')
 if not doctest.found()
@@ -16,6 +19,7 @@ if not doctest.found()
 endif
 
 test_sources = files(
+  'library/fft.cpp',
   'library/filter.cpp',
   'library/fusion.cpp',
   'library/large.cpp',
@@ -25,17 +29,22 @@ test_sources = files(
   'library/refusals.cpp',
   'library/relayout.cpp',
   'library/spaces.cpp',
+  'library/spectrum.cpp',
   'library/transfer.cpp',
   'library/views.cpp',
   'support/guarded_image.cpp',
   'support/main.cpp',
+  'support/signals.cpp',
 )
+if fftw.found()
+  test_sources += files('library/fft_large.cpp')
+endif
 library_tests = executable(
   'kopix-tests',
   use_cuda ? as_cuda.process(test_sources) : test_sources,
   'library/planner.cpp',
   'library/transfer_plan.cpp',
-  dependencies: [kopix_dep, reference_dep, doctest],
+  dependencies: [kopix_dep, reference_dep, doctest, fftw],
   kwargs: kokkos_target,
 )
 
@@ -48,11 +57,17 @@ library_suites = [
   'relayout',
   'filter',
   'fusion',
+  'fft',
+  'fft lengths',
+  'spectrum',
   'refusals',
   'manners',
   'spaces',
   'large',
 ]
+if fftw.found()
+  library_suites += 'fft large'
+endif
 foreach suite : library_suites
   test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
 endforeach

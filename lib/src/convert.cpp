@@ -51,7 +51,7 @@ class Coefficient {
 };
 
 template <class Working, class Exec>
-void convert_channels(const Exec& exec, const Region& source, const Region& destination,
+void convert_channels(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
                       const Coefficient& scale, const Coefficient& offset, bool truncate) {
   const bool varies = scale.varies() || offset.varies();
   const std::int64_t channels = destination.extents[channel_axis];
@@ -67,14 +67,14 @@ void convert_channels(const Exec& exec, const Region& source, const Region& dest
     const std::array operands{destination.sliced(channel_axis, first, count),
                               source.sliced(channel_axis, first, count)};
     run_map<Signature<AnyTypeAs<Working>, AnyTypeAs<Working>>>(
-        exec, "convert", make_walk(operands, varies ? TrackChannel::yes : TrackChannel::no), functor);
+        exec, operation, make_walk(operands, varies ? TrackChannel::yes : TrackChannel::no), functor);
   }
 }
 
 }  // namespace
 
 template <class Exec>
-void run_convert(const Exec& exec, const Region& source, const Region& destination,
+void run_convert(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
                  const ConvertOptions& options) {
   const ElementType working = working_type(source.type, destination.type);
   const std::int64_t channels = destination.extents[channel_axis];
@@ -83,19 +83,19 @@ void run_convert(const Exec& exec, const Region& source, const Region& destinati
   const bool truncate = options.rounding == Rounding::truncate && is_integer(destination.type);
   const bool plain = !truncate && !scale.varies() && !offset.varies();
   if (plain && source.type == destination.type && options.scale == 1.0 && options.offset == 0.0) {
-    return run_copy(exec, "convert", source, destination);
+    return run_copy(exec, operation, source, destination);
   }
 
-  const Walk walk = pointwise_walk("convert", {{"source", source}}, destination);
-  if (plain) return convert_pair(exec, walk, options.scale, options.offset);
+  const Walk walk = pointwise_walk(operation, {{"source", source}}, destination);
+  if (plain) return convert_pair(exec, operation, walk, options.scale, options.offset);
   with_working_type(working, [&](auto zero) {
-    convert_channels<decltype(zero)>(exec, broadcast(source, destination.shape()), destination, scale, offset,
+    convert_channels<decltype(zero)>(exec, operation, broadcast(source, destination.shape()), destination, scale, offset,
                                      truncate);
   });
 }
 
 #define KOPIX_INSTANTIATE(Exec) \
-  template void run_convert(const Exec&, const Region&, const Region&, const ConvertOptions&);
+  template void run_convert(const Exec&, std::string_view, const Region&, const Region&, const ConvertOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 
 }  // namespace kopix::detail

@@ -75,7 +75,7 @@ TEST_CASE("operations launch labelled kernels on the caller's instance, and do n
       CHECK(kernel.label.starts_with("kopix::" + operation.name + "::"));
       CHECK(kernel.instance == tools::device_id(exec));
     }
-    CHECK(pixels_unlike(exec, result, operation.expected) == 0);
+    CHECK(pixels_unlike(exec, result, operation.expected, operation.relative_error) == 0);
   }
 }
 

@@ -35,7 +35,7 @@ TEST_CASE("host images work on the host execution space") {
     INFO(operation.name);
     kopix::fill(host, result, -1);
     operation.call(host);
-    CHECK(pixels_unlike(host, kopix::image(result), operation.expected) == 0);
+    CHECK(pixels_unlike(host, kopix::image(result), operation.expected, operation.relative_error) == 0);
   }
 }
 #endif
@@ -67,7 +67,7 @@ TEST_CASE("every operation replays from a CUDA graph") {
     const cudaGraphExec_t replay = record(exec, [&] { operation.call(exec); });
     kopix::fill(exec, result, -1);
     CHECK(cudaGraphLaunch(replay, exec.cuda_stream()) == cudaSuccess);
-    CHECK(pixels_unlike(exec, result, operation.expected) == 0);
+    CHECK(pixels_unlike(exec, result, operation.expected, operation.relative_error) == 0);
     cudaGraphExecDestroy(replay);
   }
 }

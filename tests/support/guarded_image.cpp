@@ -54,6 +54,14 @@ Region moved(Region region, const std::byte* from, std::byte* to) {
   return region;
 }
 
+/// Visits each real number in order; a complex element is two.
+void for_each_number(const Region& region, const std::function<void(const Region&, const Position&)>& visit) {
+  const kopix::detail::Planes planes = kopix::detail::planes_of(region);
+  reference::for_each_position(region.shape(), [&](const Position& at) {
+    for (const Region& part : planes.present()) visit(part, at);
+  });
+}
+
 }  // namespace
 
 double Random::element(ElementType type) {
@@ -88,7 +96,7 @@ GuardedImage::GuardedImage(ElementType type, const Shape& shape, const Placement
 GuardedImage::GuardedImage(ElementType type, const Shape& shape, const Values& values,
                            const Placement& placement)
     : GuardedImage(type, shape, placement) {
-  REQUIRE(std::ssize(values) == shape.elements());
+  REQUIRE(std::ssize(values) == shape.elements() * (is_complex(type) ? 2 : 1));
   assign([next = values.begin()]() mutable { return *next++; });
 }
 
@@ -97,8 +105,7 @@ GuardedImage::~GuardedImage() {
 }
 
 void GuardedImage::assign(const std::function<double()>& next_value) {
-  reference::for_each_position(m_original.shape(),
-                               [&](const Position& at) { reference::set(m_original, at, next_value()); });
+  for_each_number(m_original, [&](const Region& part, const Position& at) { reference::set(part, at, next_value()); });
   allow_guards();
   Kokkos::deep_copy(m_device, host_view(m_host));
   forbid_guards();
@@ -134,9 +141,9 @@ Values GuardedImage::values() const {
   forbid_guards();
   const Region pixels = moved(m_original, m_host.data(), bytes.data());
   Values values;
-  reference::for_each_position(pixels.shape(), [&](const Position& at) {
-    values.push_back(reference::get(pixels, at));
-    std::fill_n(reference::address(pixels, at), size_of(pixels.type), guard);
+  for_each_number(pixels, [&](const Region& part, const Position& at) {
+    values.push_back(reference::get(part, at));
+    std::fill_n(reference::address(part, at), size_of(part.type), guard);
   });
   const bool guards_intact = std::ranges::count(bytes, guard) == std::ssize(bytes);
   REQUIRE_MESSAGE(guards_intact, *this);

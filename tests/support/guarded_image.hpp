@@ -70,7 +70,7 @@ class GuardedImage {
  public:
   GuardedImage(ElementType type, const Shape& shape, const Placement& placement = {});
   GuardedImage(ElementType type, const Shape& shape, const Placement& placement, Random& random);
-  /// `values` are in (frame, row, column, channel) order.
+  /// `values` are in (frame, row, column, channel) order, and a complex element takes two.
   GuardedImage(ElementType type, const Shape& shape, const Values& values, const Placement& placement = {});
   GuardedImage(const GuardedImage&) = delete;
   GuardedImage& operator=(const GuardedImage&) = delete;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -22,6 +23,7 @@ struct Operation {
   std::function<void(const Space&)> call;
   /// What the call leaves in every pixel of the result.
   double expected;
+  double relative_error = 0;
 };
 
 /// Every operation, on constant images. Add each new one here, and the tests of manners take it up.
@@ -41,8 +43,22 @@ std::vector<Operation<Space>> all_operations(
   const kopix::Image<float, Memory> turned("turned", out.transposed().shape());
   kopix::fill(space, turned, 20);
   const kopix::FilterPlan plan(space, out.shape(), kopix::as_filter(kopix::BoxOptions{.size = 71}));
+  const kopix::FftPlan fourier(space, out.shape(), kopix::ElementType::c64);
+  const kopix::FftPlan real_fourier(space, out.shape(), kopix::ElementType::f32);
+  const kopix::Image<float, Memory> other("other", out.shape());
+  const auto gain = dark.roi(0, 0, out.rows(), out.cols() / 2 + 1);
+  const kopix::ConvolutionPlan convolution(space, out.shape(), kopix::ElementType::f32, dark.roi(0, 0, 2, 3));
+  // The spectrum of a single bright pixel is constant.
+  const auto spike = constant(0.0F);
+  kopix::fill(space, spike.roi(0, 0, 1, 1), 3);
   space.fence();
   return {
+      {"fft", [=](const Space& exec) { kopix::fft(exec, spike, kopix::split_complex(out, other), fourier); }, 3},
+      {"fourier_filter", [=](const Space& exec) { kopix::fourier_filter(exec, raw, gain, out, real_fourier); }, 300, 1e-5},
+      {"convolve", [=](const Space& exec) { kopix::convolve(exec, raw, out, convolution); }, 1800, 1e-5},
+      {"fftshift", [=](const Space& exec) { kopix::fftshift(exec, dark, out); }, 10},
+      {"power_spectrum", [=](const Space& exec) { kopix::power_spectrum(exec, kopix::split_complex(dark, flat), out); }, 2600},
+      {"butterworth", [=](const Space& exec) { kopix::butterworth(exec, out, out.shape(), {}); }, 1},
       {"copy", [=](const Space& exec) { kopix::copy(exec, dark, out); }, 10},
       {"copy", [=](const Space& exec) { kopix::copy(exec, flat.flipped_horizontally(), out); }, 50},
       {"copy", [=](const Space& exec) { kopix::copy(exec, turned.transposed(), out); }, 20},
@@ -79,13 +95,15 @@ std::vector<Operation<Space>> all_operations(
 template <class Space>
 std::int64_t pixels_unlike(const Space& exec,
                            const kopix::ImageView<float, typename Space::memory_space>& image,
-                           double expected) {
+                           double expected, double relative_error = 0) {
   const kopix::Image<float, Kokkos::HostSpace> host("host", image.shape());
   kopix::download(exec, image, host);
   exec.fence();
   std::int64_t unlike = 0;
   for (std::int64_t row = 0; row < host.rows(); ++row) {
-    for (std::int64_t col = 0; col < host.cols(); ++col) unlike += host(row, col) == expected ? 0 : 1;
+    for (std::int64_t col = 0; col < host.cols(); ++col) {
+ unlike += std::abs(host(row, col) - expected) <= relative_error * std::abs(expected) ? 0 : 1;
+}
   }
   return unlike;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include <kopix/detail/arguments.hpp>
 #include <kopix/options.hpp>
 
@@ -7,7 +9,7 @@ namespace kopix {
 namespace detail {
 
 template <class Exec>
-void run_convert(const Exec& exec, const Region& source, const Region& destination,
+void run_convert(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
                  const ConvertOptions& options);
 
 }  // namespace detail
@@ -17,7 +19,7 @@ void run_convert(const Exec& exec, const Region& source, const Region& destinati
 template <class Exec, class Source, class Destination>
 void convert(const Exec& exec, const Source& source, const Destination& destination,
              const ConvertOptions& options = {}) {
-  detail::run_convert(detail::precompiled(exec), detail::readable<Exec>(source),
+  detail::run_convert(detail::precompiled(exec), "convert", detail::readable<Exec>(source),
                       detail::writable<Exec>(destination), options);
 }
 

@@ -19,6 +19,36 @@ struct FftOptions {
   FftNorm norm = FftNorm::backward;
 };
 
+struct FftShiftOptions {
+  FftAxes axes = FftAxes::both;
+};
+
+struct PowerOptions {
+  /// Also does fftshift.
+  bool centred = false;
+  /// Gives ln(1 + power).
+  bool log = false;
+};
+
+struct WindowOptions {
+  FftAxes axes = FftAxes::both;
+  /// Otherwise the window is symmetric, and 0 at both ends, as NumPy's hanning.
+  bool periodic = false;
+};
+
+/// The gain at f cycles per pixel is 1 / (1 + (low / f)^(2 order)) / (1 + (f / high)^(2 order)).
+struct BandpassOptions {
+  /// 0 keeps the mean.
+  double low = 0.0;
+  std::optional<double> high = {};
+  std::int64_t order = 2;
+};
+
+struct ConvolveOptions {
+  Border border = Border::reflect;
+  double border_value = 0.0;
+};
+
 /// The most points along an axis that is transformed.
 inline constexpr std::int64_t max_fft_length = std::int64_t{1} << 24;
 
@@ -28,4 +58,9 @@ Shape half_spectrum_shape(const Shape& signal_shape, FftAxes axes = FftAxes::bot
 /// The least size from `size` on that has no prime factor above 13. Such sizes transform fastest.
 std::int64_t next_fast_size(std::int64_t size);
 
+namespace detail {
+
+void check_bandpass_options(const BandpassOptions& options);
+
+}  // namespace detail
 }  // namespace kopix

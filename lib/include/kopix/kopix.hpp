@@ -1,10 +1,11 @@
 #pragma once
 
-// Every precompiled operation. <kopix/map.hpp>, which compiles a kernel for your functor, is separate.
+// Every precompiled operation. The headers that compile a kernel for your functor are separate.
 
 #include <kopix/adapters.hpp>
 #include <kopix/arithmetic.hpp>
 #include <kopix/convert.hpp>
+#include <kopix/convolve.hpp>
 #include <kopix/copy.hpp>
 #include <kopix/correct.hpp>
 #include <kopix/fft.hpp>
@@ -13,4 +14,5 @@
 #include <kopix/image.hpp>
 #include <kopix/pipeline.hpp>
 #include <kopix/rearrange.hpp>
+#include <kopix/spectrum.hpp>
 #include <kopix/transfer.hpp>

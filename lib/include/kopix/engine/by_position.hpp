@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <string_view>
+
+#include <kopix/engine/launch.hpp>
+#include <kopix/engine/odometer.hpp>
+#include <kopix/planner/integers.hpp>
+
+// For values that depend on where they lie, such as windows and borders. A thread takes one element, so this is
+// no engine for whole stacks.
+
+namespace kopix::detail {
+
+/// Indices by axis.
+using Indices = std::int64_t[axis_count];
+
+template <class Body>
+struct PositionKernel {
+  Odometer<axis_count> odometer;
+  Indices first;
+  Body body;
+
+  KOPIX_INLINE void operator()(int number) const {
+    Indices at;
+    odometer.read(number, at);
+    KOPIX_UNROLL
+    for (int axis = 0; axis < axis_count; ++axis) at[axis] += first[axis];
+    body(at);
+  }
+};
+
+/// Reaches the elements of a region by their indices.
+template <class T>
+class Indexed {
+ public:
+  explicit Indexed(const Region& region) : m_data(reinterpret_cast<T*>(region.data)) {
+    std::ranges::copy(region.strides, m_strides);
+  }
+
+  KOPIX_INLINE T& operator[](const Indices& at) const {
+    return m_data[at[0] * m_strides[0] + at[1] * m_strides[1] + at[2] * m_strides[2] + at[3] * m_strides[3]];
+  }
+
+ private:
+  T* m_data;
+  Indices m_strides = {};
+};
+
+/// Calls body(at) for each element of `part`, in the order of its memory; `first` is its first element's place.
+template <class Exec, class Body>
+void for_each_position(const Exec& exec, std::string_view operation, const Region& part, const PerAxis& first,
+                       const Body& body) {
+  if (part.empty()) return;
+  if (part.shape().elements() > max_work_items) {
+    const auto axis = static_cast<int>(std::ranges::max_element(part.extents) - part.extents.begin());
+    const std::int64_t half = part.extents[axis] / 2;
+    PerAxis middle = first;
+    middle[axis] += half;
+    for_each_position(exec, operation, part.sliced(axis, 0, half), first, body);
+    return for_each_position(exec, operation, part.sliced(axis, half, part.extents[axis] - half), middle, body);
+  }
+  std::array<int, axis_count> order{channel_axis, col_axis, row_axis, frame_axis};
+  std::ranges::sort(order, {}, [&](int axis) { return std::abs(part.strides[axis]); });
+  PositionKernel<Body> kernel{{}, {first[0], first[1], first[2], first[3]}, body};
+  for (const int axis : order) {
+    kernel.odometer.add_axis(part.extents[axis], [&](int track) { return track == axis ? 1 : 0; });
+  }
+  launch_items<256, 1>(exec, {operation, "positions"}, part.shape().elements(), kernel);
+}
+
+}  // namespace kopix::detail
