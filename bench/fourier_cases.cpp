@@ -77,8 +77,7 @@ Peer library_peer([[maybe_unused]] const FourierJob& job) {
 
 Job transform_job(const FourierJob& job, const Planes& signal, const Planes& spectrum, Call call) {
   for (const Region& part : signal.present()) randomise(part, -1, 1);
-  Job made{.operation = Operation::fourier,
-           .sources = {signal.present().begin(), signal.present().end()},
+  Job made{.sources = {signal.present().begin(), signal.present().end()},
            .destination = spectrum.real(),
            .call = std::move(call),
            .peer = library_peer(job),
@@ -179,8 +178,7 @@ Job filter_job(const Shape& shape) {
       if (!(std::abs(sum / 16.0 - found(at.row, at.col)) < 0.05)) throw std::runtime_error("wrong pixel");
     });
   };
-  return {.operation = Operation::fourier,
-          .sources = {randomised(raw.view)},
+  return {.sources = {randomised(raw.view)},
           .destination = region_of(result.view),
           .call = [=] { kopix::fourier_filter(Exec(), raw.view, gain, result.view, plan); },
           .peer = library_peer({Kind::filter, shape}),

@@ -17,7 +17,7 @@ using kopix::detail::Region;
 /// Enqueues one call. An empty one means that a peer has nothing for this job.
 using Call = std::function<void()>;
 
-enum class Operation : std::uint8_t { convert, subtract, correct, filter, copy, pipeline, fourier };
+enum class Operation : std::uint8_t { convert, subtract, correct, filter, copy, pipeline };
 
 struct Peer {
   std::string name;
@@ -37,7 +37,7 @@ struct Job {
   Call call;
   /// If there is one, it takes the place of the other peers.
   Peer peer = {};
-  /// Throws if the result is wrong. Without it, pixels are compared with the scalar reference.
+  /// Throws if the result is wrong. It stands in for `operation`, which the reference and the peers go by.
   std::function<void()> check = {};
 };
 

@@ -44,7 +44,6 @@ reference::Expected expected_at(const Job& job, const std::vector<HostCopy>& sou
       return reference::pipeline({sources[0].region, sources[1].region, sources[2].region}, to,
                                  {.filter = job.filter, .scale = job.convert.scale}, at);
     case Operation::filter:
-    case Operation::fourier:
       break;
   }
   return reference::filter(sources[0].region, to, job.filter, at);
@@ -125,7 +124,7 @@ void measure(benchmark::State& state, const Case& measured) {
     state.SetLabel("peer: " + peer.name);
   };
   if (job.peer.call) return compare(job.peer);
-  if (job.operation == Operation::fourier) return;
+  if (job.check) return;
 #ifdef KOPIX_WITH_MDRANGE
   if (const Call plain = mdrange_call(job)) {
     compare({"MDRangePolicy", plain});

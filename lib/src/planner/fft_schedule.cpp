@@ -111,6 +111,7 @@ class Scheduler {
     first.ends[read_side].buffer = FftBuffer::home;
     first.ends[read_side].limit = length;
     FftStep& chirped = first.steps.front();
+    chirped.by_line = true;
     chirped.frequency_step = first.frequency_step = static_cast<int>(first.ends[read_side].along);
     chirped.twiddles = m_tables.add({FactorTable::Kind::chirp, padded, chirped.radix, length});
     FftStep& turning = passes.back().steps.back();

@@ -170,6 +170,7 @@ class TilePlanner {
     const int radix = digits.radix(digit);
     const int length = done * digits.above(digit + 1);
     return {.radix = static_cast<std::uint8_t>(radix),
+            .by_line = done > 1,
             .leg_cells = static_cast<std::uint16_t>(digits.stride(digit)),
             .leg_points = static_cast<std::uint16_t>(digits.length() / radix),
             .entries = added(entries),

@@ -229,9 +229,9 @@ class FftWorker {
   KOPIX_INLINE static int factor_place(int index, int radix) { return (index & -factor_group) * (radix - 1) + index; }
 
   template <int Radix>
-  KOPIX_INLINE void multiply(Cell (&legs)[Radix], int start, int index) const {
-    if (Width == 1 || m_one_frequency) {
-      const Point* const factors = table(start) + factor_place(m_frequencies[0] + index, Radix);
+  KOPIX_INLINE void multiply(Cell (&legs)[Radix], int start, bool by_line, int index) const {
+    if (Width == 1 || m_one_frequency || !by_line) {
+      const Point* const factors = table(start) + factor_place((by_line ? m_frequencies[0] : 0) + index, Radix);
       KOPIX_UNROLL
       for (int leg = 0; leg < Radix; ++leg) legs[leg] = legs[leg] * shared_factor(factors + leg * factor_group);
     } else {
@@ -281,13 +281,13 @@ class FftWorker {
         for (int leg = 0; leg < Radix; ++leg) legs[leg] = cells[leg * step.leg_cells];
       }
 
-      if (has_twiddles && !step.twiddles_last) multiply(legs, step.twiddles, index);
+      if (has_twiddles && !step.twiddles_last) multiply(legs, step.twiddles, step.by_line, index);
       butterfly(legs);
       if (step.kernel != no_table) {
-        multiply(legs, step.kernel, index);
+        multiply(legs, step.kernel, step.by_line, index);
         butterfly(legs);
       }
-      if (has_twiddles && (step.twiddles_last || step.kernel != no_table)) multiply(legs, step.twiddles, index);
+      if (has_twiddles && (step.twiddles_last || step.kernel != no_table)) multiply(legs, step.twiddles, step.by_line, index);
 
       if (Width == 1 && stores) {
         const Side& side = m_pass.sides[write_side];

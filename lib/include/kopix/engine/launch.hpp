@@ -123,8 +123,10 @@ struct WithTeam {
 
   template <class Member>
   KOPIX_INLINE void operator()(const Member& member) const {
+    // A copy, since Kokkos takes a reference and device code has none to a host's constant.
+    const int level = scratch_level<Threads>;
     void* const scratch = as_scratch(
-        member.team_scratch(scratch_level<Threads>).get_shmem_aligned(scratch_bytes, scratch_alignment<Threads>));
+        member.team_scratch(level).get_shmem_aligned(scratch_bytes, scratch_alignment<Threads>));
     kernel(Team<Member, Threads>(member, static_cast<std::byte*>(scratch)));
   }
 };

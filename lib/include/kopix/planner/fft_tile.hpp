@@ -56,12 +56,13 @@ struct FftStep {
   bool across = false;
   /// Transposing a step swaps its twiddles and its butterflies.
   bool twiddles_last = false;
+  bool by_line = false;
   std::uint16_t leg_cells = 0;
   /// How far apart the legs are in memory, for the first and the last step of a line.
   std::uint16_t leg_points = 0;
   /// One for each butterfly's first leg. Untangling has a second run after it, for the mirror images.
   Entries entries;
-  /// Factors are indexed by the line's frequency plus this times the entry's place.
+  /// Factors are indexed by this times the entry's place, plus the line's frequency if `by_line`.
   int frequency_step = 0;
   int twiddles = no_table;
   /// With Bluestein's kernel spectrum, the step multiplies by it and goes on with its own transpose.
