@@ -29,16 +29,30 @@ class Planner {
 
   Stage plan(const Step& step) {
     Stage stage{.step = step, .result = {}, .dark = std::nullopt, .flat = std::nullopt};
+    check_complex(step);
     if (const auto* correct = std::get_if<CorrectStep>(&step.action)) {
       stage.dark = open_calibration(correct->dark);
       if (correct->flat) stage.flat = open_calibration(*correct->flat);
     }
     std::visit([&](const auto& action) { follow(action, stage); }, step.action);
     stage.result = m_image;
+    m_last_step = step.name;
     return stage;
   }
 
  private:
+  void check_complex(const Step& step) const {
+    const bool needs_real = std::holds_alternative<CorrectStep>(step.action) ||
+                            std::holds_alternative<FilterStep>(step.action) ||
+                            std::holds_alternative<ConvertStep>(step.action);
+    if (needs_real && is_complex(m_image.type)) {
+      fail(m_path, step.name, " needs real pixels, but the image is complex at that step; ifft --real and spectrum give real ones");
+    }
+    if (std::holds_alternative<SpectrumStep>(step.action) && m_last_step == "fft") {
+      fail<UsageError>(m_path, "spectrum does its own transform; leave out the fft before it");
+    }
+  }
+
   void follow(const CropStep& crop, const Stage& /*stage*/) {
     m_image.shape.rows = cropped(crop.rows, m_image.shape.rows, "--rows", "rows");
     m_image.shape.cols = cropped(crop.cols, m_image.shape.cols, "--cols", "columns");
@@ -64,6 +78,14 @@ class Planner {
   }
   void follow(const ConvertStep& convert, const Stage& /*stage*/) { m_image.type = convert.type; }
 
+  void follow(const FftStep& fft, const Stage& /*stage*/) {
+    m_image.type = fft.real_part ? working_type(m_image.type) : complex_type(m_image.type);
+  }
+  void follow(const SpectrumStep& /*spectrum*/, const Stage& /*stage*/) { m_image.type = working_type(m_image.type); }
+  void follow(const BandpassStep& /*bandpass*/, const Stage& /*stage*/) {
+    if (!is_complex(m_image.type)) m_image.type = working_type(m_image.type);
+  }
+
   std::int64_t cropped(const Range& range, std::int64_t extent, const char* option, const char* unit) const {
     const std::int64_t end = range.end.value_or(extent);
     if (range.begin >= extent || end > extent) {
@@ -82,6 +104,7 @@ class Planner {
     if (format.name != "raw") options.like->shape = m_uncropped;
     const Source source = open_as(format, path, options);
     const Shape shape = source.reader->contents().shape;
+    if (is_complex(source.reader->contents().type)) fail(path, "a dark or flat must be real, but this is complex");
     if (same_frame_size(shape, m_uncropped)) return {.source = source, .origin = m_origin};
     if (same_frame_size(shape, m_image.shape)) return {.source = source, .origin = {}};
     fail(path, "its frames are ", frame_size(shape), ", but those of ", m_path.string(), " are ",
@@ -97,6 +120,7 @@ class Planner {
   Shape m_uncropped;
   Origin m_origin;
   std::string_view m_last_turn;
+  std::string_view m_last_step;
   ReadOptions m_options;
 };
 

@@ -40,7 +40,9 @@ void add_read_options(CLI::App& command, ReadOptions& options) {
   add_parsed(command, "--shape", options.raw_extents, parse_extents, "2 to 4 lengths, such as 100,22,26",
              "The shape of a raw input: [frames,]rows,columns[,channels]")
       ->type_name("LENGTHS");
-  add_choice(command, "--input-type", options.raw_type, type_choices(),
+  Choices<ElementType> types = type_choices();
+  for (const ElementType type : {ElementType::c64, ElementType::c128}) types.emplace_back(name_of(type), type);
+  add_choice(command, "--input-type", options.raw_type, types,
              "The type of a raw input, little-endian");
 }
 

@@ -119,6 +119,42 @@ class OperationMaker {
                           });
   }
 
+  Operation operator()(const FftStep& step) const {
+    const ElementType type = m_pass.result.type;
+    return into_new_image("transformed frames",
+        [step, plan = FftPlan<Exec>(m_exec, m_shape, complex_type(type), step.options),
+         imag = step.real_part ? Image<void>("imaginary parts", type, m_shape) : Image<void>()](
+            const Exec& exec, const Frames& frames, const Frames& result) {
+          if (step.real_part) {
+            ifft(exec, frames, split_complex(result, imag.frame_range(0, frames.frames())), plan);
+          } else if (step.inverse) {
+            ifft(exec, frames, result, plan);
+          } else {
+            fft(exec, frames, result, plan);
+          }
+        });
+  }
+
+  Operation operator()(const SpectrumStep& step) const {
+    const ElementType type = complex_type(m_pass.result.type);
+    return into_new_image("power spectra",
+        [step, plan = FftPlan<Exec>(m_exec, m_shape, type), spectra = Image<void>("spectra", type, m_shape)](
+            const Exec& exec, const Frames& frames, const Frames& result) {
+          const Frames spectrum = spectra.frame_range(0, frames.frames());
+          fft(exec, frames, spectrum, plan);
+          power_spectrum(exec, spectrum, result, step.options);
+        });
+  }
+
+  Operation operator()(const BandpassStep& step) const {
+    const FftPlan<Exec> plan(m_exec, m_shape, m_pass.result.type);
+    const Image<void> gains("gains", real_type(m_pass.result.type), {.rows = m_shape.rows, .cols = plan.spectrum_shape().cols});
+    butterworth(m_exec, gains, m_shape, step.options);
+    return into_new_image("band-passed frames", [plan, gains](const Exec& exec, const Frames& frames, const Frames& result) {
+      fourier_filter(exec, frames, gains, result, plan);
+    });
+  }
+
  private:
   [[nodiscard]] Operation fused() const {
     PipelineOptions options;
@@ -180,7 +216,7 @@ std::string run_stages(const Job& job, Writer& output, bool explain) {
   const Contents result = job.result();
   const std::vector<Pass> passes = plan_passes(job);
   std::int64_t bytes_per_frame = input.frame_bytes();
-  for (const Pass& pass : passes) bytes_per_frame += pass.result.frame_bytes();
+  for (const Pass& pass : passes) bytes_per_frame += pass.bytes_per_frame();
   const std::int64_t block = frames_per_block(input.shape.frames, bytes_per_frame);
 
   std::vector<Operation> operations;

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include <kopix/element_type.hpp>
+#include <kopix/fft_options.hpp>
 #include <kopix/options.hpp>
 
 #include "parse.hpp"
@@ -39,7 +40,22 @@ struct TurnStep {
   FlipOptions flips;
 };
 
-using Action = std::variant<CropStep, TurnStep, CorrectStep, FilterStep, ConvertStep>;
+/// Both fft and ifft.
+struct FftStep {
+  bool inverse = false;
+  bool real_part = false;
+  FftOptions options;
+};
+
+struct SpectrumStep {
+  PowerOptions options{.centred = true};
+};
+
+struct BandpassStep {
+  BandpassOptions options;
+};
+
+using Action = std::variant<CropStep, TurnStep, CorrectStep, FilterStep, ConvertStep, FftStep, SpectrumStep, BandpassStep>;
 
 /// A step as the command line gave it.
 struct Step {

@@ -21,7 +21,8 @@ TakeStep taker(const std::shared_ptr<Options>& options, Make make = {}) {
   return [options, make] { return Action(make(std::exchange(*options, {}))); };
 }
 
-CLI::Option* add_number(CLI::App& step, const std::string& name, double& target, const std::string& help) {
+template <class Number>
+CLI::Option* add_number(CLI::App& step, const std::string& name, Number& target, const std::string& help) {
   return add_parsed(step, name, target, parse_number, "a finite number", help)->type_name("NUMBER");
 }
 
@@ -149,6 +150,45 @@ TakeStep declare_convert(CLI::App& step) {
   return taker(convert);
 }
 
+void add_norm(CLI::App& step, FftOptions& options) {
+  const Choices<FftNorm> norms{{"backward", FftNorm::backward}, {"ortho", FftNorm::ortho}, {"forward", FftNorm::forward}};
+  add_choice(step, "--norm", options.norm, norms, "Which transform divides, as in NumPy (default backward)");
+}
+
+TakeStep declare_fft(CLI::App& step) {
+  const auto fft = std::make_shared<FftStep>();
+  add_norm(step, fft->options);
+  return taker(fft);
+}
+
+TakeStep declare_ifft(CLI::App& step) {
+  const auto ifft = std::make_shared<FftStep>();
+  step.add_flag("--real", ifft->real_part, "Keep only the real part");
+  add_norm(step, ifft->options);
+  return taker(ifft, [](FftStep given) {
+    given.inverse = true;
+    return given;
+  });
+}
+
+TakeStep declare_spectrum(CLI::App& step) {
+  const auto spectrum = std::make_shared<SpectrumStep>();
+  step.add_flag("--log", spectrum->options.log, "Give ln(1 + power)");
+  return taker(spectrum);
+}
+
+TakeStep declare_bandpass(CLI::App& step) {
+  const auto options = std::make_shared<BandpassOptions>();
+  add_number(step, "--low", options->low, "Damp what is slower than this, in cycles per pixel");
+  add_number(step, "--high", options->high, "Damp what is faster than this; 0.5 is the fastest along an axis");
+  add_count(step, "--order", options->order, "The steepness of the Butterworth edges (default 2)");
+  return taker(options, [&step](const BandpassOptions& given) {
+    if (step.count("--low") + step.count("--high") == 0) throw CLI::RequiredError("--low or --high");
+    detail::check_bandpass_options(given);
+    return BandpassStep{given};
+  });
+}
+
 struct StepKind {
   const char* name;
   const char* summary;
@@ -168,6 +208,10 @@ constexpr std::array step_kinds{
     StepKind{"filter", "Correlate rows, columns or both with your own taps",
              "--horizontal 1,2,1 --vertical 1,2,1 --divisor 16", declare_filter},
     StepKind{"convert", "Scale, round and clamp to another type", "--type u8 --scale 255", declare_convert},
+    StepKind{"fft", "Give each frame's complex spectrum, for an .npy file or ifft", "ifft --real", declare_fft},
+    StepKind{"ifft", "Invert fft", "--real", declare_ifft},
+    StepKind{"spectrum", "Give each frame's power spectrum, with frequency 0 in the middle", "--log", declare_spectrum},
+    StepKind{"bandpass", "Keep a band of frequencies", "--low 0.01 --high 0.2", declare_bandpass},
 };
 
 }  // namespace

@@ -81,7 +81,7 @@ pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 test_tool = have_tool and formats.length() == known_formats.keys().length() and python.found()
 summary({'Tested': test_tool ? 'yes' : 'no: needs every format, and scripts/setup/test.txt'}, section: 'Tool')
 if test_tool
-  foreach suite : ['formats', 'steps', 'passes', 'refusals', 'real_data']
+  foreach suite : ['formats', 'steps', 'passes', 'fourier', 'refusals', 'real_data']
     test(
       'tool ' + suite,
       python,
@@ -96,7 +96,7 @@ endif
 
 plotter = import('python').find_installation('python3', modules: ['matplotlib', 'pytest'], required: false)
 if plotter.found()
-  test('plots', plotter, args: [pytest, files('scripts/test_plot_layout.py')], suite: 'scripts', timeout: 120)
+  test('plots', plotter, args: [pytest, files('scripts/test_plot_series.py')], suite: 'scripts', timeout: 120)
 endif
 
 # Other projects link without the sanitizers' runtimes.

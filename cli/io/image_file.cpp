@@ -9,6 +9,12 @@ std::string frame_size(const Shape& shape) {
               shape.channels == 1 ? "" : text(" x ", shape.channels, " channels"));
 }
 
+void require_real(const Path& path, std::string_view format, const Contents& contents) {
+  if (is_complex(contents.type)) {
+    fail(path, "kopix writes no complex pixels to ", format, "; write an .npy file, or end with ifft --real or spectrum");
+  }
+}
+
 std::int64_t checked_bytes(const Path& path, std::span<const std::int64_t> extents,
                            std::int64_t element_size) {
   // Leaves room for widening, and for sums over a pipeline's images.

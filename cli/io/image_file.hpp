@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <kopix/element_type.hpp>
@@ -67,6 +68,9 @@ class Writer {
 
 /// "600 rows x 600 columns", with the channels if there are several.
 std::string frame_size(const Shape& shape);
+
+/// Throws if the contents are complex, which `format` cannot hold.
+void require_real(const Path& path, std::string_view format, const Contents& contents);
 
 /// The product of a header's extents and an element size. Throws if it is 0 or too large for any file.
 std::int64_t checked_bytes(const Path& path, std::span<const std::int64_t> extents,

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view signature = "\x93NUMPY";
 constexpr std::int64_t length_offset = 8;
 /// NumPy's letters, in the order of SampleType::Kind.
-constexpr std::string_view kind_letters = "uif";
+constexpr std::string_view kind_letters = "uifc";
 
 std::string entry(const Path& path, const std::string& header, const char* key, const char* value_pattern) {
   std::smatch match;
@@ -28,8 +28,8 @@ std::string entry(const Path& path, const std::string& header, const char* key, 
 SampleType sample_type(const Path& path, const std::string& description) {
   if (description == "[") fail(path, "structured arrays are not supported");
   std::smatch parts;
-  if (!std::regex_match(description, parts, std::regex(R"(['"]([<>|=]?)([uifb])(\d\d?)['"])"))) {
-    fail(path, "the NumPy type ", description, " is not supported: pixels must be real numbers");
+  if (!std::regex_match(description, parts, std::regex(R"(['"]([<>|=]?)([uifcb])(\d\d?)['"])"))) {
+    fail(path, "the NumPy type ", description, " is not supported: pixels must be numbers");
   }
   const char letter = parts[2] == "b" ? 'u' : *parts[2].first;
   return {.kind = static_cast<SampleType::Kind>(kind_letters.find(letter)),

@@ -182,6 +182,7 @@ std::unique_ptr<Reader> read_png(const Path& path, const ReadOptions& /*options*
 }
 
 std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents) {
+  require_real(path, "PNG", contents);
   const Shape& shape = contents.shape;
   if (shape.frames > 1) fail(path, "PNG holds one frame, not ", shape.frames, "; write a .tif or .npy file");
   if (shape.channels > 4)

@@ -45,6 +45,7 @@ void widen(const std::filesystem::path& file, std::span<std::byte> elements) {
 }  // namespace
 
 SampleType sample_type_of(ElementType type) {
+  if (is_complex(type)) return {.kind = Kind::complex, .size = size_of(type)};
   const bool is_signed = with_type(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
   const Kind integer_kind = is_signed ? Kind::signed_integer : Kind::unsigned_integer;
   return {.kind = is_integer(type) ? integer_kind : Kind::floating, .size = size_of(type)};
@@ -52,10 +53,14 @@ SampleType sample_type_of(ElementType type) {
 
 bool is_widened(SampleType stored) {
   return (stored.kind == Kind::signed_integer && stored.size == 1) ||
-         (stored.kind != Kind::floating && stored.size == 8);
+         (stored.kind <= Kind::signed_integer && stored.size == 8);
 }
 
 ElementType element_type_for(const std::filesystem::path& file, SampleType stored) {
+  if (stored.kind == Kind::complex) {
+    if (stored.size != 8 && stored.size != 16) fail(file, stored.size * 8, "-bit complex samples are not supported");
+    return stored.size == 8 ? ElementType::c64 : ElementType::c128;
+  }
   for (const ElementType type : element_types) {
     if (sample_type_of(type).kind == stored.kind && size_of(type) == stored.size) return type;
   }
@@ -65,9 +70,10 @@ ElementType element_type_for(const std::filesystem::path& file, SampleType store
 }
 
 void decode_in_place(const std::filesystem::path& file, SampleType stored, std::span<std::byte> elements) {
-  if (stored.big_endian && stored.size == 2) swap_bytes<2>(elements);
-  if (stored.big_endian && stored.size == 4) swap_bytes<4>(elements);
-  if (stored.big_endian && stored.size == 8) swap_bytes<8>(elements);
+  const std::int64_t number_size = stored.kind == Kind::complex ? stored.size / 2 : stored.size;
+  if (stored.big_endian && number_size == 2) swap_bytes<2>(elements);
+  if (stored.big_endian && number_size == 4) swap_bytes<4>(elements);
+  if (stored.big_endian && number_size == 8) swap_bytes<8>(elements);
   if (stored.kind == Kind::signed_integer && stored.size == 1)
     widen<std::int8_t, std::int16_t>(file, elements);
   if (stored.kind == Kind::signed_integer && stored.size == 8) widen<std::int64_t, double>(file, elements);

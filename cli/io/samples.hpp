@@ -11,7 +11,7 @@ namespace kopix::cli {
 
 /// A sample as a file stores it.
 struct SampleType {
-  enum class Kind : std::uint8_t { unsigned_integer, signed_integer, floating };
+  enum class Kind : std::uint8_t { unsigned_integer, signed_integer, floating, complex };
 
   Kind kind = Kind::unsigned_integer;
   std::int64_t size = 1;

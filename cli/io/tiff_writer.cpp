@@ -95,6 +95,7 @@ class TiffWriter final : public Writer {
 }  // namespace
 
 std::unique_ptr<Writer> write_tiff(const Path& path, const Contents& contents) {
+  require_real(path, "TIFF", contents);
   // libtiff reads no more pages than this.
   constexpr std::int64_t most_pages = 1 << 20;
   const Shape& shape = contents.shape;

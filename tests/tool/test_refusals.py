@@ -98,10 +98,10 @@ def test_a_raw_dark_of_the_wrong_size(kopix):
 @pytest.mark.parametrize(
     ("array", "words"),
     [
-        (np.zeros((5, 5), "c8"), "c8"),
+        (np.zeros((5, 5), np.clongdouble), "256-bit complex"),
         (np.zeros((5, 5), "f2"), "16-bit floating"),
         (np.zeros((5, 5), "u1,f4"), "structured"),
-        (np.full((5, 5), None), "real numbers"),
+        (np.full((5, 5), None), "must be numbers"),
         (np.full((5, 5), 2**53 + 1), "would round"),
         (np.full((5, 5), 2**64 - 1, "u8"), "would round"),
         (np.zeros(5), "rank 1"),

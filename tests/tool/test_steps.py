@@ -108,7 +108,11 @@ def test_a_stack_longer_than_one_block(kopix, pixels, name):
 
 
 @pytest.mark.parametrize(
-    "step", ["crop", "transpose", "flip", "rotate", "correct", "gaussian", "box", "filter", "convert"]
+    "step",
+    [
+        *("crop", "transpose", "flip", "rotate", "correct", "gaussian", "box", "filter", "convert"),
+        *("fft", "ifft", "spectrum", "bandpass"),
+    ],
 )
 def test_the_example_in_each_help_runs(kopix, pixels, step):
     for name in ("in.tif", "dark.tif", "flat.tif"):
