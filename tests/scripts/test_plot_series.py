@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-SCRIPT = Path(__file__).parents[2] / "scripts/plot_layout.py"
+SCRIPT = Path(__file__).parents[2] / "scripts/plot_series.py"
 
 
 def case(name, **changes):
@@ -35,10 +35,17 @@ def test_the_peer_stands_beside_kopix(tmp_path):
     assert texts("offset.svg") >= {"100.00", "400.00"}
 
 
+def test_squares_are_set_against_their_peer(tmp_path):
+    done = plot(tmp_path, [case(f"squares/{side}", label="peer: cuFFT") for side in (16, 17)])
+    assert done.returncode == 0, done.stderr
+    texts = set(ElementTree.parse(tmp_path / "plots/squares.svg").getroot().itertext())
+    assert texts >= {"A <card>", "cuFFT", "Times cuFFT's speed", "Factors up to 13", "Other sizes"}
+
+
 @pytest.mark.parametrize(
     ("cases", "sentence"),
     [
-        ([case("transpose_u8")], "no layout cases"),
+        ([case("transpose_u8")], "no series"),
         ([case("layout/offset/128/3", error_occurred=True, error_message="wrong pixel")], "wrong pixel"),
     ],
 )

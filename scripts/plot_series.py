@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the plots of docs/layout.md from the benchmarks' layout series."""
+"""Draws the documentation's plots from the benchmarks' series: layout/ and squares/."""
 
 import argparse
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 KOPIX_COLOUR = "#0b6fb8"
 PEER_COLOUR = "#d9730d"
@@ -75,19 +76,21 @@ def read_series(file: Path) -> tuple[str, dict[str, list[Point]]]:
     series: dict[str, list[Point]] = {}
     for case in results["benchmarks"]:
         group, *path = case["name"].split("/")
-        if group.removeprefix("cpu_") != "layout":
+        group = group.removeprefix("cpu_")
+        if group not in ("layout", "squares"):
             continue
+        name, label = ("/".join(path[:2]), path[2]) if group == "layout" else (group, path[0])
         if case.get("error_occurred"):
             raise ValueError(f"{case['name']} failed: {case['error_message']}")
         point = Point(
-            label=path[2].replace("_to_", "\nto "),
+            label=label.replace("_to_", "\nto "),
             microseconds=case["real_time"],
             of_copy=case["of_copy"],
             gigabytes_per_second=case["GB_per_s"],
             vs_peer=case["vs_peer"],
             peer=case["label"].removeprefix("peer: "),
         )
-        series.setdefault("/".join(path[:2]), []).append(point)
+        series.setdefault(name, []).append(point)
     return results["context"]["device"], series
 
 
@@ -108,12 +111,41 @@ def draw_panel(axes: Axes, panel: Panel, points: list[Point]) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def draw(file: Path, device: str, panels: list[Panel], series: dict[str, list[Point]]) -> None:
+def draw_bars(panels: list[Panel], series: dict[str, list[Point]]) -> Figure:
     figure, grid = plt.subplots(
         1, len(panels), figsize=(5 * len(panels), 3.4), squeeze=False, layout="constrained"
     )
     for axes, panel in zip(grid[0], panels, strict=True):
         draw_panel(axes, panel, series[panel.series])
+    return figure
+
+
+def has_small_factors(length: int) -> bool:
+    for prime in (2, 3, 5, 7, 11, 13):
+        while length % prime == 0:
+            length //= prime
+    return length == 1
+
+
+def draw_squares(points: list[Point]) -> Figure:
+    figure, (speed, ratio) = plt.subplots(2, 1, figsize=(10, 6), sharex=True, layout="constrained")
+    sides = [int(point.label) for point in points]
+    speed.scatter(sides, [point.of_copy for point in points], 8, KOPIX_COLOUR, label="kopix")
+    speed.scatter(sides, [OF_COPY.of_peer(point) for point in points], 8, PEER_COLOUR, label=points[0].peer)
+    for smooth, name, colour in [(True, "Factors up to 13", KOPIX_COLOUR), (False, "Other sizes", "grey")]:
+        chosen = [point for point in points if has_small_factors(int(point.label)) == smooth]
+        ratio.scatter([int(p.label) for p in chosen], [p.vs_peer for p in chosen], 8, colour, label=name)
+    ratio.axhline(1, color=PEER_COLOUR, linewidth=1)
+    speed.set(title="Complex f32 transforms of square frames", ylabel=OF_COPY.name)
+    ratio.set(xlabel="Side", ylabel=f"Times {points[0].peer}'s speed")
+    for axes in (speed, ratio):
+        axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
+        axes.legend(ncols=2, loc="upper right", frameon=False)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def save(figure: Figure, file: Path, device: str) -> None:
     figure.suptitle(device, fontsize="small")
     # The same figures give the same file, and its text stays text.
     with plt.rc_context({"svg.hashsalt": "kopix", "svg.fonttype": "none"}):
@@ -123,7 +155,7 @@ def draw(file: Path, device: str, panels: list[Panel], series: dict[str, list[Po
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="from scripts/dev bench --benchmark_filter=layout/")
+    parser.add_argument("results", type=Path, help="from scripts/dev bench --benchmark_filter=layout/ or squares/")
     parser.add_argument("folder", type=Path, help="receives one SVG file per plot")
     arguments = parser.parse_args()
     try:
@@ -131,13 +163,17 @@ def main() -> None:
     except (OSError, ValueError, KeyError) as error:
         parser.exit(1, f"{arguments.results}: cannot read benchmark results: {error}\n")
     if not series:
-        parser.exit(1, f"{arguments.results}: no layout cases; run with --benchmark_filter=layout/\n")
+        parser.exit(1, f"{arguments.results}: no series; run with --benchmark_filter=layout/ or squares/\n")
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for name, panels in PLOTS.items():
         if measured := [panel for panel in panels if panel.series in series]:
-            draw(arguments.folder / f"{name}.svg", device, measured, series)
+            save(draw_bars(measured, series), arguments.folder / f"{name}.svg", device)
         else:
             print(f"no cases for {name}.svg")
+    if "squares" in series:
+        save(draw_squares(series["squares"]), arguments.folder / "squares.svg", device)
+    else:
+        print("no cases for squares.svg")
 
 
 if __name__ == "__main__":
