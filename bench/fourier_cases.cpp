@@ -62,7 +62,8 @@ void check_spectrum(const Planes& signal, const Planes& spectrum) {
       sum += point * down[at.row] * along[at.col];
       energy += std::norm(point);
     });
-    if (!(std::abs(sum - found(row, col)) < 5e-6 * std::sqrt(energy))) throw std::runtime_error("wrong spectrum");
+    if (!(std::abs(sum - found(row, col)) < 5e-6 * std::sqrt(energy)))
+      throw std::runtime_error("wrong spectrum");
   }
 }
 
@@ -70,7 +71,8 @@ Peer library_peer([[maybe_unused]] const FourierJob& job) {
 #if defined(KOPIX_WITH_CUFFT)
   return {"cuFFT", cufft_call(job)};
 #elif defined(KOPIX_WITH_FFTW)
-  if (!on_gpu() && job.kind == Kind::complex && !job.in_double) return {"FFTW", fftw_call(job, host_threads())};
+  if (!on_gpu() && job.kind == Kind::complex && !job.in_double)
+    return {"FFTW", fftw_call(job, host_threads())};
 #endif
   return {};
 }
@@ -96,7 +98,8 @@ Job forward_job(const Shape& shape, bool left = false) {
   const auto signal = image(Signal{}, shape);
   const auto spectrum = image(Kokkos::complex<Real>{}, plan.spectrum_shape());
   return transform_job({real ? Kind::to_half : Kind::complex, shape, sizeof(Real) == 8},
-                       planes_of(region_of(signal.view)), planes_of(region_of(spectrum.view)), [=, exec = Exec()] {
+                       planes_of(region_of(signal.view)), planes_of(region_of(spectrum.view)),
+                       [=, exec = Exec()] {
                          real ? kopix::rfft(exec, signal.view, spectrum.view, plan)
                               : kopix::fft(exec, signal.view, spectrum.view, plan);
                        });
@@ -119,7 +122,8 @@ template <class Space = Exec::memory_space>
 struct SplitFrames {
   Placed<float, Space> both;
 
-  explicit SplitFrames(const Shape& shape) : both(dense<float, Space>({2 * shape.frames, shape.rows, shape.cols})) {}
+  explicit SplitFrames(const Shape& shape)
+      : both(dense<float, Space>({2 * shape.frames, shape.rows, shape.cols})) {}
 
   [[nodiscard]] auto split() const {
     const std::int64_t frames = both.view.frames() / 2;
@@ -173,8 +177,8 @@ Job filter_job(const Shape& shape) {
         return 2.0 * pixels(row, at.col) - pixels(row, (at.col + 1) % shape.cols) -
                pixels(row, (at.col + shape.cols - 1) % shape.cols);
       };
-      const Complex sum =
-          2.0 * along(at.row) - along((at.row + 1) % shape.rows) - along((at.row + shape.rows - 1) % shape.rows);
+      const Complex sum = 2.0 * along(at.row) - along((at.row + 1) % shape.rows) -
+                          along((at.row + shape.rows - 1) % shape.rows);
       if (!(std::abs(sum / 16.0 - found(at.row, at.col)) < 0.05)) throw std::runtime_error("wrong pixel");
     });
   };
@@ -201,7 +205,8 @@ std::vector<Case> fourier_cases() {
       {"fft_c2c_512", [=] { return complex_job(stack(128, 512, 512)); }},
       {"fft_c2c_1024", [=] { return complex_job(medium); }},
       {"fft_c2c_1024_left", [=] { return forward_job<Kokkos::complex<float>, float>(medium, true); }},
-      {"fft_c2c_1024_f64", [=] { return forward_job<Kokkos::complex<double>, double>(stack(16, 1024, 1024)); }},
+      {"fft_c2c_1024_f64",
+       [=] { return forward_job<Kokkos::complex<double>, double>(stack(16, 1024, 1024)); }},
       {"fft_c2c_2048", [=] { return complex_job(stack(8, 2048, 2048)); }},
       {"fft_c2c_4096", [=] { return complex_job(stack(2, 4096, 4096)); }},
       {"fft_c2c_256_single", [=] { return complex_job({1, 256, 256}); }},

@@ -57,7 +57,9 @@ Call complex_call(const FourierJob& job) {
   }
   const Placed<float> in = random_numbers<float>(job.shape, 2);
   const Placed<float> out = random_numbers<float>(job.shape, 2);
-  const Call transform = [=] { require(cufftExecC2C(plan->handle(), points(in), points(out), CUFFT_FORWARD)); };
+  const Call transform = [=] {
+    require(cufftExecC2C(plan->handle(), points(in), points(out), CUFFT_FORWARD));
+  };
   if (job.kind == Kind::complex) return transform;
   // Plain copies stand for the best that packing and unpacking could do.
   const Placed<float> planes = random_numbers<float>(job.shape, 2);

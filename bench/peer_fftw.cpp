@@ -21,7 +21,8 @@ Call fftw_call(const FourierJob& job, int threads) {
   const std::shared_ptr<fftwf_plan_s> plan(
       fftwf_plan_many_dft(2, lengths.data(), static_cast<int>(job.shape.frames),
                           reinterpret_cast<fftwf_complex*>(in.get()), nullptr, 1, frame,
-                          reinterpret_cast<fftwf_complex*>(out.get()), nullptr, 1, frame, FFTW_FORWARD, FFTW_MEASURE),
+                          reinterpret_cast<fftwf_complex*>(out.get()), nullptr, 1, frame, FFTW_FORWARD,
+                          FFTW_MEASURE),
       fftwf_destroy_plan);
   std::fill_n(in.get(), 2 * points, 1.0F);
   return [plan, in, out] { fftwf_execute(plan.get()); };

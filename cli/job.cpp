@@ -46,7 +46,9 @@ class Planner {
                             std::holds_alternative<FilterStep>(step.action) ||
                             std::holds_alternative<ConvertStep>(step.action);
     if (needs_real && is_complex(m_image.type)) {
-      fail(m_path, step.name, " needs real pixels, but the image is complex at that step; ifft --real and spectrum give real ones");
+      fail(m_path, step.name,
+           " needs real pixels, but the image is complex at that step; ifft --real and spectrum give real "
+           "ones");
     }
     if (std::holds_alternative<SpectrumStep>(step.action) && m_last_step == "fft") {
       fail<UsageError>(m_path, "spectrum does its own transform; leave out the fft before it");
@@ -81,7 +83,9 @@ class Planner {
   void follow(const FftStep& fft, const Stage& /*stage*/) {
     m_image.type = fft.real_part ? working_type(m_image.type) : complex_type(m_image.type);
   }
-  void follow(const SpectrumStep& /*spectrum*/, const Stage& /*stage*/) { m_image.type = working_type(m_image.type); }
+  void follow(const SpectrumStep& /*spectrum*/, const Stage& /*stage*/) {
+    m_image.type = working_type(m_image.type);
+  }
   void follow(const BandpassStep& /*bandpass*/, const Stage& /*stage*/) {
     if (!is_complex(m_image.type)) m_image.type = working_type(m_image.type);
   }
@@ -104,7 +108,8 @@ class Planner {
     if (format.name != "raw") options.like->shape = m_uncropped;
     const Source source = open_as(format, path, options);
     const Shape shape = source.reader->contents().shape;
-    if (is_complex(source.reader->contents().type)) fail(path, "a dark or flat must be real, but this is complex");
+    if (is_complex(source.reader->contents().type))
+      fail(path, "a dark or flat must be real, but this is complex");
     if (same_frame_size(shape, m_uncropped)) return {.source = source, .origin = m_origin};
     if (same_frame_size(shape, m_image.shape)) return {.source = source, .origin = {}};
     fail(path, "its frames are ", frame_size(shape), ", but those of ", m_path.string(), " are ",

@@ -41,9 +41,9 @@ void add_read_options(CLI::App& command, ReadOptions& options) {
              "The shape of a raw input: [frames,]rows,columns[,channels]")
       ->type_name("LENGTHS");
   Choices<ElementType> types = type_choices();
-  for (const ElementType type : {ElementType::c64, ElementType::c128}) types.emplace_back(name_of(type), type);
-  add_choice(command, "--input-type", options.raw_type, types,
-             "The type of a raw input, little-endian");
+  for (const ElementType type : {ElementType::c64, ElementType::c128})
+    types.emplace_back(name_of(type), type);
+  add_choice(command, "--input-type", options.raw_type, types, "The type of a raw input, little-endian");
 }
 
 void add_info(CLI::App& app, Request& request) {

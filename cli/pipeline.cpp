@@ -121,7 +121,8 @@ class OperationMaker {
 
   Operation operator()(const FftStep& step) const {
     const ElementType type = m_pass.result.type;
-    return into_new_image("transformed frames",
+    return into_new_image(
+        "transformed frames",
         [step, plan = FftPlan<Exec>(m_exec, m_shape, complex_type(type), step.options),
          imag = step.real_part ? Image<void>("imaginary parts", type, m_shape) : Image<void>()](
             const Exec& exec, const Frames& frames, const Frames& result) {
@@ -137,22 +138,24 @@ class OperationMaker {
 
   Operation operator()(const SpectrumStep& step) const {
     const ElementType type = complex_type(m_pass.result.type);
-    return into_new_image("power spectra",
-        [step, plan = FftPlan<Exec>(m_exec, m_shape, type), spectra = Image<void>("spectra", type, m_shape)](
-            const Exec& exec, const Frames& frames, const Frames& result) {
-          const Frames spectrum = spectra.frame_range(0, frames.frames());
-          fft(exec, frames, spectrum, plan);
-          power_spectrum(exec, spectrum, result, step.options);
-        });
+    return into_new_image("power spectra", [step, plan = FftPlan<Exec>(m_exec, m_shape, type),
+                                            spectra = Image<void>("spectra", type, m_shape)](
+                                               const Exec& exec, const Frames& frames, const Frames& result) {
+      const Frames spectrum = spectra.frame_range(0, frames.frames());
+      fft(exec, frames, spectrum, plan);
+      power_spectrum(exec, spectrum, result, step.options);
+    });
   }
 
   Operation operator()(const BandpassStep& step) const {
     const FftPlan<Exec> plan(m_exec, m_shape, m_pass.result.type);
-    const Image<void> gains("gains", real_type(m_pass.result.type), {.rows = m_shape.rows, .cols = plan.spectrum_shape().cols});
+    const Image<void> gains("gains", real_type(m_pass.result.type),
+                            {.rows = m_shape.rows, .cols = plan.spectrum_shape().cols});
     butterworth(m_exec, gains, m_shape, step.options);
-    return into_new_image("band-passed frames", [plan, gains](const Exec& exec, const Frames& frames, const Frames& result) {
-      fourier_filter(exec, frames, gains, result, plan);
-    });
+    return into_new_image("band-passed frames",
+                          [plan, gains](const Exec& exec, const Frames& frames, const Frames& result) {
+                            fourier_filter(exec, frames, gains, result, plan);
+                          });
   }
 
  private:

@@ -55,7 +55,8 @@ struct BandpassStep {
   BandpassOptions options;
 };
 
-using Action = std::variant<CropStep, TurnStep, CorrectStep, FilterStep, ConvertStep, FftStep, SpectrumStep, BandpassStep>;
+using Action = std::variant<CropStep, TurnStep, CorrectStep, FilterStep, ConvertStep, FftStep, SpectrumStep,
+                            BandpassStep>;
 
 /// A step as the command line gave it.
 struct Step {

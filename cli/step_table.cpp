@@ -151,7 +151,8 @@ TakeStep declare_convert(CLI::App& step) {
 }
 
 void add_norm(CLI::App& step, FftOptions& options) {
-  const Choices<FftNorm> norms{{"backward", FftNorm::backward}, {"ortho", FftNorm::ortho}, {"forward", FftNorm::forward}};
+  const Choices<FftNorm> norms{
+      {"backward", FftNorm::backward}, {"ortho", FftNorm::ortho}, {"forward", FftNorm::forward}};
   add_choice(step, "--norm", options.norm, norms, "Which transform divides, as in NumPy (default backward)");
 }
 
@@ -180,7 +181,8 @@ TakeStep declare_spectrum(CLI::App& step) {
 TakeStep declare_bandpass(CLI::App& step) {
   const auto options = std::make_shared<BandpassOptions>();
   add_number(step, "--low", options->low, "Damp what is slower than this, in cycles per pixel");
-  add_number(step, "--high", options->high, "Damp what is faster than this; 0.5 is the fastest along an axis");
+  add_number(step, "--high", options->high,
+             "Damp what is faster than this; 0.5 is the fastest along an axis");
   add_count(step, "--order", options->order, "The steepness of the Butterworth edges (default 2)");
   return taker(options, [&step](const BandpassOptions& given) {
     if (step.count("--low") + step.count("--high") == 0) throw CLI::RequiredError("--low or --high");
@@ -208,9 +210,11 @@ constexpr std::array step_kinds{
     StepKind{"filter", "Correlate rows, columns or both with your own taps",
              "--horizontal 1,2,1 --vertical 1,2,1 --divisor 16", declare_filter},
     StepKind{"convert", "Scale, round and clamp to another type", "--type u8 --scale 255", declare_convert},
-    StepKind{"fft", "Give each frame's complex spectrum, for an .npy file or ifft", "ifft --real", declare_fft},
+    StepKind{"fft", "Give each frame's complex spectrum, for an .npy file or ifft", "ifft --real",
+             declare_fft},
     StepKind{"ifft", "Invert fft", "--real", declare_ifft},
-    StepKind{"spectrum", "Give each frame's power spectrum, with frequency 0 in the middle", "--log", declare_spectrum},
+    StepKind{"spectrum", "Give each frame's power spectrum, with frequency 0 in the middle", "--log",
+             declare_spectrum},
     StepKind{"bandpass", "Keep a band of frequencies", "--low 0.01 --high 0.2", declare_bandpass},
 };
 

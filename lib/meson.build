@@ -80,6 +80,8 @@ kernel_sources = files(
   'src/filter_plan.cpp',
   'src/transfer.cpp',
 )
+# Past its budget, nvcc leaves a kernel's body behind a call of Kokkos's, and its arguments in slow memory.
+inline_large_kernels = ['-Xcicc', '--Xopt', '-Xcicc', '-inline-budget=200000']
 kopix_library = static_library(
   'kopix',
   use_cuda ? as_cuda.process(kernel_sources) : kernel_sources,
@@ -88,7 +90,7 @@ kopix_library = static_library(
   dependencies: [kokkos, runtime_deps],
   pic: true,
   install: true,
-  kwargs: kokkos_target,
+  kwargs: kokkos_target + (use_cuda ? {'cuda_args': cuda_args + inline_large_kernels} : {}),
 )
 
 # A dependency cannot hold flags for one language, so a parent project passes these to nvcc itself.

@@ -155,7 +155,9 @@ def save(figure: Figure, file: Path, device: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="from scripts/dev bench --benchmark_filter=layout/ or squares/")
+    parser.add_argument(
+        "results", type=Path, help="from scripts/dev bench --benchmark_filter=layout/ or squares/"
+    )
     parser.add_argument("folder", type=Path, help="receives one SVG file per plot")
     arguments = parser.parse_args()
     try:

@@ -11,7 +11,8 @@ std::string frame_size(const Shape& shape) {
 
 void require_real(const Path& path, std::string_view format, const Contents& contents) {
   if (is_complex(contents.type)) {
-    fail(path, "kopix writes no complex pixels to ", format, "; write an .npy file, or end with ifft --real or spectrum");
+    fail(path, "kopix writes no complex pixels to ", format,
+         "; write an .npy file, or end with ifft --real or spectrum");
   }
 }
 

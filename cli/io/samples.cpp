@@ -58,7 +58,8 @@ bool is_widened(SampleType stored) {
 
 ElementType element_type_for(const std::filesystem::path& file, SampleType stored) {
   if (stored.kind == Kind::complex) {
-    if (stored.size != 8 && stored.size != 16) fail(file, stored.size * 8, "-bit complex samples are not supported");
+    if (stored.size != 8 && stored.size != 16)
+      fail(file, stored.size * 8, "-bit complex samples are not supported");
     return stored.size == 8 ? ElementType::c64 : ElementType::c128;
   }
   for (const ElementType type : element_types) {

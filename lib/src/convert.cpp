@@ -51,8 +51,9 @@ class Coefficient {
 };
 
 template <class Working, class Exec>
-void convert_channels(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
-                      const Coefficient& scale, const Coefficient& offset, bool truncate) {
+void convert_channels(const Exec& exec, std::string_view operation, const Region& source,
+                      const Region& destination, const Coefficient& scale, const Coefficient& offset,
+                      bool truncate) {
   const bool varies = scale.varies() || offset.varies();
   const std::int64_t channels = destination.extents[channel_axis];
   const std::int64_t group = varies ? channels_per_launch : channels;
@@ -74,8 +75,8 @@ void convert_channels(const Exec& exec, std::string_view operation, const Region
 }  // namespace
 
 template <class Exec>
-void run_convert(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
-                 const ConvertOptions& options) {
+void run_convert(const Exec& exec, std::string_view operation, const Region& source,
+                 const Region& destination, const ConvertOptions& options) {
   const ElementType working = working_type(source.type, destination.type);
   const std::int64_t channels = destination.extents[channel_axis];
   const Coefficient scale("scale", options.scale, options.channel_scales, channels, working);
@@ -89,13 +90,14 @@ void run_convert(const Exec& exec, std::string_view operation, const Region& sou
   const Walk walk = pointwise_walk(operation, {{"source", source}}, destination);
   if (plain) return convert_pair(exec, operation, walk, options.scale, options.offset);
   with_working_type(working, [&](auto zero) {
-    convert_channels<decltype(zero)>(exec, operation, broadcast(source, destination.shape()), destination, scale, offset,
-                                     truncate);
+    convert_channels<decltype(zero)>(exec, operation, broadcast(source, destination.shape()), destination,
+                                     scale, offset, truncate);
   });
 }
 
-#define KOPIX_INSTANTIATE(Exec) \
-  template void run_convert(const Exec&, std::string_view, const Region&, const Region&, const ConvertOptions&);
+#define KOPIX_INSTANTIATE(Exec)                                                          \
+  template void run_convert(const Exec&, std::string_view, const Region&, const Region&, \
+                            const ConvertOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 
 }  // namespace kopix::detail

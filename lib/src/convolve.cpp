@@ -42,15 +42,16 @@ constexpr std::string_view convolve_name = "convolve";
 
 /// A transform wraps by itself.
 bool needs_padding(const Shape& source, const Shape& kernel, Border border) {
-  return !source.empty() && (border != Border::wrap || kernel.rows > source.rows || kernel.cols > source.cols);
+  return !source.empty() &&
+         (border != Border::wrap || kernel.rows > source.rows || kernel.cols > source.cols);
 }
 
 Shape transformed_shape(const Shape& source, const Shape& kernel, Border border) {
   check_shape("ConvolutionPlan", source);
   check_shape("ConvolutionPlan", kernel);
   if (kernel.empty() || kernel.frames != 1 || (kernel.channels != 1 && kernel.channels != source.channels)) {
-    fail("ConvolutionPlan", "the kernel is ", kernel, ", but must be one frame with one channel, or with the ",
-         source.channels, " of the source");
+    fail("ConvolutionPlan", "the kernel is ", kernel,
+         ", but must be one frame with one channel, or with the ", source.channels, " of the source");
   }
   if (!needs_padding(source, kernel, border)) return source;
   // An even width is transformed at half its length.
@@ -67,13 +68,15 @@ template <class T, class Exec>
 void fill_border(const Exec& exec, const Region& padded, const Shape& source, const Shape& kernel,
                  const ConvolveOptions& options) {
   const Shape whole = padded.shape();
-  const FillBorder<T> body{Indexed<T>(padded),
-                           {BorderMap(options.border, source.rows), source.rows + kernel.rows / 2, whole.rows},
-                           {BorderMap(options.border, source.cols), source.cols + kernel.cols / 2, whole.cols},
-                           static_cast<T>(options.border_value)};
-  for_each_position(exec, convolve_name,
-                    padded.sliced(row_axis, 0, source.rows).sliced(col_axis, source.cols, whole.cols - source.cols),
-                    {0, 0, source.cols, 0}, body);
+  const FillBorder<T> body{
+      Indexed<T>(padded),
+      {BorderMap(options.border, source.rows), source.rows + kernel.rows / 2, whole.rows},
+      {BorderMap(options.border, source.cols), source.cols + kernel.cols / 2, whole.cols},
+      static_cast<T>(options.border_value)};
+  for_each_position(
+      exec, convolve_name,
+      padded.sliced(row_axis, 0, source.rows).sliced(col_axis, source.cols, whole.cols - source.cols),
+      {0, 0, source.cols, 0}, body);
   for_each_position(exec, convolve_name, padded.sliced(row_axis, source.rows, whole.rows - source.rows),
                     {0, source.rows, 0, 0}, body);
 }
@@ -83,7 +86,8 @@ void fill_border(const Exec& exec, const Region& padded, const Shape& source, co
 
 template <class Exec>
 std::size_t ConvolutionPlan<Exec>::workspace_bytes(const Shape& source_shape, ElementType type,
-                                                   const Shape& kernel_shape, const ConvolveOptions& options) {
+                                                   const Shape& kernel_shape,
+                                                   const ConvolveOptions& options) {
   const Shape shape = detail::transformed_shape(source_shape, kernel_shape, options.border);
   const auto image_bytes = [](ElementType element, const Shape& image) {
     return image.frames * detail::padded_strides(element, image, Channels::planar).frame * size_of(element);
@@ -95,8 +99,9 @@ std::size_t ConvolutionPlan<Exec>::workspace_bytes(const Shape& source_shape, El
 }
 
 template <class Exec>
-ConvolutionPlan<Exec>::ConvolutionPlan(const Exec& exec, const detail::Region& kernel, const Shape& source_shape,
-                                       ElementType source_type, const ConvolveOptions& options)
+ConvolutionPlan<Exec>::ConvolutionPlan(const Exec& exec, const detail::Region& kernel,
+                                       const Shape& source_shape, ElementType source_type,
+                                       const ConvolveOptions& options)
     : m_source_shape(source_shape),
       m_kernel_shape(kernel.shape()),
       m_options(options),
@@ -115,7 +120,8 @@ ConvolutionPlan<Exec>::ConvolutionPlan(const Exec& exec, const detail::Region& k
   const Image<void, typename Exec::memory_space> centred("kopix::ConvolutionPlan::kernel", working,
                                                          detail::one_frame(shape), Channels::planar);
   detail::run_fill(exec, region_of(centred), 0);
-  detail::for_each_rolled_block(m_kernel_shape, region_of(centred), {m_kernel_shape.rows / 2, m_kernel_shape.cols / 2},
+  detail::for_each_rolled_block(m_kernel_shape, region_of(centred),
+                                {m_kernel_shape.rows / 2, m_kernel_shape.cols / 2},
                                 [&](const auto& block_of, const detail::Region& to) {
                                   detail::run_convert(exec, "ConvolutionPlan", block_of(kernel), to, {});
                                 });
@@ -132,26 +138,30 @@ void ConvolutionPlan<Exec>::run(const Exec& exec, const detail::Region& source,
   using namespace detail;
   const Shape shape = destination.shape();
   if (shape.frames > m_source_shape.frames || one_frame(shape) != one_frame(m_source_shape)) {
-    fail(convolve_name, "destination is ", shape, ", but the plan needs ", m_source_shape, ", or fewer frames");
+    fail(convolve_name, "destination is ", shape, ", but the plan needs ", m_source_shape,
+         ", or fewer frames");
   }
   const ElementType working = real_type(m_transfer.type());
   if (working_type(working, source.type, destination.type) != working) {
     fail(convolve_name, "the plan works in f32, but ", source.type, " to ", destination.type, " needs f64");
   }
   const auto filter = [&](const Region& from, const Region& to) {
-    run_fft(exec, {FftAction::filter, convolve_name, planes_of(from), planes_of(to), planes_of(region_of(m_transfer))},
-            m_fft);
+    run_fft(
+        exec,
+        {FftAction::filter, convolve_name, planes_of(from), planes_of(to), planes_of(region_of(m_transfer))},
+        m_fft);
   };
   if (m_padded.empty()) return filter(source, destination);
 
   check_destination(convolve_name, destination);
-  check_overlap(convolve_name, "source", match_shape(convolve_name, "source", source, destination), destination,
-                InPlace::allowed);
+  check_overlap(convolve_name, "source", match_shape(convolve_name, "source", source, destination),
+                destination, InPlace::allowed);
   const Region padded = region_of(m_padded).sliced(frame_axis, 0, shape.frames);
   const Region inside = padded.sliced(row_axis, 0, shape.rows).sliced(col_axis, 0, shape.cols);
   run_convert(exec, convolve_name, source, inside, {});
-  with_working_type(working,
-                    [&](auto zero) { fill_border<decltype(zero)>(exec, padded, shape, m_kernel_shape, m_options); });
+  with_working_type(working, [&](auto zero) {
+    fill_border<decltype(zero)>(exec, padded, shape, m_kernel_shape, m_options);
+  });
   filter(padded, padded);
   run_convert(exec, convolve_name, inside, destination, {});
 }

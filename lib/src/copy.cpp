@@ -43,8 +43,9 @@ void checked_copy(const Exec& exec, std::string_view operation, std::string_view
   check_destination(operation, destination);
   const Region matched = match_shape(operation, source_name, source, destination);
   check_overlap(operation, "source", matched, destination, in_place);
-  as_real_bits(matched, destination,
-               [&](const Region& from, const Region& to) { copy_bits(exec, operation, make_walk(std::array{to, from})); });
+  as_real_bits(matched, destination, [&](const Region& from, const Region& to) {
+    copy_bits(exec, operation, make_walk(std::array{to, from}));
+  });
 }
 
 constexpr std::string_view reorder_name = "reorder_channels";

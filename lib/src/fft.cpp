@@ -12,8 +12,9 @@ namespace {
 
 template <class Exec>
 FftBlueprint blueprint_for(const Shape& signal_shape, ElementType signal_type, const FftOptions& options) {
-  const FftTuning tuning = working_type(signal_type) == ElementType::f32 ? FftShape<float, is_gpu<Exec>>::tuning
-                                                                        : FftShape<double, is_gpu<Exec>>::tuning;
+  const FftTuning tuning = working_type(signal_type) == ElementType::f32
+                               ? FftShape<float, is_gpu<Exec>>::tuning
+                               : FftShape<double, is_gpu<Exec>>::tuning;
   // A host keeps a batch in its caches from pass to pass. A GPU only needs launches to be long.
   const std::int64_t batch_bytes = is_gpu<Exec> ? 1 << 30 : 1 << 21;
   return {"FftPlan", signal_shape, signal_type, options, tuning, batch_bytes};
@@ -23,8 +24,9 @@ template <class Exec, class T>
 void send(const Exec& exec, const std::vector<T>& table, std::byte* destination) {
   using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
   const std::span<const std::byte> bytes = std::as_bytes(std::span(table));
-  Kokkos::deep_copy(exec, Kokkos::View<std::byte*, typename Exec::memory_space, Unmanaged>(destination, bytes.size()),
-                    Kokkos::View<const std::byte*, Kokkos::HostSpace, Unmanaged>(bytes.data(), bytes.size()));
+  Kokkos::deep_copy(
+      exec, Kokkos::View<std::byte*, typename Exec::memory_space, Unmanaged>(destination, bytes.size()),
+      Kokkos::View<const std::byte*, Kokkos::HostSpace, Unmanaged>(bytes.data(), bytes.size()));
   exec.fence("kopix::FftPlan::tables");
 }
 
@@ -52,12 +54,13 @@ void check_types(const FftCall& call, const FftBlueprint& plan) {
          call.action == FftAction::rfft ? "kopix::fft" : "a complex destination");
   }
   if (real != plan.is_real()) {
-    fail(call.operation, "the plan is for ", real ? "complex" : "real", " signals, but this call needs one for ",
-         real ? plan.precision() : complex_type(plan.precision()));
+    fail(call.operation, "the plan is for ", real ? "complex" : "real",
+         " signals, but this call needs one for ", real ? plan.precision() : complex_type(plan.precision()));
   }
   for (const Planes* operand : {&call.source, &call.destination, &call.transfer}) {
     if (working_type(operand->real().type, plan.precision()) != plan.precision()) {
-      fail(call.operation, "the plan works in f32, but an operand holds ", operand->type(), ", which needs f64");
+      fail(call.operation, "the plan works in f32, but an operand holds ", operand->type(),
+           ", which needs f64");
     }
   }
 }
@@ -71,7 +74,8 @@ Planes matched(const FftCall& call, std::string_view name, const Planes& operand
     fail(call.operation, name, " is ", shape, ", but the plan needs ", planned,
          " (frames x rows x columns x channels), or fewer frames");
   }
-  if (is_destination) return operand;
+  if (shape.frames == call.destination.shape().frames && shape.channels == call.destination.shape().channels)
+    return operand;
   return operand.with_each([&](const Region& part) {
     return match_frames_and_channels(call.operation, name, part, call.destination.real());
   });
@@ -80,17 +84,17 @@ Planes matched(const FftCall& call, std::string_view name, const Planes& operand
 FftCall checked(const FftCall& call, const FftBlueprint& plan) {
   check_types(call, plan);
   const auto shape = [&](bool spectrum) { return spectrum ? plan.spectrum_shape() : plan.signal_shape(); };
-  FftCall result = call;
-  result.destination = matched(call, "destination", call.destination, shape(writes_spectrum(call.action)));
-  result.source = matched(call, "source", call.source, shape(reads_spectrum(call.action)));
+  const bool filters = call.action == FftAction::filter;
+  const Planes destination =
+      matched(call, "destination", call.destination, shape(writes_spectrum(call.action)));
+  const FftCall result{call.action, call.operation,
+                       matched(call, "source", call.source, shape(reads_spectrum(call.action))), destination,
+                       filters ? matched(call, "transfer", call.transfer, plan.spectrum_shape()) : Planes{}};
   check_destination(call.operation, call.destination);
-  const bool keeps_shape = call.action == FftAction::filter || !plan.is_real();
+  const bool keeps_shape = filters || !plan.is_real();
   check_overlap(call.operation, "source", result.source, call.destination,
                 keeps_shape ? InPlace::allowed : InPlace::refused);
-  if (call.action == FftAction::filter) {
-    result.transfer = matched(call, "transfer", call.transfer, plan.spectrum_shape());
-    check_overlap(call.operation, "transfer", result.transfer, call.destination, InPlace::refused);
-  }
+  if (filters) check_overlap(call.operation, "transfer", result.transfer, call.destination, InPlace::refused);
   return result;
 }
 
@@ -101,15 +105,16 @@ void run_batch(const Exec& exec, const FftCall& call, const FftBlueprint& plan, 
   const FftSchedule& schedule = plan.schedule_for((from_half ? call.destination : call.source).real());
   // An inverse transform is the conjugate of the forward transform of the conjugate.
   const FftOperand source{&call.source, 1, reads_spectrum(call.action)};
-  const FftOperand destination{
-      &call.destination, filters ? plan.scale(false) * plan.scale(true) : plan.scale(source.conjugated),
-      !writes_spectrum(call.action)};
+  const FftOperand destination{&call.destination,
+                               filters ? plan.scale(false) * plan.scale(true) : plan.scale(source.conjugated),
+                               !writes_spectrum(call.action)};
+  std::array<Planes, 2> buffers;
   for (const FftPass& pass : filters ? schedule.filter : from_half ? schedule.backward : schedule.forward) {
     std::array<FftOperand, side_count> operands{source, destination, {filters ? &call.transfer : nullptr}};
-    std::array<Planes, 2> buffers;
     for (const FftSide side : {read_side, write_side}) {
       if (pass.ends[side].buffer == FftBuffer::caller) continue;
-      buffers[side] = plan.buffer(workspace, schedule, pass, pass.ends[side].buffer, call.destination.shape().frames);
+      buffers[side] =
+          plan.buffer(workspace, schedule, pass, pass.ends[side].buffer, call.destination.shape().frames);
       operands[side] = {&buffers[side]};
     }
     run_fft_pass<Real>(exec, call.operation, pass, operands, {workspace + plan.entries_offset(), workspace});
@@ -123,18 +128,20 @@ void run_fft(const Exec& exec, const FftCall& call, const FftPlan<Exec>& plan) {
   const FftBlueprint& blueprint = *plan.m_blueprint;
   const FftCall whole = checked(call, blueprint);
   if (whole.destination.shape().empty()) return;
+  const auto run = [&](const FftCall& batch) {
+    with_working_type(blueprint.precision(), [&](auto zero) {
+      run_batch<decltype(zero)>(exec, batch, blueprint, plan.m_workspace.data());
+    });
+  };
   const std::int64_t frames = whole.destination.shape().frames;
+  if (frames <= blueprint.frames_at_once()) return run(whole);
   for (std::int64_t first = 0; first < frames; first += blueprint.frames_at_once()) {
     const auto batch = [&](const Planes& operand) {
       return operand.with_each([&](const Region& part) {
         return part.sliced(frame_axis, first, std::min(blueprint.frames_at_once(), frames - first));
       });
     };
-    const FftCall part{call.action, call.operation, batch(whole.source), batch(whole.destination),
-                       batch(whole.transfer)};
-    with_working_type(blueprint.precision(), [&](auto zero) {
-      run_batch<decltype(zero)>(exec, part, blueprint, plan.m_workspace.data());
-    });
+    run({call.action, call.operation, batch(whole.source), batch(whole.destination), batch(whole.transfer)});
   }
 }
 
@@ -185,8 +192,8 @@ Shape FftPlan<Exec>::spectrum_shape() const {
   return m_blueprint->spectrum_shape();
 }
 
-#define KOPIX_INSTANTIATE(Exec)                                                              \
-  template class FftPlan<Exec>;                                                              \
+#define KOPIX_INSTANTIATE(Exec)                                                             \
+  template class FftPlan<Exec>;                                                             \
   template void detail::run_fft(const Exec&, const detail::FftCall&, const FftPlan<Exec>&); \
   template void detail::run_fft(const Exec&, const detail::FftCall&, const FftOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)

@@ -12,8 +12,8 @@ Planes planes_of(const Region& region) {
 
 Planes planes_of(const Region& real, const Region& imag) {
   if (real.type != imag.type || real.extents != imag.extents) {
-    fail("split_complex", "the real plane is ", real.shape(), " of ", real.type, " but the imaginary plane is ",
-         imag.shape(), " of ", imag.type);
+    fail("split_complex", "the real plane is ", real.shape(), " of ", real.type,
+         " but the imaginary plane is ", imag.shape(), " of ", imag.type);
   }
   return {Planes::Kind::split, {real, imag}};
 }

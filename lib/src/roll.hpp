@@ -12,10 +12,12 @@ struct Roll {
   std::int64_t col;
 };
 
-/// Calls move(part_of_source, part_of_destination) for the four blocks of a cyclic shift, where the first maps a
-/// region in the source's shape to its block. What lies before the origin goes to the destination's far end.
+/// Calls move(part_of_source, part_of_destination) for the four blocks of a cyclic shift, where the first
+/// maps a region in the source's shape to its block. What lies before the origin goes to the destination's
+/// far end.
 template <class Move>
-void for_each_rolled_block(const Shape& source, const Region& destination, const Roll& origin, const Move& move) {
+void for_each_rolled_block(const Shape& source, const Region& destination, const Roll& origin,
+                           const Move& move) {
   for (const bool above : {false, true}) {
     for (const bool left : {false, true}) {
       const std::int64_t rows = above ? origin.row : source.rows - origin.row;

@@ -17,7 +17,8 @@ namespace {
 
 Roll shift_origin(const Shape& shape, FftAxes axes, bool inverse) {
   const auto origin = [&](std::int64_t length) { return inverse ? length / 2 : length - length / 2; };
-  return {axes == FftAxes::horizontal ? 0 : origin(shape.rows), axes == FftAxes::vertical ? 0 : origin(shape.cols)};
+  return {axes == FftAxes::horizontal ? 0 : origin(shape.rows),
+          axes == FftAxes::vertical ? 0 : origin(shape.cols)};
 }
 
 void check_floating(std::string_view operation, const Region& destination) {
@@ -70,7 +71,9 @@ struct Butterworth {
 void check_transfer(std::string_view operation, const Region& transfer, const Shape& signal_shape) {
   check_destination(operation, transfer);
   const Shape shape = transfer.shape();
-  const auto matches = [&](const Shape& other) { return shape.rows == other.rows && shape.cols == other.cols; };
+  const auto matches = [&](const Shape& other) {
+    return shape.rows == other.rows && shape.cols == other.cols;
+  };
   if (!matches(signal_shape) && !matches(half_spectrum_shape(signal_shape)) &&
       !matches(half_spectrum_shape(signal_shape, FftAxes::vertical))) {
     fail(operation, "transfer is ", shape, ", but needs the rows and columns of the signal, ", signal_shape,
@@ -79,14 +82,16 @@ void check_transfer(std::string_view operation, const Region& transfer, const Sh
 }
 
 template <class Exec>
-void run_fftshift(const Exec& exec, bool inverse, const Region& source, const Region& destination, FftAxes axes) {
+void run_fftshift(const Exec& exec, bool inverse, const Region& source, const Region& destination,
+                  FftAxes axes) {
   const std::string_view operation = inverse ? "ifftshift" : "fftshift";
   check_same_type(operation, source, destination);
   check_destination(operation, destination);
   const Region matched = match_shape(operation, "source", source, destination);
   check_overlap(operation, "source", matched, destination, InPlace::refused);
-  for_each_rolled_block(matched.shape(), destination, shift_origin(matched.shape(), axes, inverse),
-                        [&](const auto& block_of, const Region& to) { run_copy(exec, operation, block_of(matched), to); });
+  for_each_rolled_block(
+      matched.shape(), destination, shift_origin(matched.shape(), axes, inverse),
+      [&](const auto& block_of, const Region& to) { run_copy(exec, operation, block_of(matched), to); });
 }
 
 template <class Exec>
@@ -95,15 +100,16 @@ void run_power_spectrum(const Exec& exec, const Planes& spectrum, const Region& 
   constexpr std::string_view operation = "power_spectrum";
   if (!spectrum.is_complex()) fail(operation, "spectrum holds ", spectrum.type(), ", but must be complex");
   check_destination(operation, destination);
-  const Planes matched =
-      spectrum.with_each([&](const Region& part) { return match_shape(operation, "spectrum", part, destination); });
+  const Planes matched = spectrum.with_each(
+      [&](const Region& part) { return match_shape(operation, "spectrum", part, destination); });
   check_overlap(operation, "spectrum", matched, planes_of(destination), InPlace::refused);
   const Roll origin = options.centred ? shift_origin(matched.shape(), FftAxes::both, false) : Roll{0, 0};
   for_each_rolled_block(matched.shape(), destination, origin, [&](const auto& block_of, const Region& to) {
     const std::array<Region, 3> operands{to, block_of(matched.real()), block_of(matched.imag())};
     with_working_type(working_type(matched.real().type, to.type), [&](auto zero) {
       using Any = AnyTypeAs<decltype(zero)>;
-      run_map<Signature<Any, Any, Any>>(exec, operation, make_walk(operands), Power<decltype(zero)>{options.log});
+      run_map<Signature<Any, Any, Any>>(exec, operation, make_walk(operands),
+                                        Power<decltype(zero)>{options.log});
     });
   });
 }
@@ -120,9 +126,9 @@ void run_hann_window(const Exec& exec, const Region& destination, const WindowOp
   };
   with_working_type(destination.type, [&](auto zero) {
     using T = decltype(zero);
-    for_each_position(
-        exec, operation, destination, {},
-        Hann<T>{Indexed<T>(destination), step(row_axis, FftAxes::horizontal), step(col_axis, FftAxes::vertical)});
+    for_each_position(exec, operation, destination, {},
+                      Hann<T>{Indexed<T>(destination), step(row_axis, FftAxes::horizontal),
+                              step(col_axis, FftAxes::vertical)});
   });
 }
 
@@ -133,25 +139,28 @@ void run_butterworth(const Exec& exec, const Region& transfer, const Shape& sign
   check_bandpass_options(options);
   const double high = options.high.value_or(0);
   const Butterworth gain{options.low * options.low, high * high, static_cast<double>(options.order)};
-  with_working_type(transfer.type,
-                    [&](auto zero) { tabulate<decltype(zero)>(exec, "butterworth", transfer, signal_shape, gain); });
+  with_working_type(transfer.type, [&](auto zero) {
+    tabulate<decltype(zero)>(exec, "butterworth", transfer, signal_shape, gain);
+  });
 }
 
 template <class Exec>
-void run_bandpass(const Exec& exec, const Planes& source, const Planes& destination, const BandpassOptions& options) {
+void run_bandpass(const Exec& exec, const Planes& source, const Planes& destination,
+                  const BandpassOptions& options) {
   const Shape frame{1, destination.shape().rows, destination.shape().cols, 1};
   const Image<void, typename Exec::memory_space> transfer(
       "kopix::bandpass::transfer", working_type(source.real().type, destination.real().type),
       destination.is_complex() ? frame : half_spectrum_shape(frame));
   run_butterworth(exec, region_of(transfer), frame, options);
-  run_fft(exec, {FftAction::filter, "bandpass", source, destination, planes_of(region_of(transfer))}, FftOptions{});
+  run_fft(exec, {FftAction::filter, "bandpass", source, destination, planes_of(region_of(transfer))},
+          FftOptions{});
 }
 
-#define KOPIX_INSTANTIATE(Exec)                                                                      \
-  template void run_fftshift(const Exec&, bool, const Region&, const Region&, FftAxes);              \
-  template void run_power_spectrum(const Exec&, const Planes&, const Region&, const PowerOptions&);  \
-  template void run_hann_window(const Exec&, const Region&, const WindowOptions&);                   \
-  template void run_butterworth(const Exec&, const Region&, const Shape&, const BandpassOptions&);   \
+#define KOPIX_INSTANTIATE(Exec)                                                                     \
+  template void run_fftshift(const Exec&, bool, const Region&, const Region&, FftAxes);             \
+  template void run_power_spectrum(const Exec&, const Planes&, const Region&, const PowerOptions&); \
+  template void run_hann_window(const Exec&, const Region&, const WindowOptions&);                  \
+  template void run_butterworth(const Exec&, const Region&, const Shape&, const BandpassOptions&);  \
   template void run_bandpass(const Exec&, const Planes&, const Planes&, const BandpassOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 

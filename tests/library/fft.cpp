@@ -27,8 +27,8 @@ void run(Transform transform, const GuardedSignal& source, const GuardedSignal& 
 }
 
 template <class How>
-void check_run(Transform transform, const GuardedSignal& source, const GuardedSignal& destination, const How& how,
-               const Signal& expected) {
+void check_run(Transform transform, const GuardedSignal& source, const GuardedSignal& destination,
+               const How& how, const Signal& expected) {
   INFO("transform ", static_cast<int>(transform), " of ", source, " into ", destination);
   run(transform, source, destination, how);
   CHECK(relative_error(destination.signal(), expected) < tolerance(destination.view().type()));
@@ -40,21 +40,26 @@ struct Known {
   Signal spectrum;
   Signal half;
 
-  [[nodiscard]] Known transposed() const { return {signal.transposed(), spectrum.transposed(), half.transposed()}; }
+  [[nodiscard]] Known transposed() const {
+    return {signal.transposed(), spectrum.transposed(), half.transposed()};
+  }
 };
 
 /// All four transforms, in both precisions.
 void check_known(const Known& known, FftAxes axes, const Placement& placement) {
   const Shape shape = known.signal.shape;
   for (const ElementType type : {c64, c128}) {
-    const auto placed = [&](ElementType as, const Signal& signal) { return GuardedSignal(as, signal, placement); };
+    const auto placed = [&](ElementType as, const Signal& signal) {
+      return GuardedSignal(as, signal, placement);
+    };
     const auto blank = [&](ElementType as, const Shape& of) { return placed(as, GuardedSignal::stale(of)); };
     const kopix::FftPlan plan(Exec(), shape, type, {axes});
     check_run(Transform::fft, placed(type, known.signal), blank(type, shape), plan, known.spectrum);
     check_run(Transform::ifft, placed(type, known.spectrum), blank(type, shape), plan, known.signal);
     const ElementType real = real_type(type);
     const kopix::FftPlan real_plan(Exec(), shape, real, {axes});
-    check_run(Transform::rfft, placed(real, known.signal), blank(type, known.half.shape), real_plan, known.half);
+    check_run(Transform::rfft, placed(real, known.signal), blank(type, known.half.shape), real_plan,
+              known.half);
     check_run(Transform::irfft, placed(type, known.half), blank(real, shape), real_plan, known.signal.real());
   }
 }
@@ -79,8 +84,9 @@ Shape random_shape(Random& random) {
 }
 
 FftOptions random_options(Random& random) {
-  return {random.one_of(std::to_array({FftAxes::both, FftAxes::both, FftAxes::horizontal, FftAxes::vertical})),
-          static_cast<FftNorm>(random.integer(0, 2))};
+  return {
+      random.one_of(std::to_array({FftAxes::both, FftAxes::both, FftAxes::horizontal, FftAxes::vertical})),
+      static_cast<FftNorm>(random.integer(0, 2))};
 }
 
 }  // namespace
@@ -157,16 +163,18 @@ TEST_CASE("filtering equals transform, product and inverse") {
     if (round % 3 > 0) gains.frames = gains.channels = 1;
     const ElementType gain_type = random.one_of(std::to_array({f32, c64}));
     const Signal gain = random_signal(random, gains, gain_type);
-    const Signal product = Signal::of(spectrum.shape, [&](const Position& at) { return spectrum[at] * gain[at]; });
+    const Signal product =
+        Signal::of(spectrum.shape, [&](const Position& at) { return spectrum[at] * gain[at]; });
 
     const GuardedSignal source(from, input, random);
     const GuardedSignal transfer(gain_type, gain, random);
     const GuardedSignal destination =
         from == to && round % 5 < 2 ? source : GuardedSignal(to, GuardedSignal::stale(shape), random);
     INFO(source, " by ", transfer, " into ", destination, ", axes ", static_cast<int>(options.axes));
-    std::visit([&](const auto&... operands) { kopix::fourier_filter(Exec(), operands..., options); }, source.operand(),
-               transfer.operand(), destination.operand());
-    const Signal expected = real ? reference::irfft(product, shape, options) : reference::ifft(product, options);
+    std::visit([&](const auto&... operands) { kopix::fourier_filter(Exec(), operands..., options); },
+               source.operand(), transfer.operand(), destination.operand());
+    const Signal expected =
+        real ? reference::irfft(product, shape, options) : reference::ifft(product, options);
     CHECK(relative_error(destination.signal(), expected) < tolerance(to));
   }
 }
@@ -183,7 +191,8 @@ TEST_CASE("a plan serves fewer frames, a broadcast source, and more frames than 
   const auto doubling = [&](const Signal& first) {
     return Signal::of(shape, [&](const Position& at) { return first[at] * std::ldexp(1.0L, at.frame % 3); });
   };
-  check_run(Transform::fft, {c64, doubling(frame)}, {c64, GuardedSignal::stale(shape)}, plan, doubling(spectrum));
+  check_run(Transform::fft, {c64, doubling(frame)}, {c64, GuardedSignal::stale(shape)}, plan,
+            doubling(spectrum));
 }
 
 TEST_CASE("Parseval's identity holds, and a round trip to integers is exact") {
@@ -242,7 +251,8 @@ TEST_CASE("an inverse leaves its input as it was") {
 
 TEST_CASE("odd widths and a width of 1 come back") {
   const Signal odd = signal_of({1, 2, 3}, {1, 2, 3, 4, 5, 6});
-  check_known({odd, reference::fft(odd), signal_of({1, 2, 2}, {21, {-3, std::sqrt(3.0L)}, -9, 0})}, FftAxes::both, {});
+  check_known({odd, reference::fft(odd), signal_of({1, 2, 2}, {21, {-3, std::sqrt(3.0L)}, -9, 0})},
+              FftAxes::both, {});
   const Signal narrow = signal_of({1, 2, 1}, {3, -1});
   check_known({signal_of({1, 2, 1}, {1, 2}), narrow, narrow}, FftAxes::both, {});
 }
@@ -320,7 +330,8 @@ TEST_CASE("what does not fit the plan is refused, and nothing is written") {
   CHECK_REFUSED(kopix::fft(Exec(), all.frame_range(0, 2).roi(1, 0, 6, 8), data, plan), "overlaps source");
   CHECK_REFUSED(kopix::irfft(Exec(), data.roi(0, 0, 6, 5), data.real(), real_plan), "cannot run in place");
   CHECK_REFUSED(kopix::fft(Exec(), data, kopix::split_complex(real, real), plan), "planes of the 2x6x8x1");
-  CHECK_REFUSED(kopix::fft(Exec(), kopix::split_complex(real, real.frame(0)), data, plan), "imaginary plane is 1x6x8x1");
+  CHECK_REFUSED(kopix::fft(Exec(), kopix::split_complex(real, real.frame(0)), data, plan),
+                "imaginary plane is 1x6x8x1");
   CHECK_REFUSED(kopix::fourier_filter(Exec(), data, data, data, plan), "overlaps transfer");
   CHECK_REFUSED(kopix::fourier_filter(Exec(), real, data, real, real_plan), "transfer is 2x6x8x1");
   CHECK(relative_error(guarded.signal(), GuardedSignal::stale(all.shape())) == 0);

@@ -29,8 +29,8 @@ using reference::Complex;
 Signal rolled(const Signal& signal, std::int64_t down, std::int64_t right) {
   const Shape shape = signal.shape;
   return Signal::of(shape, [&](const Position& at) {
-    return signal[{at.frame, (at.row + shape.rows - down) % shape.rows, (at.col + shape.cols - right) % shape.cols,
-                   at.channel}];
+    return signal[{at.frame, (at.row + shape.rows - down) % shape.rows,
+                   (at.col + shape.cols - right) % shape.cols, at.channel}];
   });
 }
 
@@ -60,7 +60,8 @@ TEST_CASE("complex elements are copied, turned and transferred, and refused else
     CHECK(relative_error(back.signal(), input) == 0);
   }
   const GuardedSignal data(c64, GuardedSignal::stale({1, 2, 2}));
-  CHECK_REFUSED(kopix::gaussian(Exec(), data.view(), data.view().real()), "holds c64; pass its real() or imag()");
+  CHECK_REFUSED(kopix::gaussian(Exec(), data.view(), data.view().real()),
+                "holds c64; pass its real() or imag()");
   CHECK_REFUSED(static_cast<void>(data.view().real().imag()), "not complex");
   kopix::fill(Exec(), data.view().as<Kokkos::complex<float>>().imag(), 5);
   CHECK(data.signal().values[3] == Complex(111, 5));
@@ -121,7 +122,8 @@ TEST_CASE("a band-pass scales each wave by Butterworth's gain") {
   const Shape shape{2, 30, 45};
   const auto wave = [](double mean, double amplitude, const Shape& of) {
     return Signal::of(of, [=](const Position& at) {
-      return mean + amplitude * std::cos(2 * std::numbers::pi_v<long double> * (-at.row * 4 / 30.0L + at.col / 5.0L));
+      return mean + amplitude *
+                        std::cos(2 * std::numbers::pi_v<long double> * (-at.row * 4 / 30.0L + at.col / 5.0L));
     });
   };
   const double frequency = std::hypot(4.0 / 30, 0.2);
@@ -162,7 +164,8 @@ TEST_CASE("convolution equals a direct filter with the kernel turned round, at e
     const kopix::ConvolveOptions options{static_cast<Border>(round % 5), 2.5};
     // A sum of two separable kernels is not separable.
     const Signal taps = random_signal(random, {2, 2, 30}, u8);
-    const Shape kernel_shape{1, random.integer(1, 30), random.integer(1, 30), round % 2 == 0 ? 1 : shape.channels};
+    const Shape kernel_shape{1, random.integer(1, 30), random.integer(1, 30),
+                             round % 2 == 0 ? 1 : shape.channels};
     const Signal weights = Signal::of(kernel_shape, [&](const Position& at) {
       return (taps[{0, 0, at.row}] * taps[{0, 1, at.col}] + taps[{1, 0, at.row}] * taps[{1, 1, at.col}]) *
              (1.0L + at.channel);
@@ -170,15 +173,17 @@ TEST_CASE("convolution equals a direct filter with the kernel turned round, at e
     const auto turned = [&](int term, int axis, std::int64_t count) {
       // A zero makes an even count odd, which leaves no doubt about the centre.
       Values values(count % 2 == 0 ? 1 : 0, 0.0);
-      for (std::int64_t tap = count - 1; tap >= 0; --tap) values.push_back(static_cast<double>(taps[{term, axis, tap}].real()));
+      for (std::int64_t tap = count - 1; tap >= 0; --tap)
+        values.push_back(static_cast<double>(taps[{term, axis, tap}].real()));
       return values;
     };
     const GuardedImage source(type, shape, random.placement(), random);
     const auto filtered = [&](int term, const Position& at) {
-      const reference::Expected range = reference::filter(
-          source.original(), f64,
-          {turned(term, 1, kernel_shape.cols), turned(term, 0, kernel_shape.rows), 1, options.border, options.border_value},
-          at);
+      const reference::Expected range =
+          reference::filter(source.original(), f64,
+                            {turned(term, 1, kernel_shape.cols), turned(term, 0, kernel_shape.rows), 1,
+                             options.border, options.border_value},
+                            at);
       return (range.low + range.high) / 2;
     };
     const Signal expected = Signal::of(shape, [&](const Position& at) {

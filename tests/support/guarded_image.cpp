@@ -105,7 +105,8 @@ GuardedImage::~GuardedImage() {
 }
 
 void GuardedImage::assign(const std::function<double()>& next_value) {
-  for_each_number(m_original, [&](const Region& part, const Position& at) { reference::set(part, at, next_value()); });
+  for_each_number(m_original,
+                  [&](const Region& part, const Position& at) { reference::set(part, at, next_value()); });
   allow_guards();
   Kokkos::deep_copy(m_device, host_view(m_host));
   forbid_guards();

@@ -53,11 +53,14 @@ std::vector<Operation<Space>> all_operations(
   kopix::fill(space, spike.roi(0, 0, 1, 1), 3);
   space.fence();
   return {
-      {"fft", [=](const Space& exec) { kopix::fft(exec, spike, kopix::split_complex(out, other), fourier); }, 3},
-      {"fourier_filter", [=](const Space& exec) { kopix::fourier_filter(exec, raw, gain, out, real_fourier); }, 300, 1e-5},
+      {"fft", [=](const Space& exec) { kopix::fft(exec, spike, kopix::split_complex(out, other), fourier); },
+       3},
+      {"fourier_filter",
+       [=](const Space& exec) { kopix::fourier_filter(exec, raw, gain, out, real_fourier); }, 300, 1e-5},
       {"convolve", [=](const Space& exec) { kopix::convolve(exec, raw, out, convolution); }, 1800, 1e-5},
       {"fftshift", [=](const Space& exec) { kopix::fftshift(exec, dark, out); }, 10},
-      {"power_spectrum", [=](const Space& exec) { kopix::power_spectrum(exec, kopix::split_complex(dark, flat), out); }, 2600},
+      {"power_spectrum",
+       [=](const Space& exec) { kopix::power_spectrum(exec, kopix::split_complex(dark, flat), out); }, 2600},
       {"butterworth", [=](const Space& exec) { kopix::butterworth(exec, out, out.shape(), {}); }, 1},
       {"copy", [=](const Space& exec) { kopix::copy(exec, dark, out); }, 10},
       {"copy", [=](const Space& exec) { kopix::copy(exec, flat.flipped_horizontally(), out); }, 50},
@@ -102,8 +105,8 @@ std::int64_t pixels_unlike(const Space& exec,
   std::int64_t unlike = 0;
   for (std::int64_t row = 0; row < host.rows(); ++row) {
     for (std::int64_t col = 0; col < host.cols(); ++col) {
- unlike += std::abs(host(row, col) - expected) <= relative_error * std::abs(expected) ? 0 : 1;
-}
+      unlike += std::abs(host(row, col) - expected) <= relative_error * std::abs(expected) ? 0 : 1;
+    }
   }
   return unlike;
 }

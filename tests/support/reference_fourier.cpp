@@ -9,7 +9,6 @@ namespace {
 using kopix::FftAxes;
 using kopix::FftNorm;
 
-
 Signal along_rows(const Signal& signal, bool inverse, FftNorm norm) {
   const std::int64_t length = signal.shape.cols;
   const auto points = static_cast<long double>(length);
@@ -41,12 +40,14 @@ Signal transformed(Signal signal, bool inverse, const kopix::FftOptions& options
 
 }  // namespace
 
-Signal::Signal(const kopix::Shape& extents) : shape(extents), values(static_cast<std::size_t>(extents.elements())) {}
+Signal::Signal(const kopix::Shape& extents)
+    : shape(extents), values(static_cast<std::size_t>(extents.elements())) {}
 
 std::size_t Signal::index(const Position& at) const {
   const std::int64_t frame = shape.frames == 1 ? 0 : at.frame;
   const std::int64_t channel = shape.channels == 1 ? 0 : at.channel;
-  return static_cast<std::size_t>(((frame * shape.rows + at.row) * shape.cols + at.col) * shape.channels + channel);
+  return static_cast<std::size_t>(((frame * shape.rows + at.row) * shape.cols + at.col) * shape.channels +
+                                  channel);
 }
 
 Signal Signal::transposed() const {

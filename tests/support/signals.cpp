@@ -31,11 +31,15 @@ Signal random_signal(Random& random, const Shape& shape, ElementType type) {
 }
 
 GuardedSignal::GuardedSignal(ElementType type, const Signal& signal, const Placement& placement)
-    : m_first(std::make_shared<GuardedImage>(type, signal.shape, parts_of(signal, true, is_complex(type)), placement)) {}
+    : m_first(std::make_shared<GuardedImage>(type, signal.shape, parts_of(signal, true, is_complex(type)),
+                                             placement)) {}
 
-GuardedSignal::GuardedSignal(ElementType type, const Signal& signal, const Placement& real, const Placement& imag)
-    : m_first(std::make_shared<GuardedImage>(real_type(type), signal.shape, parts_of(signal, true, false), real)),
-      m_imag(std::make_shared<GuardedImage>(real_type(type), signal.shape, parts_of(signal, false, true), imag)) {}
+GuardedSignal::GuardedSignal(ElementType type, const Signal& signal, const Placement& real,
+                             const Placement& imag)
+    : m_first(
+          std::make_shared<GuardedImage>(real_type(type), signal.shape, parts_of(signal, true, false), real)),
+      m_imag(std::make_shared<GuardedImage>(real_type(type), signal.shape, parts_of(signal, false, true),
+                                            imag)) {}
 
 GuardedSignal::GuardedSignal(ElementType type, const Signal& signal, Random& random)
     : GuardedSignal(placed_at_random(type, signal, random)) {}

@@ -21,7 +21,8 @@ Signal random_signal(Random& random, const Shape& shape, ElementType type);
 /// A signal in guarded memory: real, complex, or with a second placement split into planes.
 class GuardedSignal {
  public:
-  using Operand = std::variant<kopix::ImageView<void>, kopix::SplitComplex<kopix::ImageView<void>, kopix::ImageView<void>>>;
+  using Operand = std::variant<kopix::ImageView<void>,
+                               kopix::SplitComplex<kopix::ImageView<void>, kopix::ImageView<void>>>;
 
   GuardedSignal(ElementType type, const Signal& signal, const Placement& placement = {});
   GuardedSignal(ElementType type, const Signal& signal, const Placement& real, const Placement& imag);

@@ -7,7 +7,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 PLANE = (1, 2)
-STACKS = [((2, 64, 48), "u2"), ((3, 37, 53, 3), "u1"), ((1, 1, 1, 1), "f4"), ((2, 30, 17), "f8"), ((2, 9, 8), "i4")]
+STACKS = [
+    ((2, 64, 48), "u2"),
+    ((3, 37, 53, 3), "u1"),
+    ((1, 1, 1, 1), "f4"),
+    ((2, 30, 17), "f8"),
+    ((2, 9, 8), "i4"),
+]
 
 
 def assert_close(actual, expected, dtype):
@@ -104,7 +110,9 @@ def test_complex_files_keep_every_bit(kopix, waves, stored, order):
     expected = waves.astype(stored[1:])
     assert_array_equal(kopix.result("in.npy"), expected, strict=True)
     kopix.succeeds("run", "in.npy", "out.raw")
-    assert_array_equal(kopix.result("out.raw", "--shape", "2,21,34", "--input-type", name), expected, strict=True)
+    assert_array_equal(
+        kopix.result("out.raw", "--shape", "2,21,34", "--input-type", name), expected, strict=True
+    )
 
 
 @pytest.mark.parametrize(

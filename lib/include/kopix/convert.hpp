@@ -9,8 +9,8 @@ namespace kopix {
 namespace detail {
 
 template <class Exec>
-void run_convert(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
-                 const ConvertOptions& options);
+void run_convert(const Exec& exec, std::string_view operation, const Region& source,
+                 const Region& destination, const ConvertOptions& options);
 
 }  // namespace detail
 

@@ -50,10 +50,11 @@ template <class T>
 concept AnyElement = Element<T> || ComplexElement<T>;
 
 template <AnyElement T>
-inline constexpr ElementType element_type_of = static_cast<ElementType>(
-    Element<T> ? detail::position_in<std::remove_const_t<T>>(detail::AllTypes{})
-               : static_cast<int>(ElementType::c64) +
-                     detail::position_in<std::remove_const_t<T>>(detail::ComplexTypes{}));
+inline constexpr ElementType element_type_of =
+    static_cast<ElementType>(Element<T>
+                                 ? detail::position_in<std::remove_const_t<T>>(detail::AllTypes{})
+                                 : static_cast<int>(ElementType::c64) +
+                                       detail::position_in<std::remove_const_t<T>>(detail::ComplexTypes{}));
 
 constexpr bool is_complex(ElementType type) {
   return type >= ElementType::c64;
@@ -66,7 +67,8 @@ constexpr ElementType real_type(ElementType type) {
 }
 
 constexpr std::string_view name_of(ElementType type) {
-  constexpr std::array<std::string_view, 9> names{"u8", "u16", "i16", "u32", "i32", "f32", "f64", "c64", "c128"};
+  constexpr std::array<std::string_view, 9> names{"u8",  "u16", "i16", "u32", "i32",
+                                                  "f32", "f64", "c64", "c128"};
   return names.at(static_cast<std::size_t>(type));
 }
 
@@ -95,9 +97,20 @@ constexpr decltype(auto) with_type(ElementType type, Visitor&& visitor) {
   return detail::with_type_in(detail::AllTypes{}, type, visitor);
 }
 
+namespace detail {
+
+/// One byte for each real type, in order. Every call asks for many sizes, and a shift beats a search.
+template <class... Types>
+constexpr std::uint64_t packed_sizes(TypeList<Types...> /*list*/) {
+  return ((std::uint64_t{sizeof(Types)} << 8 * static_cast<int>(element_type_of<Types>)) | ...);
+}
+
+}  // namespace detail
+
 constexpr std::int64_t size_of(ElementType type) {
-  const auto size = [](auto zero) { return static_cast<std::int64_t>(sizeof zero); };
-  return detail::with_type_in(detail::AllTypes{}, real_type(type), size) * (is_complex(type) ? 2 : 1);
+  constexpr std::uint64_t sizes = detail::packed_sizes(detail::AllTypes{});
+  const std::int64_t size = static_cast<std::uint8_t>(sizes >> 8 * static_cast<int>(real_type(type)));
+  return is_complex(type) ? 2 * size : size;
 }
 
 constexpr bool is_integer(ElementType type) {

@@ -2,8 +2,9 @@
 
 #include <kopix/fft_plan.hpp>
 
-// Fourier transforms, with NumPy's signs, order and norms. A complex operand is an image of Kokkos::complex or a
-// split_complex; a source is converted as it is loaded, and is never written unless it is the destination.
+// Fourier transforms, with NumPy's signs, order and norms. A complex operand is an image of Kokkos::complex
+// or a split_complex; a source is converted as it is loaded, and is never written unless it is the
+// destination.
 //
 // With an FftPlan a call neither allocates nor waits. With FftOptions it makes a plan, and so does both.
 
@@ -13,16 +14,16 @@ namespace detail {
 template <class Exec, class Source, class Destination, class How>
 void transform(const Exec& exec, FftAction action, std::string_view operation, const Source& source,
                const Destination& destination, const How& how) {
-  run_fft(precompiled(exec), {action, operation, readable_planes<Exec>(source), writable_planes<Exec>(destination)},
-          how);
+  run_fft(precompiled(exec),
+          {action, operation, readable_planes<Exec>(source), writable_planes<Exec>(destination)}, how);
 }
 
 template <class Exec, class Source, class Transfer, class Destination, class How>
 void filter_spectrum(const Exec& exec, const Source& source, const Transfer& transfer,
                      const Destination& destination, const How& how) {
   run_fft(precompiled(exec),
-          {FftAction::filter, "fourier_filter", readable_planes<Exec>(source), writable_planes<Exec>(destination),
-           readable_planes<Exec>(transfer)},
+          {FftAction::filter, "fourier_filter", readable_planes<Exec>(source),
+           writable_planes<Exec>(destination), readable_planes<Exec>(transfer)},
           how);
 }
 
@@ -35,7 +36,8 @@ void fft(const Exec& exec, const Source& source, const Destination& destination,
 }
 
 template <class Exec, class Source, class Destination>
-void fft(const Exec& exec, const Source& source, const Destination& destination, const FftOptions& options = {}) {
+void fft(const Exec& exec, const Source& source, const Destination& destination,
+         const FftOptions& options = {}) {
   detail::transform(exec, detail::FftAction::fft, "fft", source, destination, options);
 }
 
@@ -46,7 +48,8 @@ void ifft(const Exec& exec, const Source& source, const Destination& destination
 }
 
 template <class Exec, class Source, class Destination>
-void ifft(const Exec& exec, const Source& source, const Destination& destination, const FftOptions& options = {}) {
+void ifft(const Exec& exec, const Source& source, const Destination& destination,
+          const FftOptions& options = {}) {
   detail::transform(exec, detail::FftAction::ifft, "ifft", source, destination, options);
 }
 
@@ -57,18 +60,21 @@ void rfft(const Exec& exec, const Source& source, const Destination& destination
 }
 
 template <class Exec, class Source, class Destination>
-void rfft(const Exec& exec, const Source& source, const Destination& destination, const FftOptions& options = {}) {
+void rfft(const Exec& exec, const Source& source, const Destination& destination,
+          const FftOptions& options = {}) {
   detail::transform(exec, detail::FftAction::rfft, "rfft", source, destination, options);
 }
 
 /// The inverse of rfft. The destination's shape says whether the signal's length is odd.
 template <class Exec, class Source, class Destination>
-void irfft(const Exec& exec, const Source& source, const Destination& destination, const FftPlan<Exec>& plan) {
+void irfft(const Exec& exec, const Source& source, const Destination& destination,
+           const FftPlan<Exec>& plan) {
   detail::transform(exec, detail::FftAction::irfft, "irfft", source, destination, plan);
 }
 
 template <class Exec, class Source, class Destination>
-void irfft(const Exec& exec, const Source& source, const Destination& destination, const FftOptions& options = {}) {
+void irfft(const Exec& exec, const Source& source, const Destination& destination,
+           const FftOptions& options = {}) {
   detail::transform(exec, detail::FftAction::irfft, "irfft", source, destination, options);
 }
 

@@ -11,7 +11,8 @@ namespace kopix {
 /// `horizontal` transforms each row, and `vertical` each column.
 enum class FftAxes : std::uint8_t { both, horizontal, vertical };
 
-/// Which transform divides by the number of points; with `ortho` both divide by its root. The names are NumPy's.
+/// Which transform divides by the number of points; with `ortho` both divide by its root. The names are
+/// NumPy's.
 enum class FftNorm : std::uint8_t { backward, ortho, forward };
 
 struct FftOptions {

@@ -39,13 +39,14 @@ void run_fft(const Exec& exec, const FftCall& call, const FftOptions& options);
 
 /// Twiddles and workspace for Fourier transforms of signals of one shape, or with fewer frames.
 ///
-/// The signal's type picks the transforms and their precision: c64 or c128 for fft and ifft, and a real type for
-/// rfft and irfft in its working type. Construction allocates and waits. Calls that share a plan, or copies
-/// of it, share its workspace, so they must not run at the same time.
+/// The signal's type picks the transforms and their precision: c64 or c128 for fft and ifft, and a real type
+/// for rfft and irfft in its working type. Construction allocates and waits. Calls that share a plan, or
+/// copies of it, share its workspace, so they must not run at the same time.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class FftPlan {
  public:
-  FftPlan(const Exec& exec, const Shape& signal_shape, ElementType signal_type, const FftOptions& options = {});
+  FftPlan(const Exec& exec, const Shape& signal_shape, ElementType signal_type,
+          const FftOptions& options = {});
 
   /// The memory that such a plan would own, tables included.
   [[nodiscard]] static std::size_t workspace_bytes(const Shape& signal_shape, ElementType signal_type,

@@ -11,7 +11,8 @@ namespace kopix {
 namespace detail {
 
 template <class Exec>
-void run_fftshift(const Exec& exec, bool inverse, const Region& source, const Region& destination, FftAxes axes);
+void run_fftshift(const Exec& exec, bool inverse, const Region& source, const Region& destination,
+                  FftAxes axes);
 template <class Exec>
 void run_power_spectrum(const Exec& exec, const Planes& spectrum, const Region& destination,
                         const PowerOptions& options);
@@ -21,14 +22,17 @@ template <class Exec>
 void run_butterworth(const Exec& exec, const Region& transfer, const Shape& signal_shape,
                      const BandpassOptions& options);
 template <class Exec>
-void run_bandpass(const Exec& exec, const Planes& source, const Planes& destination, const BandpassOptions& options);
+void run_bandpass(const Exec& exec, const Planes& source, const Planes& destination,
+                  const BandpassOptions& options);
 
 /// Throws unless it can be written, and is as large as the signal or as half its spectrum.
 void check_transfer(std::string_view operation, const Region& transfer, const Shape& signal_shape);
 
 template <class Exec, class Source, class Destination>
-void shift(const Exec& exec, bool inverse, const Source& source, const Destination& destination, FftAxes axes) {
-  static_assert(same_elements<Source, Destination>, "kopix: a shift needs the same element type on both sides");
+void shift(const Exec& exec, bool inverse, const Source& source, const Destination& destination,
+           FftAxes axes) {
+  static_assert(same_elements<Source, Destination>,
+                "kopix: a shift needs the same element type on both sides");
   run_fftshift(precompiled(exec), inverse, any_readable<Exec>(source), any_writable<Exec>(destination), axes);
 }
 

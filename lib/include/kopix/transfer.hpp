@@ -56,8 +56,9 @@ void upload_through(std::span<std::byte> staging, const Exec& exec, const Source
                     const Destination& destination) {
   static_assert(same_elements<Source, Destination>,
                 "kopix: upload needs the same element type on both sides");
-  run_transfer(precompiled(exec), Direction::upload, any_readable<Kokkos::DefaultHostExecutionSpace>(host_source),
-               any_writable<Exec>(destination), {owns_gaps<Source> && owns_gaps<Destination>, staging});
+  run_transfer(precompiled(exec), Direction::upload,
+               any_readable<Kokkos::DefaultHostExecutionSpace>(host_source), any_writable<Exec>(destination),
+               {owns_gaps<Source> && owns_gaps<Destination>, staging});
 }
 
 template <class Exec, class Source, class Destination>

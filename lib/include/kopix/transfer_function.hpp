@@ -32,15 +32,16 @@ template <class T, class Exec, class Functor>
 void tabulate(const Exec& exec, std::string_view operation, const Region& transfer, const Shape& signal_shape,
               const Functor& functor) {
   check_transfer(operation, transfer, signal_shape);
-  for_each_position(exec, operation, transfer, {},
-                    AtFrequencies<T, Functor>{Indexed<T>(transfer), signal_shape.rows, signal_shape.cols, functor});
+  for_each_position(
+      exec, operation, transfer, {},
+      AtFrequencies<T, Functor>{Indexed<T>(transfer), signal_shape.rows, signal_shape.cols, functor});
 }
 
 }  // namespace detail
 
 /// Fills a transfer function for fourier_filter with functor(vertical, horizontal): frequencies in cycles per
-/// pixel, as doubles from -0.5 up to 0.5. It has the signal's rows and columns, or those of its half spectrum.
-/// This compiles a kernel in your file.
+/// pixel, as doubles from -0.5 up to 0.5. It has the signal's rows and columns, or those of its half
+/// spectrum. This compiles a kernel in your file.
 template <class Exec, class Transfer, class Functor>
 void tabulate_transfer(const Exec& exec, const Transfer& transfer, const Shape& signal_shape,
                        const Functor& functor) {

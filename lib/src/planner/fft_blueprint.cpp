@@ -24,7 +24,8 @@ void check_lengths(std::string_view operation, const Shape& shape, FftAxes axes)
 FftBlueprint::FftBlueprint(std::string_view operation, const Shape& signal_shape, ElementType signal_type,
                            const FftOptions& options, const FftTuning& tuning, std::int64_t batch_bytes)
     : m_signal_shape(signal_shape),
-      m_spectrum_shape(is_complex(signal_type) ? signal_shape : half_spectrum_shape(signal_shape, options.axes)),
+      m_spectrum_shape(is_complex(signal_type) ? signal_shape
+                                               : half_spectrum_shape(signal_shape, options.axes)),
       m_options(options),
       m_real(!is_complex(signal_type)),
       m_precision(working_type(signal_type)) {
@@ -42,7 +43,8 @@ FftBlueprint::FftBlueprint(std::string_view operation, const Shape& signal_shape
   check_launches(operation);
 
   const std::int64_t frame_bytes = signal_shape.elements() / signal_shape.frames * 2 * size_of(m_precision);
-  const std::int64_t batches = divide_up(signal_shape.frames, std::max<std::int64_t>(batch_bytes / frame_bytes, 1));
+  const std::int64_t batches =
+      divide_up(signal_shape.frames, std::max<std::int64_t>(batch_bytes / frame_bytes, 1));
   m_frames_at_once = divide_up(signal_shape.frames, batches);
   lay_out_workspace();
 }
@@ -52,7 +54,8 @@ void FftBlueprint::check_launches(std::string_view operation) const {
     for (const FftPass& pass : schedule.filter) {
       std::int64_t lines = m_signal_shape.channels;
       for (const LineDigit& digit : pass.digits) lines *= digit.count;
-      if (lines > max_work_items || pass.digits.size() + 2 > max_line_digits || pass.steps.size() > max_fft_steps) {
+      if (lines > max_work_items || pass.digits.size() + 2 > max_line_digits ||
+          pass.steps.size() > max_fft_steps) {
         fail(operation, "the signal is ", m_signal_shape, ", and one frame of it is too large to transform");
       }
     }
@@ -64,7 +67,8 @@ void FftBlueprint::lay_out_workspace() {
   std::int64_t wide_points = 0;
   for (const FftSchedule& schedule : m_schedules) {
     home_points = std::max(home_points, schedule.home_strides[frame_axis]);
-    for (const PerAxis& strides : schedule.wide_strides) wide_points = std::max(wide_points, strides[frame_axis]);
+    for (const PerAxis& strides : schedule.wide_strides)
+      wide_points = std::max(wide_points, strides[frame_axis]);
   }
   const auto append = [&](std::int64_t bytes) {
     constexpr std::int64_t cache_line = 128;

@@ -57,7 +57,8 @@ Passes there_and_back(Passes passes, bool filters) {
   for (LineDigit& digit : middle.digits) {
     digit.steps[transfer_side] = std::exchange(digit.steps[write_side], digit.steps[read_side]);
   }
-  if (filters) middle.steps.push_back({.kind = FftStep::Kind::filter, .entries = {}});
+  if (filters)
+    middle.steps.push_back({.kind = FftStep::Kind::filter, .entries = middle.ends[transfer_side].points});
   middle.steps.insert(middle.steps.end(), back[0].steps.begin() + (filters ? 0 : 1), back[0].steps.end());
   passes.insert(passes.end(), back.begin() + 1, back.end());
   return passes;
@@ -111,10 +112,11 @@ class Scheduler {
     first.ends[read_side].buffer = FftBuffer::home;
     first.ends[read_side].limit = length;
     FftStep& chirped = first.steps.front();
-    chirped.by_line = true;
+    chirped.by_line = chirped.chirps = true;
     chirped.frequency_step = first.frequency_step = static_cast<int>(first.ends[read_side].along);
     chirped.twiddles = m_tables.add({FactorTable::Kind::chirp, padded, chirped.radix, length});
     FftStep& turning = passes.back().steps.back();
+    turning.turn = Turn::kernel;
     turning.kernel = m_tables.add({FactorTable::Kind::kernel, padded, turning.radix, length});
     return there_and_back(std::move(passes), false);
   }
@@ -186,16 +188,19 @@ FftSchedule plan_fft(const FftProblem& problem, const FftTuning& tuning, FftTabl
     }
   }
   if (!split.second.jobs.empty()) {
-    for (FftPass& pass : reorders_second ? scheduler.in_order(second, split.second.jobs, folded)
-                                         : scheduler.reordering(second, static_cast<int>(lines), split.second)) {
+    for (FftPass& pass : reorders_second
+                             ? scheduler.in_order(second, split.second.jobs, folded)
+                             : scheduler.reordering(second, static_cast<int>(lines), split.second)) {
       pass.digits.push_back(in_place(first, spectrum_length, 1));
       passes.push_back(std::move(pass));
     }
   }
   passes.front().ends[read_side].buffer = passes.back().ends[write_side].buffer = FftBuffer::caller;
-  for (FftPass& pass : passes) std::erase_if(pass.digits, [](const LineDigit& digit) { return digit.count == 1; });
+  for (FftPass& pass : passes)
+    std::erase_if(pass.digits, [](const LineDigit& digit) { return digit.count == 1; });
 
-  FftSchedule schedule{.forward = passes, .backward = transposed(passes), .filter = there_and_back(passes, true)};
+  FftSchedule schedule{
+      .forward = passes, .backward = transposed(passes), .filter = there_and_back(passes, true)};
   lay_out_buffers(schedule, problem, split, spectrum_length, tuning);
   return schedule;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <span>
@@ -49,6 +50,13 @@ std::int64_t rough_part(std::int64_t length) {
 std::vector<int> radices_of(int length, int largest) {
   for (const int prime : small_primes) {
     if (length % prime == 0) largest = std::max(largest, prime);
+  }
+  // A first step of 16 legs has twice the loads in flight of one with 8.
+  if (largest >= largest_radix && length >= 4 * largest_radix &&
+      std::has_single_bit(static_cast<unsigned>(length))) {
+    std::vector<int> radices = radices_of(length / largest_radix);
+    radices.insert(radices.begin(), largest_radix);
+    return radices;
   }
   std::vector<int> radices;
   for (int count = 1; length > 1 && radices.empty(); ++count) {

@@ -14,12 +14,13 @@ constexpr int max_passes = 4;
 /// In steps through scratch over the same points.
 double cost_of(const LineJob& job, const FftTuning& tuning) {
   constexpr double trip_through_memory = 6;
-  constexpr double narrow_access = 1.5;
+  constexpr double steps_while_waiting = 2;
   const int lines = lines_per_tile(job, tuning);
   if (lines == 0) return impossible;
-  const double accesses_per_cache_line = job.contiguous ? 1 : std::max(tuning.cache_cells / lines, 1);
-  return trip_through_memory + narrow_access * (accesses_per_cache_line - 1) +
-         step_count(job) * std::max(static_cast<double>(job.padded) / job.length, 1.0);
+  // On an H100, half a cache line at a time costs little, but a quarter costs more than another pass.
+  const double accesses = job.contiguous ? 0 : static_cast<double>(tuning.cache_cells) / lines;
+  return trip_through_memory + 0.5 * accesses * std::min(accesses, 4.0) +
+         std::max(cost_of_steps(job), steps_while_waiting);
 }
 
 double cost_of(const AxisSplit& split, const FftTuning& tuning) {

@@ -49,8 +49,8 @@ std::vector<Complex> transformed(std::vector<Complex> values) {
   return values;
 }
 
-/// With 2jk = (j + k)^2 - j^2 - k^2 a transform is chirp, Hankel matrix, chirp; and that matrix is F D F for the
-/// forward transform F of the padded length. This is D.
+/// With 2jk = (j + k)^2 - j^2 - k^2 a transform is chirp, Hankel matrix, chirp; and that matrix is F D F for
+/// the forward transform F of the padded length. This is D.
 std::vector<Complex> kernel_spectrum(int length, int unpadded) {
   std::vector<Complex> kernel(length);
   for (int index = 0; index < 2 * unpadded - 1; ++index) kernel[index] = chirp(index, unpadded);

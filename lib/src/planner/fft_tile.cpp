@@ -55,8 +55,8 @@ class Digits {
     return cell;
   }
 
-  /// Calls visit(cell, place) for the first leg of each butterfly on a digit. The place is a point for the top
-  /// digit, and the frequency so far for the others.
+  /// Calls visit(cell, place) for the first leg of each butterfly on a digit. The place is a point for the
+  /// top digit, and the frequency so far for the others.
   template <class Visitor>
   void for_each_butterfly(int digit, const Visitor& visit) const {
     for (int point = 0; point < length() / above(digit + 1); ++point) {
@@ -72,9 +72,27 @@ class Digits {
   int m_cells;
 };
 
+std::vector<int> plain_radices(const LineJob& job, int length) {
+  return radices_of(
+      length, job.contiguous ? std::max(job.length, job.padded) / least_threads_per_line : largest_radix);
+}
+
+/// Whether the last step along the rows also transforms across them, which saves a step.
+bool merges_rows(const LineJob& job) {
+  if (job.rows != 2 && job.rows != 4 && job.rows != 8) return false;
+  const int last = largest_radix / job.rows;
+  return job.packed_real ||
+         (job.padded == 0 && job.length % last == 0 && job.length > last &&
+          plain_radices(job, job.length / last).size() < plain_radices(job, job.length).size());
+}
+
 Digits row_digits(const LineJob& job) {
-  const int length = std::max(job.length, job.padded);
-  return {radices_of(length, job.contiguous ? length / least_threads_per_line : largest_radix), 1, true};
+  if (job.packed_real || !merges_rows(job))
+    return {plain_radices(job, std::max(job.length, job.padded)), 1, true};
+  const int last = largest_radix / job.rows;
+  std::vector<int> radices = plain_radices(job, job.length / last);
+  radices.push_back(last);
+  return {radices, 1, true};
 }
 
 /// A real row's highest frequency has a cell of its own, after the others.
@@ -125,11 +143,19 @@ class TilePlanner {
     if (m_job.padded > 0) {
       steps.front().twiddles = m_tables.add({Kind::chirp, m_job.padded, steps.front().radix, m_job.length});
       steps.front().frequency_step = 1;
+      steps.front().chirps = true;
       const std::vector<FftStep> back = transposed(steps);
+      steps.back().turn = Turn::kernel;
       steps.back().kernel = m_tables.add({Kind::kernel, m_job.padded, steps.back().radix, m_job.length});
       steps.insert(steps.end(), back.begin() + 1, back.end());
     }
     if (m_job.packed_real) steps.push_back(untangling());
+    if (merges_rows(m_job)) {
+      steps.back().rows = static_cast<std::uint8_t>(m_job.rows);
+      steps.back().joins_rows = true;
+      steps.back().row_cells = static_cast<std::uint16_t>(m_across.stride(0));
+      return steps;
+    }
     for (int digit = 0; digit < m_across.count(); ++digit) steps.push_back(step_across(digit));
     return steps;
   }
@@ -153,6 +179,17 @@ class TilePlanner {
  private:
   Entries added(const std::vector<std::uint32_t>& entries) {
     return {m_tables.add(entries), static_cast<int>(entries.size())};
+  }
+
+  /// How many rows have entries of their own in a step along them.
+  [[nodiscard]] int rows_apart(bool last_step) const {
+    return last_step && merges_rows(m_job) ? 1 : m_job.rows;
+  }
+
+  /// Small butterflies of several rows share their entry and their twiddles.
+  [[nodiscard]] int rows_per_thread(int radix) const {
+    const int rows = largest_radix / radix;
+    return (radix == 4 || radix == 8) && m_job.padded == 0 && m_job.rows % rows == 0 ? rows : 1;
   }
 
   [[nodiscard]] int result_cell(int frequency) const {
@@ -180,14 +217,19 @@ class TilePlanner {
 
   FftStep step_along(int digit) {
     std::vector<std::uint32_t> entries;
-    for (int row = 0; row < m_job.rows; ++row) {
+    const bool is_last = digit + 1 == m_along.count() && !m_job.packed_real;
+    // The steps at either end may touch memory, so they keep its order.
+    const bool is_inner = digit > 0 && !is_last;
+    const int rows = is_inner ? rows_per_thread(m_along.radix(digit)) : 1;
+    for (int row = 0; row < rows_apart(is_last); row += rows) {
       m_along.for_each_butterfly(digit, [&](int cell, int place) {
         entries.push_back(make_entry(m_across.cell_of_point(row) + cell, place, row));
       });
     }
-    // The steps at either end may touch memory, so they keep its order.
-    const bool is_inner = digit > 0 && digit + 1 < m_along.count();
-    return butterflies(m_along, digit, m_job.done, is_inner ? dealt(entries, m_together) : entries);
+    FftStep step = butterflies(m_along, digit, m_job.done, is_inner ? dealt(entries, m_together) : entries);
+    step.rows = static_cast<std::uint8_t>(rows);
+    step.row_cells = static_cast<std::uint16_t>(row_cells(m_job));
+    return step;
   }
 
   FftStep step_across(int digit) {
@@ -201,7 +243,7 @@ class TilePlanner {
   FftStep untangling() {
     std::vector<std::uint32_t> entries;
     for (const bool mirrored : {false, true}) {
-      for (int row = 0; row < m_job.rows; ++row) {
+      for (int row = 0; row < rows_apart(true); ++row) {
         for (int frequency = 0; frequency <= m_job.length / 2; ++frequency) {
           const int cell = result_cell(mirrored ? m_job.length - frequency : frequency);
           entries.push_back(make_entry(m_across.cell_of_point(row) + cell, frequency, row));
@@ -210,6 +252,8 @@ class TilePlanner {
     }
     const Entries both = added(entries);
     return {.kind = FftStep::Kind::untangle,
+            .radix = 2,
+            .leg_points = static_cast<std::uint16_t>(m_job.length),
             .entries = {both.start, both.count / 2},
             .twiddles = m_tables.add({Kind::untangling, m_job.length, 1})};
   }
@@ -225,11 +269,8 @@ class TilePlanner {
 
 std::vector<FftStep> transposed(std::vector<FftStep> steps) {
   std::ranges::reverse(steps);
-  for (FftStep& step : steps) {
-    // A step with a kernel is its own transpose.
-    if (step.kernel == no_table) step.twiddles_last = !step.twiddles_last;
-    if (step.kind == FftStep::Kind::untangle) step.kind = FftStep::Kind::tangle;
-  }
+  // A step that turns is its own transpose.
+  for (FftStep& step : steps) step.transposed = !step.transposed && step.turn == Turn::none;
   return steps;
 }
 
@@ -241,8 +282,19 @@ int lines_per_tile(const LineJob& job, const FftTuning& tuning) {
   return lines;
 }
 
-int step_count(const LineJob& job) {
-  return row_digits(job).count() * (job.padded > 0 ? 2 : 1) + static_cast<int>(radices_of(job.rows).size());
+double cost_of_steps(const LineJob& job) {
+  // A thread pays for each butterfly as well as for each point.
+  const auto of_radix = [](int radix) { return 0.75 + 4.0 / radix; };
+  const Digits along = row_digits(job);
+  const int merged = merges_rows(job) ? job.rows : 1;
+  double cost = 0;
+  for (int digit = 0; digit < along.count(); ++digit) {
+    cost += of_radix(along.radix(digit) * (digit + 1 == along.count() && !job.packed_real ? merged : 1));
+  }
+  if (job.padded > 0) cost *= 2.0 * job.padded / job.length;
+  if (job.packed_real) cost += of_radix(2 * merged);
+  for (const int radix : radices_of(job.rows / merged)) cost += of_radix(radix);
+  return cost;
 }
 
 TilePlan plan_tile(const LineJob& job, const FftTuning& tuning, FftTables& tables) {

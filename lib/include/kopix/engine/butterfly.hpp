@@ -15,8 +15,12 @@ struct alignas(2 * sizeof(Value)) Complex {
   Value re;
   Value im;
 
-  friend KOPIX_INLINE Complex operator+(const Complex& a, const Complex& b) { return {a.re + b.re, a.im + b.im}; }
-  friend KOPIX_INLINE Complex operator-(const Complex& a, const Complex& b) { return {a.re - b.re, a.im - b.im}; }
+  friend KOPIX_INLINE Complex operator+(const Complex& a, const Complex& b) {
+    return {a.re + b.re, a.im + b.im};
+  }
+  friend KOPIX_INLINE Complex operator-(const Complex& a, const Complex& b) {
+    return {a.re - b.re, a.im - b.im};
+  }
   friend KOPIX_INLINE Complex operator*(const Complex& a, const Complex& b) {
     return {multiply_add(a.re, b.re, -(a.im * b.im)), multiply_add(a.re, b.im, a.im * b.re)};
   }

@@ -10,8 +10,8 @@
 #include <kopix/engine/odometer.hpp>
 #include <kopix/planner/integers.hpp>
 
-// For values that depend on where they lie, such as windows and borders. A thread takes one element, so this is
-// no engine for whole stacks.
+// For values that depend on where they lie, such as windows and borders. A thread takes one element, so this
+// is no engine for whole stacks.
 
 namespace kopix::detail {
 
@@ -50,7 +50,8 @@ class Indexed {
   Indices m_strides = {};
 };
 
-/// Calls body(at) for each element of `part`, in the order of its memory; `first` is its first element's place.
+/// Calls body(at) for each element of `part`, in the order of its memory; `first` is its first element's
+/// place.
 template <class Exec, class Body>
 void for_each_position(const Exec& exec, std::string_view operation, const Region& part, const PerAxis& first,
                        const Body& body) {
@@ -61,7 +62,8 @@ void for_each_position(const Exec& exec, std::string_view operation, const Regio
     PerAxis middle = first;
     middle[axis] += half;
     for_each_position(exec, operation, part.sliced(axis, 0, half), first, body);
-    return for_each_position(exec, operation, part.sliced(axis, half, part.extents[axis] - half), middle, body);
+    return for_each_position(exec, operation, part.sliced(axis, half, part.extents[axis] - half), middle,
+                             body);
   }
   std::array<int, axis_count> order{channel_axis, col_axis, row_axis, frame_axis};
   std::ranges::sort(order, {}, [&](int axis) { return std::abs(part.strides[axis]); });

@@ -8,7 +8,8 @@
 #include <cstring>
 #include <type_traits>
 
-// The only header that names device instructions. Each has a portable twin with the same result.
+// Device instructions are named only here and in point_instructions.hpp. Each has a portable twin with the
+// same result.
 
 #define KOPIX_INLINE KOKKOS_FORCEINLINE_FUNCTION
 #define KOPIX_INLINE_LAMBDA __attribute__((always_inline))
@@ -316,53 +317,6 @@ KOPIX_INLINE void store_words(void* address, const std::uint32_t* words) {
 #else
   std::memcpy(address, words, Bytes);
 #endif
-}
-
-/// Loads from a table that no kernel writes.
-template <class T>
-KOPIX_INLINE T load_table(const T* address) {
-#ifdef __CUDA_ARCH__
-  using Words = std::conditional_t<sizeof(T) == 4, unsigned, std::conditional_t<sizeof(T) == 8, uint2, uint4>>;
-  return same_bits<T>(__ldg(reinterpret_cast<const Words*>(address)));
-#else
-  return *address;
-#endif
-}
-
-/// Loads an aligned complex number, or gives 0. It bypasses the first cache, which is left to tables.
-template <class Point>
-KOPIX_INLINE Point load_point_if(bool wanted, const void* address) {
-  Point point{};
-#ifdef __CUDA_ARCH__
-  const auto global = __cvta_generic_to_global(address);
-  if constexpr (sizeof(Point) == 8) {
-    asm volatile("{.reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.L1::no_allocate.v2.f32 {%0, %1}, [%3];}"
-                 : "+f"(point.re), "+f"(point.im)
-                 : "r"(int{wanted}), "l"(global));
-  } else {
-    asm volatile("{.reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.L1::no_allocate.v2.f64 {%0, %1}, [%3];}"
-                 : "+d"(point.re), "+d"(point.im)
-                 : "r"(int{wanted}), "l"(global));
-  }
-#else
-  if (wanted) std::memcpy(&point, address, sizeof point);
-#endif
-  return point;
-}
-
-template <class Point>
-KOPIX_INLINE void store_point(void* address, const Point& point) {
-  struct Words {
-    std::uint32_t word[sizeof(Point) / 4];
-  };
-  store_words<sizeof(Point)>(address, same_bits<Words>(point).word);
-}
-
-template <class Real, class T>
-KOPIX_INLINE Real load_element_if(bool wanted, const T* data, std::int64_t offset) {
-  T element = 0;
-  if (wanted) element = data[offset];
-  return static_cast<Real>(element);
 }
 
 /// Reads Count elements from consecutive 32-bit words.

@@ -119,15 +119,15 @@ int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams) {
 template <int Threads, class Kernel>
 struct WithTeam {
   Kernel kernel;
-  int scratch_bytes;
 
   template <class Member>
   KOPIX_INLINE void operator()(const Member& member) const {
     // A copy, since Kokkos takes a reference and device code has none to a host's constant.
     const int level = scratch_level<Threads>;
-    void* const scratch = as_scratch(
-        member.team_scratch(level).get_shmem_aligned(scratch_bytes, scratch_alignment<Threads>));
-    kernel(Team<Member, Threads>(member, static_cast<std::byte*>(scratch)));
+    // All of the scratch is ours. Kokkos's own aligning and counting would cost each thread 50 instructions.
+    auto* const start = static_cast<std::byte*>(as_scratch(member.team_scratch(level).get_shmem(0)));
+    kernel(Team<Member, Threads>(
+        member, start + -reinterpret_cast<std::uintptr_t>(start) % scratch_alignment<Threads>));
   }
 };
 
@@ -137,8 +137,9 @@ void launch_teams(const Exec& exec, const Label& label, std::int64_t count, int 
                   const Kernel& kernel) {
   Kokkos::TeamPolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<Threads, MinTeams>, LightWeight>
       policy(exec, static_cast<int>(count), Threads);
-  policy.set_scratch_size(scratch_level<Threads>, Kokkos::PerTeam(scratch_bytes + scratch_alignment<Threads>));
-  Kokkos::parallel_for(label.text(), policy, WithTeam<Threads, Kernel>{kernel, scratch_bytes});
+  policy.set_scratch_size(scratch_level<Threads>,
+                          Kokkos::PerTeam(scratch_bytes + scratch_alignment<Threads>));
+  Kokkos::parallel_for(label.text(), policy, WithTeam<Threads, Kernel>{kernel});
 }
 
 }  // namespace kopix::detail

@@ -13,7 +13,7 @@
 
 namespace kopix::detail {
 
-inline constexpr int max_fft_steps = 24;
+inline constexpr int max_fft_steps = 21;
 inline constexpr int max_line_digits = 8;
 inline constexpr int no_limit = std::numeric_limits<int>::max();
 

@@ -6,8 +6,8 @@
 
 namespace kopix::detail {
 
-/// The butterflies that run in registers.
-using FftRadices = std::integer_sequence<int, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 16>;
+/// The butterflies that run in registers, the likeliest first.
+using FftRadices = std::integer_sequence<int, 16, 8, 10, 12, 9, 15, 6, 5, 4, 7, 11, 13, 3, 2>;
 inline constexpr int largest_radix = 16;
 
 /// The product of the prime factors that have no butterfly. A length is smooth if that is 1.

@@ -8,8 +8,8 @@
 
 namespace kopix::detail {
 
-/// A table holds one factor for each index and leg of a step's butterflies, as [index / group][leg][index % group].
-/// A kernel then reaches the legs by constant offsets, and neighbouring threads share cache lines.
+/// A table holds one factor for each index and leg of a step's butterflies, as [index / group][leg][index %
+/// group]. A kernel then reaches the legs by constant offsets, and neighbouring threads share cache lines.
 inline constexpr int factor_group = 16;
 
 struct FactorTable {

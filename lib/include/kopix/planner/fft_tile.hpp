@@ -5,9 +5,9 @@
 
 #include <kopix/planner/fft_tables.hpp>
 
-// A team holds a tile of lines in scratch, one complex cell per point, and works through a list of steps. Each
-// step rewrites the cells that it reads, so the digits of a frequency end up reversed; tables of entries say
-// where everything is.
+// A team holds a tile of lines in scratch, one complex cell per point, and works through a list of steps.
+// Each step rewrites the cells that it reads, so the digits of a frequency end up reversed; tables of entries
+// say where everything is.
 
 namespace kopix::detail {
 
@@ -39,33 +39,58 @@ struct Entries {
 
 inline constexpr int no_table = -1;
 
+/// Where butterflies find or leave their legs.
+enum class Reach : std::uint8_t {
+  scratch,
+  /// Aligned complex numbers in the working type, and the same up to a limit.
+  points,
+  limited_points,
+  /// One or two planes of the working type with equal strides, up to a limit.
+  planes,
+  /// Aligned pairs of u16, which are what detectors give.
+  u16_pairs,
+};
+
+/// What a step multiplies its results by, before it goes on with its own transpose.
+enum class Turn : std::uint8_t { none, kernel, transfer };
+
 struct FftStep {
   enum class Kind : std::uint8_t {
     butterflies,
-    /// From the transform of a real line's even and odd halves, packed as one complex line, to its own.
+    /// From the transform of a real line's even and odd points, packed as one complex line, to its own.
     untangle,
-    /// The way back, on conjugates.
-    tangle,
+    load,
     /// Multiplies by the transfer function, and conjugates.
     filter,
+    store,
+    clear,
   };
 
   Kind kind = Kind::butterflies;
   std::uint8_t radix = 1;
-  /// Whether the legs lie in different rows.
+  /// A thread takes the same butterfly from this many rows. If it joins them, they are all of the line's
+  /// rows, and it transforms across them too.
+  std::uint8_t rows = 1;
+  bool joins_rows = false;
+  /// Whether the legs of the radix lie in different rows.
   bool across = false;
-  /// Transposing a step swaps its twiddles and its butterflies.
-  bool twiddles_last = false;
+  /// Transposing a step puts its twiddles last.
+  bool transposed = false;
   bool by_line = false;
+  /// The twiddles are Bluestein's chirp.
+  bool chirps = false;
+  Turn turn = Turn::none;
+  Reach from = Reach::scratch;
+  Reach to = Reach::scratch;
   std::uint16_t leg_cells = 0;
+  std::uint16_t row_cells = 0;
   /// How far apart the legs are in memory, for the first and the last step of a line.
   std::uint16_t leg_points = 0;
   /// One for each butterfly's first leg. Untangling has a second run after it, for the mirror images.
-  Entries entries;
+  Entries entries = {};
   /// Factors are indexed by this times the entry's place, plus the line's frequency if `by_line`.
   int frequency_step = 0;
   int twiddles = no_table;
-  /// With Bluestein's kernel spectrum, the step multiplies by it and goes on with its own transpose.
   int kernel = no_table;
 };
 
@@ -99,7 +124,8 @@ struct TilePlan {
 
 /// How many lines a tile can hold; 0 if not even one fits.
 int lines_per_tile(const LineJob& job, const FftTuning& tuning);
-int step_count(const LineJob& job);
+/// In steps of radix 16.
+double cost_of_steps(const LineJob& job);
 
 TilePlan plan_tile(const LineJob& job, const FftTuning& tuning, FftTables& tables);
 
