@@ -24,6 +24,15 @@ struct alignas(2 * sizeof(Value)) Complex {
   friend KOPIX_INLINE Complex operator*(const Complex& a, const Complex& b) {
     return {multiply_add(a.re, b.re, -(a.im * b.im)), multiply_add(a.re, b.im, a.im * b.re)};
   }
+  /// Copies vectors one by one. A host may copy a whole struct in narrower moves, which stall the next load.
+  KOPIX_INLINE void set(const Complex& other) {
+    if constexpr (std::is_arithmetic_v<Value>) {
+      *this = other;
+    } else {
+      re = other.re;
+      im = other.im;
+    }
+  }
   [[nodiscard]] KOPIX_INLINE Complex conjugate() const { return {re, -im}; }
   [[nodiscard]] KOPIX_INLINE Complex over_i() const { return {im, -re}; }
 };

@@ -99,7 +99,8 @@ class Butterflies {
       if (!general || m_step.from != Reach::scratch)
         return in_memory(read_side, source, at).load(m_step.from, legs);
     }
-    for_each_cell(legs, at, leg_cells, [](Cell& leg, const Cell& cell) KOPIX_INLINE_LAMBDA { leg = cell; });
+    for_each_cell(legs, at, leg_cells,
+                  [](Cell& leg, const Cell& cell) KOPIX_INLINE_LAMBDA { leg.set(cell); });
   }
 
   KOPIX_INLINE void store(Legs& legs, Entry at, [[maybe_unused]] std::byte* destination,
@@ -108,7 +109,8 @@ class Butterflies {
       if (!general || m_step.to != Reach::scratch)
         return in_memory(write_side, destination, at).store(m_step.to, legs);
     }
-    for_each_cell(legs, at, leg_cells, [](const Cell& leg, Cell& cell) KOPIX_INLINE_LAMBDA { cell = leg; });
+    for_each_cell(legs, at, leg_cells,
+                  [](const Cell& leg, Cell& cell) KOPIX_INLINE_LAMBDA { cell.set(leg); });
   }
 
   KOPIX_INLINE static void across_rows([[maybe_unused]] Legs& legs) {

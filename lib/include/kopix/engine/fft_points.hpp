@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kopix/engine/fft_lanes.hpp>
 #include <kopix/engine/fft_share.hpp>
 
 // The steps that move single points between a tile and memory of any type and layout.
@@ -29,14 +30,14 @@ class PointMover {
         KOPIX_UNROLL
         for (int i = 0; i < in_flight; ++i) entries[i] = m_share.entry(points, first + i * m_share.slots());
         KOPIX_UNROLL
-        for (int i = 0; i < in_flight; ++i) values[i] = read(entries[i]);
+        for (int i = 0; i < in_flight; ++i) values[i].set(read(entries[i]));
         KOPIX_UNROLL
         for (int i = 0; i < in_flight; ++i) {
           if (first + i * m_share.slots() >= points.count) break;
           Cell value{values[i].re * m_side.real_scale, values[i].im * m_side.imag_scale};
           if (m_side.real_length > 0) count_mirror_images(entries[i], value);
           Cell& cell = m_share.cells[entries[i].cell()];
-          cell = filters ? (cell * value).conjugate() : value;
+          cell.set(filters ? (cell * value).conjugate() : value);
         }
       }
     });
@@ -47,7 +48,7 @@ class PointMover {
       KOPIX_UNROLL_TWICE
       for (int item = m_share.slot; item < points.count; item += m_share.slots()) {
         const Entry at = m_share.entry(points, item);
-        const Cell cell = m_share.cells[at.cell()];
+        const Cell& cell = m_share.cells[at.cell()];
         write(at, Cell{cell.re * m_side.real_scale, cell.im * m_side.imag_scale});
       }
     });
@@ -71,6 +72,12 @@ class PointMover {
         return Share::gathered([&](int lane) KOPIX_INLINE_LAMBDA { return read_lane(at, lane); });
       });
     };
+    if constexpr (!Share::on_gpu) {
+      if (m_side.whole_points && m_side.limit == no_limit) {
+        return use([lanes = LanesInMemory<Share>(m_real), plane = m_side.real](Entry at)
+                       KOPIX_INLINE_LAMBDA { return lanes.load(at.offset_in(plane)); });
+      }
+    }
     if (m_side.whole_points) {
       return by_lanes([&](Entry at, int lane) KOPIX_INLINE_LAMBDA {
         return load_point_if<Point>(within(at, lane), m_real[lane] + at.offset_in(m_side.real));
@@ -98,6 +105,12 @@ class PointMover {
         }
       });
     };
+    if constexpr (!Share::on_gpu) {
+      if (m_side.whole_points && m_side.limit == no_limit) {
+        return use([lanes = LanesInMemory<Share>(m_real), plane = m_side.real](Entry at, const Cell& cell)
+                       KOPIX_INLINE_LAMBDA { lanes.store(at.offset_in(plane), cell); });
+      }
+    }
     if (m_side.whole_points) {
       return by_lanes([&](Entry at, int lane, const Point& point) KOPIX_INLINE_LAMBDA {
         store_point_if(true, m_real[lane] + at.offset_in(m_side.real), point);
