@@ -68,7 +68,6 @@ plain_sources = files(
 )
 kernel_sources = files(
   'src/filter.cpp',
-  'src/fft.cpp',
   'src/pipeline.cpp',
   'src/convert_pairs.cpp',
   'src/arithmetic.cpp',
@@ -80,17 +79,21 @@ kernel_sources = files(
   'src/filter_plan.cpp',
   'src/transfer.cpp',
 )
+library_target = {'include_directories': kopix_includes, 'dependencies': [kokkos, runtime_deps], 'pic': true}
 # Past its budget, nvcc leaves a kernel's body behind a call of Kokkos's, and its arguments in slow memory.
 inline_large_kernels = ['-Xcicc', '--Xopt', '-Xcicc', '-inline-budget=200000']
+fourier_kernels = static_library(
+  'kopix-fourier',
+  use_cuda ? as_cuda.process('src/fft.cpp') : 'src/fft.cpp',
+  kwargs: library_target + kokkos_target + (use_cuda ? {'cuda_args': cuda_args + inline_large_kernels} : {}),
+)
 kopix_library = static_library(
   'kopix',
   use_cuda ? as_cuda.process(kernel_sources) : kernel_sources,
   plain_sources,
-  include_directories: kopix_includes,
-  dependencies: [kokkos, runtime_deps],
-  pic: true,
+  link_whole: fourier_kernels,
   install: true,
-  kwargs: kokkos_target + (use_cuda ? {'cuda_args': cuda_args + inline_large_kernels} : {}),
+  kwargs: library_target + kokkos_target,
 )
 
 # A dependency cannot hold flags for one language, so a parent project passes these to nvcc itself.

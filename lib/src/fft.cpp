@@ -71,8 +71,8 @@ Planes matched(const FftCall& call, std::string_view name, const Planes& operand
   const bool is_destination = &operand == &call.destination;
   if (shape.rows != planned.rows || shape.cols != planned.cols ||
       (is_destination && (shape.frames > planned.frames || shape.channels != planned.channels))) {
-    fail(call.operation, name, " is ", shape, ", but the plan needs ", planned,
-         " (frames x rows x columns x channels), or fewer frames");
+    fail(call.operation, name, " is ", shape, ", but the transform needs ", planned,
+         " (frames x rows x columns x channels)", shape.frames > planned.frames ? ", or fewer frames" : "");
   }
   if (shape.frames == call.destination.shape().frames && shape.channels == call.destination.shape().channels)
     return operand;

@@ -35,7 +35,9 @@ struct Power {
 
   KOPIX_INLINE Working operator()(Working re, Working im) const {
     const Working power = re * re + im * im;
-    return log ? Kokkos::log1p(power) : power;
+    if (!log) return power;
+    // The logarithm fits where the power does not.
+    return Kokkos::isinf(power) ? 2 * Kokkos::log(Kokkos::hypot(re, im)) : Kokkos::log1p(power);
   }
 };
 

@@ -278,6 +278,18 @@ TEST_CASE("an imaginary part at frequency 0 is ignored") {
   }
 }
 
+TEST_CASE("even NaN is ignored in the imaginary parts that a real signal cannot have") {
+  for (const std::int64_t length : {5, 15, 17, 34, 255, 3001, 8192, 65536}) {
+    INFO(length);
+    Signal half({1, 1, length / 2 + 1});
+    half.values[0] = {static_cast<long double>(length), std::nanl("")};
+    if (length % 2 == 0) half.values.back() = {0, std::nanl("")};
+    const GuardedImage ones(f32, {1, 1, length});
+    kopix::irfft(Exec(), GuardedSignal(c64, half).view(), ones.view());
+    CHECK(std::ranges::all_of(ones.values(), [](double value) { return std::abs(value - 1) < 1e-5; }));
+  }
+}
+
 TEST_CASE("Kokkos Views of complex numbers and split planes are taken as they are") {
   const Kokkos::View<Kokkos::complex<double>**, Kokkos::LayoutLeft> whole("whole", 6, 4);
   const Kokkos::View<double**> re("re", 6, 4);
@@ -294,6 +306,16 @@ TEST_CASE("a plan says its size beforehand: one complex copy, and tables") {
       const std::size_t bytes = kopix::FftPlan<>::workspace_bytes(shape, type);
       CHECK(kopix::FftPlan(Exec(), shape, type).workspace_bytes() == bytes);
       CHECK(bytes < shape.elements() * size_of(complex_type(type)) + 500'000);
+    }
+  }
+}
+
+TEST_CASE("every length near the size of a tile has a plan") {
+  for (const ElementType type : {c64, f32, c128, f64}) {
+    for (const std::int64_t middle : {1400, 2800, 5610}) {
+      for (std::int64_t length = middle - 30; length < middle + 30; ++length) {
+        CHECK(kopix::FftPlan<>::workspace_bytes({1, 2, length}, type) > 0);
+      }
     }
   }
 }
@@ -318,10 +340,11 @@ TEST_CASE("what does not fit the plan is refused, and nothing is written") {
   const auto data = all.frame_range(0, 2).roi(0, 0, 6, 8);
   const kopix::Image<float> real("real", shape);
   const kopix::Image<double> wide("wide", shape);
-  CHECK_REFUSED(kopix::fft(Exec(), all, all, plan), "destination is 3x7x8x1, but the plan needs 2x6x8x1");
+  CHECK_REFUSED(kopix::fft(Exec(), all, all, plan),
+                "destination is 3x7x8x1, but the transform needs 2x6x8x1");
   CHECK_REFUSED(kopix::fft(Exec(), all.roi(0, 0, 6, 8), all.roi(0, 0, 6, 8), plan), "or fewer frames");
   CHECK_REFUSED(kopix::fft(Exec(), real.transposed(), data, plan), "source is 2x8x6x1");
-  CHECK_REFUSED(kopix::rfft(Exec(), real, data, real_plan), "the plan needs 2x6x5x1");
+  CHECK_REFUSED(kopix::rfft(Exec(), real, data, real_plan), "the transform needs 2x6x5x1");
   CHECK_REFUSED(kopix::rfft(Exec(), real, data, plan), "the plan is for complex signals");
   CHECK_REFUSED(kopix::fft(Exec(), real, data, real_plan), "needs one for c64");
   CHECK_REFUSED(kopix::fft(Exec(), wide, data, plan), "holds f64, which needs f64");

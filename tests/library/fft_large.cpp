@@ -59,7 +59,7 @@ TEST_SUITE_BEGIN("fft large");
 TEST_CASE("long and prime lines, along each axis") {
   // Smooth; a prime for a tile; a large prime factor; primes for several passes.
   for (const std::int64_t length :
-       {2048, 5005, 5400, 8192, 30030, 1021, 2039, 2 * 2579, 16 * 509, 2819, 10007}) {
+       {2048, 5005, 5400, 8192, 30030, 1021, 1392, 2039, 2 * 2579, 16 * 509, 2801, 2819, 10007}) {
     for (const Shape& shape : {Shape{1, 3, length}, Shape{1, length, 4}}) {
       for (const ElementType type : {c64, f32, c128, f64}) {
         for (const Layout layout : {Layout::dense, Layout::column_major})

@@ -86,6 +86,13 @@ TEST_CASE("fftshift rolls by half, and ifftshift undoes it") {
   }
 }
 
+TEST_CASE("the logarithm of a power that f32 cannot hold is finite") {
+  const GuardedImage spectrum(c64, {1, 1, 1}, Values{3e25, 4e25});
+  const GuardedImage power(ElementType::f32, {1, 1, 1});
+  kopix::power_spectrum(Exec(), spectrum.view(), power.view(), {.log = true});
+  CHECK(power.values()[0] == doctest::Approx(std::log(25e50)));
+}
+
 TEST_CASE("the power spectrum may be centred and logarithmic") {
   Random random(3);
   for (int round = 0; round < 32; ++round) {

@@ -36,7 +36,8 @@ LineJob whole_line(int length, bool contiguous, const FftTuning& tuning) {
   if (rough_part(length) > 1) {
     // Leaves room for the padding of a line's cells.
     job.padded = convolution_length(length, tuning.tile_cells - 2 * largest_radix);
-    if (job.padded == 0) job.padded = 2 * length;
+    // No tile takes this, so the caller looks for other splits.
+    if (job.padded == 0) job.padded = 2 * tuning.tile_cells;
   }
   return job;
 }
