@@ -2,14 +2,17 @@
 
 #include <CLI/CLI.hpp>
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <kopix/element_type.hpp>
+#include <kopix/options.hpp>
 
 #include "failure.hpp"
+#include "parse.hpp"
 
 namespace kopix::cli {
 
@@ -40,6 +43,47 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& targ
     return std::nullopt;
   };
   return add_parsed(command, name, target, find, names, help)->type_name(names);
+}
+
+template <class Number>
+CLI::Option* add_number(CLI::App& command, const std::string& name, Number& target, const std::string& help) {
+  return add_parsed(command, name, target, parse_number, "a finite number", help)->type_name("NUMBER");
+}
+
+inline CLI::Option* add_count(CLI::App& command, const std::string& name, std::int64_t& target,
+                              const std::string& help) {
+  const auto parse_positive = [](const std::string& value) {
+    const std::optional<std::int64_t> count = parse_integer(value);
+    return count > 0 ? count : std::nullopt;
+  };
+  return add_parsed(command, name, target, parse_positive, "a whole number above 0", help)->type_name("N");
+}
+
+template <class Target>
+CLI::Option* add_file(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
+  const auto parse_path = [](const std::string& given) {
+    return given.empty() ? std::nullopt : std::optional<std::filesystem::path>(given);
+  };
+  return add_parsed(command, name, target, parse_path, "a file", help)->type_name("FILE");
+}
+
+template <class Options>
+void add_border(CLI::App& command, Options& options) {
+  const Choices<Border> borders{{"reflect", Border::reflect},
+                                {"mirror", Border::mirror},
+                                {"nearest", Border::nearest},
+                                {"wrap", Border::wrap},
+                                {"constant", Border::constant}};
+  add_choice(command, "--border", options.border, borders,
+             "What lies past the edges, as in SciPy (default reflect)");
+  add_number(command, "--border-value", options.border_value, "The value of a constant border (default 0)");
+}
+
+template <class Options>
+void check_border(const Options& options) {
+  if (options.border_value != 0 && options.border != Border::constant) {
+    throw CLI::ValidationError("--border-value", "needs --border constant");
+  }
 }
 
 inline Choices<ElementType> type_choices() {

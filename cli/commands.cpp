@@ -1,15 +1,16 @@
 #include "commands.hpp"
 
-#include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "back_end.hpp"
 #include "failure.hpp"
-#include "io/buffer.hpp"
 #include "io/formats.hpp"
+#include "io/output_file.hpp"
 #include "job.hpp"
 #include "pipeline.hpp"
+#include "reports.hpp"
+#include "stacks.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -21,13 +22,28 @@ void print(std::string_view lines) {
 /// A change of format needs no GPU.
 void copy_frames(const Source& input, Writer& output) {
   const Contents contents = input.reader->contents();
-  const std::int64_t block = frames_per_block(contents.shape.frames, contents.frame_bytes());
-  const Buffer buffer(input.path, block * contents.frame_bytes());
-  for (std::int64_t first = 0; first < contents.shape.frames; first += block) {
-    const auto frames = buffer.first(std::min(block, contents.shape.frames - first) * contents.frame_bytes());
-    input.reader->read(first, frames);
-    output.append(frames);
+  read_blocks(input, frames_per_block(contents.shape.frames, contents.frame_bytes()),
+              [&](std::span<std::byte> pixels, std::int64_t /*first*/, std::int64_t /*frames*/) {
+                output.append(pixels);
+              });
+}
+
+/// Starts Kokkos for `work`, and blames the library's errors on the input.
+template <class Work>
+auto on_back_end(const Path& input, const Work& work) {
+  const BackEnd back_end;
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(input, reason_of(error));
   }
+}
+
+Source open_real(std::string_view command, const Path& path, const ReadOptions& options) {
+  Source source = open_input(path, options);
+  if (is_complex(source.reader->contents().type))
+    fail(path, command, " needs real pixels, but these are complex");
+  return source;
 }
 
 }  // namespace
@@ -58,14 +74,53 @@ void run(const Path& input, const Path& output, const ReadOptions& options, cons
     copy_frames(job.input, *writer);
     if (explain) print("(no steps): no kernel\n");
   } else {
-    const BackEnd back_end;
-    try {
-      print(run_stages(job, *writer, explain));
-    } catch (const Error& error) {
-      fail(input, reason_of(error));
-    }
+    print(on_back_end(input, [&] { return run_stages(job, *writer, explain); }));
   }
   writer->finish();
+}
+
+void print_statistics(const Path& input, const ReadOptions& options, const std::optional<Path>& mask,
+                      bool as_json) {
+  const Source source = open_real("stats", input, options);
+  const std::optional<Calibration> bad_pixels =
+      mask ? std::optional(open_mask(*mask, source, options)) : std::nullopt;
+  const StackStatistics found = on_back_end(input, [&] { return statistics_of(source, bad_pixels); });
+  print((as_json ? statistics_json : statistics_table)(found, source.reader->contents()));
+}
+
+void combine(const Path& input, const Path& output, const ReadOptions& options, const CombineOptions& how) {
+  const Format& format = output_format(output);
+  const Source source = open_real("combine", input, options);
+  Contents result = source.reader->contents();
+  result.shape.frames = 1;
+  result.has_frame_axis = false;
+  if (how.method != Combination::min && how.method != Combination::max) {
+    result.type = how.method == Combination::sum ? ElementType::f64 : working_type(result.type);
+  }
+  const std::unique_ptr<Writer> writer = format.write(output, result);
+  on_back_end(input, [&] { combine_frames(source, how, result, *writer); });
+  writer->finish();
+}
+
+void align(const Path& input, const Path& output, const ReadOptions& options, const ShiftOptions& how,
+           const std::optional<Path>& shifts) {
+  const Format& format = output_format(output);
+  const Source source = open_real("align", input, options);
+  for (const Path& image : {input, output}) {
+    if (shifts && weakly_canonical(absolute(*shifts)) == weakly_canonical(absolute(image))) {
+      fail<UsageError>(*shifts, "--shifts would overwrite the images; give it a name of its own");
+    }
+  }
+  Contents result = source.reader->contents();
+  result.type = working_type(result.type);
+  const std::unique_ptr<Writer> writer = format.write(output, result);
+  std::optional<OutputFile> table;
+  if (shifts) table.emplace(*shifts);
+  const std::vector<Shift> applied =
+      on_back_end(input, [&] { return align_frames(source, how, result, *writer); });
+  if (table) table->write(std::as_bytes(std::span<const char>(shifts_csv(applied))));
+  writer->finish();
+  if (table) table->commit();
 }
 
 }  // namespace kopix::cli

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "failure.hpp"
+#include "io/buffer.hpp"
 #include "io/formats.hpp"
 
 namespace kopix::cli {
@@ -28,23 +29,29 @@ class Planner {
         m_options(std::move(options)) {}
 
   Stage plan(const Step& step) {
-    Stage stage{.step = step, .result = {}, .dark = std::nullopt, .flat = std::nullopt};
+    Stage stage{.step = step, .result = {}, .dark = std::nullopt, .flat = std::nullopt, .mask = std::nullopt};
     check_complex(step);
     if (const auto* correct = std::get_if<CorrectStep>(&step.action)) {
       stage.dark = open_calibration(correct->dark);
       if (correct->flat) stage.flat = open_calibration(*correct->flat);
     }
+    if (const auto* repair = std::get_if<RepairStep>(&step.action)) stage.mask = open_mask(repair->mask);
     std::visit([&](const auto& action) { follow(action, stage); }, step.action);
     stage.result = m_image;
     m_last_step = step.name;
     return stage;
   }
 
+  [[nodiscard]] Calibration open_mask(const Path& path) const {
+    Calibration mask = open_calibration(path, true);
+    const std::int64_t frames = mask.source.reader->contents().shape.frames;
+    if (frames != 1) fail(path, "a mask is one frame, but this has ", frames);
+    return mask;
+  }
+
  private:
   void check_complex(const Step& step) const {
-    const bool needs_real = std::holds_alternative<CorrectStep>(step.action) ||
-                            std::holds_alternative<FilterStep>(step.action) ||
-                            std::holds_alternative<ConvertStep>(step.action);
+    const bool needs_real = !is_one_of<CropStep, TurnStep, FftStep, SpectrumStep, BandpassStep>(step.action);
     if (needs_real && is_complex(m_image.type)) {
       fail(m_path, step.name,
            " needs real pixels, but the image is complex at that step; ifft --real and spectrum give real "
@@ -61,13 +68,45 @@ class Planner {
     m_origin = {.row = m_origin.row + crop.rows.begin, .col = m_origin.col + crop.cols.begin};
   }
 
-  /// A later dark or flat lies as the turned image does.
-  void follow(const TurnStep& turn, const Stage& stage) {
-    if (turn.transposed) std::swap(m_image.shape.rows, m_image.shape.cols);
+  /// A later dark, flat or mask must fit the image as this step leaves it.
+  void start_anew(const Stage& stage) {
     m_uncropped = m_image.shape;
     m_origin = {};
-    m_last_turn = stage.step.name;
+    m_last_reshaping = stage.step.name;
   }
+
+  void follow(const TurnStep& turn, const Stage& stage) {
+    if (turn.transposed) std::swap(m_image.shape.rows, m_image.shape.cols);
+    start_anew(stage);
+  }
+
+  void follow(const BinStep& bin, const Stage& stage) {
+    const Shape binned = binned_shape(m_image.shape, bin.options);
+    if (binned.empty()) {
+      fail(m_path, "bin --factor ", bin.options.factor, " leaves nothing of the image, which is ",
+           frame_size(m_image.shape), " at that step");
+    }
+    m_image.shape = binned;
+    m_image.type = working_type(m_image.type);
+    start_anew(stage);
+  }
+
+  void follow(const ResizeStep& resize, const Stage& stage) {
+    constexpr std::int64_t most_elements = std::int64_t{1} << 46;
+    if (resize.rows > most_elements / m_image.shape.frames / m_image.shape.channels / resize.cols) {
+      fail(m_path, "too little memory to resize it to ", resize.rows, " rows x ", resize.cols, " columns");
+    }
+    m_image.shape.rows = resize.rows;
+    m_image.shape.cols = resize.cols;
+    if (resize.options.method != Resampling::nearest) m_image.type = working_type(m_image.type);
+    start_anew(stage);
+  }
+
+  void follow(const MedianStep& /*median*/, const Stage& /*stage*/) {}
+  void follow(const RepairStep& /*repair*/, const Stage& /*stage*/) {
+    m_image.type = working_type(m_image.type);
+  }
+  void follow(const StretchStep& stretch, const Stage& /*stage*/) { m_image.type = stretch.type; }
 
   void follow(const CorrectStep& /*correct*/, const Stage& stage) {
     for (const std::optional<Calibration>& calibration : {stage.dark, stage.flat}) {
@@ -99,32 +138,36 @@ class Planner {
     return end - range.begin;
   }
 
-  /// After a crop, a dark or flat may be cropped already, or have the input's size.
-  [[nodiscard]] Calibration open_calibration(const Path& path) const {
+  /// After a crop, it may be cropped already, or have the input's size. One channel of a mask serves all.
+  [[nodiscard]] Calibration open_calibration(const Path& path, bool is_mask = false) const {
     const Format& format = input_format(path, m_options);
     ReadOptions options = m_options;
     // A raw file cannot say which way it lies, so it keeps the input's shape, and is refused if that differs.
     options.like = m_input;
     if (format.name != "raw") options.like->shape = m_uncropped;
     const Source source = open_as(format, path, options);
-    const Shape shape = source.reader->contents().shape;
+    Shape shape = source.reader->contents().shape;
+    if (is_mask && shape.channels == 1) shape.channels = m_image.shape.channels;
     if (is_complex(source.reader->contents().type))
-      fail(path, "a dark or flat must be real, but this is complex");
+      fail(path, "a dark, flat or mask must be real, but this is complex");
     if (same_frame_size(shape, m_uncropped)) return {.source = source, .origin = m_origin};
     if (same_frame_size(shape, m_image.shape)) return {.source = source, .origin = {}};
-    fail(path, "its frames are ", frame_size(shape), ", but those of ", m_path.string(), " are ",
-         frame_size(m_uncropped), m_last_turn.empty() ? "" : text(" after ", m_last_turn),
+    fail(path, "its frames are ", frame_size(source.reader->contents().shape), ", but those of ",
+         m_path.string(), " are ", frame_size(m_uncropped),
+         m_last_reshaping.empty() ? "" : text(" after ", m_last_reshaping),
          same_frame_size(m_uncropped, m_image.shape) ? "" : ", cropped to " + frame_size(m_image.shape),
-         m_last_turn.empty() ? "" : text("; if it lies as the input does, put correct before ", m_last_turn));
+         m_last_reshaping.empty()
+             ? ""
+             : text("; if it lies as the input does, put correct before ", m_last_reshaping));
   }
 
   Path m_path;
   Contents m_input;
   Contents m_image;
-  /// The image before the crops since the last turn, and where it lies in that.
+  /// The image before the crops since the last turn, bin or resize, and where it lies in that.
   Shape m_uncropped;
   Origin m_origin;
-  std::string_view m_last_turn;
+  std::string_view m_last_reshaping;
   std::string_view m_last_step;
   ReadOptions m_options;
 };
@@ -147,11 +190,27 @@ Source open_input(const Path& path, const ReadOptions& options) {
   return source;
 }
 
+Calibration open_mask(const Path& path, const Source& input, const ReadOptions& options) {
+  return Planner(input, options).open_mask(path);
+}
+
 Job plan_job(const Path& input, const ReadOptions& options, const std::vector<Step>& steps) {
   Job job{.input = open_input(input, options), .stages = {}};
   Planner planner(job.input, options);
   for (const Step& step : steps) job.stages.push_back(planner.plan(step));
   return job;
+}
+
+void read_blocks(const Source& source, std::int64_t block,
+                 const std::function<void(std::span<std::byte>, std::int64_t, std::int64_t)>& use) {
+  const Contents contents = source.reader->contents();
+  const Buffer buffer(source.path, block * contents.frame_bytes());
+  for (std::int64_t first = 0; first < contents.shape.frames; first += block) {
+    const std::int64_t frames = std::min(block, contents.shape.frames - first);
+    const std::span<std::byte> pixels = buffer.first(frames * contents.frame_bytes());
+    source.reader->read(first, pixels);
+    use(pixels, first, frames);
+  }
 }
 
 std::int64_t frames_per_block(std::int64_t frames, std::int64_t bytes_per_frame) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,7 +20,7 @@ struct Source {
   std::shared_ptr<Reader> reader;
 };
 
-/// A dark or flat, and where in its frames the step's image lies.
+/// A dark, flat or mask, and where in its frames the step's image lies.
 struct Calibration {
   Source source;
   Origin origin;
@@ -30,6 +32,7 @@ struct Stage {
   Contents result;
   std::optional<Calibration> dark;
   std::optional<Calibration> flat;
+  std::optional<Calibration> mask;
 };
 
 /// All that a run needs, checked before the back end starts or anything is written.
@@ -43,7 +46,13 @@ struct Job {
 };
 
 Source open_input(const Path& path, const ReadOptions& options);
+/// Throws unless it is one frame that fits the input.
+Calibration open_mask(const Path& path, const Source& input, const ReadOptions& options);
 Job plan_job(const Path& input, const ReadOptions& options, const std::vector<Step>& steps);
+
+/// Reads a file `block` frames at a time, and calls use(pixels, first frame, frames) with each.
+void read_blocks(const Source& source, std::int64_t block,
+                 const std::function<void(std::span<std::byte>, std::int64_t, std::int64_t)>& use);
 
 /// How many frames to hold at a time, if each needs `bytes_per_frame`.
 std::int64_t frames_per_block(std::int64_t frames, std::int64_t bytes_per_frame);

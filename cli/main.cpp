@@ -30,6 +30,10 @@ struct Request {
   bool as_json = false;
   bool explain = false;
   std::vector<Step> steps;
+  std::optional<Path> mask;
+  CombineOptions combine;
+  ShiftOptions shift;
+  std::optional<Path> shifts;
 };
 
 void add_read_options(CLI::App& command, ReadOptions& options) {
@@ -76,14 +80,67 @@ void add_run(CLI::App& app, Request& request) {
            main_example));
 }
 
+CLI::App& add_stack_command(CLI::App& app, const char* name, const char* summary, Request& request) {
+  CLI::App& command = *app.add_subcommand(name, summary);
+  command.add_option("INPUT", request.input, "A TIFF, PNG, NPY or raw file")->type_name("")->required();
+  add_read_options(command, request.read_options);
+  return command;
+}
+
+void add_output(CLI::App& command, Request& request) {
+  command.add_option("OUTPUT", request.output, "Its extension sets the format: .tif, .png, .npy or .raw")
+      ->type_name("")
+      ->required();
+}
+
+void add_stats(CLI::App& app, Request& request) {
+  CLI::App& stats =
+      add_stack_command(app, "stats", "Print the statistics of each frame, and of all", request);
+  stats.add_flag("--json", request.as_json, "Print one JSON object");
+  add_file(stats, "--mask", request.mask, "A frame that is not 0 where pixels are to be left out");
+  stats.footer("Example:\n  kopix stats darks.tif");
+}
+
+void add_combine(CLI::App& app, Request& request) {
+  CLI::App& combine = add_stack_command(app, "combine", "Make one frame of a stack, pixel by pixel", request);
+  add_output(combine, request);
+  const Choices<Combination> methods{{"mean", Combination::mean}, {"median", Combination::median},
+                                     {"sum", Combination::sum},   {"min", Combination::min},
+                                     {"max", Combination::max},   {"sigma-clip", Combination::sigma_clip}};
+  add_choice(combine, "--method", request.combine.method, methods, "NaN is skipped (default mean)");
+  add_number(combine, "--sigma", request.combine.sigma,
+             "sigma-clip drops values this many standard deviations from the median (default 3)");
+  add_count(combine, "--rounds", request.combine.rounds, "How often sigma-clip may do so (default 5)");
+  combine.callback([&combine, &options = request.combine] {
+    if (options.method != Combination::sigma_clip &&
+        combine.count("--sigma") + combine.count("--rounds") > 0) {
+      throw CLI::RequiresError("--sigma or --rounds", "--method sigma-clip");
+    }
+    if (options.sigma <= 0) throw CLI::ValidationError("--sigma", "must be above 0");
+  });
+  combine.footer("Example:\n  kopix combine darks.tif dark.tif --method median");
+}
+
+void add_align(CLI::App& app, Request& request) {
+  CLI::App& align = add_stack_command(app, "align", "Shift each frame onto the first", request);
+  add_output(align, request);
+  add_file(align, "--shifts", request.shifts, "Also write the shifts applied, as CSV");
+  add_border(align, request.shift);
+  align.callback([&request] { check_border(request.shift); });
+  align.footer("Example:\n  kopix align clean.tif aligned.tif --shifts drift.csv");
+}
+
 void carry_out(int argc, char** argv) {
   Request request;
-  CLI::App app("Correct, blur and convert images and stacks of frames.", "kopix");
+  CLI::App app("Correct, filter, align and combine images and stacks of frames.", "kopix");
   app.set_version_flag("--version",
                        text("kopix ", KOPIX_VERSION, KOPIX_KOKKOS_CUDA == 1 ? " (CUDA)" : " (CPU)"));
   app.require_subcommand(0, 1);
   add_info(app, request);
   add_run(app, request);
+  add_stats(app, request);
+  add_combine(app, request);
+  add_align(app, request);
   app.footer(text("Example:\n", main_example));
   try {
     app.parse(argc, argv);
@@ -104,8 +161,14 @@ void carry_out(int argc, char** argv) {
     if (request.output.empty())
       throw UsageError("run needs an INPUT and an OUTPUT before its steps (see --help)");
     run(request.input, request.output, request.read_options, request.steps, request.explain);
+  } else if (app.got_subcommand("stats")) {
+    print_statistics(request.input, request.read_options, request.mask, request.as_json);
+  } else if (app.got_subcommand("combine")) {
+    combine(request.input, request.output, request.read_options, request.combine);
+  } else if (app.got_subcommand("align")) {
+    align(request.input, request.output, request.read_options, request.shift, request.shifts);
   } else {
-    throw UsageError("a command is required: info or run (see --help)");
+    throw UsageError("a command is required: info, run, stats, combine or align (see --help)");
   }
 }
 

@@ -59,13 +59,14 @@ front_end = static_library(
   'job.cpp',
   'main.cpp',
   'passes.cpp',
+  'reports.cpp',
   'step_table.cpp',
   include_directories: kopix_includes,
   dependencies: [cli11, json],
   override_options: ['optimization=1'],
 )
 
-kokkos_sources = files('back_end.cpp', 'pipeline.cpp')
+kokkos_sources = files('back_end.cpp', 'pipeline.cpp', 'stacks.cpp')
 kopix_tool = executable(
   'kopix',
   use_cuda ? as_cuda.process(kokkos_sources) : kokkos_sources,

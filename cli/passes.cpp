@@ -41,14 +41,14 @@ std::int64_t Pass::bytes_per_frame() const {
 
 std::vector<Pass> plan_passes(const Job& job) {
   std::vector<Pass> passes;
-  // Crops and turns are views. Pointwise steps read a turned one at full speed; filters and downloads do not.
+  // Crops and turns are views. Pointwise steps read a turned one at full speed; windows and downloads do not.
   bool turned = false;
   const auto straighten = [&] {
     if (turned) passes.push_back({.stages = {}, .result = passes.back().result});
     turned = false;
   };
   for (std::span<const Stage> left = job.stages; !left.empty();) {
-    if (action_at<FilterStep>(left, 0) != nullptr) straighten();
+    if (is_one_of<FilterStep, MedianStep, BinStep, ResizeStep>(left[0].step.action)) straighten();
     const std::size_t count = turned ? 1 : fusable(left);
     passes.push_back({.stages = left.first(count), .result = left[count - 1].result});
     turned = action_at<TurnStep>(left, 0) != nullptr || (turned && action_at<CropStep>(left, 0) != nullptr);

@@ -2,47 +2,22 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include <kopix/kopix.hpp>
 
 #include "back_end.hpp"
-#include "io/buffer.hpp"
+#include "blocks.hpp"
 #include "passes.hpp"
 
 namespace kopix::cli {
 namespace {
 
-using Exec = Kokkos::DefaultExecutionSpace;
-using Frames = ImageView<void>;
-
 /// Runs a pass on a block of frames, and returns a view of the result.
 using Operation = std::function<Frames(const Frames&)>;
-
-Shape with_frames(Shape shape, std::int64_t frames) {
-  shape.frames = frames;
-  return shape;
-}
-
-ImageView<void, Kokkos::HostSpace> host_view(const Buffer& buffer, const Frames& like) {
-  return {buffer.data(), like.type(), like.shape(), dense_strides(like.shape())};
-}
-
-/// Uploads a file block by block, and calls `use` with each.
-template <class Use>
-void for_each_block(const Exec& exec, const Source& source, std::int64_t block, Use use) {
-  const Contents contents = source.reader->contents();
-  const Image<void> on_device(source.path.string(), contents.type, with_frames(contents.shape, block));
-  const Buffer on_host(source.path, block * contents.frame_bytes());
-  for (std::int64_t first = 0; first < contents.shape.frames; first += block) {
-    const Frames frames = on_device.frame_range(0, std::min(block, contents.shape.frames - first));
-    source.reader->read(first, on_host.first(frames.frames() * contents.frame_bytes()));
-    upload(exec, host_view(on_host, frames), frames);
-    use(frames);
-    exec.fence("kopix::cli::block");
-  }
-}
 
 /// The mean frame of a dark or flat, summed in f64, in the size and type of `result`.
 Image<void> mean_frame(const Exec& exec, const Calibration& calibration, const Contents& result) {
@@ -55,13 +30,28 @@ Image<void> mean_frame(const Exec& exec, const Calibration& calibration, const C
   fill(exec, sum, 0.0);
   fill(exec, count, static_cast<double>(stack.shape.frames));
   const std::int64_t block = frames_per_block(stack.shape.frames, stack.frame_bytes());
-  for_each_block(exec, calibration.source, block, [&](const Frames& frames) {
+  for_each_block(exec, calibration.source, block, [&](const Frames& frames, std::int64_t /*first*/) {
     const Frames part = frames.roi(calibration.origin.row, calibration.origin.col, shape.rows, shape.cols);
     for (std::int64_t frame = 0; frame < part.frames(); ++frame) add(exec, sum, part.frame(frame), sum);
   });
   divide(exec, sum, count.broadcast_to(shape), mean);
   exec.fence("kopix::cli::mean_frame");
   return mean;
+}
+
+/// What takes a frame's percentiles to the range of an integer type, or to 0 and 1. `levels` are its least
+/// value, the two percentiles and its greatest; the outer two stand in if the percentiles are equal.
+ConvertOptions stretching(std::span<const double, 4> levels, ElementType type) {
+  const auto [low, high] =
+      levels[1] < levels[2] ? std::pair(levels[1], levels[2]) : std::pair(levels[0], levels[3]);
+  const auto [black, white] = with_type(type, []<class T>(T /*zero*/) {
+    using Limits = std::numeric_limits<T>;
+    return Limits::is_integer ? std::pair<double, double>(Limits::lowest(), Limits::max())
+                              : std::pair(0.0, 1.0);
+  });
+  if (!(low < high)) return {.scale = 0, .offset = black};
+  const double scale = (white - black) / (high - low);
+  return {.scale = scale, .offset = black - low * scale};
 }
 
 /// Allocates what a pass needs for blocks of some length.
@@ -116,6 +106,55 @@ class OperationMaker {
     return into_new_image("converted frames",
                           [step](const Exec& exec, const Frames& frames, const Frames& result) {
                             convert(exec, frames, result, step.options);
+                          });
+  }
+
+  Operation operator()(const StretchStep& step) const {
+    const PercentilePlan<Exec> plan(
+        m_exec, {.percents = {0, step.percents[0], step.percents[1], 100}, .finite_only = true});
+    const Kokkos::View<double*> levels("levels", 4 * m_shape.frames);
+    return into_new_image(
+        "stretched frames", [plan, levels](const Exec& exec, const Frames& frames, const Frames& result) {
+          for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
+            percentiles(exec, frames.frame(frame),
+                        Kokkos::subview(levels, std::pair(4 * frame, 4 * frame + 4)), plan);
+          }
+          const std::vector<double> found = detail::values_on_host(exec, levels);
+          for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
+            convert(exec, frames.frame(frame), result.frame(frame),
+                    stretching(std::span(found).subspan(4 * frame).first<4>(), result.type()));
+          }
+        });
+  }
+
+  Operation operator()(const RepairStep& step) const {
+    const std::optional<Calibration>& file = m_pass.stages.front().mask;
+    return into_new_image("repaired frames",
+                          [step, mask = load_mask(m_exec, file, m_shape)](
+                              const Exec& exec, const Frames& frames, const Frames& result) {
+                            repair(exec, frames, mask, result, step.options);
+                          });
+  }
+
+  Operation operator()(const MedianStep& step) const {
+    return into_new_image("medians", [step](const Exec& exec, const Frames& frames, const Frames& result) {
+      const MedianOptions& window = step.options;
+      if (!step.threshold) return median(exec, frames, result, window);
+      despeckle(exec, frames, result, {*step.threshold, window.size, window.border, window.border_value});
+    });
+  }
+
+  Operation operator()(const BinStep& step) const {
+    return into_new_image("binned frames",
+                          [step](const Exec& exec, const Frames& frames, const Frames& result) {
+                            bin(exec, frames, result, step.options);
+                          });
+  }
+
+  Operation operator()(const ResizeStep& step) const {
+    return into_new_image("resized frames",
+                          [step](const Exec& exec, const Frames& frames, const Frames& result) {
+                            resize(exec, frames, result, step.options);
                           });
   }
 
@@ -227,7 +266,7 @@ std::string run_stages(const Job& job, Writer& output, bool explain) {
   for (const Pass& pass : passes) operations.push_back(OperationMaker(exec, pass, block).make());
   const Buffer on_host(job.input.path, block * result.frame_bytes());
   std::string explanation;
-  for_each_block(exec, job.input, block, [&](Frames frames) {
+  for_each_block(exec, job.input, block, [&](Frames frames, std::int64_t /*first*/) {
     for (std::size_t i = 0; i < passes.size(); ++i) {
       const auto run_pass = [&] { frames = operations[i](frames); };
       if (explain) {
@@ -237,9 +276,7 @@ std::string run_stages(const Job& job, Writer& output, bool explain) {
       }
     }
     explain = false;
-    download(exec, frames, host_view(on_host, frames));
-    exec.fence("kopix::cli::download");
-    output.append(on_host.first(frames.frames() * result.frame_bytes()));
+    write_block(exec, frames, on_host, output);
   });
   return explanation;
 }

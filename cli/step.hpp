@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string_view>
@@ -8,6 +10,7 @@
 #include <kopix/element_type.hpp>
 #include <kopix/fft_options.hpp>
 #include <kopix/options.hpp>
+#include <kopix/window_options.hpp>
 
 #include "parse.hpp"
 
@@ -24,6 +27,12 @@ struct CorrectStep {
   CorrectOptions options;
 };
 
+/// What correct --bad-pixels adds.
+struct RepairStep {
+  std::filesystem::path mask;
+  RepairOptions options;
+};
+
 /// Also what gaussian and box come to.
 struct FilterStep {
   FilterOptions options;
@@ -32,6 +41,28 @@ struct FilterStep {
 struct ConvertStep {
   ElementType type = ElementType::f32;
   ConvertOptions options;
+};
+
+/// convert --auto.
+struct StretchStep {
+  ElementType type = ElementType::u8;
+  std::array<double, 2> percents{0.5, 99.5};
+};
+
+/// With a threshold, despeckle.
+struct MedianStep {
+  MedianOptions options;
+  std::optional<double> threshold;
+};
+
+struct BinStep {
+  BinOptions options;
+};
+
+struct ResizeStep {
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  ResizeOptions options;
 };
 
 /// What transpose, flip and rotate come to: a transposition, then flips.
@@ -56,7 +87,12 @@ struct BandpassStep {
 };
 
 using Action = std::variant<CropStep, TurnStep, CorrectStep, FilterStep, ConvertStep, FftStep, SpectrumStep,
-                            BandpassStep>;
+                            BandpassStep, RepairStep, StretchStep, MedianStep, BinStep, ResizeStep>;
+
+template <class... Kinds>
+bool is_one_of(const Action& action) {
+  return (std::holds_alternative<Kinds>(action) || ...);
+}
 
 /// A step as the command line gave it.
 struct Step {

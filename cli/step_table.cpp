@@ -14,45 +14,18 @@ namespace kopix::cli {
 namespace {
 
 /// Makes a step of the options just parsed, and resets them for the step's next use.
-using TakeStep = std::function<Action()>;
+using Actions = std::vector<Action>;
+using TakeStep = std::function<Actions()>;
 
 template <class Options, class Make = std::identity>
 TakeStep taker(const std::shared_ptr<Options>& options, Make make = {}) {
-  return [options, make] { return Action(make(std::exchange(*options, {}))); };
-}
-
-template <class Number>
-CLI::Option* add_number(CLI::App& step, const std::string& name, Number& target, const std::string& help) {
-  return add_parsed(step, name, target, parse_number, "a finite number", help)->type_name("NUMBER");
-}
-
-CLI::Option* add_count(CLI::App& step, const std::string& name, std::int64_t& target,
-                       const std::string& help) {
-  const auto parse_positive = [](const std::string& value) {
-    const std::optional<std::int64_t> count = parse_integer(value);
-    return count > 0 ? count : std::nullopt;
-  };
-  return add_parsed(step, name, target, parse_positive, "a whole number above 0", help)->type_name("N");
+  return [options, make] { return Actions{make(std::exchange(*options, {}))}; };
 }
 
 FilterStep filter_step(const FilterOptions& options) {
   detail::check_filter_options("filter", options);
-  if (options.border_value != 0 && options.border != Border::constant) {
-    throw CLI::ValidationError("--border-value", "needs --border constant");
-  }
+  check_border(options);
   return {options};
-}
-
-template <class Options>
-void add_border(CLI::App& step, Options& options) {
-  const Choices<Border> borders{{"reflect", Border::reflect},
-                                {"mirror", Border::mirror},
-                                {"nearest", Border::nearest},
-                                {"wrap", Border::wrap},
-                                {"constant", Border::constant}};
-  add_choice(step, "--border", options.border, borders,
-             "What lies past the edges, as in SciPy (default reflect)");
-  add_number(step, "--border-value", options.border_value, "The value of a constant border (default 0)");
 }
 
 TakeStep declare_crop(CLI::App& step) {
@@ -64,12 +37,12 @@ TakeStep declare_crop(CLI::App& step) {
       ->type_name("A:B");
   return [crop, &step] {
     if (step.count("--rows") + step.count("--cols") == 0) throw CLI::RequiredError("--rows or --cols");
-    return std::exchange(*crop, {});
+    return Actions{std::exchange(*crop, {})};
   };
 }
 
 TakeStep declare_transpose(CLI::App& /*step*/) {
-  return [] { return TurnStep{.transposed = true, .flips = {}}; };
+  return [] { return Actions{TurnStep{.transposed = true, .flips = {}}}; };
 }
 
 TakeStep declare_flip(CLI::App& step) {
@@ -93,17 +66,68 @@ TakeStep declare_rotate(CLI::App& step) {
 
 TakeStep declare_correct(CLI::App& step) {
   const auto correct = std::make_shared<CorrectStep>();
-  const auto parse_path = [](const std::string& name) {
-    return name.empty() ? std::nullopt : std::optional<std::filesystem::path>(name);
+  const auto mask = std::make_shared<std::optional<std::filesystem::path>>();
+  CLI::Option* dark = add_file(step, "--dark", correct->dark, "A dark frame, or a stack to average");
+  add_file(step, "--flat", correct->flat, "A flat field, or a stack to average")->needs(dark);
+  add_file(step, "--bad-pixels", *mask, "A frame that is not 0 where neighbours must stand in for a pixel");
+  add_number(step, "--fill", correct->options.fill,
+             "The result where flat <= dark, or a bad pixel has no good one near (default 0)");
+  return [correct, mask, &step] {
+    const CorrectStep given = std::exchange(*correct, {});
+    const std::optional<std::filesystem::path> bad_pixels = std::exchange(*mask, {});
+    if (given.dark.empty() && !bad_pixels) throw CLI::RequiredError("--dark or --bad-pixels");
+    if (step.count("--fill") > 0 && !given.flat && !bad_pixels) {
+      throw CLI::RequiresError("--fill", "--flat or --bad-pixels");
+    }
+    Actions actions;
+    if (!given.dark.empty()) actions.emplace_back(given);
+    if (bad_pixels) actions.emplace_back(RepairStep{*bad_pixels, {.fill = given.options.fill}});
+    return actions;
   };
-  add_parsed(step, "--dark", correct->dark, parse_path, "a file", "A dark frame, or a stack to average")
-      ->type_name("FILE")
+}
+
+MedianStep checked_median(const MedianStep& given) {
+  detail::check_median_size("median", given.options.size);
+  if (given.threshold) detail::check_threshold(*given.threshold);
+  check_border(given.options);
+  return given;
+}
+
+TakeStep declare_median(CLI::App& step) {
+  const auto median = std::make_shared<MedianStep>();
+  add_count(step, "--size", median->options.size, "The side of the window in pixels, which is odd")
       ->required();
-  CLI::Option* flat =
-      add_parsed(step, "--flat", correct->flat, parse_path, "a file", "A flat field, or a stack to average")
-          ->type_name("FILE");
-  add_number(step, "--fill", correct->options.fill, "The result where flat <= dark (default 0)")->needs(flat);
-  return taker(correct);
+  add_border(step, median->options);
+  return taker(median, checked_median);
+}
+
+TakeStep declare_despeckle(CLI::App& step) {
+  const auto median = std::make_shared<MedianStep>();
+  add_number(step, "--threshold", median->threshold, "How far from its median a pixel may lie and stay")
+      ->required();
+  add_count(step, "--size", median->options.size,
+            "The side of the window in pixels, which is odd (default 3)");
+  add_border(step, median->options);
+  return taker(median, checked_median);
+}
+
+TakeStep declare_bin(CLI::App& step) {
+  const auto bin = std::make_shared<BinStep>();
+  add_count(step, "--factor", bin->options.factor,
+            "The side of a bin in pixels; what is left over is dropped")
+      ->required();
+  step.add_flag("--sum", bin->options.sum, "Give the sum, not the mean");
+  return taker(bin);
+}
+
+TakeStep declare_resize(CLI::App& step) {
+  const auto resize = std::make_shared<ResizeStep>();
+  const Choices<Resampling> methods{
+      {"nearest", Resampling::nearest}, {"linear", Resampling::linear}, {"area", Resampling::area}};
+  add_count(step, "--rows", resize->rows, "The new height")->required();
+  add_count(step, "--cols", resize->cols, "The new width")->required();
+  add_choice(step, "--method", resize->options.method, methods, "Shrink with area (default linear)");
+  return taker(resize);
 }
 
 TakeStep declare_gaussian(CLI::App& step) {
@@ -140,14 +164,36 @@ TakeStep declare_filter(CLI::App& step) {
 
 TakeStep declare_convert(CLI::App& step) {
   const auto convert = std::make_shared<ConvertStep>();
+  const auto stretch = std::make_shared<StretchStep>();
   ConvertOptions& options = convert->options;
-  add_choice(step, "--type", convert->type, type_choices(), "The new type")->required();
-  add_number(step, "--scale", options.scale, "Multiplies each value (default 1)");
-  add_number(step, "--offset", options.offset, "Is added after scaling (default 0)");
+  const auto parse_percents = [](const std::string& given) -> std::optional<std::array<double, 2>> {
+    const std::vector<double> ends = parse_numbers(given).value_or(std::vector<double>());
+    if (ends.size() != 2 || ends[0] < 0 || ends[0] >= ends[1] || ends[1] > 100) return std::nullopt;
+    return std::array{ends[0], ends[1]};
+  };
+  add_choice(step, "--type", convert->type, type_choices(), "The new type; with --auto, u8 by default");
+  CLI::Option* automatic =
+      step.add_flag("--auto", "Stretch each frame between two percentiles, to fill the type");
+  add_parsed(step, "--percentiles", stretch->percents, parse_percents, "LOW,HIGH with 0 <= LOW < HIGH <= 100",
+             "For --auto (default 0.5,99.5)")
+      ->type_name("LOW,HIGH")
+      ->needs(automatic);
+  add_number(step, "--scale", options.scale, "Multiplies each value (default 1)")->excludes(automatic);
+  add_number(step, "--offset", options.offset, "Is added after scaling (default 0)")->excludes(automatic);
   step.add_flag_callback(
-      "--truncate", [&options] { options.rounding = Rounding::truncate; },
-      "Round towards zero, not to the nearest");
-  return taker(convert);
+          "--truncate", [&options] { options.rounding = Rounding::truncate; },
+          "Round towards zero, not to the nearest")
+      ->excludes(automatic);
+  return [convert, stretch, &step] {
+    const bool has_type = step.count("--type") > 0;
+    const ConvertStep given = std::exchange(*convert, {});
+    if (step.count("--auto") == 0) {
+      if (!has_type) throw CLI::RequiredError("--type or --auto");
+      return Actions{given};
+    }
+    if (has_type) stretch->type = given.type;
+    return Actions{std::exchange(*stretch, {})};
+  };
 }
 
 void add_norm(CLI::App& step, FftOptions& options) {
@@ -203,12 +249,17 @@ constexpr std::array step_kinds{
     StepKind{"transpose", "Swap rows and columns", "", declare_transpose},
     StepKind{"flip", "Mirror each frame", "--vertical", declare_flip},
     StepKind{"rotate", "Turn each frame by quarter turns", "--degrees 90", declare_rotate},
-    StepKind{"correct", "Compute (raw - dark) / (flat - dark), or raw - dark",
+    StepKind{"correct", "Compute (raw - dark) / (flat - dark), or raw - dark, and mend bad pixels",
              "--dark dark.tif --flat flat.tif", declare_correct},
     StepKind{"gaussian", "Blur with a Gaussian", "--sigma 2 --border nearest", declare_gaussian},
     StepKind{"box", "Take the mean of a square window", "--size 5", declare_box},
     StepKind{"filter", "Correlate rows, columns or both with your own taps",
              "--horizontal 1,2,1 --vertical 1,2,1 --divisor 16", declare_filter},
+    StepKind{"median", "Take the median of a square window", "--size 3", declare_median},
+    StepKind{"despeckle", "Replace the pixels that lie far from their median", "--threshold 500",
+             declare_despeckle},
+    StepKind{"bin", "Join blocks of pixels", "--factor 2", declare_bin},
+    StepKind{"resize", "Stretch or shrink each frame", "--rows 720 --cols 1280", declare_resize},
     StepKind{"convert", "Scale, round and clamp to another type", "--type u8 --scale 255", declare_convert},
     StepKind{"fft", "Give each frame's complex spectrum, for an .npy file or ifft", "ifft --real",
              declare_fft},
@@ -227,7 +278,7 @@ void add_steps(CLI::App& run, std::vector<Step>& steps) {
     // This callback runs after each use of the step, so steps keep their order and may repeat.
     step.immediate_callback()->callback([&steps, name = kind.name, take = kind.declare(step)] {
       try {
-        steps.push_back({name, take()});
+        for (const Action& action : take()) steps.push_back({name, action});
       } catch (const Error& error) {
         throw CLI::ValidationError(name, reason_of(error));
       }

@@ -59,12 +59,14 @@ plain_sources = files(
   'src/planner/overlap.cpp',
   'src/planner/relayout_plan.cpp',
   'src/planner/stencil_plan.cpp',
+  'src/planner/sweep_plan.cpp',
   'src/planner/transfer_plan.cpp',
   'src/planner/walk.cpp',
   'src/fft_options.cpp',
   'src/planes.cpp',
   'src/region.cpp',
   'src/taps.cpp',
+  'src/window_options.cpp',
 )
 kernel_sources = files(
   'src/filter.cpp',
@@ -78,6 +80,15 @@ kernel_sources = files(
   'src/convolve.cpp',
   'src/filter_plan.cpp',
   'src/transfer.cpp',
+  'src/combine.cpp',
+  'src/median.cpp',
+  'src/statistics.cpp',
+  'src/histogram.cpp',
+  'src/percentiles.cpp',
+  'src/bin.cpp',
+  'src/resize.cpp',
+  'src/shift.cpp',
+  'src/registration.cpp',
 )
 library_target = {'include_directories': kopix_includes, 'dependencies': [kokkos, runtime_deps], 'pic': true}
 # Past its budget, nvcc leaves a kernel's body behind a call of Kokkos's, and its arguments in slow memory.

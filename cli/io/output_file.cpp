@@ -4,7 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -18,10 +19,12 @@
 namespace kopix::cli {
 namespace {
 
-std::atomic<const char*> unfinished_file = nullptr;
+std::array<std::atomic<const char*>, 2> unfinished_files{};
 
 extern "C" void remove_unfinished_file(int signal_number) {
-  if (const char* file = unfinished_file.load()) unlink(file);
+  for (const std::atomic<const char*>& slot : unfinished_files) {
+    if (const char* file = slot.load()) unlink(file);
+  }
   (void)std::signal(signal_number, SIG_DFL);
   (void)std::raise(signal_number);
 }
@@ -60,17 +63,18 @@ mode_t mode_for(const std::filesystem::path& target) {
 OutputFile::OutputFile(std::filesystem::path path)
     : m_path(std::move(path)),
       m_target(target_of(m_path)),
-      m_unfinished(m_target.parent_path() / ".kopix-unfinished-XXXXXX") {
+      m_unfinished(m_target.parent_path() / ".kopix-unfinished-XXXXXX"),
+      m_slot(unfinished_files.at(std::ranges::find(unfinished_files, nullptr) - unfinished_files.begin())) {
   if (access(m_target.c_str(), W_OK) != 0 && errno != ENOENT) fail_with_errno();
   clean_up_on_signals();
   m_descriptor = mkostemp(m_unfinished.data(), O_CLOEXEC);
   if (m_descriptor < 0) fail_with_errno();
-  unfinished_file = m_unfinished.c_str();
+  m_slot = m_unfinished.c_str();
 }
 
 OutputFile::~OutputFile() {
   close(m_descriptor);
-  if (const char* file = unfinished_file.exchange(nullptr)) unlink(file);
+  if (const char* file = m_slot.exchange(nullptr)) unlink(file);
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) const {
@@ -87,7 +91,7 @@ void OutputFile::commit() {
   // Network file systems may report a full disk only now.
   if (fsync(m_descriptor) != 0) fail_with_errno();
   if (std::rename(m_unfinished.c_str(), m_target.c_str()) != 0) fail_with_errno();
-  unfinished_file = nullptr;
+  m_slot = nullptr;
 }
 
 void OutputFile::fail_with_errno() const {

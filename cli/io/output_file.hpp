@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <filesystem>
 #include <span>
@@ -8,7 +9,7 @@
 namespace kopix::cli {
 
 /// A file that appears whole or not at all: it is written beside its target, and renamed by commit().
-/// An interrupt removes the unfinished file too. One may exist at a time.
+/// An interrupt removes the unfinished file too. Two may exist at a time.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -27,6 +28,8 @@ class OutputFile {
   std::filesystem::path m_path;
   std::filesystem::path m_target;
   std::string m_unfinished;
+  /// Where the signal handler finds the unfinished file's name.
+  std::atomic<const char*>& m_slot;
   int m_descriptor = -1;
 };
 

@@ -89,13 +89,11 @@ std::size_t ConvolutionPlan<Exec>::workspace_bytes(const Shape& source_shape, El
                                                    const Shape& kernel_shape,
                                                    const ConvolveOptions& options) {
   const Shape shape = detail::transformed_shape(source_shape, kernel_shape, options.border);
-  const auto image_bytes = [](ElementType element, const Shape& image) {
-    return image.frames * detail::padded_strides(element, image, Channels::planar).frame * size_of(element);
-  };
   const bool pads = detail::needs_padding(source_shape, kernel_shape, options.border);
   return FftPlan<Exec>::workspace_bytes(shape, working_type(type)) +
-         image_bytes(complex_type(type), half_spectrum_shape(detail::one_frame(shape))) +
-         (pads ? image_bytes(working_type(type), shape) : 0);
+         detail::image_bytes(complex_type(type), half_spectrum_shape(detail::one_frame(shape)),
+                             Channels::planar) +
+         (pads ? detail::image_bytes(working_type(type), shape, Channels::planar) : 0);
 }
 
 template <class Exec>

@@ -4,6 +4,7 @@
 
 #include <kopix/adapters.hpp>
 #include <kopix/arithmetic.hpp>
+#include <kopix/combine.hpp>
 #include <kopix/convert.hpp>
 #include <kopix/convolve.hpp>
 #include <kopix/copy.hpp>
@@ -11,8 +12,13 @@
 #include <kopix/fft.hpp>
 #include <kopix/filter.hpp>
 #include <kopix/filter_plan.hpp>
+#include <kopix/histogram.hpp>
 #include <kopix/image.hpp>
+#include <kopix/median.hpp>
 #include <kopix/pipeline.hpp>
 #include <kopix/rearrange.hpp>
+#include <kopix/registration.hpp>
+#include <kopix/resample.hpp>
 #include <kopix/spectrum.hpp>
+#include <kopix/statistics.hpp>
 #include <kopix/transfer.hpp>

@@ -66,6 +66,15 @@ Region match_pixels(std::string_view operation, const Region& source, const Regi
   return broadcast(source, shape);
 }
 
+void check_origin(std::string_view operation, const Origin& origin, const Shape& source,
+                  const Shape& destination) {
+  if (origin.row < 0 || origin.col < 0 || origin.row > source.rows - destination.rows ||
+      origin.col > source.cols - destination.cols) {
+    fail(operation, "a destination of ", destination.rows, "x", destination.cols, " at origin (", origin.row,
+         ", ", origin.col, ") does not lie within the source of ", source.rows, "x", source.cols);
+  }
+}
+
 void check_same_type(std::string_view operation, const Region& source, const Region& destination) {
   if (source.type != destination.type) {
     fail(operation, "source holds ", source.type, " but destination holds ", destination.type,

@@ -131,15 +131,6 @@ AxisFilter centred(const Numbers& taps) {
   return {taps.values(), -(std::ssize(taps.values()) / 2)};
 }
 
-void check_origin(std::string_view operation, const Origin& origin, const Shape& source,
-                  const Shape& destination) {
-  if (origin.row < 0 || origin.col < 0 || origin.row > source.rows - destination.rows ||
-      origin.col > source.cols - destination.cols) {
-    fail(operation, "a destination of ", destination.rows, "x", destination.cols, " at origin (", origin.row,
-         ", ", origin.col, ") does not lie within the source of ", source.rows, "x", source.cols);
-  }
-}
-
 void flip(FilterSpec& spec, int axis) {
   for (Region& source : spec.sources) source = source.flipped(axis);
   spec.destination = spec.destination.flipped(axis);

@@ -29,13 +29,15 @@ Kokkos::View<std::byte*, MemorySpace> allocate_bytes(const char* operation, cons
   }
 }
 
+inline std::size_t image_bytes(ElementType type, const Shape& shape, Channels channels) {
+  return static_cast<std::size_t>(shape.frames * padded_strides(type, shape, channels).frame * size_of(type));
+}
+
 template <class MemorySpace>
 Storage<MemorySpace> allocate(const std::string& label, ElementType type, const Shape& shape,
                               Channels channels) {
-  const Strides strides = padded_strides(type, shape, channels);
-  const auto size = static_cast<std::size_t>(shape.frames * strides.frame * size_of(type));
-  const auto bytes = allocate_bytes<MemorySpace>("Image", label, size);
-  return {bytes, make_region(bytes.data(), type, shape, strides)};
+  const auto bytes = allocate_bytes<MemorySpace>("Image", label, image_bytes(type, shape, channels));
+  return {bytes, make_region(bytes.data(), type, shape, padded_strides(type, shape, channels))};
 }
 
 }  // namespace kopix::detail

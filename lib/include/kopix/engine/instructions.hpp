@@ -16,17 +16,20 @@
 
 #ifdef __CUDA_ARCH__
 #define KOPIX_UNROLL _Pragma("unroll")
+#define KOPIX_UNROLL_ON_DEVICE _Pragma("unroll")
 #define KOPIX_NO_UNROLL _Pragma("unroll 1")
 #define KOPIX_UNROLL_TWICE _Pragma("unroll 2")
 #define KOPIX_VECTORISE _Pragma("unroll")
 #elif defined(__CUDACC__)
 // nvcc's front end rejects GCC's pragma, so the host pass relies on -O3.
 #define KOPIX_UNROLL
+#define KOPIX_UNROLL_ON_DEVICE
 #define KOPIX_NO_UNROLL
 #define KOPIX_UNROLL_TWICE
 #define KOPIX_VECTORISE _Pragma("omp simd")
 #else
 #define KOPIX_UNROLL _Pragma("GCC unroll 16")
+#define KOPIX_UNROLL_ON_DEVICE
 #define KOPIX_NO_UNROLL
 #define KOPIX_UNROLL_TWICE
 #define KOPIX_VECTORISE _Pragma("omp simd")
@@ -182,6 +185,15 @@ KOPIX_INLINE void* as_scratch(void* pointer) {
 #endif
 }
 
+/// Adds 1 to a count that only this team sees. On a host a team is one thread.
+KOPIX_INLINE void count_in_scratch(std::uint32_t* count) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(count, 1U);
+#else
+  ++*count;
+#endif
+}
+
 /// The barrier of a team that fills its block. Kokkos's would first ask whether it does.
 template <class Member>
 KOPIX_INLINE void whole_block_barrier([[maybe_unused]] const Member& member) {
@@ -307,6 +319,9 @@ KOPIX_INLINE void store_words(void* address, const std::uint32_t* words) {
     *static_cast<std::uint32_t*>(address) = words[0];
   } else if constexpr (Bytes == 8) {
     asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(global), "r"(words[0]), "r"(words[1]) : "memory");
+  } else if constexpr (Bytes == 32) {
+    store_words<16>(address, words);
+    store_words<16>(static_cast<std::byte*>(address) + 16, words + 4);
   } else if constexpr (Bytes != 16) {
     memcpy(address, words, Bytes);
   } else {

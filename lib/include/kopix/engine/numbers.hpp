@@ -36,6 +36,18 @@ KOPIX_INLINE To narrow(From value) {
   }
 }
 
+/// The reverse, for a type that holds every value.
+template <class To, class From>
+KOPIX_INLINE To widened(From value) {
+  if constexpr (compiling_for_device && std::is_same_v<To, float> && std::is_unsigned_v<From> &&
+                sizeof(From) < 4) {
+    // As in widen_words, this spares the conversion unit.
+    return same_bits<float>(0x4B00'0000U | value) - 0x1p23F;
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
 struct Division {
   int quotient;
   int remainder;

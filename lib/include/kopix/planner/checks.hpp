@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <kopix/detail/region.hpp>
+#include <kopix/options.hpp>
 
 namespace kopix::detail {
 
@@ -26,6 +27,10 @@ Region match_shape(std::string_view operation, std::string_view source_name, con
 
 /// As match_shape, but the source keeps its own channels.
 Region match_pixels(std::string_view operation, const Region& source, const Region& destination);
+
+/// Throws unless the destination, placed at `origin`, lies within the source.
+void check_origin(std::string_view operation, const Origin& origin, const Shape& source,
+                  const Shape& destination);
 
 /// Throws unless both hold one element type.
 void check_same_type(std::string_view operation, const Region& source, const Region& destination);

@@ -1,0 +1,88 @@
+#include "reports.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <sstream>
+#include <vector>
+
+#include "failure.hpp"
+
+namespace kopix::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Of integer pixels, an exact whole number.
+Json number(const Contents& contents, double value, double remainder = 0) {
+  if (!is_integer(contents.type) || !(std::abs(value) < 0x1p63)) return value;
+  return static_cast<std::int64_t>(value) + static_cast<std::int64_t>(remainder);
+}
+
+Json json_of(const Statistics& found, const Contents& contents) {
+  return {{"count", found.count},
+          {"nan", found.nan_count},
+          {"min", number(contents, found.min)},
+          {"max", number(contents, found.max)},
+          {"sum", number(contents, found.sum, found.sum_remainder)},
+          {"mean", found.mean},
+          {"std", std::sqrt(found.variance)}};
+}
+
+using Row = std::vector<std::string>;
+
+Row row_of(const std::string& name, const Statistics& found, const Contents& contents, bool with_frame) {
+  const auto cell = [](const Json& value) {
+    if (value.is_number_integer()) return value.dump();
+    return std::isnan(value.get<double>()) ? "nan" : text(std::setprecision(7), value.get<double>());
+  };
+  const auto place = [&](const Position& at) {
+    if (found.count == 0) return std::string("-");
+    return text(with_frame ? text(at.frame, ':') : "", at.row, ',', at.col,
+                contents.shape.channels > 1 ? text(',', at.channel) : "");
+  };
+  Row row{name};
+  for (const Json& value : json_of(found, contents)) row.push_back(cell(value));
+  row.insert(row.end(), {place(found.min_at), place(found.max_at)});
+  return row;
+}
+
+}  // namespace
+
+std::string statistics_json(const StackStatistics& statistics, const Contents& contents) {
+  Json frames = Json::array();
+  for (const Statistics& frame : statistics.frames) frames.push_back(json_of(frame, contents));
+  return Json{{"frames", std::move(frames)}, {"total", json_of(statistics.total, contents)}}.dump() + '\n';
+}
+
+std::string statistics_table(const StackStatistics& statistics, const Contents& contents) {
+  std::vector<Row> rows{{"frame", "count", "nan", "min", "max", "sum", "mean", "std", "min at", "max at"}};
+  for (const Statistics& frame : statistics.frames)
+    rows.push_back(row_of(text(rows.size() - 1), frame, contents, false));
+  rows.push_back(row_of("total", statistics.total, contents, true));
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  std::ostringstream table;
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      table << (column > 0 ? "  " : "") << std::setw(static_cast<int>(widths[column])) << row[column];
+    }
+    table << '\n';
+  }
+  return table.str();
+}
+
+std::string shifts_csv(std::span<const Shift> shifts) {
+  std::ostringstream table;
+  table << "frame,row_shift,col_shift\n" << std::fixed << std::setprecision(3);
+  for (std::size_t frame = 0; frame < shifts.size(); ++frame) {
+    table << frame << ',' << shifts[frame].row << ',' << shifts[frame].col << '\n';
+  }
+  return table.str();
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include <kopix/engine/numbers.hpp>
+#include <kopix/reduce_options.hpp>
+
+// Finding values by their rank: by networks in registers, or by passes over any number of them.
+
+namespace kopix::detail {
+
+template <class T>
+using KeyOf =
+    std::conditional_t<sizeof(T) == 1, std::uint8_t,
+                       std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                                          std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
+
+template <class T>
+inline constexpr KeyOf<T> sign_bit = std::is_signed_v<T> ? KeyOf<T>{1} << (8 * sizeof(T) - 1) : 0;
+
+/// Unsigned bits in the order of the values.
+template <class T>
+KOPIX_INLINE KeyOf<T> key_of(T value) {
+  const auto bits = same_bits<KeyOf<T>>(value);
+  const bool backwards = std::is_floating_point_v<T> && (bits & sign_bit<T>) != 0;
+  return static_cast<KeyOf<T>>(backwards ? ~bits : bits ^ sign_bit<T>);
+}
+
+template <class T>
+KOPIX_INLINE T value_of(KeyOf<T> key) {
+  const bool backwards = std::is_floating_point_v<T> && (key & sign_bit<T>) == 0;
+  return same_bits<T>(static_cast<KeyOf<T>>(backwards ? ~key : key ^ sign_bit<T>));
+}
+
+/// Neither is NaN.
+template <class T>
+KOPIX_INLINE void put_in_order(T& first, T& second) {
+  const T a = first;
+  const T b = second;
+  if constexpr (compiling_for_device && std::is_same_v<T, float>) {
+    first = fminf(a, b);
+    second = fmaxf(a, b);
+  } else {
+    first = smaller(a, b);
+    second = larger(b, a);
+  }
+}
+
+/// Batcher's odd-even merge sort, as if the values went on with infinities to a power of two. The compiler
+/// drops whatever does not lead to a result in use, which leaves a selection network.
+template <int Count>
+class Network {
+ public:
+  template <class T>
+  KOPIX_INLINE static void sort(T (&values)[Count]) {
+    sort_part<0, padded>(values);
+  }
+
+ private:
+  static constexpr int padded = std::bit_ceil(unsigned{Count});
+
+  template <int First, int Size, class T>
+  KOPIX_INLINE static void sort_part([[maybe_unused]] T (&values)[Count]) {
+    if constexpr (Size > 1 && First + 1 < Count) {
+      sort_part<First, Size / 2>(values);
+      sort_part<First + Size / 2, Size / 2>(values);
+      if constexpr (First + Size / 2 < Count) merge<First, Size, 1>(values);
+    }
+  }
+
+  /// Merges the two sorted halves of every Step-th value.
+  template <int First, int Size, int Step, class T>
+  KOPIX_INLINE static void merge([[maybe_unused]] T (&values)[Count]) {
+    if constexpr (2 * Step < Size) {
+      merge<First, Size, 2 * Step>(values);
+      merge<First + Step, Size, 2 * Step>(values);
+      constexpr int end = (First + Size < Count ? First + Size : Count) - Step;
+      KOPIX_UNROLL
+      for (int i = First + Step; i < end; i += 2 * Step) put_in_order(values[i], values[i + Step]);
+    } else if constexpr (First + Step < Count) {
+      put_in_order(values[First], values[First + Step]);
+    }
+  }
+};
+
+KOPIX_INLINE double midway(double lower, double upper) {
+  return lower == upper ? lower : lower / 2 + upper / 2;
+}
+
+/// The values from `low` to `high`, which leaves out NaN.
+struct Interval {
+  double low = -infinity;
+  double high = infinity;
+
+  [[nodiscard]] KOPIX_INLINE bool holds(double value) const { return value >= low && value <= high; }
+};
+
+// A Line has `fold(state, add, merge)`, which takes each of its values once, and `any(condition)`. Where
+// lanes share lines, these keep them in step.
+
+struct Census {
+  std::int64_t count = 0;
+  double sum = 0;
+  Interval range{infinity, -infinity};
+};
+
+template <class Line>
+KOPIX_INLINE Census census_of(const Line& line, const Interval& kept) {
+  return line.fold(
+      Census{},
+      [&](Census& census, double value) KOPIX_INLINE_LAMBDA {
+        if (!kept.holds(value)) return;
+        census = {census.count + 1,
+                  census.sum + value,
+                  {smaller(census.range.low, value), larger(census.range.high, value)}};
+      },
+      [](const Census& a, const Census& b) KOPIX_INLINE_LAMBDA {
+        return Census{a.count + b.count,
+                      a.sum + b.sum,
+                      {smaller(a.range.low, b.range.low), larger(a.range.high, b.range.high)}};
+      });
+}
+
+/// The median of the values that a census took, or NaN. Each pass splits the keys that are left in two, and
+/// shrinks the right half to the values in it: about log2(count) passes, and never more than 65.
+template <class Line>
+KOPIX_INLINE double median_of(const Line& line, const Census& census) {
+  struct Split {
+    std::int64_t up_to = 0;
+    double below = -infinity;
+    double above = infinity;
+  };
+  const std::int64_t lower_rank = (census.count - 1) / 2;
+  const std::int64_t upper_rank = census.count / 2;
+  Interval left = census.range;
+  bool open = left.low < left.high;
+  KOPIX_NO_UNROLL
+  while (line.any(open)) {
+    // The pivot must lie below `high`, and so below both zeros.
+    const std::uint64_t low = key_of(left.low);
+    const auto pivot = value_of<double>(low + (key_of(left.high == 0 ? -0.0 : left.high) - low) / 2);
+    const Split split = line.fold(
+        Split{},
+        [&](Split& found, double value) KOPIX_INLINE_LAMBDA {
+          if (value <= pivot && value >= census.range.low) {
+            ++found.up_to;
+            found.below = larger(found.below, value);
+          }
+          if (value > pivot) found.above = smaller(found.above, value);
+        },
+        [](const Split& a, const Split& b) KOPIX_INLINE_LAMBDA {
+          return Split{a.up_to + b.up_to, larger(a.below, b.below), smaller(a.above, b.above)};
+        });
+    if (!open) continue;
+    if (split.up_to > upper_rank) {
+      left.high = split.below;
+    } else if (split.up_to <= lower_rank) {
+      left.low = split.above;
+    } else {
+      // The pivot fell between the middle two.
+      left.low = left.high = midway(split.below, split.above);
+    }
+    open = left.low < left.high;
+  }
+  return census.count == 0 ? not_a_number : left.low;
+}
+
+}  // namespace kopix::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <kopix/detail/results.hpp>
+#include <kopix/masked.hpp>
+#include <kopix/reduce_options.hpp>
+
+// Histograms and percentiles take all frames and channels of a source together. It may be masked.
+
+namespace kopix {
+
+template <class Exec>
+class PercentilePlan;
+
+namespace detail {
+
+template <class Exec>
+void run_histogram(const Exec& exec, const Sample& sample, std::span<std::int64_t> counts,
+                   const HistogramOptions& options);
+
+template <class Exec>
+void run_percentiles(const Exec& exec, const Sample& sample, std::span<double> results,
+                     const PercentilePlan<Exec>& plan);
+
+}  // namespace detail
+
+/// NumPy's histogram. `counts` is a View<std::int64_t*> with an element for each bin.
+template <class Exec, class Source, class Counts>
+void histogram(const Exec& exec, const Source& source, const Counts& counts,
+               const HistogramOptions& options) {
+  detail::run_histogram(detail::precompiled(exec), detail::sample_of<Exec>(source),
+                        detail::values_in<Exec, std::int64_t>("histogram", counts), options);
+}
+
+/// Workspace for some percentiles of any source. Construction allocates and waits. Calls that share a plan
+/// must not run at the same time.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class PercentilePlan {
+ public:
+  PercentilePlan(const Exec& exec, const PercentileOptions& options);
+
+  [[nodiscard]] static std::size_t workspace_bytes(const PercentileOptions& options);
+  [[nodiscard]] std::size_t workspace_bytes() const { return m_workspace.size(); }
+
+ private:
+  friend void detail::run_percentiles<Exec>(const Exec& exec, const detail::Sample& sample,
+                                            std::span<double> results, const PercentilePlan& plan);
+
+  PercentileOptions m_options;
+  Kokkos::View<std::byte*, typename Exec::memory_space> m_workspace;
+};
+
+/// NumPy's nanpercentile, exact for every type. `results` is a View<double*> with an element for each
+/// percent.
+template <class Exec, class Source, class Results>
+void percentiles(const Exec& exec, const Source& source, const Results& results,
+                 const PercentilePlan<Exec>& plan) {
+  detail::run_percentiles(detail::precompiled(exec), detail::sample_of<Exec>(source),
+                          detail::values_in<Exec, double>("percentiles", results), plan);
+}
+
+/// The same on the host. It allocates and waits.
+template <class Exec, class Source>
+std::vector<double> percentiles(const Exec& exec, const Source& source, const PercentileOptions& options) {
+  const PercentilePlan<Exec> plan(detail::precompiled(exec), options);
+  const Kokkos::View<double*, typename Exec::memory_space> results(
+      Kokkos::view_alloc(Kokkos::WithoutInitializing, "kopix::percentiles"),
+      options.percents.values().size());
+  percentiles(exec, source, results, plan);
+  return detail::values_on_host(exec, results);
+}
+
+}  // namespace kopix

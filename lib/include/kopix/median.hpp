@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include <kopix/masked.hpp>
+#include <kopix/window_options.hpp>
+
+// Medians skip NaN, and take the mean of the middle two of an even number. None needs workspace.
+
+namespace kopix {
+namespace detail {
+
+/// With a threshold it despeckles.
+template <class Exec>
+void run_median(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
+                const MedianOptions& options, std::optional<double> threshold);
+
+template <class Exec>
+void run_repair(const Exec& exec, const Region& source, const Region& mask, const Region& destination,
+                const RepairOptions& options);
+
+}  // namespace detail
+
+/// The median of a square window. Source and destination are disjoint.
+template <class Exec, class Source, class Destination>
+void median(const Exec& exec, const Source& source, const Destination& destination,
+            const MedianOptions& options = {}) {
+  detail::run_median(detail::precompiled(exec), "median", detail::readable<Exec>(source),
+                     detail::writable<Exec>(destination), options, std::nullopt);
+}
+
+/// The median in place of NaN and of pixels further than the threshold from it; the others stay. Source and
+/// destination are disjoint.
+template <class Exec, class Source, class Destination>
+void despeckle(const Exec& exec, const Source& source, const Destination& destination,
+               const DespeckleOptions& options) {
+  detail::run_median(detail::precompiled(exec), "despeckle", detail::readable<Exec>(source),
+                     detail::writable<Exec>(destination),
+                     {options.size, options.border, options.border_value, options.origin}, options.threshold);
+}
+
+/// Replaces each pixel whose mask is not 0 with the median of the good pixels in the smallest square round it
+/// that has any. A mask of one frame or one channel serves all. It may run in place.
+template <class Exec, class Source, class Mask, class Destination>
+void repair(const Exec& exec, const Source& source, const Mask& mask, const Destination& destination,
+            const RepairOptions& options = {}) {
+  static_assert(detail::is_mask<Mask>, "kopix: a mask holds uint8_t");
+  detail::run_repair(detail::precompiled(exec), detail::readable<Exec>(source), detail::readable<Exec>(mask),
+                     detail::writable<Exec>(destination), options);
+}
+
+}  // namespace kopix

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include <kopix/options.hpp>
+
+// The options and results of reductions. They need no Kokkos.
+
+namespace kopix {
+
+struct Position {
+  std::int64_t frame = 0;
+  std::int64_t row = 0;
+  std::int64_t col = 0;
+  std::int64_t channel = 0;
+
+  friend bool operator==(const Position&, const Position&) = default;
+};
+
+namespace detail {
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+}  // namespace detail
+
+/// With a count of 0, the sum is 0, the other values are NaN, and the positions mean nothing.
+template <class Where>
+struct BasicStatistics {
+  /// Neither counts masked pixels, and `count` leaves out NaN.
+  std::int64_t count = 0;
+  std::int64_t nan_count = 0;
+  double min = detail::not_a_number;
+  double max = detail::not_a_number;
+  /// Of equal values, the first by frame, row, column and channel.
+  Where min_at = {};
+  Where max_at = {};
+  double sum = 0;
+  /// What rounding left out of `sum`. For integers the two add up to the exact sum, and below 2^53 this is 0.
+  double sum_remainder = 0;
+  double mean = detail::not_a_number;
+  /// The population variance.
+  double variance = detail::not_a_number;
+};
+
+using Statistics = BasicStatistics<Position>;
+
+struct StackStatistics {
+  std::vector<Statistics> frames;
+  Statistics total;
+};
+
+inline constexpr std::int64_t max_bins = std::int64_t{1} << 20;
+
+struct HistogramOptions {
+  /// The bins share this range equally. Each holds its lower edge, and the last one `high` too.
+  double low = 0;
+  double high = 0;
+  /// Adds to the counts that are there.
+  bool accumulate = false;
+};
+
+inline constexpr std::int64_t max_percentiles = 1024;
+
+struct PercentileOptions {
+  /// From 0 to 100.
+  Numbers percents = {};
+  /// Skips infinities, as well as NaN.
+  bool finite_only = false;
+};
+
+enum class Combination : std::uint8_t { mean, median, sum, min, max, sigma_clip };
+
+struct CombineOptions {
+  Combination method = Combination::mean;
+  /// Each round of sigma_clip drops the values that lie more than `sigma` standard deviations from the median
+  /// of those still kept. It stops when none is dropped, or after `rounds`.
+  double sigma = 3;
+  std::int64_t rounds = 5;
+};
+
+}  // namespace kopix
