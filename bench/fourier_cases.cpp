@@ -37,6 +37,7 @@ class LastFrame {
 
 std::vector<Complex> wave(std::int64_t frequency, std::int64_t length) {
   std::vector<Complex> values;
+  values.reserve(length);
   for (std::int64_t point = 0; point < length; ++point) {
     values.push_back(std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(point * frequency % length) /
                                          static_cast<double>(length)));

@@ -9,6 +9,8 @@
 #include <kopix/detail/region.hpp>
 #include <kopix/options.hpp>
 
+#include "reference.hpp"
+
 namespace bench {
 
 using kopix::ElementType;
@@ -17,7 +19,7 @@ using kopix::detail::Region;
 /// Enqueues one call. An empty one means that a peer has nothing for this job.
 using Call = std::function<void()>;
 
-enum class Operation : std::uint8_t { convert, subtract, correct, filter, copy, pipeline };
+enum class Operation : std::uint8_t { convert, subtract, correct, filter, copy, pipeline, resize, other };
 
 struct Peer {
   std::string name;
@@ -39,6 +41,8 @@ struct Job {
   Peer peer = {};
   /// Throws if the result is wrong. It stands in for `operation`, which the reference and the peers go by.
   std::function<void()> check = {};
+  /// For resize and other operations, a pixel of the result, from the source on the host.
+  std::function<reference::Expected(const Region&, const reference::Position&)> expected = {};
 };
 
 struct Case {
@@ -51,6 +55,7 @@ std::vector<Case> arithmetic_cases();
 std::vector<Case> moving_cases();
 /// With the series behind the plot in docs/performance.md, named squares/side.
 std::vector<Case> fourier_cases();
+std::vector<Case> stack_cases();
 /// The series behind docs/layout.md, named layout/question/series/value.
 std::vector<Case> layout_cases();
 
@@ -58,5 +63,7 @@ std::vector<Case> layout_cases();
 Call npp_call(const Job& job);
 Call opencv_call(const Job& job);
 Call mdrange_call(const Job& job);
+/// For a gapless u16 image, over the whole range. Every CUDA build has it.
+Call cub_histogram_call(const Region& source, int bins);
 
 }  // namespace bench

@@ -43,6 +43,9 @@ reference::Expected expected_at(const Job& job, const std::vector<HostCopy>& sou
     case Operation::pipeline:
       return reference::pipeline({sources[0].region, sources[1].region, sources[2].region}, to,
                                  {.filter = job.filter, .scale = job.convert.scale}, at);
+    case Operation::resize:
+    case Operation::other:
+      return job.expected(sources[0].region, at);
     case Operation::filter:
       break;
   }
@@ -68,7 +71,7 @@ void check(const Job& job) {
     return draw(4) == 0 ? (draw(20) + 10 * (extent - 1)) % extent : draw(extent);
   };
   const kopix::Shape shape = job.destination.shape();
-  for (int sample = 0; sample < 20'000; ++sample) {
+  for (int sample = 0; sample < std::min<std::int64_t>(shape.elements(), 20'000); ++sample) {
     const Position at{index(shape.frames), index(shape.rows), index(shape.cols), index(shape.channels)};
     if (!expected_at(job, sources, at).admits(reference::get(result.region, at))) {
       std::ostringstream message;
@@ -124,7 +127,7 @@ void measure(benchmark::State& state, const Case& measured) {
     state.SetLabel("peer: " + peer.name);
   };
   if (job.peer.call) return compare(job.peer);
-  if (job.check) return;
+  if (job.check || job.operation == Operation::other) return;
 #ifdef KOPIX_WITH_MDRANGE
   if (const Call plain = mdrange_call(job)) {
     compare({"MDRangePolicy", plain});
@@ -136,7 +139,8 @@ void measure(benchmark::State& state, const Case& measured) {
 
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
-  for (const auto& group : {arithmetic_cases(), moving_cases(), fourier_cases(), layout_cases()}) {
+  for (const auto& group :
+       {arithmetic_cases(), moving_cases(), fourier_cases(), stack_cases(), layout_cases()}) {
     cases.insert(cases.end(), group.begin(), group.end());
   }
   return cases;

@@ -197,6 +197,8 @@ bench::Call bench::mdrange_call(const Job& job) {
           kopix::detail::TypeList<std::uint8_t, std::uint16_t, float>{}, job.destination.type,
           [&](auto zero) { return plain::copy<decltype(zero)>(job.sources[0], job.destination); });
     case Operation::pipeline:
+    case Operation::resize:
+    case Operation::other:
       return {};
     case Operation::convert:
       if (job.destination.shape().channels > 1) return {};

@@ -147,6 +147,24 @@ Call copy(const Job& job, const NppStreamContext& context) {
   return moved<Npp32f>(job, context, nppiTranspose_32f_C1R_Ctx);
 }
 
+/// NPP's batched form, which is one launch.
+Call resize_rgb8(const Job& job, const NppStreamContext& context) {
+  const Pitched<Npp8u> from(job.sources[0]);
+  const Pitched<Npp8u> to(job.destination);
+  const Kokkos::View<NppiResizeBatchCXR*> frames("frames", job.destination.extents[0]);
+  const auto host = Kokkos::create_mirror_view(frames);
+  for (std::size_t frame = 0; frame < frames.size(); ++frame) {
+    host(frame) = {from.data + frame * job.sources[0].strides[0], from.step,
+                   to.data + frame * job.destination.strides[0], to.step};
+  }
+  Kokkos::deep_copy(frames, host);
+  return [=] {
+    require(nppiResizeBatch_8u_C3R_Ctx(from.size, {0, 0, from.size.width, from.size.height}, to.size,
+                                       {0, 0, to.size.width, to.size.height}, NPPI_INTER_LINEAR,
+                                       frames.data(), static_cast<unsigned>(frames.size()), context));
+  };
+}
+
 }  // namespace
 
 Call npp_call(const Job& job) {
@@ -154,6 +172,7 @@ Call npp_call(const Job& job) {
   if (job.operation == Operation::copy) return copy(job, context);
   if (job.operation == Operation::convert)
     return job.destination.extents[3] == 1 ? convert(job, context) : Call();
+  if (job.operation == Operation::resize) return resize_rgb8(job, context);
   if (job.operation == Operation::subtract) return subtract(job, context);
   if (job.operation != Operation::filter) return {};
   if (job.destination.type == ElementType::u16) return blur_rgb16(job, context);

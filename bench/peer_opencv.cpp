@@ -33,7 +33,7 @@ cv::Mat as_kernel(const kopix::Numbers& taps, std::int64_t divisor) {
 }  // namespace
 
 Call opencv_call(const Job& job) {
-  if (job.operation == Operation::copy ||
+  if (job.operation == Operation::copy || job.operation == Operation::resize ||
       (job.operation == Operation::convert && job.destination.extents[3] > 1))
     return {};
   cv::setNumThreads(host_threads());
@@ -50,6 +50,8 @@ Call opencv_call(const Job& job) {
     case Operation::correct:
     case Operation::copy:
     case Operation::pipeline:
+    case Operation::resize:
+    case Operation::other:
       return {};
     case Operation::filter:
       break;

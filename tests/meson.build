@@ -5,6 +5,7 @@ reference_dep = declare_dependency(
     'reference',
     'support/reference.cpp',
     'support/reference_fourier.cpp',
+    'support/reference_windows.cpp',
     include_directories: kopix_includes,
     cpp_args: '-ffp-contract=off',
     build_by_default: false,
@@ -27,11 +28,14 @@ test_sources = files(
   'library/map.cpp',
   'library/pointwise.cpp',
   'library/refusals.cpp',
+  'library/registration.cpp',
   'library/relayout.cpp',
   'library/spaces.cpp',
   'library/spectrum.cpp',
+  'library/statistics.cpp',
   'library/transfer.cpp',
   'library/views.cpp',
+  'library/windows.cpp',
   'support/guarded_image.cpp',
   'support/main.cpp',
   'support/signals.cpp',
@@ -60,6 +64,11 @@ library_suites = [
   'fft',
   'fft lengths',
   'spectrum',
+  'statistics',
+  'combine',
+  'median',
+  'resample',
+  'registration',
   'refusals',
   'manners',
   'spaces',
@@ -81,7 +90,7 @@ pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 test_tool = have_tool and formats.length() == known_formats.keys().length() and python.found()
 summary({'Tested': test_tool ? 'yes' : 'no: needs every format, and scripts/setup/test.txt'}, section: 'Tool')
 if test_tool
-  foreach suite : ['formats', 'steps', 'passes', 'fourier', 'refusals', 'real_data']
+  foreach suite : ['formats', 'steps', 'passes', 'fourier', 'stacks', 'tutorial', 'refusals', 'real_data']
     test(
       'tool ' + suite,
       python,

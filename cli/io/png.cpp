@@ -190,7 +190,7 @@ std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents) {
   if (std::max(shape.rows, shape.cols) > INT32_MAX) fail(path, "PNG cannot hold ", frame_size(shape));
   if (contents.type != ElementType::u8 && contents.type != ElementType::u16) {
     fail(path, "PNG holds u8 or u16, not ", contents.type,
-         "; add a last step such as: convert --type u8 --scale 255");
+         "; end a kopix run with convert --auto, or with a step such as: convert --type u8 --scale 255");
   }
   return std::make_unique<PngWriter>(path, contents);
 }

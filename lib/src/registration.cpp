@@ -81,7 +81,7 @@ struct PhaseFilter {
                             ? power / with_noise / Kokkos::sqrt(with_noise) *
                                   Kokkos::exp(-2 * pi * pi * (vertical * vertical + horizontal * horizontal))
                             : 0;
-    spectrum[at] = {static_cast<float>(gain * re), static_cast<float>(-gain * im)};
+    spectrum[at] = Kokkos::complex<float>(static_cast<float>(gain * re), static_cast<float>(-gain * im));
   }
 };
 

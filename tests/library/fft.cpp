@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "signals.hpp"
@@ -251,8 +252,9 @@ TEST_CASE("an inverse leaves its input as it was") {
 
 TEST_CASE("odd widths and a width of 1 come back") {
   const Signal odd = signal_of({1, 2, 3}, {1, 2, 3, 4, 5, 6});
-  check_known({odd, reference::fft(odd), signal_of({1, 2, 2}, {21, {-3, std::sqrt(3.0L)}, -9, 0})},
-              FftAxes::both, {});
+  check_known(
+      {odd, reference::fft(odd), signal_of({1, 2, 2}, {21, {-3, std::numbers::sqrt3_v<long double>}, -9, 0})},
+      FftAxes::both, {});
   const Signal narrow = signal_of({1, 2, 1}, {3, -1});
   check_known({signal_of({1, 2, 1}, {1, 2}), narrow, narrow}, FftAxes::both, {});
 }

@@ -21,6 +21,10 @@ TEST_CASE("offsets pass 2^31 and 2^32") {
     kopix::fill(Exec(), image, 0);
     kopix::fill(Exec(), image.roi(side - 1, side - 1, 1, 1), 7);
     CHECK(corner_of(image) == Values{0, 0, 0, 7});
+    const kopix::Statistics all = kopix::statistics(Exec(), image).total;
+    CHECK(all.sum == 7);
+    CHECK(all.count == side * side);
+    CHECK(all.max_at == kopix::Position{0, side - 1, side - 1, 0});
     kopix::convert(Exec(), image, image, {.scale = 2, .offset = 1});
     CHECK(corner_of(image) == Values{1, 1, 1, 15});
 

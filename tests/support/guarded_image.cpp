@@ -71,6 +71,26 @@ double Random::element(ElementType type) {
   return std::clamp(std::rint(real(low - 0.02 * high, 1.02 * high)), low, high);
 }
 
+Shape Random::shape(int frames, int rows, int cols, int channels) {
+  return {integer(1, frames), integer(1, rows), integer(1, cols),
+          integer(0, 1) == 0 ? 1 : integer(1, channels)};
+}
+
+Values Random::spotty(ElementType type, const Shape& shape, bool awkward) {
+  Values values(shape.elements());
+  for (double& value : values) {
+    value = awkward ? integer(-2, 5) : element(type);
+    if (awkward && integer(0, 30) == 0) value = std::nan("");
+  }
+  return values;
+}
+
+Values Random::flags(const Shape& shape, int percent) {
+  Values values(shape.elements());
+  for (double& value : values) value = integer(0, 99) < percent ? 128 : 0;
+  return values;
+}
+
 GuardedImage::GuardedImage(ElementType type, const Shape& shape, const Placement& placement)
     : m_placement(placement) {
   Region region{nullptr, type, kopix::detail::per_axis(shape),

@@ -59,6 +59,12 @@ class Random {
   Placement placement() { return {one_of(all_layouts), integer(0, 17)}; }
   /// From the whole range of an integer type, its ends included; floats reach past the range of 16 bits.
   double element(ElementType type);
+  /// Each extent is from 1 to the one given.
+  Shape shape(int frames, int rows, int cols, int channels);
+  /// Elements for a shape. If `awkward`, they have many ties and, in floats, some NaN.
+  Values spotty(ElementType type, const Shape& shape, bool awkward);
+  /// A mask that is not 0 in about `percent` of its elements.
+  Values flags(const Shape& shape, int percent);
 
  private:
   std::mt19937_64 m_engine;

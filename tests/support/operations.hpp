@@ -26,6 +26,14 @@ struct Operation {
   double relative_error = 0;
 };
 
+/// Shows a result that is no image in every pixel of one, under the operation's label.
+template <class Space, class T>
+void spread(const Space& exec, const char* operation, T* value,
+            const kopix::ImageView<float, typename Space::memory_space>& out) {
+  const kopix::ImageView<T, typename Space::memory_space> everywhere(value, out.shape(), kopix::Strides{});
+  kopix::detail::run_convert(exec, operation, region_of(everywhere), region_of(out), {});
+}
+
 /// Every operation, on constant images. Add each new one here, and the tests of manners take it up.
 template <class Space>
 std::vector<Operation<Space>> all_operations(
@@ -51,8 +59,60 @@ std::vector<Operation<Space>> all_operations(
   // The spectrum of a single bright pixel is constant.
   const auto spike = constant(0.0F);
   kopix::fill(space, spike.roi(0, 0, 1, 1), 3);
+  const kopix::Shape shape = out.shape();
+  const auto stack = raw.broadcast_to({70, shape.rows, shape.cols});
+  const auto no_pixel = constant(std::uint8_t{0});
+  const auto every_pixel = constant(std::uint8_t{1});
+  const auto pixel = raw.roi(0, 0, 1, 1);
+  const Kokkos::View<kopix::Statistics*, Memory> statistics("statistics", 1);
+  const Kokkos::View<kopix::Statistics, Memory> total("total");
+  const Kokkos::View<std::int64_t*, Memory> counts("counts", 4);
+  const Kokkos::View<double*, Memory> levels("levels", 1);
+  const Kokkos::View<kopix::Shift*, Memory> shifts("shifts", 1);
+  const kopix::StatisticsPlan statistics_plan(space, shape);
+  const kopix::PercentilePlan percentile_plan(space, {.percents = {50}});
+  const kopix::RegistrationPlan registration(space, spike, 1);
   space.fence();
   return {
+      {"statistics",
+       [=](const Space& exec) {
+         kopix::statistics(exec, raw, statistics, total, statistics_plan);
+         spread(exec, "statistics", &total.data()->mean, out);
+       },
+       30},
+      {"histogram",
+       [=](const Space& exec) {
+         kopix::histogram(exec, raw, counts, {0, 40});
+         // The low half of the last count.
+         spread(exec, "histogram", reinterpret_cast<std::uint32_t*>(counts.data() + 3), out);
+       },
+       static_cast<double>(shape.elements())},
+      {"percentiles",
+       [=](const Space& exec) {
+         kopix::percentiles(exec, kopix::masked(flat, no_pixel), levels, percentile_plan);
+         spread(exec, "percentiles", levels.data(), out);
+       },
+       50},
+      {"find_shifts",
+       [=](const Space& exec) {
+         kopix::find_shifts(exec, spike, shifts, registration);
+         spread(exec, "find_shifts", &shifts.data()->col, out);
+       },
+       0},
+      {"combine", [=](const Space& exec) { kopix::combine(exec, stack, out, {kopix::Combination::sum}); },
+       2100},
+      {"combine", [=](const Space& exec) { kopix::combine(exec, stack, out, {kopix::Combination::median}); },
+       30},
+      {"median", [=](const Space& exec) { kopix::median(exec, dark, out); }, 10},
+      {"despeckle", [=](const Space& exec) { kopix::despeckle(exec, spike, out, {.size = 7}); }, 0},
+      {"repair", [=](const Space& exec) { kopix::repair(exec, raw, every_pixel, out, {1, 4}); }, 4},
+      {"bin",
+       [=](const Space& exec) {
+         kopix::bin(exec, pixel.broadcast_to({1, 2 * shape.rows, 2 * shape.cols}), out);
+       },
+       30},
+      {"resize", [=](const Space& exec) { kopix::resize(exec, turned, out); }, 20},
+      {"shift", [=](const Space& exec) { kopix::shift(exec, raw, {0.5, -2}, out); }, 30},
       {"fft", [=](const Space& exec) { kopix::fft(exec, spike, kopix::split_complex(out, other), fourier); },
        3},
       {"fourier_filter",

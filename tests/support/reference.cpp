@@ -18,18 +18,6 @@ Expected in_working_type(ElementType working, ElementType to, const Formula& for
   return exactly(stored(working == ElementType::f32 ? formula(0.0F) : formula(0.0), to));
 }
 
-/// Folds the index back one reflection or one period at a time.
-std::optional<std::int64_t> inside(std::int64_t index, std::int64_t extent, Border border) {
-  while (index < 0 || index >= extent) {
-    if (border == Border::constant) return std::nullopt;
-    if (border == Border::nearest || extent == 1) return index < 0 ? 0 : extent - 1;
-    if (border == Border::wrap) index += index < 0 ? extent : -extent;
-    if (border == Border::reflect) index = index < 0 ? -index - 1 : 2 * extent - 1 - index;
-    if (border == Border::mirror) index = index < 0 ? -index : 2 * extent - 2 - index;
-  }
-  return index;
-}
-
 const std::vector<double>& or_identity(const kopix::Numbers& taps) {
   static const std::vector<double> identity{1.0};
   return taps.values().empty() ? identity : taps.values();
@@ -91,6 +79,17 @@ Expected filter_of(const std::function<double(const Position&)>& value_at, const
 
 std::ostream& operator<<(std::ostream& out, const Position& at) {
   return out << '(' << at.frame << ", " << at.row << ", " << at.col << ", " << at.channel << ')';
+}
+
+std::optional<std::int64_t> inside(std::int64_t index, std::int64_t extent, Border border) {
+  while (index < 0 || index >= extent) {
+    if (border == Border::constant) return std::nullopt;
+    if (border == Border::nearest || extent == 1) return index < 0 ? 0 : extent - 1;
+    if (border == Border::wrap) index += index < 0 ? extent : -extent;
+    if (border == Border::reflect) index = index < 0 ? -index - 1 : 2 * extent - 1 - index;
+    if (border == Border::mirror) index = index < 0 ? -index : 2 * extent - 2 - index;
+  }
+  return index;
 }
 
 std::byte* address(const Region& image, const Position& at) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <kopix/detail/region.hpp>
@@ -34,6 +35,9 @@ void for_each_position(const kopix::Shape& shape, const Visitor& visit) {
     }
   }
 }
+
+/// Folds an index back one reflection or one period at a time; a constant border gives nothing.
+std::optional<std::int64_t> inside(std::int64_t index, std::int64_t extent, kopix::Border border);
 
 /// A single frame or channel stands for all.
 std::byte* address(const Region& image, const Position& at);

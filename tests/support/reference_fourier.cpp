@@ -13,6 +13,7 @@ Signal along_rows(const Signal& signal, bool inverse, FftNorm norm) {
   const std::int64_t length = signal.shape.cols;
   const auto points = static_cast<long double>(length);
   std::vector<Complex> roots;
+  roots.reserve(length);
   for (std::int64_t part = 0; part < length; ++part) {
     roots.push_back(std::polar(1.0L, (inverse ? 2 : -2) * std::numbers::pi_v<long double> * part / points));
   }

@@ -12,7 +12,7 @@
 // Declared here, so that code which only handles files needs no Kokkos.
 namespace Kokkos {
 template <class RealType>
-class complex;
+class complex;  // NOLINT(readability-identifier-naming): Kokkos's name
 }  // namespace Kokkos
 
 namespace kopix {

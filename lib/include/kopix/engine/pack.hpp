@@ -10,8 +10,9 @@ namespace kopix::detail {
 /// The widest access that a GPU thread has.
 inline constexpr int access_bytes = 16;
 
+/// The greatest power of two that divides the size, up to a full access.
 template <int Bytes>
-inline constexpr int pack_alignment = Bytes < access_bytes ? Bytes : access_bytes;
+inline constexpr int pack_alignment = (Bytes | access_bytes) & -(Bytes | access_bytes);
 
 /// Neighbouring elements that move together.
 template <class T, int Length>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -30,8 +31,6 @@ class Stager {
  public:
   Stager(const RelayoutPlan& plan, const StagedSource& source, const Region& region)
       : m_data(region.data),
-        m_across{source.across[0], source.across[1]},
-        m_pitches{source.line_pitches[0], source.line_pitches[1]},
         m_chunks(source.chunks_per_line),
         m_first_lines(source.across[0].extent),
         m_start(source.start),
@@ -39,6 +38,8 @@ class Stager {
         m_run_bytes(std::abs(source.unit_bytes) * source.along.extent),
         m_view_bytes(std::abs(source.unit_bytes) * source.along.total),
         m_first_view_begin(source.unit_bytes < 0 ? m_run_bytes - m_view_bytes : 0) {
+    std::ranges::copy(source.across, m_across);
+    std::ranges::copy(source.line_pitches, m_pitches);
     const auto bytes_along = [&](int axis) {
       return axis < 0 ? 0 : region.strides[axis] * size_of(region.type);
     };
@@ -154,7 +155,7 @@ class Stager {
   Odometer<tracks> m_odometer;
   TileAxis m_across[2];
   std::int64_t m_strides[2] = {};
-  int m_pitches[2];
+  int m_pitches[2] = {};
   SmallDivisor m_chunks;
   SmallDivisor m_first_lines;
   int m_start;

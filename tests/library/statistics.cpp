@@ -1,0 +1,251 @@
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <optional>
+
+#include "guarded_image.hpp"
+#include "reference_windows.hpp"
+
+namespace testing {
+namespace {
+
+using enum kopix::ElementType;
+using kopix::Statistics;
+constexpr double inf = std::numeric_limits<double>::infinity();
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
+void check_statistics(const Statistics& found, const Statistics& expected, bool whole) {
+  REQUIRE(found.count == expected.count);
+  CHECK(found.nan_count == expected.nan_count);
+  if (found.count == 0) return;
+  CHECK(Values{found.min, found.max} == Values{expected.min, expected.max});
+  CHECK(found.min_at == expected.min_at);
+  CHECK(found.max_at == expected.max_at);
+  const double size = std::max(std::abs(found.min), std::abs(found.max));
+  CHECK(std::abs(found.sum - expected.sum) <= (whole ? 0 : 1e-13 * size * static_cast<double>(found.count)));
+  CHECK(std::abs(found.mean - expected.mean) <= 1e-13 * size);
+  CHECK(std::abs(found.variance - expected.variance) <= 1e-10 * expected.variance);
+}
+
+/// A random source with many ties and some NaN, and perhaps a mask.
+struct Drawn {
+  ElementType type;
+  Shape shape;
+  GuardedImage source;
+  std::optional<GuardedImage> mask;
+
+  Drawn(Random& random, int round)
+      : type(random.type()),
+        shape(round % 25 == 0 ? Shape{2, 300, random.integer(500, 520)} : random.shape(3, 12, 300, 4)),
+        source(type, shape, random.spotty(type, shape, round % 3 == 0), random.placement()) {
+    if (round % 2 == 0) return;
+    const Shape flags{round % 4 == 1 ? 1 : shape.frames, shape.rows, shape.cols,
+                      round % 8 < 4 ? 1 : shape.channels};
+    mask.emplace(u8, flags, random.flags(flags, 30), random.placement());
+  }
+
+  template <class Use>
+  auto with_sample(const Use& use) const {
+    return mask ? use(kopix::masked(source.view(), mask->view())) : use(source.view());
+  }
+
+  [[nodiscard]] Values unmasked() const {
+    Values values;
+    reference::for_each_position(shape, [&](const Position& at) {
+      if (!mask || reference::get(mask->original(), at) == 0)
+        values.push_back(reference::get(source.original(), at));
+    });
+    return values;
+  }
+
+  [[nodiscard]] Statistics expected(std::int64_t first, std::int64_t frames) const {
+    const auto part = [&](const GuardedImage& image) {
+      return broadcast(image.original(), shape).sliced(0, first, frames);
+    };
+    return kopix::merge(
+        {}, reference::statistics(part(source), mask ? std::optional(part(*mask)) : std::nullopt), {first});
+  }
+};
+
+template <class Source>
+Values counts_of(const Source& source, std::int64_t bins, const kopix::HistogramOptions& options,
+                 int calls = 1) {
+  const Kokkos::View<std::int64_t*> counts("counts", bins);
+  Kokkos::deep_copy(counts, 1000);
+  for (int call = 0; call < calls; ++call) kopix::histogram(Exec(), source, counts, options);
+  const std::vector<std::int64_t> found = kopix::detail::values_on_host(Exec(), counts);
+  return {found.begin(), found.end()};
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("statistics");
+
+TEST_CASE("statistics of any layout, type and mask") {
+  Random random(61);
+  for (int round = 0; round < 300; ++round) {
+    const Drawn drawn(random, round);
+    INFO(drawn.source, " in round ", round);
+    const kopix::StackStatistics found =
+        drawn.with_sample([](const auto& sample) { return kopix::statistics(Exec(), sample); });
+    REQUIRE(std::ssize(found.frames) == drawn.shape.frames);
+    for (std::int64_t frame = 0; frame < drawn.shape.frames; ++frame) {
+      check_statistics(found.frames[frame], drawn.expected(frame, 1), is_integer(drawn.type));
+    }
+    check_statistics(found.total, drawn.expected(0, drawn.shape.frames), is_integer(drawn.type));
+  }
+}
+
+TEST_CASE("pixels outside a region stay out of its statistics and histogram") {
+  const GuardedImage parent(u8, {1, 4, 32}, Values(128, 255));
+  const auto region = parent.view().roi(1, 5, 2, 17);
+  kopix::fill(Exec(), region, 1);
+  const Statistics found = kopix::statistics(Exec(), region).total;
+  CHECK(Values{static_cast<double>(found.count), found.sum, found.max} == Values{34, 34, 1});
+  CHECK(counts_of(region, 2, {0, 256}) == Values{34, 0});
+}
+
+TEST_CASE("sums neither wrap nor stall") {
+  const auto total = [](auto value, const Shape& shape) {
+    const kopix::Image<decltype(value)> image("constant", shape);
+    kopix::fill(Exec(), image, value);
+    return kopix::statistics(Exec(), image).total;
+  };
+  CHECK(total(std::uint16_t{65535}, {1, 300, 300}).sum == 5'898'150'000);
+  const Statistics ones = total(1.0F, {1, 5000, 5000});
+  CHECK(Values{ones.sum, ones.mean, ones.variance} == Values{25'000'000, 1, 0});
+  const Statistics wide = total(std::uint32_t{4'294'967'295}, {3, 1001, 1001});
+  CHECK(static_cast<std::int64_t>(wide.sum) + static_cast<std::int64_t>(wide.sum_remainder) ==
+        3 * 1001 * 1001 * std::int64_t{4'294'967'295});
+  CHECK(wide.sum_remainder != 0);
+}
+
+TEST_CASE("no starting value shows in an extreme") {
+  const auto of = [](const Values& values) {
+    return kopix::statistics(Exec(), row_of(f32, values).view()).total;
+  };
+  CHECK(of({inf, inf}).min == inf);
+  CHECK(of({-inf, -inf}).max == -inf);
+  CHECK(of({-3, -2}).max == -2);
+  CHECK(of({nan, inf, inf}).min_at.col == 1);
+  CHECK(of({1, inf}).mean == inf);
+  CHECK(std::isnan(of({1, inf}).variance));
+}
+
+TEST_CASE("empty images and frames of only NaN have count 0") {
+  for (const Shape& shape :
+       {Shape{1, 0, 7}, Shape{2, 7, 0}, Shape{1, 0, 0}, Shape{0, 3, 3}, Shape{2, 3, 50}}) {
+    const GuardedImage image(f32, shape, Values(shape.elements(), nan));
+    const kopix::StackStatistics found = kopix::statistics(Exec(), image.view());
+    CHECK(std::ssize(found.frames) == shape.frames);
+    CHECK(found.total.count == 0);
+    CHECK(found.total.nan_count == shape.elements());
+    CHECK(found.total.sum == 0);
+    CHECK((std::isnan(found.total.min) && std::isnan(found.total.mean)));
+    CHECK(std::isnan(kopix::percentiles(Exec(), image.view(), {.percents = {50}})[0]));
+    CHECK(counts_of(image.view(), 2, {0, 1}) == Values{0, 0});
+  }
+}
+
+TEST_CASE("the variance survives a large mean, runs repeat bit for bit, and parts merge") {
+  Random random(62);
+  const Shape shape{4, 400, 500};
+  for (const ElementType type : {f64, u32, u16}) {
+    Values values(shape.elements());
+    for (double& value : values) value = (type == u16 ? 65000 : 4e9) + random.real(0, 3);
+    const GuardedImage image(type, shape, values);
+    const Statistics found = kopix::statistics(Exec(), image.view()).total;
+    CHECK(found.variance == doctest::Approx(reference::statistics(image.original()).variance).epsilon(1e-6));
+    const Statistics again = kopix::statistics(Exec(), image.view()).total;
+    CHECK(Values{again.sum, again.sum_remainder, again.variance} ==
+          Values{found.sum, found.sum_remainder, found.variance});
+    const Statistics merged =
+        kopix::merge(kopix::statistics(Exec(), image.view().roi(0, 0, 150, 500)).total,
+                     kopix::statistics(Exec(), image.view().roi(150, 0, 250, 500)).total, {.row = 150});
+    CHECK(merged.count == found.count);
+    CHECK(merged.max_at == found.max_at);
+    CHECK(merged.sum == doctest::Approx(found.sum).epsilon(1e-13));
+    CHECK(merged.variance == doctest::Approx(found.variance).epsilon(1e-6));
+  }
+}
+
+TEST_CASE("histograms of any layout, type, mask and range") {
+  Random random(63);
+  for (int round = 0; round < 200; ++round) {
+    const Drawn drawn(random, round);
+    const int bins = random.one_of(std::array{1, 7, 256, 4096, 20'000});
+    const double low = random.integer(0, 1) == 0 ? random.integer(-100, 2) : random.real(-100, 2);
+    const double high =
+        low + (random.integer(0, 1) == 0 ? bins * random.integer(1, 20) : random.real(1, 70'000));
+    INFO(drawn.source, " in ", bins, " bins from ", low, " to ", high);
+    Values edges;
+    for (int bin = 1; bin < bins; ++bin) edges.push_back(bin * ((high - low) / bins) + low);
+    Values expected(bins);
+    for (const double value : drawn.unmasked()) {
+      if (value >= low && value <= high) ++expected[std::ranges::upper_bound(edges, value) - edges.begin()];
+    }
+    CHECK(drawn.with_sample([&](const auto& sample) { return counts_of(sample, bins, {low, high}); }) ==
+          expected);
+  }
+}
+
+TEST_CASE("the last bin holds its upper edge, and counts may accumulate") {
+  for (const ElementType type : {i16, f32}) {
+    const GuardedImage values = row_of(type, {-3, -2, -1, 0, 1, 2, 3});
+    CHECK(counts_of(values.view(), 2, {-2, 2}) == Values{2, 3});
+    CHECK(counts_of(values.view(), 2, {-2, 2, true}, 2) == Values{1004, 1006});
+  }
+}
+
+TEST_CASE("percentiles of any layout, type and mask") {
+  Random random(64);
+  for (int round = 0; round < 120; ++round) {
+    const Drawn drawn(random, round);
+    const Values percents{0, random.real(0, 100), 50, 100};
+    INFO(drawn.source, " at ", percents[1]);
+    const Values found = drawn.with_sample(
+        [&](const auto& sample) { return kopix::percentiles(Exec(), sample, {.percents = percents}); });
+    for (std::size_t index = 0; index < percents.size(); ++index) {
+      const double expected = reference::percentile(drawn.unmasked(), percents[index]);
+      if (!std::isnan(expected))
+        CHECK(std::abs(found[index] - expected) <= 1e-15 * (std::abs(found[0]) + std::abs(found[3])));
+    }
+  }
+}
+
+TEST_CASE("percentiles take infinities, or skip them, and a plan serves source after source") {
+  const GuardedImage values = row_of(f32, {inf, 1, nan, 3, -inf});
+  CHECK(kopix::percentiles(Exec(), values.view(), {.percents = {0, 10, 50, 100}}) ==
+        Values{-inf, -inf, 2, inf});
+  const kopix::PercentilePlan plan(Exec(), {.percents = {0, 25, 100}, .finite_only = true});
+  const Kokkos::View<double*> results("results", 3);
+  kopix::percentiles(Exec(), values.view(), results, plan);
+  CHECK(kopix::detail::values_on_host(Exec(), results) == Values{1, 1.5, 3});
+  kopix::percentiles(Exec(), row_of(u16, {65535, 0, 31, 32, 4}).view(), results, plan);
+  CHECK(kopix::detail::values_on_host(Exec(), results) == Values{0, 4, 65535});
+}
+
+TEST_CASE("masks, ranges and Views that do not fit are refused") {
+  const GuardedImage image(u16, {2, 4, 6});
+  const GuardedImage small(u8, {1, 4, 5});
+  const kopix::StatisticsPlan plan(Exec(), image.view().shape());
+  const Kokkos::View<Statistics*> frames("frames", 2);
+  const Kokkos::View<Statistics> total("total");
+  CHECK(plan.workspace_bytes() == kopix::StatisticsPlan<>::workspace_bytes(image.view().shape()));
+  CHECK_REFUSED(kopix::statistics(Exec(), kopix::masked(image.view(), small.view())),
+                "the mask is 1x4x5x1 but the image is 2x4x6x1");
+  CHECK_REFUSED(kopix::statistics(Exec(), kopix::masked(image.view(), image.view())), "must hold u8");
+  CHECK_REFUSED(kopix::statistics(Exec(), small.view(), frames, total, plan), "the plan needs 2x4x6x1");
+  CHECK_REFUSED(kopix::statistics(Exec(), image.view().frame(0), frames, total, plan), "room for 2");
+  CHECK_REFUSED(counts_of(image.view(), 0, {0, 1}), "0 bins");
+  CHECK_REFUSED(counts_of(image.view(), kopix::max_bins + 1, {0, 1}), "1 to 1048576");
+  for (const double high : {0.0, -1.0, inf, nan})
+    CHECK_REFUSED(counts_of(image.view(), 4, {0, high}), "the range is 0 to");
+  CHECK_REFUSED(kopix::percentiles(Exec(), image.view(), {.percents = {101}}), "a percent is 101");
+  CHECK_REFUSED(kopix::percentiles(Exec(), image.view(), {}), "0 percents");
+}
+
+TEST_SUITE_END();
+
+}  // namespace testing

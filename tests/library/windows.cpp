@@ -1,0 +1,274 @@
+#include <cmath>
+#include <limits>
+
+#include "guarded_image.hpp"
+#include "reference_windows.hpp"
+
+namespace testing {
+namespace {
+
+using enum kopix::ElementType;
+using kopix::Border;
+using kopix::Combination;
+using kopix::Resampling;
+constexpr double inf = std::numeric_limits<double>::infinity();
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+constexpr std::array borders{Border::reflect, Border::mirror, Border::nearest, Border::wrap,
+                             Border::constant};
+
+/// Half of the pairs have one type and one layout, as the tuned kernels need.
+struct Pair {
+  ElementType from;
+  ElementType to;
+  Placement placement;
+  GuardedImage source;
+  GuardedImage destination;
+
+  Pair(Random& random, int round, const Shape& source_shape, const Shape& destination_shape)
+      : from(random.type()),
+        to(round % 2 == 0 ? from : random.type()),
+        placement(random.placement()),
+        source(from, source_shape, random.spotty(from, source_shape, round % 3 == 0), placement),
+        destination(to, destination_shape,
+                    {round % 4 < 2 ? placement.layout : random.placement().layout, random.integer(0, 17)}) {}
+};
+
+template <class Call>
+Values result_of(const Shape& shape, const Call& call) {
+  const GuardedImage result(f32, shape);
+  call(result.view());
+  return result.values();
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("combine");
+
+TEST_CASE("every method along every axis, for any length, layout and type") {
+  Random random(65);
+  for (int round = 0; round < 720; ++round) {
+    const int axis = random.one_of(std::array{0, 0, 0, 1, 2});
+    kopix::detail::PerAxis extents = kopix::detail::per_axis(random.shape(2, 4, 70, 3));
+    extents[axis] = round % 10 == 0 ? random.integer(65, 700) : random.integer(0, 66);
+    const Shape shape{extents[0], extents[1], extents[2], extents[3]};
+    extents[axis] = 1;
+    const Pair pair(random, round, shape, {extents[0], extents[1], extents[2], extents[3]});
+    const kopix::CombineOptions options{static_cast<Combination>(random.integer(0, 5)), random.real(0.8, 3),
+                                        random.integer(1, 5)};
+    INFO(pair.source, " along ", axis, " by method ", static_cast<int>(options.method));
+    if (axis == 0) kopix::combine(Exec(), pair.source.view(), pair.destination.view(), options);
+    if (axis == 1) kopix::column_profile(Exec(), pair.source.view(), pair.destination.view(), options);
+    if (axis == 2) kopix::row_profile(Exec(), pair.source.view(), pair.destination.view(), options);
+    pair.destination.check([&](const Position& at) {
+      return reference::combine(pair.source.original(), axis, pair.to, options, at);
+    });
+  }
+}
+
+TEST_CASE("many frames of many pixels, with an odd distance between them") {
+  Random random(66);
+  const GuardedImage stack(u16, {67, 257, 257}, {}, random);
+  const GuardedImage mean(f32, {1, 257, 257});
+  kopix::combine(Exec(), stack.view(), mean.view());
+  mean.check([&](const Position& at) { return reference::combine(stack.original(), 0, f32, {}, at); });
+}
+
+TEST_CASE("a cosmic ray is clipped, NaN is skipped, and infinities are values") {
+  const auto of = [](const Values& values, Combination method) {
+    const GuardedImage stack(f32, {std::ssize(values), 1, 1}, values);
+    return result_of({1, 1, 1},
+                     [&](const auto& result) { kopix::combine(Exec(), stack.view(), result, {method}); })[0];
+  };
+  CHECK(of({10, 11, 9, 10, 12, 8, 10, 11, 9, 10, 5000, inf}, Combination::sigma_clip) == 10);
+  CHECK(of({nan, 1, 4, nan}, Combination::median) == 2.5);
+  CHECK(of({inf, 1, inf}, Combination::median) == inf);
+  CHECK(of({inf, inf}, Combination::min) == inf);
+  CHECK(of({nan, nan}, Combination::sum) == 0);
+  CHECK(std::isnan(of({nan, nan}, Combination::max)));
+  Values zeros(100, -0.0);
+  std::fill_n(zeros.begin(), 40, 0.0);
+  std::fill_n(zeros.begin(), 20, -std::numeric_limits<float>::denorm_min());
+  CHECK(of(zeros, Combination::median) == 0);
+}
+
+TEST_CASE("a destination of the wrong shape, or within the stack, is refused") {
+  const GuardedImage stack(f32, {3, 4, 5});
+  const GuardedImage result(f32, {1, 4, 5});
+  CHECK_REFUSED(kopix::row_profile(Exec(), stack.view(), result.view()), "destination must be 3x4x1x1");
+  CHECK_REFUSED(kopix::combine(Exec(), stack.view(), stack.view().frame(2)), "cannot run in place");
+  CHECK_REFUSED(kopix::combine(Exec(), stack.view(), result.view(), {.sigma = 0}), "sigma is 0");
+  CHECK_REFUSED(kopix::combine(Exec(), stack.view(), result.view(), {.rounds = 0}), "rounds is 0");
+  result.check_untouched();
+}
+
+TEST_SUITE_END();
+TEST_SUITE_BEGIN("median");
+
+TEST_CASE("medians and despeckling of any size, border, origin, layout and type") {
+  Random random(67);
+  for (int round = 0; round < 400; ++round) {
+    const Shape shape = random.shape(2, 40, 24, 3);
+    kopix::MedianOptions options{random.one_of(std::array{1, 3, 3, 3, 5, 5, 5, 7}), random.one_of(borders),
+                                 random.one_of(std::array{0.0, 7.0, -2.5, nan})};
+    if (round % 5 == 0) options.origin = {random.integer(0, 2), random.integer(0, 3)};
+    const Pair pair(random, round,
+                    options.origin ? Shape{1, shape.rows + 2, shape.cols + 3, shape.channels} : shape, shape);
+    std::optional<double> threshold;
+    if (round % 7 < 2) threshold = random.one_of(std::array{0.0, 1.0, 90.5, 20'000.0});
+    INFO(pair.source, " size ", options.size, " border ", static_cast<int>(options.border));
+    if (threshold) {
+      kopix::despeckle(Exec(), pair.source.view(), pair.destination.view(),
+                       {*threshold, options.size, options.border, options.border_value, options.origin});
+    } else {
+      kopix::median(Exec(), pair.source.view(), pair.destination.view(), options);
+    }
+    pair.destination.check([&](const Position& at) {
+      return reference::median(pair.source.original(), pair.to, options, threshold, at);
+    });
+  }
+}
+
+TEST_CASE("the networks are right on random windows of zeros and ones, which are their hardest") {
+  Random random(68);
+  const Shape shape{1, 300, 300};
+  const GuardedImage source(u8, shape, random.flags(shape, 50));
+  const GuardedImage result(u8, shape);
+  for (const std::int64_t size : {3, 5}) {
+    kopix::median(Exec(), source.view(), result.view(), {size});
+    result.check(
+        [&](const Position& at) { return reference::median(source.original(), u8, {size}, {}, at); });
+  }
+}
+
+TEST_CASE("a median of a row, and never in place") {
+  const GuardedImage row = row_of(f32, {9, 1, 8, 2, 7});
+  CHECK(result_of({1, 1, 5}, [&](const auto& result) {
+          kopix::median(Exec(), row.view(), result, {.border = Border::nearest});
+        }) == Values{9, 8, 2, 7, 7});
+  CHECK_REFUSED(kopix::median(Exec(), row.view(), row.view()), "cannot run in place");
+  row.check_untouched();
+}
+
+TEST_CASE("bad pixels take the median of their nearest good ones, in place too") {
+  Random random(69);
+  for (int round = 0; round < 120; ++round) {
+    const Shape shape = random.shape(10, 12, 14, 3);
+    const Shape flags{round % 3 == 0 ? shape.frames : 1, shape.rows, shape.cols,
+                      round % 5 == 0 ? shape.channels : 1};
+    const Pair pair(random, round, shape, shape);
+    const GuardedImage mask(u8, flags, random.flags(flags, random.one_of(std::array{10, 60, 95})),
+                            random.placement());
+    const kopix::RepairOptions options{random.integer(1, 3), 42};
+    const GuardedImage& result = round % 4 == 0 ? pair.source : pair.destination;
+    kopix::repair(Exec(), pair.source.view(), mask.view(), result.view(), options);
+    result.check([&](const Position& at) {
+      return reference::repair(pair.source.original(), mask.original(), pair.to, options, at);
+    });
+  }
+}
+
+TEST_CASE("even windows, negative thresholds and masks of the wrong size are refused") {
+  const GuardedImage source(u16, {1, 4, 5});
+  const GuardedImage result(u16, {1, 4, 5});
+  const GuardedImage mask(u8, {1, 5, 4});
+  for (const std::int64_t size : {4, 0, -3, 257})
+    CHECK_REFUSED(kopix::median(Exec(), source.view(), result.view(), {size}), "must be odd");
+  CHECK_REFUSED(kopix::despeckle(Exec(), source.view(), result.view(), {-1}), "threshold is -1");
+  CHECK_REFUSED(kopix::median(Exec(), source.view(), result.view(), {.origin = kopix::Origin{1, 0}}),
+                "does not lie within");
+  CHECK_REFUSED(kopix::repair(Exec(), source.view(), mask.view(), result.view()), "the mask is 1x5x4x1");
+  CHECK_REFUSED(kopix::repair(Exec(), source.view(), mask.view().transposed(), result.view(), {0}),
+                "radius is 0");
+  result.check_untouched();
+}
+
+TEST_SUITE_END();
+TEST_SUITE_BEGIN("resample");
+
+TEST_CASE("bins of any factors, layout and type") {
+  Random random(70);
+  for (int round = 0; round < 250; ++round) {
+    kopix::BinOptions options{.factor = random.integer(1, 4), .sum = round % 5 == 0};
+    if (round % 7 == 0) options.horizontal = random.integer(1, 9);
+    const Shape shape = random.shape(2, 45, 50, 3);
+    const Pair pair(random, round, shape, kopix::binned_shape(shape, options));
+    kopix::bin(Exec(), pair.source.view(), pair.destination.view(), options);
+    pair.destination.check(
+        [&](const Position& at) { return reference::bin(pair.source.original(), pair.to, options, at); });
+  }
+}
+
+TEST_CASE("resizing by any method, ratio, layout and type") {
+  Random random(71);
+  for (int round = 0; round < 450; ++round) {
+    const Shape shape = random.shape(2, 40, 40, 4);
+    const Pair pair(random, round, shape,
+                    {shape.frames, random.integer(1, 40), random.integer(1, 40), shape.channels});
+    const auto method = static_cast<Resampling>(random.integer(0, 2));
+    INFO(pair.source, " by method ", static_cast<int>(method));
+    kopix::resize(Exec(), pair.source.view(), pair.destination.view(), {method});
+    pair.destination.check([&](const Position& at) {
+      return reference::resize(pair.source.original(), pair.destination.original(), method, at);
+    });
+  }
+}
+
+TEST_CASE("pixel centres lie at halves, and an equal size changes nothing") {
+  const auto resized = [](const Values& values, std::int64_t cols) {
+    return result_of({1, 1, cols},
+                     [&](const auto& result) { kopix::resize(Exec(), row_of(f32, values).view(), result); });
+  };
+  CHECK(resized({0, 8}, 4) == Values{0, 2, 6, 8});
+  CHECK(resized({0, 4, 8, 12}, 2) == Values{2, 10});
+  CHECK(resized({1, inf, -inf, 4}, 4) == Values{1, inf, -inf, 4});
+}
+
+TEST_CASE("shifts of any size, border, layout and type, for all frames or for each") {
+  Random random(72);
+  for (int round = 0; round < 250; ++round) {
+    const Shape shape = random.shape(3, 40, 24, 3);
+    const Pair pair(random, round, shape, shape);
+    const kopix::ShiftOptions options{random.one_of(borders), random.one_of(std::array{7.5, nan})};
+    const auto pixels = [&] {
+      return random.integer(0, 2) == 0 ? random.integer(-3, 3) : random.real(-60, 60);
+    };
+    const Kokkos::View<kopix::Shift*, Kokkos::SharedHostPinnedSpace> shifts("shifts", shape.frames);
+    for (std::int64_t frame = 0; frame < shape.frames; ++frame) shifts(frame) = {pixels(), pixels()};
+    const bool common = round % 5 == 0;
+    if (common) {
+      kopix::shift(Exec(), pair.source.view(), shifts(0), pair.destination.view(), options);
+    } else {
+      kopix::shift(Exec(), pair.source.view(), shifts, pair.destination.view(), options);
+    }
+    pair.destination.check([&](const Position& at) {
+      return reference::shift(pair.source.original(), pair.to, shifts(common ? 0 : at.frame), options, at);
+    });
+  }
+}
+
+TEST_CASE("a shift on the device that is NaN or too far gives a frame of NaN") {
+  const GuardedImage source(u8, {3, 1, 2}, Values(6, 5));
+  const Kokkos::View<kopix::Shift*, Kokkos::SharedHostPinnedSpace> shifts("shifts", 3);
+  shifts(0).row = nan;
+  shifts(2).col = -1e300;
+  const GuardedImage result(f32, {3, 1, 2});
+  kopix::shift(Exec(), source.view(), shifts, result.view());
+  result.check([](const Position& at) { return reference::exactly(at.frame == 1 ? 5 : nan); });
+}
+
+TEST_CASE("zero factors, wrong shapes and wild shifts are refused") {
+  const GuardedImage source(u16, {2, 5, 7});
+  const GuardedImage result(f32, {2, 5, 7});
+  CHECK_REFUSED(kopix::bin(Exec(), source.view(), result.view(), {0}), "a factor is 0");
+  CHECK_REFUSED(kopix::bin(Exec(), source.view(), result.view(), {2}), "destination must be 2x2x3x1");
+  CHECK_REFUSED(kopix::resize(Exec(), source.view().roi(0, 0, 0, 7), result.view()), "has no pixels");
+  CHECK_REFUSED(kopix::resize(Exec(), result.view().roi(0, 0, 2, 2), result.view()), "cannot run in place");
+  CHECK_REFUSED(kopix::shift(Exec(), source.view(), {nan, 0}, result.view()), "a shift is nan");
+  CHECK_REFUSED(kopix::shift(Exec(), source.view(), Kokkos::View<kopix::Shift*>("three", 3), result.view()),
+                "there are 3 shifts");
+  result.check_untouched();
+}
+
+TEST_SUITE_END();
+
+}  // namespace testing

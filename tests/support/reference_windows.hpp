@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <kopix/reduce_options.hpp>
+#include <kopix/window_options.hpp>
+
+#include "reference.hpp"
+
+// Plain forms of the reductions, medians and resampling, by sorting and in long double.
+
+namespace reference {
+
+/// In (frame, row, column, channel) order.
+std::vector<double> values_of(const Region& image);
+
+/// Leaves out the values whose mask is not 0.
+kopix::Statistics statistics(const Region& source, const std::optional<Region>& mask = {});
+double percentile(std::vector<double> values, double percent);
+
+Expected combine(const Region& source, int axis, ElementType to, const kopix::CombineOptions& options,
+                 const Position& at);
+/// With a threshold, despeckle.
+Expected median(const Region& source, ElementType to, const kopix::MedianOptions& options,
+                std::optional<double> threshold, const Position& at);
+Expected repair(const Region& source, const Region& mask, ElementType to, const kopix::RepairOptions& options,
+                const Position& at);
+Expected bin(const Region& source, ElementType to, const kopix::BinOptions& options, const Position& at);
+Expected resize(const Region& source, const Region& destination, kopix::Resampling method,
+                const Position& at);
+Expected shift(const Region& source, ElementType to, const kopix::Shift& by,
+               const kopix::ShiftOptions& options, const Position& at);
+
+}  // namespace reference

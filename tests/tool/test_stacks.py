@@ -1,0 +1,299 @@
+"""stats, combine and align, and the steps that go with them, against NumPy and SciPy."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import png
+import pytest
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
+
+TYPES = ["u1", "u2", "i2", "u4", "i4", "f4", "f8"]
+
+
+def working(dtype):
+    return np.dtype("f4" if np.dtype(dtype).itemsize < 4 or dtype == "f4" else "f8")
+
+
+def stats(kopix, *arguments):
+    return json.loads(kopix.succeeds("stats", *arguments, "--json"))
+
+
+def check_stats(found, values):
+    numbers = values[~np.isnan(values)].astype("f8")
+    expected = [
+        numbers.size,
+        values.size - numbers.size,
+        numbers.min(),
+        numbers.max(),
+        numbers.sum(),
+        numbers.mean(),
+        numbers.std(),
+    ]
+    assert list(found) == ["count", "nan", "min", "max", "sum", "mean", "std"]
+    assert_allclose(list(found.values()), expected, rtol=1e-11)
+
+
+def combined(kopix, source, *arguments):
+    kopix.succeeds("combine", source, "combined.npy", *arguments)
+    return np.load("combined.npy")
+
+
+def clipped_mean(stack, sigma=3, rounds=5):
+    stack = stack.astype("f8")
+    for _ in range(rounds):
+        stack[np.abs(stack - np.nanmedian(stack, 0)) > sigma * np.nanstd(stack, 0)] = np.nan
+    return np.nanmean(stack, 0)
+
+
+def shifts_found(kopix, stack):
+    np.save("stack.npy", stack)
+    kopix.succeeds("align", "stack.npy", "aligned.npy", "--shifts", "shifts.csv")
+    assert Path("shifts.csv").read_text().startswith("frame,row_shift,col_shift\n0,0.000,0.000\n")
+    table = np.loadtxt("shifts.csv", delimiter=",", skiprows=1, ndmin=2)
+    assert_array_equal(table[:, 0], range(len(stack)))
+    return table[:, 1:]
+
+
+def drifted(scene, drifts, noise):
+    """Noisy crops, so that no frame is periodic."""
+    crops = np.array([ndimage.shift(scene.astype("f8"), drift)[24:-24, 24:-24] for drift in drifts])
+    return (crops + np.random.default_rng(3).normal(0, noise * crops.std(), crops.shape)).astype("f4")
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_stats(kopix, pixels, dtype):
+    stack = pixels((3, 20, 30, 2), dtype)
+    np.save("in.npy", stack)
+    found = stats(kopix, "in.npy")
+    for frame, values in zip(found["frames"], stack, strict=True):
+        check_stats(frame, values)
+    check_stats(found["total"], stack)
+
+
+def test_stats_skip_nan_and_masked_pixels(kopix, pixels):
+    stack = pixels((2, 20, 30), "f4")
+    stack[0] = stack[1, 3] = np.nan
+    mask = pixels((20, 30), "f4") > 120
+    np.save("in.npy", stack)
+    np.save("mask.npy", mask * 0.25)
+    found = stats(kopix, "in.npy")
+    assert found["frames"][0] == {
+        "count": 0,
+        "nan": 600,
+        "min": None,
+        "max": None,
+        "sum": 0,
+        "mean": None,
+        "std": None,
+    }
+    check_stats(found["total"], stack)
+    check_stats(stats(kopix, "in.npy", "--mask", "mask.npy")["total"], stack[:, ~mask])
+
+
+def test_stats_over_several_blocks_are_exact_and_say_where_the_extremes_are(kopix):
+    stack = np.full((19, 1001, 1001), 2**32 - 3, "u4")
+    stack[18, 7, 9] += 1
+    stack[2, 5, 6] = 0
+    np.save("in.npy", stack)
+    assert stats(kopix, "in.npy")["total"]["sum"] == int(stack.sum(dtype="u8"))
+    lines = [line.split() for line in kopix.succeeds("stats", "in.npy").splitlines()]
+    assert len(lines) == 21
+    assert lines[-1][:5] + lines[-1][-2:] == [
+        "total",
+        str(stack.size),
+        "0",
+        "0",
+        "4294967294",
+        "2:5,6",
+        "18:7,9",
+    ]
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i4", "f4"])
+def test_combine(kopix, pixels, dtype):
+    stack = pixels((14, 20, 30), dtype)
+    np.save("in.npy", stack)
+    exact = stack.astype("f8")
+    for method, expected in {
+        "min": stack.min(0),
+        "max": stack.max(0),
+        "sum": exact.sum(0),
+        "mean": exact.mean(0).astype(working(dtype)),
+        "median": np.median(exact, 0).astype(working(dtype)),
+    }.items():
+        assert_allclose(combined(kopix, "in.npy", "--method", method), expected, rtol=1e-14, strict=True)
+    clipped = combined(kopix, "in.npy", "--method", "sigma-clip", "--sigma", 1.7, "--rounds", 2)
+    assert_allclose(clipped, clipped_mean(stack, 1.7, 2).astype(working(dtype)), rtol=1e-7, strict=True)
+
+
+def test_combine_keeps_channels_and_reads_several_blocks(kopix, pixels):
+    stack = pixels((13, 1000, 1000, 3))
+    np.save("in.npy", stack)
+    assert_array_equal(combined(kopix, "in.npy", "--method", "max"), stack.max(0), strict=True)
+
+
+@pytest.mark.parametrize(("size", "border"), [(3, "reflect"), (5, "mirror"), (5, "constant"), (9, "wrap")])
+def test_median_and_despeckle(kopix, pixels, size, border):
+    image = pixels((2, 37, 41))
+    np.save("in.npy", image)
+    median = ndimage.median_filter(image, (1, size, size), mode=border)
+    window = ["--size", size, "--border", border]
+    assert_array_equal(kopix.result("in.npy", "median", *window), median, strict=True)
+    far = np.abs(image.astype(int) - median) > 20_000
+    assert_array_equal(
+        kopix.result("in.npy", "despeckle", "--threshold", 20_000, *window),
+        np.where(far, median, image),
+        strict=True,
+    )
+
+
+def test_bin_and_resize(kopix, pixels):
+    image = pixels((37, 41))
+    np.save("in.npy", image)
+    sums = image[:36, :39].reshape(12, 3, 13, 3).sum((1, 3))
+    assert_array_equal(kopix.result("in.npy", "bin", "--factor", 3, "--sum"), sums.astype("f4"), strict=True)
+    assert_array_equal(
+        kopix.result("in.npy", "transpose", "bin", "--factor", 3), (sums.T / 9).astype("f4"), strict=True
+    )
+    area = kopix.result(
+        "in.npy", *"crop --rows :36 --cols :39 resize --rows 12 --cols 13 --method area".split()
+    )
+    assert_array_equal(area, (sums / 9).astype("f4"), strict=True)
+    zoom = {"zoom": (61 / 37, 17 / 41), "mode": "nearest", "grid_mode": True}
+    size = ["resize", "--rows", 61, "--cols", 17]
+    assert_allclose(
+        kopix.result("in.npy", *size),
+        ndimage.zoom(image, order=1, output="f4", **zoom),
+        atol=0.02,
+        strict=True,
+    )
+    assert_array_equal(
+        kopix.result("in.npy", *size, "--method", "nearest"),
+        ndimage.zoom(image, order=0, **zoom),
+        strict=True,
+    )
+
+
+def test_bad_pixels_follow_a_crop_and_serve_every_channel(kopix, pixels):
+    image, dark = pixels((2, 20, 30, 3)), pixels((20, 30, 3))
+    mask = np.zeros((20, 30), bool)
+    mask[8, 9] = True
+    for name, array in {"in": image, "dark": dark, "mask": mask}.items():
+        np.save(name, array)
+    for options, expected in [([], image.astype("f4")), (["--dark", "dark.npy"], image - dark.astype("f4"))]:
+        expected[:, 8, 9] = np.median(np.delete(expected[:, 7:10, 8:11].reshape(2, 9, 3), 4, 1), 1)
+        result = kopix.result(
+            "in.npy", "crop", "--rows", "5:", "correct", *options, "--bad-pixels", "mask.npy"
+        )
+        assert_array_equal(result, expected[:, 5:], strict=True)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_auto_stretches_each_frame(kopix, pixels, dtype):
+    stack = pixels((2, 40, 50), dtype)
+    stack[1] //= 4
+    np.save("in.npy", stack)
+    low, high = np.percentile(stack.astype("f8"), [2, 90], axis=(1, 2), keepdims=True)
+    result = kopix.result("in.npy", "convert", "--auto", "--percentiles", "2,90")
+    assert result.dtype == "u1"
+    assert np.abs(result - np.clip(255 * (stack - low) / (high - low), 0, 255)).max() < 0.501
+
+
+@pytest.mark.parametrize(
+    ("first", "rest", "expected"),
+    [
+        ([7, 9], 7, [0, 65535]),
+        ([7, 7], 7, [0, 0]),
+        ([np.nan, np.nan], np.nan, [0, 0]),
+        ([np.inf, -np.inf, 2], 1, [65535, 0, 65535]),
+    ],
+)
+def test_auto_shows_sparse_flat_and_broken_frames(kopix, first, rest, expected):
+    image = np.full((40, 50), rest, "f4")
+    image[0, : len(first)] = first
+    np.save("in.npy", image)
+    kopix.succeeds("run", "in.npy", "out.png", "convert", "--auto", "--type", "u16")
+    assert list(next(png.Reader(bytes=Path("out.png").read_bytes()).read()[2]))[: len(first)] == expected
+
+
+def test_align(kopix):
+    random = np.random.default_rng(4)
+    drifts = np.vstack([[0, 0], random.uniform(-15, 15, (5, 2))])
+    stack = drifted(ndimage.gaussian_filter(random.normal(size=(230, 261)), 3), drifts, 0.2)
+    shifts = shifts_found(kopix, stack)
+    assert np.abs(shifts + drifts).max() < 0.1
+    expected = np.array(
+        [
+            ndimage.shift(frame, shift, order=1, mode="reflect")
+            for frame, shift in zip(stack, shifts, strict=True)
+        ]
+    )
+    assert_allclose(np.load("aligned.npy"), expected, atol=1e-6, strict=True)
+
+
+def test_align_keeps_the_first_frame_as_reference_over_blocks(kopix, pixels):
+    scene = pixels((1040, 1040), "u1")
+    shifts = shifts_found(kopix, np.array([scene[n : n + 1024, :1024] for n in range(12)]))
+    assert_allclose(shifts, [(n, 0) for n in range(12)], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ("run in.npy out.npy median --size 4", 2, ["median", "odd"]),
+        ("run in.npy out.npy despeckle --threshold -1", 2, ["threshold"]),
+        ("run in.npy out.npy bin --factor 0", 2, ["--factor", "above 0"]),
+        ("run in.npy out.npy bin --factor 21", 1, ["in.npy", "20 rows"]),
+        ("run in.npy out.npy resize --rows 5", 2, ["--cols"]),
+        ("run in.npy out.npy resize --rows 4000000000 --cols 4000000000", 1, ["memory"]),
+        ("run in.npy out.npy convert --auto --scale 2", 2, ["--auto", "--scale"]),
+        ("run in.npy out.npy convert --auto --percentiles 60,40", 2, ["LOW < HIGH"]),
+        ("run in.npy out.npy convert", 2, ["--type or --auto"]),
+        (
+            "run in.npy out.npy correct --bad-pixels small.npy",
+            1,
+            ["small.npy", "20 rows x 29", "20 rows x 30"],
+        ),
+        ("run in.npy out.npy correct --bad-pixels in.npy", 1, ["one frame"]),
+        ("run in.npy out.npy bin --factor 2 correct --dark in.npy", 1, ["put correct before bin"]),
+        ("run in.npy out.npy fft median --size 3", 1, ["median needs real"]),
+        ("stats in.npy --mask small.npy", 1, ["small.npy", "20 rows x 29"]),
+        ("stats complex.npy", 1, ["complex.npy", "real"]),
+        ("combine in.npy out.npy --method mode", 2, ["sigma-clip"]),
+        ("combine in.npy out.npy --sigma 2", 2, ["--method sigma-clip"]),
+        ("combine in.npy out.png", 1, ["out.png", "convert --auto"]),
+        ("align in.npy out.npy --shifts ./in.npy", 2, ["overwrite"]),
+        ("align in.npy out.npy --shifts absent/shifts.csv", 1, ["absent/shifts.csv"]),
+    ],
+)
+def test_refusals(kopix, pixels, arguments, status, words):
+    np.save("in.npy", pixels((2, 20, 30)))
+    np.save("small.npy", pixels((20, 29)))
+    np.save("complex.npy", np.ones((5, 5), "c8"))
+    kopix.refuses(*arguments.split(), status=status, saying=words)
+
+
+def test_real_xray_darks(kopix, data):
+    path = data / "xray-diad/darks.npy"
+    darks = np.load(path)
+    check_stats(stats(kopix, path)["total"], darks)
+    assert_array_equal(combined(kopix, path, "--method", "median"), np.median(darks, 0))
+    assert_allclose(combined(kopix, path, "--method", "sigma-clip"), clipped_mean(darks), rtol=1e-7)
+
+
+def test_real_neutron_radiograph(kopix, data):
+    path = data / "neutron-edge-GPL3/edge20mm_0000.tif"
+    image = tifffile.imread(path)
+    check_stats(stats(kopix, path)["total"], image)
+    for size in (3, 5, 7):
+        assert_array_equal(kopix.result(path, "median", "--size", size), ndimage.median_filter(image, size))
+
+
+@pytest.mark.parametrize("name", ["camera", "cell", "brick"])
+def test_real_photographs_are_aligned(kopix, data, name):
+    drifts = np.vstack([[0, 0], np.random.default_rng(5).uniform(-20, 20, (4, 2))])
+    stack = drifted(kopix.result(data / f"photos/{name}.png"), drifts, 0.1)
+    assert np.abs(shifts_found(kopix, stack) + drifts).max() < 0.1
