@@ -173,7 +173,7 @@ TakeStep declare_convert(CLI::App& step) {
   };
   add_choice(step, "--type", convert->type, type_choices(), "The new type; with --auto, u8 by default");
   CLI::Option* automatic =
-      step.add_flag("--auto", "Stretch each frame between two percentiles, to fill the type");
+      step.add_flag("--auto")->description("Stretch each frame between two percentiles, to fill the type");
   add_parsed(step, "--percentiles", stretch->percents, parse_percents, "LOW,HIGH with 0 <= LOW < HIGH <= 100",
              "For --auto (default 0.5,99.5)")
       ->type_name("LOW,HIGH")

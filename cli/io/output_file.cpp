@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -20,6 +19,10 @@ namespace kopix::cli {
 namespace {
 
 std::array<std::atomic<const char*>, 2> unfinished_files{};
+
+std::atomic<const char*>& free_slot() {
+  return unfinished_files[unfinished_files[0] == nullptr ? 0 : 1];
+}
 
 extern "C" void remove_unfinished_file(int signal_number) {
   for (const std::atomic<const char*>& slot : unfinished_files) {
@@ -64,7 +67,7 @@ OutputFile::OutputFile(std::filesystem::path path)
     : m_path(std::move(path)),
       m_target(target_of(m_path)),
       m_unfinished(m_target.parent_path() / ".kopix-unfinished-XXXXXX"),
-      m_slot(unfinished_files.at(std::ranges::find(unfinished_files, nullptr) - unfinished_files.begin())) {
+      m_slot(free_slot()) {
   if (access(m_target.c_str(), W_OK) != 0 && errno != ENOENT) fail_with_errno();
   clean_up_on_signals();
   m_descriptor = mkostemp(m_unfinished.data(), O_CLOEXEC);

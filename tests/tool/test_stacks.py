@@ -158,9 +158,8 @@ def test_bin_and_resize(kopix, pixels):
     assert_array_equal(
         kopix.result("in.npy", "transpose", "bin", "--factor", 3), (sums.T / 9).astype("f4"), strict=True
     )
-    area = kopix.result(
-        "in.npy", *"crop --rows :36 --cols :39 resize --rows 12 --cols 13 --method area".split()
-    )
+    steps = "crop --rows :36 --cols :39 resize --rows 12 --cols 13 --method area"
+    area = kopix.result("in.npy", *steps.split())
     assert_array_equal(area, (sums / 9).astype("f4"), strict=True)
     zoom = {"zoom": (61 / 37, 17 / 41), "mode": "nearest", "grid_mode": True}
     size = ["resize", "--rows", 61, "--cols", 17]

@@ -178,6 +178,7 @@ FftSchedule plan_fft(const FftProblem& problem, const FftTuning& tuning, FftTabl
   if (problem.real && !split.first.jobs.front().packed_real) {
     passes.back().ends[write_side].limit = spectrum_length;
     passes.back().ends[write_side].real_length = length;
+    passes.back().ends[write_side].real_ends = folded == 1;
   }
   for (FftPass& pass : passes) {
     if (reorders_second && &pass == &passes.front()) {

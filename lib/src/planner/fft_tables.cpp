@@ -38,7 +38,7 @@ std::vector<Complex> transformed(std::vector<Complex> values) {
     std::ranges::fill(next, Complex{});
     for (std::int64_t frequency = 0; frequency < done * radix; ++frequency) {
       for (std::int64_t leg = 0; leg < radix; ++leg) {
-        const Complex twiddle = roots[frequency * leg * left % length];
+        const Complex twiddle = roots[frequency * leg % (done * radix) * left];
         const Complex* const from = &values[(frequency % done * radix + leg) * left];
         for (std::int64_t i = 0; i < left; ++i) next[frequency * left + i] += from[i] * twiddle;
       }

@@ -139,7 +139,7 @@ class TilePlanner {
 
   std::vector<FftStep> steps() {
     std::vector<FftStep> steps;
-    steps.reserve(max_fft_steps);
+    steps.reserve(m_along.count());
     for (int digit = 0; digit < m_along.count(); ++digit) steps.push_back(step_along(digit));
     if (m_job.padded > 0) {
       steps.front().twiddles = m_tables.add({Kind::chirp, m_job.padded, steps.front().radix, m_job.length});

@@ -20,8 +20,9 @@ bool aligns_with_destination(const Walk& walk, const Region& source, int pack) {
 int margin_for(const Walk& walk, int pack) {
   std::int64_t margin = 0;
   for (const Region& source : walk.sources()) {
-    if (size_of(source.type) < word_overreach && !aligns_with_destination(walk, source, pack)) {
-      margin = std::max(margin, word_overreach / size_of(source.type));
+    const std::int64_t elements = word_overreach / size_of(source.type);
+    if (elements > 1 && !aligns_with_destination(walk, source, pack)) {
+      margin = std::max(margin, elements);
     }
   }
   return static_cast<int>(margin);

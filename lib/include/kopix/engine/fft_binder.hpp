@@ -174,6 +174,7 @@ class FftBinder {
     bind_plane(bound.imag, end.packed ? real.sliced(m_pass.axis, 1, 1) : operand.planes->imag(), side);
     bound.limit = end.limit;
     bound.real_length = end.real_length;
+    bound.real_ends = end.real_ends;
     bound.real_scale = static_cast<Real>(operand.scale);
     bound.imag_scale = operand.conjugated ? -bound.real_scale : bound.real_scale;
     bound.type = real.type;

@@ -34,6 +34,7 @@ struct BoundSide {
   bool whole_points = false;
   /// Neighbouring threads take neighbouring lines, and not points.
   bool lines_first = false;
+  bool real_ends = false;
 };
 
 /// Splits a line's number into the digits of a pass.

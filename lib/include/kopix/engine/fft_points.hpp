@@ -126,14 +126,14 @@ class PointMover {
   }
 
   /// The real part of a transform of half a spectrum is that of the whole, if all but its ends count twice.
-  /// Their imaginary parts are dropped, since they would cancel only up to rounding.
+  /// Imaginary parts that cannot be are dropped, since they would cancel only up to rounding.
   KOPIX_INLINE void count_mirror_images(Entry at, Cell& value) const {
     const Cell half = value;
     value.set(Share::gathered([&](int lane) KOPIX_INLINE_LAMBDA {
       const int index = m_share.index_of(at, lane);
       const Point point = Share::lane_of(half, lane);
       const bool is_end = index == 0 || 2 * index == m_side.real_length;
-      return is_end ? Point{point.re, 0} : Point{2 * point.re, 2 * point.im};
+      return is_end ? Point{point.re, m_side.real_ends ? 0 : point.im} : Point{2 * point.re, 2 * point.im};
     }));
   }
 

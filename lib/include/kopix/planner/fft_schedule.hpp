@@ -38,6 +38,8 @@ struct FftEnd {
   int limit = no_limit;
   /// If not 0, this is half the spectrum of so many real points: reading it counts mirror images in.
   int real_length = 0;
+  /// Whether its first and last points are real. They are not while a digit of the columns is still to come.
+  bool real_ends = false;
   /// Each point is two neighbouring reals.
   bool packed = false;
 };
