@@ -102,7 +102,7 @@ void combine(const Path& input, const Path& output, const ReadOptions& options, 
   writer->finish();
 }
 
-void align(const Path& input, const Path& output, const ReadOptions& options, const ShiftOptions& how,
+void align(const Path& input, const Path& output, const ReadOptions& options, const Alignment& how,
            const std::optional<Path>& shifts) {
   const Format& format = output_format(output);
   const Source source = open_real("align", input, options);

@@ -18,6 +18,26 @@ Source open_as(const Format& format, const Path& path, const ReadOptions& option
   return {.path = path, .format = format.name, .reader = format.read(path, options)};
 }
 
+class SomeFrames : public Reader {
+ public:
+  SomeFrames(std::shared_ptr<Reader> whole, std::int64_t first, std::int64_t count)
+      : m_whole(std::move(whole)), m_first(first), m_count(count) {}
+
+  [[nodiscard]] Contents contents() const override {
+    Contents part = m_whole->contents();
+    part.shape.frames = m_count;
+    return part;
+  }
+  void read(std::int64_t first, std::span<std::byte> frames) override {
+    m_whole->read(m_first + first, frames);
+  }
+
+ private:
+  std::shared_ptr<Reader> m_whole;
+  std::int64_t m_first;
+  std::int64_t m_count;
+};
+
 /// Follows the image's shape and type through the steps.
 class Planner {
  public:
@@ -42,6 +62,8 @@ class Planner {
     return stage;
   }
 
+  [[nodiscard]] std::int64_t first_frame() const { return m_first_frame; }
+
   [[nodiscard]] Calibration open_mask(const Path& path) const {
     Calibration mask = open_calibration(path, true);
     const std::int64_t frames = mask.source.reader->contents().shape.frames;
@@ -63,6 +85,8 @@ class Planner {
   }
 
   void follow(const CropStep& crop, const Stage& /*stage*/) {
+    m_image.shape.frames = cropped(crop.frames, m_image.shape.frames, "--frames", "frames");
+    m_first_frame += crop.frames.begin;
     m_image.shape.rows = cropped(crop.rows, m_image.shape.rows, "--rows", "rows");
     m_image.shape.cols = cropped(crop.cols, m_image.shape.cols, "--cols", "columns");
     m_origin = {.row = m_origin.row + crop.rows.begin, .col = m_origin.col + crop.cols.begin};
@@ -167,6 +191,7 @@ class Planner {
   /// The image before the crops since the last turn, bin or resize, and where it lies in that.
   Shape m_uncropped;
   Origin m_origin;
+  std::int64_t m_first_frame = 0;
   std::string_view m_last_reshaping;
   std::string_view m_last_step;
   ReadOptions m_options;
@@ -198,6 +223,9 @@ Job plan_job(const Path& input, const ReadOptions& options, const std::vector<St
   Job job{.input = open_input(input, options), .stages = {}};
   Planner planner(job.input, options);
   for (const Step& step : steps) job.stages.push_back(planner.plan(step));
+  // Each step treats frames alone, so those that a crop drops need never be read.
+  job.input.reader =
+      std::make_shared<SomeFrames>(job.input.reader, planner.first_frame(), job.result().shape.frames);
   return job;
 }
 

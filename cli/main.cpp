@@ -32,7 +32,7 @@ struct Request {
   std::vector<Step> steps;
   std::optional<Path> mask;
   CombineOptions combine;
-  ShiftOptions shift;
+  Alignment align;
   std::optional<Path> shifts;
 };
 
@@ -125,8 +125,10 @@ void add_align(CLI::App& app, Request& request) {
   CLI::App& align = add_stack_command(app, "align", "Shift each frame onto the first", request);
   add_output(align, request);
   add_file(align, "--shifts", request.shifts, "Also write the shifts applied, as CSV");
-  add_border(align, request.shift);
-  align.callback([&request] { check_border(request.shift); });
+  add_count(align, "--rounds", request.align.registration.rounds,
+            "How often to refine the shifts; broad features need more (default 5)");
+  add_border(align, request.align.shift);
+  align.callback([&request] { check_border(request.align.shift); });
   align.footer("Example:\n  kopix align clean.tif aligned.tif --shifts drift.csv");
 }
 
@@ -166,7 +168,7 @@ void carry_out(int argc, char** argv) {
   } else if (app.got_subcommand("combine")) {
     combine(request.input, request.output, request.read_options, request.combine);
   } else if (app.got_subcommand("align")) {
-    align(request.input, request.output, request.read_options, request.shift, request.shifts);
+    align(request.input, request.output, request.read_options, request.align, request.shifts);
   } else {
     throw UsageError("a command is required: info, run, stats, combine or align (see --help)");
   }

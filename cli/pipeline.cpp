@@ -1,6 +1,7 @@
 #include "pipeline.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <utility>
@@ -42,16 +43,17 @@ Image<void> mean_frame(const Exec& exec, const Calibration& calibration, const C
 /// What takes a frame's percentiles to the range of an integer type, or to 0 and 1. `levels` are its least
 /// value, the two percentiles and its greatest; the outer two stand in if the percentiles are equal.
 ConvertOptions stretching(std::span<const double, 4> levels, ElementType type) {
-  const auto [low, high] =
-      levels[1] < levels[2] ? std::pair(levels[1], levels[2]) : std::pair(levels[0], levels[3]);
   const auto [black, white] = with_type(type, []<class T>(T /*zero*/) {
     using Limits = std::numeric_limits<T>;
     return Limits::is_integer ? std::pair<double, double>(Limits::lowest(), Limits::max())
                               : std::pair(0.0, 1.0);
   });
-  if (!(low < high)) return {.scale = 0, .offset = black};
-  const double scale = (white - black) / (high - low);
-  return {.scale = scale, .offset = black - low * scale};
+  for (const auto& [low, high] : {std::pair(levels[1], levels[2]), std::pair(levels[0], levels[3])}) {
+    const double scale = (white - black) / (high - low);
+    const double offset = black - low * scale;
+    if (std::isfinite(offset)) return {.scale = scale, .offset = offset};
+  }
+  return {.scale = 0, .offset = black};
 }
 
 /// Allocates what a pass needs for blocks of some length.
@@ -112,19 +114,22 @@ class OperationMaker {
   Operation operator()(const StretchStep& step) const {
     const PercentilePlan<Exec> plan(
         m_exec, {.percents = {0, step.percents[0], step.percents[1], 100}, .finite_only = true});
+    // In f32, a narrow range far from 0 would lose its grey levels.
+    const Image<double> wide("widened frame", with_frames(m_shape, 1));
     const Kokkos::View<double*> levels("levels", 4 * m_shape.frames);
-    return into_new_image(
-        "stretched frames", [plan, levels](const Exec& exec, const Frames& frames, const Frames& result) {
-          for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
-            percentiles(exec, frames.frame(frame),
-                        Kokkos::subview(levels, std::pair(4 * frame, 4 * frame + 4)), plan);
-          }
-          const std::vector<double> found = detail::values_on_host(exec, levels);
-          for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
-            convert(exec, frames.frame(frame), result.frame(frame),
-                    stretching(std::span(found).subspan(4 * frame).first<4>(), result.type()));
-          }
-        });
+    return into_new_image("stretched frames", [plan, wide, levels](const Exec& exec, const Frames& frames,
+                                                                   const Frames& result) {
+      for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
+        percentiles(exec, frames.frame(frame), Kokkos::subview(levels, std::pair(4 * frame, 4 * frame + 4)),
+                    plan);
+      }
+      const std::vector<double> found = detail::values_on_host(exec, levels);
+      for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
+        convert(exec, frames.frame(frame), wide);
+        convert(exec, wide, result.frame(frame),
+                stretching(std::span(found).subspan(4 * frame).first<4>(), result.type()));
+      }
+    });
   }
 
   Operation operator()(const RepairStep& step) const {

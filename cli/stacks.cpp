@@ -44,7 +44,7 @@ void combine_frames(const Source& input, const CombineOptions& options, const Co
   write_block(exec, combined, Buffer(input.path, result.frame_bytes()), output);
 }
 
-std::vector<Shift> align_frames(const Source& input, const ShiftOptions& options, const Contents& result,
+std::vector<Shift> align_frames(const Source& input, const Alignment& options, const Contents& result,
                                 Writer& output) {
   const Exec exec;
   const Contents contents = input.reader->contents();
@@ -57,11 +57,11 @@ std::vector<Shift> align_frames(const Source& input, const ShiftOptions& options
   const Kokkos::View<Shift*> shifts("shifts", contents.shape.frames);
   std::optional<RegistrationPlan<Exec>> plan;
   for_each_block(exec, input, block, [&](const Frames& frames, std::int64_t first) {
-    if (!plan) plan.emplace(exec, frames.frame(0), block);
+    if (!plan) plan.emplace(exec, frames.frame(0), block, options.registration);
     const auto of_block = Kokkos::subview(shifts, std::pair(first, first + frames.frames()));
     const Frames shifted = aligned.frame_range(0, frames.frames());
     find_shifts(exec, frames, of_block, *plan);
-    shift(exec, frames, of_block, shifted, options);
+    shift(exec, frames, of_block, shifted, options.shift);
     write_block(exec, shifted, on_host, output);
   });
   return detail::values_on_host(exec, shifts);

@@ -19,8 +19,14 @@ StackStatistics statistics_of(const Source& input, const std::optional<Calibrati
 void combine_frames(const Source& input, const CombineOptions& options, const Contents& result,
                     Writer& output);
 
+struct Alignment {
+  /// Files are far slower than rounds, so the tool takes more.
+  RegistrationOptions registration{.rounds = 5};
+  ShiftOptions shift;
+};
+
 /// Returns the shifts applied.
-std::vector<Shift> align_frames(const Source& input, const ShiftOptions& options, const Contents& result,
+std::vector<Shift> align_frames(const Source& input, const Alignment& options, const Contents& result,
                                 Writer& output);
 
 }  // namespace kopix::cli

@@ -17,6 +17,7 @@
 namespace kopix::cli {
 
 struct CropStep {
+  Range frames;
   Range rows;
   Range cols;
 };

@@ -31,12 +31,16 @@ FilterStep filter_step(const FilterOptions& options) {
 TakeStep declare_crop(CLI::App& step) {
   const auto crop = std::make_shared<CropStep>();
   const std::string expected = "A:B with 0 <= A < B";
+  add_parsed(step, "--frames", crop->frames, parse_range, expected, "Frames A to B - 1, from 0 (default all)")
+      ->type_name("A:B");
   add_parsed(step, "--rows", crop->rows, parse_range, expected, "Rows A to B - 1, from 0 (default all)")
       ->type_name("A:B");
   add_parsed(step, "--cols", crop->cols, parse_range, expected, "Columns A to B - 1, from 0 (default all)")
       ->type_name("A:B");
   return [crop, &step] {
-    if (step.count("--rows") + step.count("--cols") == 0) throw CLI::RequiredError("--rows or --cols");
+    if (step.count("--frames") + step.count("--rows") + step.count("--cols") == 0) {
+      throw CLI::RequiredError("--frames, --rows or --cols");
+    }
     return Actions{std::exchange(*crop, {})};
   };
 }
@@ -245,7 +249,7 @@ struct StepKind {
 };
 
 constexpr std::array step_kinds{
-    StepKind{"crop", "Keep a rectangle of each frame", "--rows 100:356 --cols 0:512", declare_crop},
+    StepKind{"crop", "Keep some frames, or a rectangle of each", "--rows 100:356 --cols 0:512", declare_crop},
     StepKind{"transpose", "Swap rows and columns", "", declare_transpose},
     StepKind{"flip", "Mirror each frame", "--vertical", declare_flip},
     StepKind{"rotate", "Turn each frame by quarter turns", "--degrees 90", declare_rotate},

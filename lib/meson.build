@@ -85,6 +85,7 @@ kernel_sources = files(
   'src/statistics.cpp',
   'src/histogram.cpp',
   'src/percentiles.cpp',
+  'src/repair.cpp',
   'src/bin.cpp',
   'src/resize.cpp',
   'src/shift.cpp',

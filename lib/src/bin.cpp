@@ -12,6 +12,7 @@ namespace kopix::detail {
 template <int Rows>
 struct Bin {
   static constexpr int rows = Rows;
+  static constexpr int blocks = 4;
 
   Located source;
   Located destination;

@@ -107,9 +107,10 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
   const Region second = line.length > 1 ? source.sliced(axis, 1, 1) : first;
   const Walk walk = make_walk(std::to_array({destination, first, second}));
   if (options.method == Combination::median && line.length > 0) {
-    const bool done = working_type(source.type) == ElementType::f32
-                          ? median_in_registers<float, 8, 16, 32, 64>(exec, operation, walk, line)
-                          : median_in_registers<double, 8, 32>(exec, operation, walk, line);
+    const bool done =
+        working_type(source.type) == ElementType::f32
+            ? median_in_registers<float, 8, 16, 32, 64, is_gpu<Exec> ? 128 : 64>(exec, operation, walk, line)
+            : median_in_registers<double, 8, 32>(exec, operation, walk, line);
     if (done) return;
   }
   if (options.method == Combination::median || options.method == Combination::sigma_clip) {

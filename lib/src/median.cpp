@@ -3,39 +3,19 @@
 #include <cmath>
 #include <utility>
 
-#include <kopix/convert.hpp>
 #include <kopix/engine/border.hpp>
 #include <kopix/engine/selection.hpp>
 #include <kopix/engine/strips.hpp>
 #include <kopix/planner/checks.hpp>
-#include <kopix/planner/overlap.hpp>
 
 #include "dispatch.hpp"
 
 namespace kopix::detail {
 
-/// A Line of the values that `visit(add)` passes to `add`, which one thread takes alone.
-template <class Visit>
-struct OwnLine {
-  Visit visit;
-
-  template <class State, class Add, class Merge>
-  KOPIX_INLINE State fold(State state, const Add& add, const Merge& /*merge*/) const {
-    visit([&](double value) KOPIX_INLINE_LAMBDA { add(state, value); });
-    return state;
-  }
-  [[nodiscard]] KOPIX_INLINE bool any(bool condition) const { return condition; }
-};
-
-template <class Visit>
-KOPIX_INLINE double median_of_visited(const Visit& visit) {
-  const OwnLine<const Visit&> line{visit};
-  return median_of(line, census_of(line, Interval{}));
-}
-
 /// Any size, and any mixture of types.
 struct AnyMedian {
   static constexpr int rows = 1;
+  static constexpr int blocks = 4;
 
   Located source;
   Located destination;
@@ -89,12 +69,16 @@ struct AnyMedian {
 };
 
 /// Selection networks, for one type on both sides. Each row of the window is sorted once for Size results.
+/// Elements of 1 and 2 bytes go through them in pairs, one from each half of the strip.
 template <class T, int Size, int Rows>
 struct NetworkMedian {
   static constexpr int rows = Rows;
+  static constexpr int blocks = Size == 3 ? 4 : 2;
   static constexpr int radius = Size / 2;
-  using Value = std::conditional_t<sizeof(T) < 4, int, T>;
-  using Window = Value[Rows + Size - 1][Size];
+  static constexpr bool paired = sizeof(T) < 4;
+  static constexpr int sorted_rows = paired ? Rows / 2 : Rows;
+  using Sorted = std::conditional_t<paired, HalfWords<std::is_signed_v<T>>, T>;
+  using Window = std::conditional_t<paired, int, T>[Rows + Size - 1][Size];
 
   AnyMedian job;
   T constant;
@@ -110,18 +94,35 @@ struct NetworkMedian {
         return;
       }
     }
-    Value centres[Rows];
-    KOPIX_UNROLL
-    for (int i = 0; i < Rows; ++i) centres[i] = window[i + radius][radius];
-    KOPIX_UNROLL
-    for (int i = 0; i < Rows + Size - 1; ++i) Network<Size>::sort(window[i]);
+    Sorted lines[sorted_rows + Size - 1][Size];
+    KOPIX_UNROLL_ON_DEVICE
+    for (int i = 0; i < sorted_rows + Size - 1; ++i) {
+      KOPIX_UNROLL
+      for (int j = 0; j < Size; ++j) {
+        if constexpr (paired) {
+          lines[i][j] = Sorted(window[i][j], window[i + sorted_rows][j]);
+        } else {
+          lines[i][j] = window[i][j];
+        }
+      }
+      Network<Size>::sort(lines[i]);
+    }
     Block<T, 1, Rows> results;
     KOPIX_UNROLL_ON_DEVICE
-    for (int i = 0; i < Rows; ++i) results[i][0] = static_cast<T>(median_from(window, i));
+    for (int i = 0; i < sorted_rows; ++i) {
+      const Sorted median = median_of_sorted_rows<Size>(lines + i);
+      if constexpr (paired) {
+        results[i][0] = static_cast<T>(median.bits);
+        results[i + sorted_rows][0] = static_cast<T>(median.bits >> 16U);
+      } else {
+        results[i][0] = median;
+      }
+    }
     if (job.threshold >= 0) {
       KOPIX_UNROLL_ON_DEVICE
       for (int i = 0; i < Rows; ++i) {
-        if (job.keeps(centres[i], results[i][0])) results[i][0] = static_cast<T>(centres[i]);
+        const auto centre = static_cast<T>(window[i + radius][radius]);
+        if (job.keeps(centre, results[i][0])) results[i][0] = centre;
       }
     }
     store_strip<Exactly<T>>(job.destination, job.destination.offset(at), count, results);
@@ -131,15 +132,20 @@ struct NetworkMedian {
     const Located& source = job.source;
     const T* const plane = static_cast<const T*>(source.operand.data) + source.plane(at);
     const std::int64_t top = at[row_axis] + job.origin.row - radius;
-    std::int64_t cols[Size];
+    const std::int64_t left = at[col_axis] + job.origin.col - radius;
     bool inside = top >= 0 && top + Rows + Size - 1 <= job.source_shape.rows;
-    KOPIX_UNROLL_ON_DEVICE
-    for (int j = 0; j < Size; ++j) {
-      cols[j] = job.col_map(at[col_axis] + job.origin.col - radius + j);
-      inside = inside && cols[j] != BorderMap::outside;
+    std::int64_t cols[Size];
+    KOPIX_UNROLL
+    for (int j = 0; j < Size; ++j) cols[j] = left + j;
+    if (left < 0 || left + Size > job.source_shape.cols) {
+      KOPIX_UNROLL_ON_DEVICE
+      for (int j = 0; j < Size; ++j) {
+        cols[j] = job.col_map(cols[j]);
+        inside = inside && cols[j] != BorderMap::outside;
+      }
     }
     if (inside) {
-      KOPIX_UNROLL
+      KOPIX_UNROLL_ON_DEVICE
       for (int j = 0; j < Size; ++j) {
         const T* const column = plane + top * source.row + cols[j] * source.col;
         KOPIX_UNROLL
@@ -167,76 +173,6 @@ struct NetworkMedian {
     }
     return found;
   }
-
-  /// With its rows and columns sorted, a window has its median in a band along the rising diagonal: each
-  /// other value is above or below more than half of the rest.
-  KOPIX_INLINE static Value median_from(const Window& window, int top) {
-    constexpr int half = (Size * Size + 1) / 2;
-    constexpr int in_band = Size == 3 ? 3 : 13;
-    Value band[in_band];
-    int found = 0;
-    KOPIX_UNROLL
-    for (int j = 0; j < Size; ++j) {
-      Value column[Size];
-      KOPIX_UNROLL
-      for (int i = 0; i < Size; ++i) column[i] = window[top + i][j];
-      Network<Size>::sort(column);
-      KOPIX_UNROLL
-      for (int i = 0; i < Size; ++i) {
-        if ((i + 1) * (j + 1) <= half && (Size - i) * (Size - j) <= half) band[found++] = column[i];
-      }
-    }
-    Network<in_band>::sort(band);
-    return band[in_band / 2];
-  }
-};
-
-/// Its strips run through frames, so that one look at a shared mask settles several.
-struct Repair {
-  static constexpr int frames = 8;
-
-  Located source;
-  Located mask;
-  Located destination;
-  Shape shape;
-  RepairOptions options;
-
-  KOPIX_INLINE void operator()(const Indices& group) const {
-    const Indices first{group[frame_axis] * frames, group[row_axis], group[col_axis], group[channel_axis]};
-    if (mask.frame == 0 && !is_bad(mask.offset(first))) return;
-    KOPIX_NO_UNROLL
-    for (std::int64_t frame = first[frame_axis]; frame < smaller(first[frame_axis] + frames, shape.frames);
-         ++frame) {
-      const Indices at{frame, first[row_axis], first[col_axis], first[channel_axis]};
-      if (is_bad(mask.offset(at))) store_one(destination, destination.offset(at), repaired(at));
-    }
-  }
-
-  [[nodiscard]] KOPIX_INLINE bool is_bad(std::int64_t offset) const {
-    return static_cast<const std::uint8_t*>(mask.operand.data)[offset] != 0;
-  }
-
-  /// The squares inside have no good pixel, so each radius needs only its ring.
-  [[nodiscard]] KOPIX_INLINE double repaired(const Indices& at) const {
-    KOPIX_NO_UNROLL
-    for (std::int64_t radius = 1; radius <= options.radius; ++radius) {
-      const double median = median_of_visited([&](const auto& add) KOPIX_INLINE_LAMBDA {
-        KOPIX_NO_UNROLL
-        for (std::int64_t down = -radius; down <= radius; ++down) {
-          const std::int64_t step = down == -radius || down == radius ? 1 : 2 * radius;
-          KOPIX_NO_UNROLL
-          for (std::int64_t along = -radius; along <= radius; along += step) {
-            const Indices next{at[frame_axis], at[row_axis] + down, at[col_axis] + along, at[channel_axis]};
-            const bool inside = next[row_axis] >= 0 && next[row_axis] < shape.rows && next[col_axis] >= 0 &&
-                                next[col_axis] < shape.cols;
-            if (inside && !is_bad(mask.offset(next))) add(load_one(source, source.offset(next)));
-          }
-        }
-      });
-      if (!Kokkos::isnan(median)) return median;
-    }
-    return options.fill;
-  }
 };
 
 namespace {
@@ -247,13 +183,22 @@ bool run_network(const Exec& exec, std::string_view operation, const Region& des
                  const AnyMedian& job) {
   const T constant = narrow<T>(job.border_value);
   if (std::is_integral_v<T> && constant != job.border_value) return false;
-  constexpr bool tall = is_gpu<Exec> && sizeof(T) < 8;
-  if (job.size == 3) {
-    for_each_strip(exec, operation, destination, NetworkMedian<T, 3, tall ? 16 : 8>{job, constant});
-  } else if (job.size == 5) {
-    for_each_strip(exec, operation, destination, NetworkMedian<T, 5, tall ? 6 : 2>{job, constant});
+  const auto run = [&](const auto& body) {
+    for_each_strip(exec, operation, destination, body);
+    return true;
+  };
+  if (job.size == 3)
+    return run(NetworkMedian < T, 3,
+               is_gpu<Exec> && sizeof(T) < 4 ? 16
+               : sizeof(T) < 8               ? 8
+                                             : 4 > {job, constant});
+  if (job.size == 5)
+    return run(NetworkMedian < T, 5, is_gpu<Exec> && sizeof(T) < 8 ? 8 : 2 > {job, constant});
+  if constexpr (working_type(element_type_of<T>) == ElementType::f32) {
+    if (job.size == 7)
+      return run(NetworkMedian < T, 7, is_gpu<Exec> && sizeof(T) < 4 ? 4 : 2 > {job, constant});
   }
-  return job.size == 3 || job.size == 5;
+  return false;
 }
 
 }  // namespace
@@ -290,34 +235,9 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
   if (!done) for_each_strip(exec, operation, to, job);
 }
 
-template <class Exec>
-void run_repair(const Exec& exec, const Region& source, const Region& mask, const Region& destination,
-                const RepairOptions& options) {
-  constexpr std::string_view operation = "repair";
-  if (options.radius < 1 || options.radius > max_median_size / 2) {
-    fail(operation, "radius is ", options.radius, ", but must be 1 to ", max_median_size / 2);
-  }
-  const Region matched = match_shape(operation, "source", source, destination);
-  const Region flags = match_mask(operation, mask, destination);
-  check_overlap(operation, "the mask", flags, destination, InPlace::refused);
-  if (coincide(matched, destination) && matched.type != destination.type) {
-    fail(operation, "in place, source and destination must hold one type, not ", matched.type, " and ",
-         destination.type);
-  }
-  // Only bad pixels are written after this, and only good ones are read.
-  if (!coincide(matched, destination)) run_convert(exec, operation, matched, destination, {});
-  check_destination(operation, destination);
-  Region groups = destination;
-  groups.extents[frame_axis] = divide_up(destination.extents[frame_axis], Repair::frames);
-  for_each_position(
-      exec, operation, groups, {},
-      Repair{Located(matched), Located(flags), Located(destination), destination.shape(), options});
-}
-
 #define KOPIX_INSTANTIATE(Exec)                                                         \
   template void run_median(const Exec&, std::string_view, const Region&, const Region&, \
-                           const MedianOptions&, std::optional<double>);                \
-  template void run_repair(const Exec&, const Region&, const Region&, const Region&, const RepairOptions&);
+                           const MedianOptions&, std::optional<double>);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 
 }  // namespace kopix::detail

@@ -10,7 +10,7 @@
 #include "dispatch.hpp"
 
 // A frame is filtered with the reference's phases, which leaves a peak where the two match. A window that
-// stands still pulls that peak towards 0, so a second round moves the window by the first round's shift.
+// stands still pulls that peak towards 0, so each further round moves the window by the shift found so far.
 
 namespace kopix {
 namespace detail {
@@ -18,6 +18,7 @@ namespace detail {
 template <int Rows>
 struct Windowing {
   static constexpr int rows = Rows;
+  static constexpr int blocks = 4;
 
   Located source;
   Located destination;
@@ -60,28 +61,41 @@ struct Windowing {
   }
 };
 
-/// Turns the reference's spectrum into its conjugate phases, with two weights. One fades out frequencies that
-/// hold only noise; the other makes the peak a Gaussian of one pixel's width or more, which a fit finds well.
-struct PhaseFilter {
-  Indexed<Kokkos::complex<float>> spectrum;
+/// Turns the reference's spectrum into two filters with its conjugate phases. The first round's nearly
+/// whitens, so that no broad background outweighs the detail; the later rounds' favours what is strong, and
+/// is more precise.
+struct PhaseFilters {
+  /// The first frame holds the spectrum.
+  Indexed<Kokkos::complex<float>> filters;
   std::int64_t rows;
   std::int64_t cols;
   double noise_power;
 
   KOPIX_INLINE void operator()(const Indices& at) const {
     constexpr double pi = std::numbers::pi;
-    const double vertical =
-        static_cast<double>(smaller(at[row_axis], rows - at[row_axis])) / static_cast<double>(rows);
-    const double horizontal = static_cast<double>(at[col_axis]) / static_cast<double>(cols);
-    const double re = spectrum[at].real();
-    const double im = spectrum[at].imag();
-    const double power = re * re + im * im;
-    const double with_noise = power + noise_power;
-    const double gain = power > 0
-                            ? power / with_noise / Kokkos::sqrt(with_noise) *
-                                  Kokkos::exp(-2 * pi * pi * (vertical * vertical + horizontal * horizontal))
-                            : 0;
-    spectrum[at] = Kokkos::complex<float>(static_cast<float>(gain * re), static_cast<float>(-gain * im));
+    const auto down = static_cast<double>(smaller(at[row_axis], rows - at[row_axis]));
+    const auto along = static_cast<double>(at[col_axis]);
+    const double vertical = down / static_cast<double>(rows);
+    const double horizontal = along / static_cast<double>(cols);
+    // This makes the peak a Gaussian of one pixel's width or more, which a fit finds well.
+    const double smoothing = Kokkos::exp(-2 * pi * pi * (vertical * vertical + horizontal * horizontal));
+    // The window itself fills the first few cycles per frame.
+    const auto past = [&](double cycles) {
+      return 1 / (1 + cycles * cycles / (down * down + along * along));
+    };
+    const Kokkos::complex<double> point = filters[at];
+    const double power = point.real() * point.real() + point.imag() * point.imag();
+    // Frequencies with less power than `floor` fade out.
+    const auto filter = [&](double weight, double floor, double whitening) {
+      const double gain =
+          power > 0 ? weight * smoothing * power / Kokkos::pow(power + floor, 1 + whitening) : 0;
+      return Kokkos::complex<float>(static_cast<float>(gain * point.real()),
+                                    static_cast<float>(-gain * point.imag()));
+    };
+    // Whitening would also raise what the window leaks: a millionth of the mean power, or less.
+    const double leakage = 1e-7 * static_cast<double>(rows * cols);
+    filters[at] = filter(past(8) * past(8), noise_power + leakage, 0.8);
+    filters[{1, at[row_axis], at[col_axis], 0}] = filter(past(6), noise_power, 0.5);
   }
 };
 
@@ -164,7 +178,7 @@ std::size_t RegistrationPlan<Exec>::workspace_bytes(const Shape& reference_shape
       {1, reference_shape.rows, reference_shape.cols, reference_shape.channels}, frames_at_once);
   const Shape work = detail::padded(stack, stack.frames);
   return detail::image_bytes(ElementType::f32, work, Channels::interleaved) +
-         detail::image_bytes(ElementType::c64, half_spectrum_shape(detail::padded(stack, 1)),
+         detail::image_bytes(ElementType::c64, half_spectrum_shape(detail::padded(stack, 2)),
                              Channels::interleaved) +
          FftPlan<Exec>::workspace_bytes(work, ElementType::f32) +
          StatisticsPlan<Exec>::workspace_bytes(stack) + StatisticsPlan<Exec>::workspace_bytes(work) +
@@ -173,29 +187,32 @@ std::size_t RegistrationPlan<Exec>::workspace_bytes(const Shape& reference_shape
 
 template <class Exec>
 RegistrationPlan<Exec>::RegistrationPlan(const Exec& exec, std::int64_t frames_at_once,
-                                         const detail::Region& reference)
-    : m_shape(detail::stack_shape(reference.shape(), frames_at_once)),
+                                         const detail::Region& reference, const RegistrationOptions& options)
+    : m_rounds(options.rounds),
+      m_shape(detail::stack_shape(reference.shape(), frames_at_once)),
       m_work("kopix::RegistrationPlan::frames", detail::padded(m_shape, m_shape.frames)),
-      m_transfer("kopix::RegistrationPlan::transfer", half_spectrum_shape(detail::padded(m_shape, 1))),
+      m_transfer("kopix::RegistrationPlan::transfer", half_spectrum_shape(detail::padded(m_shape, 2))),
       m_fft(exec, m_work.shape(), ElementType::f32),
       m_levels(exec, m_shape),
       m_peaks(exec, m_work.shape()),
       m_statistics(detail::allocate_bytes<Memory>("RegistrationPlan", "kopix::RegistrationPlan::statistics",
                                                   detail::statistics_bytes(m_shape))) {
   using namespace detail;
+  if (m_rounds < 1 || m_rounds > max_registration_rounds)
+    fail(plan_name, "rounds is ", m_rounds, ", but must be 1 to ", max_registration_rounds);
   run_statistics(exec, plan_name, {reference, {}}, statistics_of(0, 1), {}, m_levels, true);
-  const Region spectrum = region_of(m_transfer);
+  const Region spectrum = region_of(m_transfer.frame(0));
   run_fft(exec,
           {FftAction::rfft, plan_name, planes_of(windowed(exec, reference, nullptr)), planes_of(spectrum)},
           m_fft);
   // Most frequencies of most pictures hold only noise, so the median measures it.
-  constexpr double noise_margin = 30;
+  constexpr double noise_margin = 20;
   const auto powers = m_work.frame(0).roi(0, 0, m_transfer.rows(), m_transfer.cols());
-  power_spectrum(exec, m_transfer, powers);
+  power_spectrum(exec, m_transfer.frame(0), powers);
   const double noise = noise_margin * percentiles(exec, powers, {.percents = {50}})[0];
-  for_each_position(
-      exec, plan_name, spectrum, {},
-      PhaseFilter{Indexed<Kokkos::complex<float>>(spectrum), m_work.rows(), m_work.cols(), noise});
+  for_each_position(exec, plan_name, spectrum, {},
+                    PhaseFilters{Indexed<Kokkos::complex<float>>(region_of(m_transfer)), m_work.rows(),
+                                 m_work.cols(), noise});
   exec.fence("kopix::RegistrationPlan::reference");
 }
 
@@ -234,12 +251,12 @@ void RegistrationPlan<Exec>::run(const Exec& exec, const detail::Region& stack,
     const Region frames = stack.sliced(frame_axis, first, count);
     Shift* const found = shifts.data() + first;
     run_statistics(exec, find_name, {frames, {}}, statistics_of(0, count), {}, m_levels, true);
-    for (int round = 0; round < 2; ++round) {
+    for (std::int64_t round = 0; round < m_rounds; ++round) {
       const Region work = windowed(exec, frames, round == 0 ? nullptr : found);
-      run_fft(
-          exec,
-          {FftAction::filter, find_name, planes_of(work), planes_of(work), planes_of(region_of(m_transfer))},
-          m_fft);
+      run_fft(exec,
+              {FftAction::filter, find_name, planes_of(work), planes_of(work),
+               planes_of(region_of(m_transfer.frame(round == 0 ? 0 : 1)))},
+              m_fft);
       run_statistics(exec, find_name, {work, {}}, statistics_of(1, count), {}, m_peaks);
       launch_items<256, 1>(exec, {find_name, "peaks"}, count,
                            PeakFit{Indexed<const float>(work), m_work.rows(), m_work.cols(),

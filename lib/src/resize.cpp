@@ -15,15 +15,6 @@ namespace kopix::detail {
 struct Stretch {
   std::int64_t from;
   std::int64_t to;
-
-  [[nodiscard]] KOPIX_INLINE std::int64_t nearest(std::int64_t index) const {
-    return (2 * index + 1) * from / (2 * to);
-  }
-
-  /// How much of a source's pixel lies in a destination's, in parts of which the latter has `from`.
-  [[nodiscard]] KOPIX_INLINE std::int64_t shared(std::int64_t source, std::int64_t destination) const {
-    return smaller((source + 1) * to, (destination + 1) * from) - larger(source * to, destination * from);
-  }
 };
 
 /// Pixel i has its centre at ((2 i + 1) from - to) / (2 to) in the source.
@@ -41,10 +32,12 @@ class LinearStretch {
     }
 
     KOPIX_INLINE Between<Working> next() {
+      const int rounded = m_axis.m_nearest && m_rest >= m_axis.m_parts / 2 ? m_whole + 1 : m_whole;
+      const int rest = m_axis.m_nearest ? 0 : m_rest;
       const Between<Working> place{
-          static_cast<std::uint32_t>(larger(m_whole, 0)),
-          static_cast<std::uint32_t>(smaller(m_whole + (m_rest > 0 ? 1 : 0), m_axis.m_last)),
-          quotient<true>(static_cast<Working>(m_rest), m_axis.m_divisor, m_axis.m_reciprocal)};
+          static_cast<std::uint32_t>(smaller(larger(rounded, 0), m_axis.m_last)),
+          static_cast<std::uint32_t>(smaller(rounded + (rest > 0 ? 1 : 0), m_axis.m_last)),
+          quotient<true>(static_cast<Working>(rest), m_axis.m_divisor, m_axis.m_reciprocal)};
       m_rest += m_axis.m_step_rest;
       const bool carries = m_rest >= m_axis.m_parts;
       m_rest -= carries ? m_axis.m_parts : 0;
@@ -58,8 +51,9 @@ class LinearStretch {
     int m_rest;
   };
 
-  explicit LinearStretch(const Stretch& stretch)
-      : m_last(static_cast<int>(stretch.from - 1)),
+  LinearStretch(const Stretch& stretch, bool nearest)
+      : m_nearest(nearest),
+        m_last(static_cast<int>(stretch.from - 1)),
         m_parts(static_cast<int>(2 * stretch.to)),
         m_step(static_cast<int>(stretch.from / stretch.to)),
         m_step_rest(static_cast<int>(2 * (stretch.from % stretch.to))),
@@ -67,6 +61,7 @@ class LinearStretch {
         m_reciprocal(1 / m_divisor) {}
 
  private:
+  bool m_nearest;
   int m_last;
   int m_parts;
   int m_step;
@@ -94,49 +89,66 @@ struct Stretching {
   Stretch horizontal;
 };
 
-struct NearestResize : Stretching {
-  static constexpr int rows = 8;
-
-  KOPIX_INLINE void operator()(const Indices& at, int count) const {
-    const std::int64_t column = source.plane(at) + horizontal.nearest(at[col_axis]) * source.col;
-    std::int64_t offsets[rows];
-    KOPIX_UNROLL_ON_DEVICE
-    for (int i = 0; i < rows; ++i)
-      offsets[i] = column + vertical.nearest(at[row_axis] + (i < count ? i : 0)) * source.row;
-    store_strip<AnyTypeAs<double>>(
-        destination, destination.offset(at), count,
-        AnyTypeAs<double>::gather<1, rows>(source.operand,
-                                           [&](int i, int) KOPIX_INLINE_LAMBDA { return offsets[i]; }));
+/// Walks the source's pixels along one axis. Each has `to` parts, and each of the destination's takes `from`.
+class Coverage {
+ public:
+  KOPIX_INLINE Coverage(const Stretch& stretch, std::int64_t index, std::int64_t stride)
+      : m_stretch(stretch), m_stride(stride) {
+    const std::int64_t pixel = index * stretch.from / stretch.to;
+    m_offset = pixel * stride;
+    m_parts_left = static_cast<int>((pixel + 1) * stretch.to - index * stretch.from);
   }
+
+  /// Calls add(parts, offset) for each pixel under the next of the destination's.
+  template <class Add>
+  KOPIX_INLINE void take(const Add& add) {
+    KOPIX_NO_UNROLL
+    for (auto wanted = static_cast<int>(m_stretch.from); wanted > 0;) {
+      const int parts = smaller(wanted, m_parts_left);
+      add(parts, m_offset);
+      wanted -= parts;
+      m_parts_left -= parts;
+      if (m_parts_left > 0) continue;
+      m_parts_left = static_cast<int>(m_stretch.to);
+      m_offset += m_stride;
+    }
+  }
+
+ private:
+  const Stretch& m_stretch;
+  std::int64_t m_stride;
+  std::int64_t m_offset;
+  int m_parts_left;
 };
 
 struct AreaResize : Stretching {
-  static constexpr int rows = 8;
+  static constexpr int rows = 16;
+  static constexpr int blocks = 6;
 
   KOPIX_INLINE void operator()(const Indices& at, int count) const {
-    const std::int64_t col = at[col_axis];
-    const std::int64_t left = col * horizontal.from / horizontal.to;
+    const Coverage columns(horizontal, at[col_axis], source.col);
+    Coverage lines(vertical, at[row_axis], source.row);
     const auto area = static_cast<double>(vertical.from * horizontal.from);
-    std::int64_t down = at[row_axis] * vertical.from / vertical.to;
+    const std::int64_t first = destination.offset(at);
+    const std::int64_t plane = source.plane(at);
     KOPIX_NO_UNROLL
     for (int i = 0; i < count; ++i) {
-      const std::int64_t row = at[row_axis] + i;
       double sum = 0;
-      KOPIX_NO_UNROLL
-      for (; vertical.shared(down, row) > 0; ++down) {
-        const std::int64_t line = source.plane(at) + down * source.row;
-        double line_sum = 0;
-        KOPIX_NO_UNROLL
-        for (std::int64_t along = left; horizontal.shared(along, col) > 0; ++along) {
-          line_sum += static_cast<double>(horizontal.shared(along, col)) *
-                      load_one(source, line + along * source.col);
-        }
-        sum += static_cast<double>(vertical.shared(down, row)) * line_sum;
-      }
-      // The last row may reach into the next result.
-      if (vertical.shared(down - 1, row + 1) > 0) --down;
-      store_one(destination, destination.offset(at) + i * destination.row, sum / area);
+      AnyTypeAs<double>::with_pointer(source.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+        lines.take([&](int parts, std::int64_t line)
+                       KOPIX_INLINE_LAMBDA { sum += parts * line_sum(data + plane + line, columns); });
+      });
+      store_one(destination, first + i * destination.row, sum / area);
     }
+  }
+
+  template <class T>
+  KOPIX_INLINE static double line_sum(const T* line, Coverage columns) {
+    using Sum = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
+    Sum sum = 0;
+    columns.take([&](int parts, std::int64_t offset)
+                     KOPIX_INLINE_LAMBDA { sum += parts * static_cast<Sum>(line[offset]); });
+    return static_cast<double>(sum);
   }
 };
 
@@ -145,10 +157,10 @@ namespace {
 constexpr std::string_view resize_name = "resize";
 
 template <class Working, int Group, class Exec>
-void resize_linear(const Exec& exec, Region destination, const Stretching& job) {
+void resize_linear(const Exec& exec, Region destination, const Stretching& job, bool nearest) {
   destination.extents[channel_axis] /= Group;
-  const StretchMapping<Working> mapping{LinearStretch<Working>(job.vertical),
-                                        LinearStretch<Working>(job.horizontal)};
+  const StretchMapping<Working> mapping{LinearStretch<Working>(job.vertical, nearest),
+                                        LinearStretch<Working>(job.horizontal, nearest)};
   for_each_strip(exec, resize_name, destination,
                  Interpolation<Working, Group, is_gpu<Exec> ? 4 : 1, StretchMapping<Working>>{
                      job.source, job.destination, mapping, 0});
@@ -179,13 +191,14 @@ void run_resize(const Exec& exec, const Region& source, const Region& destinatio
                        Located(to),
                        {from.extents[row_axis], to.extents[row_axis]},
                        {from.extents[col_axis], to.extents[col_axis]}};
-  if (options.method == Resampling::nearest) return for_each_strip(exec, resize_name, to, NearestResize{job});
   if (options.method == Resampling::area) return for_each_strip(exec, resize_name, to, AreaResize{job});
-  if (working_type(from.type, to.type) == ElementType::f64) return resize_linear<double, 1>(exec, to, job);
+  const bool nearest = options.method == Resampling::nearest;
+  if (working_type(from.type, to.type) == ElementType::f64)
+    return resize_linear<double, 1>(exec, to, job, nearest);
   // The channels of a colour pixel share their places and weights.
   const bool triples =
       to.extents[channel_axis] % 3 == 0 && job.source.channel == 1 && job.destination.channel == 1;
-  triples ? resize_linear<float, 3>(exec, to, job) : resize_linear<float, 1>(exec, to, job);
+  triples ? resize_linear<float, 3>(exec, to, job, nearest) : resize_linear<float, 1>(exec, to, job, nearest);
 }
 
 #define KOPIX_INSTANTIATE(Exec) \

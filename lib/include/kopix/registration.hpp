@@ -18,8 +18,10 @@ template <class Exec = Kokkos::DefaultExecutionSpace>
 class RegistrationPlan {
  public:
   template <class Reference>
-  RegistrationPlan(const Exec& exec, const Reference& reference, std::int64_t frames_at_once)
-      : RegistrationPlan(detail::precompiled(exec), frames_at_once, detail::readable<Exec>(reference)) {}
+  RegistrationPlan(const Exec& exec, const Reference& reference, std::int64_t frames_at_once,
+                   const RegistrationOptions& options = {})
+      : RegistrationPlan(detail::precompiled(exec), frames_at_once, detail::readable<Exec>(reference),
+                         options) {}
 
   [[nodiscard]] static std::size_t workspace_bytes(const Shape& reference_shape, std::int64_t frames_at_once);
   [[nodiscard]] std::size_t workspace_bytes() const { return workspace_bytes(m_shape, m_shape.frames); }
@@ -31,13 +33,15 @@ class RegistrationPlan {
 
   using Memory = typename Exec::memory_space;
 
-  RegistrationPlan(const Exec& exec, std::int64_t frames_at_once, const detail::Region& reference);
+  RegistrationPlan(const Exec& exec, std::int64_t frames_at_once, const detail::Region& reference,
+                   const RegistrationOptions& options);
   void run(const Exec& exec, const detail::Region& stack, std::span<Shift> shifts) const;
   /// The statistics of the frames, and then of their correlations.
   [[nodiscard]] std::span<Statistics> statistics_of(int stage, std::int64_t frames) const;
   /// Frames with mean 0 and variance 1, times a window that follows `shifts`, if there are any.
   detail::Region windowed(const Exec& exec, const detail::Region& frames, const Shift* shifts) const;
 
+  std::int64_t m_rounds;
   Shape m_shape;
   Image<float, Memory> m_work;
   Image<Kokkos::complex<float>, Memory> m_transfer;

@@ -7,7 +7,7 @@
 #include <kopix/options.hpp>
 #include <kopix/shape.hpp>
 
-// The options of medians and of resampling. They need no Kokkos.
+// The options of medians, resampling and registration. They need no Kokkos.
 
 namespace kopix {
 
@@ -69,6 +69,13 @@ inline constexpr double max_shift = 1 << 27;
 struct ShiftOptions {
   Border border = Border::reflect;
   double border_value = 0.0;
+};
+
+inline constexpr std::int64_t max_registration_rounds = 100;
+
+struct RegistrationOptions {
+  /// Each round costs as much as the first. Broad features need more of them.
+  std::int64_t rounds = 3;
 };
 
 namespace detail {

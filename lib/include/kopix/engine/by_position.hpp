@@ -7,11 +7,9 @@
 #include <string_view>
 
 #include <kopix/engine/launch.hpp>
-#include <kopix/engine/odometer.hpp>
 #include <kopix/planner/integers.hpp>
 
-// For values that depend on where they lie, such as windows and borders. A thread takes one element, so this
-// is no engine for whole stacks.
+// For work that depends on where it lies, such as windows and borders. A thread takes one position.
 
 namespace kopix::detail {
 
@@ -20,15 +18,23 @@ using Indices = std::int64_t[axis_count];
 
 template <class Body>
 struct PositionKernel {
-  Odometer<axis_count> odometer;
+  /// The extents, fastest first, and each axis's place among them.
+  FastDivisor counts[axis_count - 1];
+  int places[axis_count];
   Indices first;
   Body body;
 
   KOPIX_INLINE void operator()(int number) const {
+    const Division one = counts[0].divide(number);
+    const Division two = counts[1].divide(one.quotient);
+    const Division three = counts[2].divide(two.quotient);
     Indices at;
-    odometer.read(number, at);
     KOPIX_UNROLL
-    for (int axis = 0; axis < axis_count; ++axis) at[axis] += first[axis];
+    for (int axis = 0; axis < axis_count; ++axis) {
+      const int inner = places[axis] == 0 ? one.remainder : two.remainder;
+      const int outer = places[axis] == 2 ? three.remainder : three.quotient;
+      at[axis] = first[axis] + static_cast<std::uint32_t>(places[axis] < 2 ? inner : outer);
+    }
     body(at);
   }
 };
@@ -52,7 +58,7 @@ class Indexed {
 
 /// Calls body(at) for each element of `part`, in the order of its memory; `first` is its first element's
 /// place.
-template <class Exec, class Body>
+template <int MinBlocks = 1, class Exec, class Body>
 void for_each_position(const Exec& exec, std::string_view operation, const Region& part, const PerAxis& first,
                        const Body& body) {
   if (part.empty()) return;
@@ -61,17 +67,18 @@ void for_each_position(const Exec& exec, std::string_view operation, const Regio
     const std::int64_t half = part.extents[axis] / 2;
     PerAxis middle = first;
     middle[axis] += half;
-    for_each_position(exec, operation, part.sliced(axis, 0, half), first, body);
-    return for_each_position(exec, operation, part.sliced(axis, half, part.extents[axis] - half), middle,
-                             body);
+    for_each_position<MinBlocks>(exec, operation, part.sliced(axis, 0, half), first, body);
+    return for_each_position<MinBlocks>(exec, operation, part.sliced(axis, half, part.extents[axis] - half),
+                                        middle, body);
   }
   std::array<int, axis_count> order{channel_axis, col_axis, row_axis, frame_axis};
   std::ranges::sort(order, {}, [&](int axis) { return std::abs(part.strides[axis]); });
-  PositionKernel<Body> kernel{{}, {first[0], first[1], first[2], first[3]}, body};
-  for (const int axis : order) {
-    kernel.odometer.add_axis(part.extents[axis], [&](int track) { return track == axis ? 1 : 0; });
+  PositionKernel<Body> kernel{{}, {}, {first[0], first[1], first[2], first[3]}, body};
+  for (int place = 0; place < axis_count; ++place) {
+    kernel.places[order[place]] = place;
+    if (place < axis_count - 1) kernel.counts[place] = FastDivisor(part.extents[order[place]]);
   }
-  launch_items<256, 1>(exec, {operation, "positions"}, part.shape().elements(), kernel);
+  launch_items<256, MinBlocks>(exec, {operation, "positions"}, part.shape().elements(), kernel);
 }
 
 }  // namespace kopix::detail

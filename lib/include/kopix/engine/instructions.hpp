@@ -8,7 +8,7 @@
 #include <cstring>
 #include <type_traits>
 
-// Device instructions are named only here and in point_instructions.hpp. Each has a portable twin with the
+// Device instructions are named only in the *instructions.hpp. Each has a portable twin with the
 // same result.
 
 #define KOPIX_INLINE KOKKOS_FORCEINLINE_FUNCTION
@@ -182,15 +182,6 @@ KOPIX_INLINE void* as_scratch(void* pointer) {
   return __cvta_shared_to_generic(__cvta_generic_to_shared(pointer));
 #else
   return pointer;
-#endif
-}
-
-/// Adds 1 to a count that only this team sees. On a host a team is one thread.
-KOPIX_INLINE void count_in_scratch(std::uint32_t* count) {
-#ifdef __CUDA_ARCH__
-  atomicAdd(count, 1U);
-#else
-  ++*count;
 #endif
 }
 

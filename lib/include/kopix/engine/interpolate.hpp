@@ -23,6 +23,7 @@ struct Between {
 template <class Working, int Group, int InFlight, class Mapping>
 struct Interpolation {
   static constexpr int rows = 16;
+  static constexpr int blocks = sizeof(Working) == 4 ? 3 : 2;
 
   Located source;
   Located destination;
@@ -53,9 +54,11 @@ struct Interpolation {
   KOPIX_INLINE Pack<Working, Group> sample(const T* plane, const Between<Working>& row,
                                            const Between<Working>& col) const {
     const auto pixel = [&](std::int64_t down, std::int64_t along, int j) KOPIX_INLINE_LAMBDA {
-      if (Mapping::has_border && (down == BorderMap::outside || along == BorderMap::outside))
-        return border_value;
-      return widened<Working>((plane + along * source.col + down * source.row)[j]);
+      // A load that is always made needs no branch, and so does not keep the next one waiting.
+      const bool outside = Mapping::has_border && (down < 0 || along < 0);
+      const T* const place = outside ? plane : plane + along * source.col + down * source.row;
+      const auto value = widened<Working>(place[j]);
+      return outside ? border_value : value;
     };
     constexpr bool finite = std::is_integral_v<T> && !Mapping::has_border;
     Pack<Working, Group> results;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <kopix/engine/reduce.hpp>
+#include <kopix/engine/reduce_instructions.hpp>
 
 // Counting into bins. Each team counts in scratch, and adds what it found to memory.
 
@@ -67,7 +68,7 @@ void count_into(const Exec& exec, std::string_view operation, const SweepPlan& p
   const std::int64_t most_teams = is_gpu<Exec> ? 2048 : 64;
   const std::int64_t teams = std::clamp<std::int64_t>(plan.strips() * plan.strip_length >> 16, 1, most_teams);
   const std::int64_t passes = divide_up(std::ssize(counts), bins_of_pass);
-  launch_teams<threads, 1>(exec, {operation, plan.path()}, teams * passes,
+  launch_teams<threads, 4>(exec, {operation, plan.path()}, teams * passes,
                            bins_of_pass * sizeof(std::uint32_t),
                            CountKernel<T, threads, Tally>{{plan, teams},
                                                           tally,

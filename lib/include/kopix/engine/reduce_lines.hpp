@@ -137,7 +137,7 @@ void reduce_lines(const Exec& exec, std::string_view operation, const Walk& walk
     kernel.odometer.add_axis(walk.extents()[index],
                              [&](int track) { return walk.operands[track].strides[index]; });
   }
-  launch_teams<threads, 1>(exec, {operation, "lines"}, divide_up(results * kernel.sharing.count, threads),
+  launch_teams<threads, 3>(exec, {operation, "lines"}, divide_up(results * kernel.sharing.count, threads),
                            threads * line_state_bytes, kernel);
 }
 

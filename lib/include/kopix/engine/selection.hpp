@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <kopix/engine/numbers.hpp>
+#include <kopix/engine/reduce_instructions.hpp>
 #include <kopix/reduce_options.hpp>
 
 // Finding values by their rank: by networks in registers, or by passes over any number of them.
@@ -48,6 +49,21 @@ KOPIX_INLINE void put_in_order(T& first, T& second) {
   }
 }
 
+/// Two values of up to 16 bits, which one instruction compares.
+template <bool Signed>
+struct HalfWords {
+  std::uint32_t bits;
+
+  HalfWords() = default;
+  KOPIX_INLINE HalfWords(int low, int high)
+      : bits((low & 0xFFFF) | static_cast<std::uint32_t>(high) << 16U) {}
+};
+
+template <bool Signed>
+KOPIX_INLINE void put_in_order(HalfWords<Signed>& first, HalfWords<Signed>& second) {
+  order_halves<Signed>(first.bits, second.bits);
+}
+
 /// Batcher's odd-even merge sort, as if the values went on with infinities to a power of two. The compiler
 /// drops whatever does not lead to a result in use, which leaves a selection network.
 template <int Count>
@@ -84,6 +100,30 @@ class Network {
     }
   }
 };
+
+/// With its rows and then its columns sorted, a square has its median in a band along the rising diagonal:
+/// each other value is above or below more than half of the rest.
+template <int Size, class T>
+KOPIX_INLINE T median_of_sorted_rows(const T (*rows)[Size]) {
+  static_assert(Size == 3 || Size == 5 || Size == 7);
+  constexpr int half = (Size * Size + 1) / 2;
+  constexpr int in_band = Size == 3 ? 3 : Size == 5 ? 13 : 29;
+  T band[in_band];
+  int found = 0;
+  KOPIX_UNROLL
+  for (int j = 0; j < Size; ++j) {
+    T column[Size];
+    KOPIX_UNROLL
+    for (int i = 0; i < Size; ++i) column[i] = rows[i][j];
+    Network<Size>::sort(column);
+    KOPIX_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      if ((i + 1) * (j + 1) <= half && (Size - i) * (Size - j) <= half) band[found++] = column[i];
+    }
+  }
+  Network<in_band>::sort(band);
+  return band[in_band / 2];
+}
 
 KOPIX_INLINE double midway(double lower, double upper) {
   return lower == upper ? lower : lower / 2 + upper / 2;
@@ -165,6 +205,28 @@ KOPIX_INLINE double median_of(const Line& line, const Census& census) {
     open = left.low < left.high;
   }
   return census.count == 0 ? not_a_number : left.low;
+}
+
+/// A Line of the values that `visit(add)` passes to `add`, which one thread takes alone.
+template <class Visit>
+struct OwnLine {
+  Visit visit;
+
+  template <class State, class Add, class Merge>
+  KOPIX_INLINE State fold(State state, const Add& add, const Merge& /*merge*/) const {
+    visit([&](double value) KOPIX_INLINE_LAMBDA { add(state, value); });
+    return state;
+  }
+  [[nodiscard]] KOPIX_INLINE bool any(bool condition) const { return condition; }
+};
+
+/// NaN if there are no values, which `count` tells from a median between opposite infinities.
+template <class Visit>
+KOPIX_INLINE double median_of_visited(const Visit& visit, std::int64_t* count = nullptr) {
+  const OwnLine<const Visit&> line{visit};
+  const Census census = census_of(line, Interval{});
+  if (count != nullptr) *count = census.count;
+  return median_of(line, census);
 }
 
 }  // namespace kopix::detail

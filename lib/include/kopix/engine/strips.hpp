@@ -66,14 +66,15 @@ struct StripKernel {
   }
 };
 
-/// Calls body(at, rows) for each strip of up to Body::rows rows of the destination.
+/// Calls body(at, rows) for each strip of up to Body::rows rows of the destination. Body::blocks blocks
+/// of 256 threads must fit a multiprocessor: left to itself, nvcc takes twice the registers that pay.
 template <class Exec, class Body>
 void for_each_strip(const Exec& exec, std::string_view operation, const Region& destination,
                     const Body& body) {
   const std::int64_t rows = destination.extents[row_axis];
   Region strips = destination;
   strips.extents[row_axis] = divide_up(rows, Body::rows);
-  for_each_position(exec, operation, strips, {}, StripKernel<Body>{body, rows});
+  for_each_position<Body::blocks>(exec, operation, strips, {}, StripKernel<Body>{body, rows});
 }
 
 /// Whether a job should swap rows and columns, so that its strips lie across the destination's memory.
