@@ -33,12 +33,16 @@ def means_of(frames: cp.ndarray) -> cp.ndarray:
     return frames.mean(axis=(1, 2), dtype="f4", keepdims=True)
 
 
-def phase_filter(reference: cp.ndarray) -> cp.ndarray:
-    spectrum = spectra(reference, means_of(reference), cp.zeros((1, 2), "f4"))[0]
-    power = abs(spectrum).astype("f8") ** 2
+def phase_filters(reference: cp.ndarray) -> list[cp.ndarray]:
+    """One for each round."""
+    spectrum = spectra(reference, means_of(reference), cp.zeros((1, 2), "f4"))[0] / reference.std()
+    power = abs(spectrum) ** 2
     squared = cp.fft.fftfreq(SIDE)[:, None] ** 2 + cp.fft.rfftfreq(SIDE) ** 2
-    gain = power / (power + 30 * cp.median(power)) ** 1.5 * cp.exp(-2 * cp.pi**2 * squared)
-    return (spectrum.conj() * gain).astype("c8")
+    phases = spectrum.conj() * power * cp.exp(-2 * cp.pi**2 * squared)
+    cycles, noise = squared * SIDE**2, 20 * cp.median(power)
+    first = phases * (cycles / (cycles + 8**2)) ** 2 / (power + noise + 1e-7 * SIDE**2) ** 1.8
+    later = phases * cycles / (cycles + 6**2) / (power + noise) ** 1.5
+    return [transfer.astype("c8") for transfer in (first, later, later)]
 
 
 def peaks(correlations: cp.ndarray) -> cp.ndarray:
@@ -56,10 +60,10 @@ def peaks(correlations: cp.ndarray) -> cp.ndarray:
     return -((whole + SIDE // 2) % SIDE - SIDE // 2 + fraction).astype("f4")
 
 
-def align(stack: cp.ndarray, transfer: cp.ndarray, aligned: cp.ndarray) -> cp.ndarray:
+def align(stack: cp.ndarray, transfers: list[cp.ndarray], aligned: cp.ndarray) -> cp.ndarray:
     means = means_of(stack)
     shifts = cp.zeros((FRAMES, 2), "f4")
-    for _ in range(2):
+    for transfer in transfers:
         product = spectra(stack, means, shifts)
         product *= transfer
         # This norm spares a pass that would only scale.
@@ -71,7 +75,7 @@ def align(stack: cp.ndarray, transfer: cp.ndarray, aligned: cp.ndarray) -> cp.nd
 
 def main() -> None:
     stack = drifting_stack()
-    arguments = stack, phase_filter(stack[:1]), cp.empty(stack.shape, "f4")
+    arguments = stack, phase_filters(stack[:1]), cp.empty(stack.shape, "f4")
     truth = cp.array([(n, n // 2) for n in range(FRAMES)])
     if not abs(align(*arguments) - truth).max() < 0.1:
         raise SystemExit("wrong shifts")

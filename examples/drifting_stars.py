@@ -30,9 +30,7 @@ def expose(light: NDArray[np.float64] | float) -> NDArray[np.uint16]:
 
 
 drift = np.arange(FRAMES)[:, None] * [0.37, -0.52]
-night = np.array([expose(sky(*shift)) for shift in drift])
-np.save("night.npy", night)
-np.save("first.npy", night[0])
+np.save("night.npy", [expose(sky(*shift)) for shift in drift])
 np.save("darks.npy", [expose(0) for _ in range(15)])
 np.save("flats.npy", [expose(20_000) for _ in range(15)])
 np.save("dead.npy", dead)

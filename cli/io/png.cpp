@@ -184,7 +184,9 @@ std::unique_ptr<Reader> read_png(const Path& path, const ReadOptions& /*options*
 std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents) {
   require_real(path, "PNG", contents);
   const Shape& shape = contents.shape;
-  if (shape.frames > 1) fail(path, "PNG holds one frame, not ", shape.frames, "; write a .tif or .npy file");
+  if (shape.frames > 1)
+    fail(path, "PNG holds one frame, not ", shape.frames,
+         "; pick one with crop --frames 0:1, or write a .tif or .npy file");
   if (shape.channels > 4)
     fail(path, "PNG holds up to 4 channels, not ", shape.channels, "; write a .tif or .npy file");
   if (std::max(shape.rows, shape.cols) > INT32_MAX) fail(path, "PNG cannot hold ", frame_size(shape));

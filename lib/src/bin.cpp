@@ -9,48 +9,51 @@
 
 namespace kopix::detail {
 
-template <int Rows>
-struct Bin {
-  static constexpr int rows = Rows;
-  static constexpr int blocks = 4;
-
+struct Binning {
   Located source;
   Located destination;
   std::int64_t vertical;
   std::int64_t horizontal;
   double divisor;
   double reciprocal;
+};
+
+/// Sums the bins of a strip side by side, Step by Step pixels at a time, so that many loads are in flight.
+template <class Source, int Step>
+struct Bin : Binning {
+  static constexpr int rows = 8;
+  static constexpr int blocks = 3;
+  using Sum = typename Source::Value;
 
   KOPIX_INLINE void operator()(const Indices& at, int count) const {
-    Block<double, 1, Rows> results;
     const std::int64_t corner =
         source.offset({at[frame_axis], at[row_axis] * vertical, at[col_axis] * horizontal, at[channel_axis]});
-    AnyTypeAs<double>::with_pointer(source.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
-      sum_bins(data + corner, count, results);
+    Sum sums[rows] = {};
+    Source::with_pointer(source.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+      KOPIX_NO_UNROLL
+      for (std::int64_t down = 0; down < vertical; down += Step) {
+        const auto* first = data + corner + down * source.row;
+        KOPIX_NO_UNROLL
+        for (std::int64_t along = 0; along < horizontal; along += Step, first += Step * source.col) {
+          add_squares(first, count, sums);
+        }
+      }
     });
+    Block<double, 1, rows> results;
     KOPIX_UNROLL
-    for (int i = 0; i < Rows; ++i) results[i][0] = quotient<false>(results[i][0], divisor, reciprocal);
+    for (int i = 0; i < rows; ++i)
+      results[i][0] = quotient<std::is_integral_v<Sum>>(static_cast<double>(sums[i]), divisor, reciprocal);
     store_strip<AnyTypeAs<double>>(destination, destination.offset(at), count, results);
   }
 
-  /// The bins of a strip are summed side by side, so that each has a load in flight.
   template <class T>
-  KOPIX_INLINE void sum_bins(const T* corner, int count, Block<double, 1, Rows>& results) const {
-    std::conditional_t<std::is_integral_v<T>, std::int64_t, double> sums[Rows] = {};
-    std::int64_t starts[Rows];
+  KOPIX_INLINE void add_squares(const T* first, int count, Sum (&sums)[rows]) const {
     KOPIX_UNROLL
-    for (int i = 0; i < Rows; ++i) starts[i] = i < count ? i * vertical * source.row : 0;
-    KOPIX_NO_UNROLL
-    for (std::int64_t down = 0; down < vertical; ++down) {
-      KOPIX_NO_UNROLL
-      for (std::int64_t along = 0; along < horizontal; ++along) {
-        const T* const first = corner + down * source.row + along * source.col;
-        KOPIX_UNROLL
-        for (int i = 0; i < Rows; ++i) sums[i] += first[starts[i]];
-      }
+    for (int i = 0; i < rows; ++i) {
+      KOPIX_UNROLL
+      for (int k = 0; k < Step * Step; ++k) sums[i] += first[k / Step * source.row + k % Step * source.col];
+      first += i + 1 < count ? vertical * source.row : 0;
     }
-    KOPIX_UNROLL
-    for (int i = 0; i < Rows; ++i) results[i][0] = static_cast<double>(sums[i]);
   }
 };
 
@@ -73,9 +76,13 @@ void run_bin(const Exec& exec, const Region& source, const Region& destination, 
   const bool turned = is_column_major(destination);
   if (turned) std::swap(vertical, horizontal);
   const Region to = transposed_if(turned, destination);
-  for_each_strip(exec, operation, to,
-                 Bin<is_gpu<Exec> ? 8 : 4>{Located(transposed_if(turned, matched)), Located(to), vertical,
-                                           horizontal, divisor, 1 / divisor});
+  const Binning job{
+      Located(transposed_if(turned, matched)), Located(to), vertical, horizontal, divisor, 1 / divisor};
+  const bool fits_int = size_of(source.type) < 4 && vertical * horizontal <= 1 << 15;
+  if (!fits_int) return for_each_strip(exec, operation, to, Bin<AnyTypeAs<double>, 1>{job});
+  using Small = decltype(access_to<int>(SmallTypes{}));
+  if (vertical % 2 + horizontal % 2 > 0) return for_each_strip(exec, operation, to, Bin<Small, 1>{job});
+  for_each_strip(exec, operation, to, Bin<Small, 2>{job});
 }
 
 #define KOPIX_INSTANTIATE(Exec) \

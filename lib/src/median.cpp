@@ -73,7 +73,7 @@ struct AnyMedian {
 template <class T, int Size, int Rows>
 struct NetworkMedian {
   static constexpr int rows = Rows;
-  static constexpr int blocks = Size == 3 ? 4 : 2;
+  static constexpr int blocks = Size == 3 && sizeof(T) != 4 ? 3 : 2;
   static constexpr int radius = Size / 2;
   static constexpr bool paired = sizeof(T) < 4;
   static constexpr int sorted_rows = paired ? Rows / 2 : Rows;
@@ -188,10 +188,7 @@ bool run_network(const Exec& exec, std::string_view operation, const Region& des
     return true;
   };
   if (job.size == 3)
-    return run(NetworkMedian < T, 3,
-               is_gpu<Exec> && sizeof(T) < 4 ? 16
-               : sizeof(T) < 8               ? 8
-                                             : 4 > {job, constant});
+    return run(NetworkMedian < T, 3, is_gpu<Exec> && sizeof(T) < 8 ? 16 : 4 > {job, constant});
   if (job.size == 5)
     return run(NetworkMedian < T, 5, is_gpu<Exec> && sizeof(T) < 8 ? 8 : 2 > {job, constant});
   if constexpr (working_type(element_type_of<T>) == ElementType::f32) {

@@ -229,7 +229,7 @@ detail::Region RegistrationPlan<Exec>::windowed(const Exec& exec, const detail::
   const Region work = region_of(m_work.frame_range(0, frames.extents[frame_axis]));
   for_each_strip(
       exec, find_name, work,
-      Windowing<16>{Located(frames), Located(work), frames.shape(), statistics_of(0, 0).data(), shifts});
+      Windowing<8>{Located(frames), Located(work), frames.shape(), statistics_of(0, 0).data(), shifts});
   return work;
 }
 

@@ -26,6 +26,9 @@ class ShiftCursor {
     m_place = m_map(m_index);
   }
 
+  /// Where the next place lies, before any border applies.
+  [[nodiscard]] KOPIX_INLINE std::int64_t index() const { return m_index; }
+
   KOPIX_INLINE Between<Working> next() {
     const std::int64_t first = m_place;
     m_place = m_map(++m_index);
@@ -62,6 +65,41 @@ struct ShiftMapping {
   }
 };
 
+/// Away from the top and bottom, each row of the source is blended once, for the two results that need it.
+template <class Working>
+struct Shifting : Interpolation<Working, 1, 1, ShiftMapping<Working>> {
+  using General = Interpolation<Working, 1, 1, ShiftMapping<Working>>;
+  static constexpr int rows = General::rows;
+  static constexpr int blocks = sizeof(Working) == 4 ? 3 : 2;
+
+  std::int64_t source_rows;
+
+  KOPIX_INLINE void operator()(const Indices& at, int count) const {
+    const Located& source = this->source;
+    const Between<Working> col = this->mapping.cols_from(at).next();
+    ShiftCursor<Working> cursor = this->mapping.rows_from(at);
+    const std::int64_t top = cursor.index();
+    if (top < 0 || top + rows >= source_rows || col.first < 0 || col.second < 0)
+      return General::operator()(at, count);
+    const Working weight = cursor.next().weight;
+    Working lines[rows + 1];
+    AnyTypeAs<Working>::with_pointer(source.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+      const auto* const left = data + source.plane(at) + top * source.row + col.first * source.col;
+      const auto* const right = left + (col.second - col.first) * source.col;
+      KOPIX_UNROLL_ON_DEVICE
+      for (int i = 0; i <= rows; ++i) {
+        lines[i] = General::template blend<false>(widened<Working>(left[i * source.row]),
+                                                  widened<Working>(right[i * source.row]), col.weight);
+      }
+    });
+    Block<Working, 1, rows> results;
+    KOPIX_UNROLL_ON_DEVICE
+    for (int i = 0; i < rows; ++i)
+      results[i][0] = weight == 0 ? lines[i] : General::template blend<false>(lines[i], lines[i + 1], weight);
+    store_strip<AnyTypeAs<Working>>(this->destination, this->destination.offset(at), count, results);
+  }
+};
+
 template <class Exec>
 void run_shift(const Exec& exec, const Region& source, const Region& destination, const Shift& common,
                std::optional<std::span<const Shift>> of_each_frame, const ShiftOptions& options) {
@@ -89,9 +127,10 @@ void run_shift(const Exec& exec, const Region& source, const Region& destination
     const ShiftMapping<Working> mapping{BorderMap(options.border, from.extents[row_axis]),
                                         BorderMap(options.border, from.extents[col_axis]), common,
                                         of_each_frame ? of_each_frame->data() : nullptr, turned};
-    for_each_strip(exec, operation, to,
-                   Interpolation<Working, 1, is_gpu<Exec> ? 4 : 1, ShiftMapping<Working>>{
-                       Located(from), Located(to), mapping, static_cast<Working>(options.border_value)});
+    for_each_strip(
+        exec, operation, to,
+        Shifting<Working>{{Located(from), Located(to), mapping, static_cast<Working>(options.border_value)},
+                          from.extents[row_axis]});
   });
 }
 

@@ -40,7 +40,10 @@ template <class Team, class Part>
 KOPIX_INLINE Part all_merged(const Team& team, const Part* parts, int count) {
   Part own;
   for (int index = team.lane(); index < count; index += Team::threads) own = merged(own, parts[index]);
-  return merged_over(team, Team::threads, 1, own, MergeStatistics{});
+  // Only the first lane's result is used, and the lanes past `count` have nothing to add to it.
+  int lanes = Team::threads;
+  while (lanes > 1 && lanes / 2 >= count) lanes /= 2;
+  return merged_over(team, lanes, 1, own, MergeStatistics{});
 }
 
 struct FramesKernel {

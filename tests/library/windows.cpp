@@ -73,6 +73,21 @@ TEST_CASE("many frames of many pixels, with an odd distance between them") {
   mean.check([&](const Position& at) { return reference::combine(stack.original(), 0, f32, {}, at); });
 }
 
+TEST_CASE("medians of as many frames as each network holds, and of one more") {
+  Random random(76);
+  for (const std::int64_t frames : {8, 9, 16, 17, 32, 33, 64, 65, 127, 128, 129}) {
+    for (const ElementType type : {u16, f32, f64}) {
+      const Shape shape{frames, 5, 70};
+      const GuardedImage stack(type, shape, random.spotty(type, shape, type == f32));
+      const GuardedImage median(f64, {1, 5, 70});
+      kopix::combine(Exec(), stack.view(), median.view(), {Combination::median});
+      median.check([&](const Position& at) {
+        return reference::combine(stack.original(), 0, f64, {Combination::median}, at);
+      });
+    }
+  }
+}
+
 TEST_CASE("a cosmic ray is clipped, NaN is skipped, and infinities are values") {
   const auto of = [](const Values& values, Combination method) {
     const GuardedImage stack(f32, {std::ssize(values), 1, 1}, values);
@@ -108,7 +123,7 @@ TEST_CASE("medians and despeckling of any size, border, origin, layout and type"
   Random random(67);
   for (int round = 0; round < 400; ++round) {
     const Shape shape = random.shape(2, 40, 24, 3);
-    kopix::MedianOptions options{random.one_of(std::array{1, 3, 3, 3, 5, 5, 5, 7}), random.one_of(borders),
+    kopix::MedianOptions options{random.one_of(std::array{1, 3, 3, 3, 5, 5, 7, 7, 9}), random.one_of(borders),
                                  random.one_of(std::array{0.0, 7.0, -2.5, nan})};
     if (round % 5 == 0) options.origin = {random.integer(0, 2), random.integer(0, 3)};
     const Pair pair(random, round,
@@ -133,7 +148,7 @@ TEST_CASE("the networks are right on random windows of zeros and ones, which are
   const Shape shape{1, 300, 300};
   const GuardedImage source(u8, shape, random.flags(shape, 50));
   const GuardedImage result(u8, shape);
-  for (const std::int64_t size : {3, 5}) {
+  for (const std::int64_t size : {3, 5, 7}) {
     kopix::median(Exec(), source.view(), result.view(), {size});
     result.check(
         [&](const Position& at) { return reference::median(source.original(), u8, {size}, {}, at); });
@@ -198,6 +213,15 @@ TEST_CASE("bins of any factors, layout and type") {
   }
 }
 
+TEST_CASE("the sum of a large bin does not wrap") {
+  for (const std::int64_t factor : {181, 182}) {
+    const GuardedImage white(u16, {1, factor, factor}, Values(factor * factor, 65535));
+    const GuardedImage sum(f64, {1, 1, 1});
+    kopix::bin(Exec(), white.view(), sum.view(), {.factor = factor, .sum = true});
+    CHECK(sum.values()[0] == 65535 * factor * factor);
+  }
+}
+
 TEST_CASE("resizing by any method, ratio, layout and type") {
   Random random(71);
   for (int round = 0; round < 450; ++round) {
@@ -230,7 +254,8 @@ TEST_CASE("shifts of any size, border, layout and type, for all frames or for ea
     const Pair pair(random, round, shape, shape);
     const kopix::ShiftOptions options{random.one_of(borders), random.one_of(std::array{7.5, nan})};
     const auto pixels = [&] {
-      return random.integer(0, 2) == 0 ? random.integer(-3, 3) : random.real(-60, 60);
+      return random.integer(0, 2) == 0 ? random.integer(-3, 3)
+                                       : random.real(-60, 60) / (round % 3 == 0 ? 1 : 10);
     };
     const Kokkos::View<kopix::Shift*, Kokkos::SharedHostPinnedSpace> shifts("shifts", shape.frames);
     for (std::int64_t frame = 0; frame < shape.frames; ++frame) shifts(frame) = {pixels(), pixels()};

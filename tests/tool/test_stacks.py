@@ -135,7 +135,7 @@ def test_combine_keeps_channels_and_reads_several_blocks(kopix, pixels):
     assert_array_equal(combined(kopix, "in.npy", "--method", "max"), stack.max(0), strict=True)
 
 
-@pytest.mark.parametrize(("size", "border"), [(3, "reflect"), (5, "mirror"), (5, "constant"), (9, "wrap")])
+@pytest.mark.parametrize(("size", "border"), [(3, "reflect"), (5, "mirror"), (7, "constant"), (9, "wrap")])
 def test_median_and_despeckle(kopix, pixels, size, border):
     image = pixels((2, 37, 41))
     np.save("in.npy", image)
@@ -218,6 +218,44 @@ def test_auto_shows_sparse_flat_and_broken_frames(kopix, first, rest, expected):
     assert list(next(png.Reader(bytes=Path("out.png").read_bytes()).read()[2]))[: len(first)] == expected
 
 
+@pytest.mark.parametrize(("base", "step"), [(1e7, 1), (0, 1e-40)])
+def test_auto_keeps_the_grey_levels_of_a_narrow_range(kopix, base, step):
+    np.save("in.npy", (base + step * np.arange(52).reshape(1, -1)).astype("f4"))
+    assert_array_equal(
+        kopix.result("in.npy", "convert", "--auto", "--percentiles", "0,100")[0], range(0, 256, 5)
+    )
+
+
+@pytest.mark.parametrize("name", ["in.npy", "in.tif"])
+def test_crop_picks_frames(kopix, pixels, name):
+    stack = pixels((7, 20, 30))
+    np.save("in.npy", stack)
+    tifffile.imwrite("in.tif", stack)
+    result = kopix.result(
+        name, "crop", "--frames", "2:", "transpose", "crop", "--frames", "1:3", "--rows", ":5"
+    )
+    assert_array_equal(result, stack[3:5, :, :5].transpose(0, 2, 1), strict=True)
+    kopix.succeeds("run", name, "out.png", "crop", "--frames", "6:7")
+    assert_array_equal(kopix.result("out.png"), stack[6])
+    kopix.refuses("run", name, "out.npy", "crop", "--frames", "7:", saying=["7 frames"])
+
+
+def test_a_steep_background_does_not_outweigh_the_stars(kopix):
+    random = np.random.default_rng(6)
+    stars = np.zeros((304, 304))
+    stars[tuple(random.integers(0, 304, (2, 150)))] = 14_000
+    sky = 100 + ndimage.gaussian_filter(stars, 1.5) + 20 * np.arange(304)
+    drifts = np.array([[0, 0], [8, 9], [-20, 15]])
+    stack = random.poisson(drifted(sky, drifts, 0)).astype("u2")
+    assert np.abs(shifts_found(kopix, stack) + drifts).max() < 0.1
+
+
+def test_one_broad_spot_is_followed(kopix):
+    rows, cols = np.indices((512, 512)) - 256
+    stack = np.array([np.exp(-((rows - drift) ** 2 + cols**2) / 3200) for drift in (0, 20)], "f4")
+    assert_allclose(shifts_found(kopix, stack)[1], [-20, 0], atol=0.1)
+
+
 def test_align(kopix):
     random = np.random.default_rng(4)
     drifts = np.vstack([[0, 0], random.uniform(-15, 15, (5, 2))])
@@ -264,6 +302,7 @@ def test_align_keeps_the_first_frame_as_reference_over_blocks(kopix, pixels):
         ("combine in.npy out.npy --method mode", 2, ["sigma-clip"]),
         ("combine in.npy out.npy --sigma 2", 2, ["--method sigma-clip"]),
         ("combine in.npy out.png", 1, ["out.png", "convert --auto"]),
+        ("align in.npy out.npy --rounds 101", 1, ["1 to 100"]),
         ("align in.npy out.npy --shifts ./in.npy", 2, ["overwrite"]),
         ("align in.npy out.npy --shifts absent/shifts.csv", 1, ["absent/shifts.csv"]),
     ],
@@ -289,6 +328,8 @@ def test_real_neutron_radiograph(kopix, data):
     check_stats(stats(kopix, path)["total"], image)
     for size in (3, 5, 7):
         assert_array_equal(kopix.result(path, "median", "--size", size), ndimage.median_filter(image, size))
+    crops = np.array([image[100:500, 100:500], image[150:550, 150:550]])
+    assert_allclose(shifts_found(kopix, crops)[1], [50, 50], atol=0.1)
 
 
 @pytest.mark.parametrize("name", ["camera", "cell", "brick"])

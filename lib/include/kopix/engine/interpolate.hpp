@@ -23,7 +23,7 @@ struct Between {
 template <class Working, int Group, int InFlight, class Mapping>
 struct Interpolation {
   static constexpr int rows = 16;
-  static constexpr int blocks = sizeof(Working) == 4 ? 3 : 2;
+  static constexpr int blocks = sizeof(Working) == 4 ? 4 : 2;
 
   Located source;
   Located destination;

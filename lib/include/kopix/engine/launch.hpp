@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include <kopix/engine/instructions.hpp>
 #include <kopix/engine/numbers.hpp>
@@ -116,18 +117,27 @@ int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams) {
   }
 }
 
+/// Kokkos's own aligning and counting of scratch cost each thread 50 instructions, so kernels align by hand.
+/// Those that derive from this run long enough to gain more from the code that nvcc makes of Kokkos's way.
+struct AlignedByKokkos {};
+
 template <int Threads, class Kernel>
 struct WithTeam {
   Kernel kernel;
+  int scratch_bytes;
 
   template <class Member>
   KOPIX_INLINE void operator()(const Member& member) const {
-    // A copy, since Kokkos takes a reference and device code has none to a host's constant.
+    // Copies, since Kokkos takes references and device code has none to a host's constant.
     const int level = scratch_level<Threads>;
-    // All of the scratch is ours. Kokkos's own aligning and counting would cost each thread 50 instructions.
-    auto* const start = static_cast<std::byte*>(as_scratch(member.team_scratch(level).get_shmem(0)));
-    kernel(Team<Member, Threads>(
-        member, start + -reinterpret_cast<std::uintptr_t>(start) % scratch_alignment<Threads>));
+    const int alignment = scratch_alignment<Threads>;
+    if constexpr (Threads > 1 && std::is_base_of_v<AlignedByKokkos, Kernel>) {
+      void* const start = as_scratch(member.team_shmem().get_shmem_aligned(scratch_bytes, alignment));
+      kernel(Team<Member, Threads>(member, static_cast<std::byte*>(start)));
+    } else {
+      auto* const start = static_cast<std::byte*>(as_scratch(member.team_scratch(level).get_shmem(0)));
+      kernel(Team<Member, Threads>(member, start + -reinterpret_cast<std::uintptr_t>(start) % alignment));
+    }
   }
 };
 
@@ -139,7 +149,7 @@ void launch_teams(const Exec& exec, const Label& label, std::int64_t count, int 
       policy(exec, static_cast<int>(count), Threads);
   policy.set_scratch_size(scratch_level<Threads>,
                           Kokkos::PerTeam(scratch_bytes + scratch_alignment<Threads>));
-  Kokkos::parallel_for(label.text(), policy, WithTeam<Threads, Kernel>{kernel});
+  Kokkos::parallel_for(label.text(), policy, WithTeam<Threads, Kernel>{kernel, scratch_bytes});
 }
 
 }  // namespace kopix::detail

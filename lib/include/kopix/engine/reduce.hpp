@@ -148,22 +148,29 @@ class Sweep {
         step == 1 &&
         (reinterpret_cast<std::uintptr_t>(line) + first * sizeof(Element)) % pack_alignment<bytes> == 0;
     std::uint32_t words[count][words_in<bytes>];
-    KOPIX_UNROLL
-    for (int i = 0; i < count; ++i) {
-      const std::int64_t position = first + (i * length << m_lane_bits);
-      const std::uint32_t missing = outside >> i * length & whole_pack;
-      if (packed && missing == 0) {
-        load_words<bytes>(line + position, words[i]);
-      } else {
-        Pack<Element, length> pack;
-        for (int j = 0; j < length; ++j) pack[j] = (missing >> j & 1U) == 0 ? line[(position + j) * step] : 0;
-        pack_words(pack.element, words[i]);
+    if (packed && outside == 0) {
+      KOPIX_UNROLL
+      for (int i = 0; i < count; ++i) load_words<bytes>(line + first + (i * length << m_lane_bits), words[i]);
+    } else {
+      KOPIX_UNROLL
+      for (int i = 0; i < count; ++i) {
+        const Element* const start = line + (first + (i * length << m_lane_bits)) * step;
+        load_part(start, step, packed, outside >> i * length & whole_pack, words[i]);
       }
     }
     Block<Element, length, count> packs;
     KOPIX_UNROLL
     for (int i = 0; i < count; ++i) unpack_words(words[i], packs[i].element);
     return packs;
+  }
+
+  template <class Element>
+  KOPIX_INLINE static void load_part(const Element* start, std::int64_t step, bool packed,
+                                     std::uint32_t missing, std::uint32_t* words) {
+    if (packed && missing == 0) return load_words<length * sizeof(Element)>(start, words);
+    Pack<Element, length> pack;
+    for (int j = 0; j < length; ++j, start += step) pack[j] = (missing >> j & 1U) == 0 ? *start : 0;
+    pack_words(pack.element, words);
   }
 
   Odometer<tracks> m_odometer;

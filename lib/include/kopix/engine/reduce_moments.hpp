@@ -73,8 +73,8 @@ class Moments {
     for (int k = 0; k < Elements::size; ++k) {
       if (Gaps && !batch.has(k)) continue;
       const auto value = static_cast<std::uint32_t>(batch[k] - lowest_of<T>);
-      low = smaller(low, value * 256 + k);
-      high = larger(high, value * 256 + (255 - k));
+      low = smaller(low, value << 16U | k);
+      high = larger(high, value << 16U | (0xFFFF - k));
       sum += value;
       m_squares += std::uint64_t{value} * value;
       ++count;
@@ -83,8 +83,8 @@ class Moments {
     m_count += count;
     m_sum += sum;
     constexpr int lowest = lowest_of<T>;
-    take_min(static_cast<int>(low / 256) + lowest, batch.in_order(static_cast<int>(low % 256)));
-    take_max(static_cast<int>(high / 256) + lowest, batch.in_order(static_cast<int>(255 - high % 256)));
+    take_min(static_cast<int>(low >> 16U) + lowest, batch.in_order(static_cast<int>(low & 0xFFFF)));
+    take_max(static_cast<int>(high >> 16U) + lowest, batch.in_order(static_cast<int>(~high & 0xFFFF)));
   }
 
   template <class Elements>

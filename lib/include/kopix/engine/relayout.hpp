@@ -15,7 +15,7 @@ namespace kopix::detail {
 /// Maps operands that run different ways in memory, with packed accesses to all of them. An item is `Count`
 /// aligned packs of one run of the destination.
 template <class SourceReader, class Destination, int Length, int Count, int InFlight>
-class Relayout {
+class Relayout : AlignedByKokkos {
   static constexpr int sources = SourceReader::source_count;
   static constexpr int pad = std::max(SourceReader::widest, 4);
   enum Track : std::uint8_t { corner_track, column_track, row_track, layer_track, channel_track, tracks };

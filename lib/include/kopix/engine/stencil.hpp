@@ -15,7 +15,7 @@ namespace kopix::detail {
 /// Both passes of a separable filter. For each batch a team loads new rows, filters them horizontally into a
 /// ring that still holds the rows above, and filters the ring vertically. No row of a segment is read twice.
 template <class Sum, class SourceReader, class Destination, class Finish, int InFlight>
-class SeparableStencil {
+class SeparableStencil : AlignedByKokkos {
   static constexpr int depth = vector_bytes / sizeof(Sum);
   enum Track : std::uint8_t {
     destination_track,
