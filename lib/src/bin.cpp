@@ -51,7 +51,10 @@ struct Bin : Binning {
     KOPIX_UNROLL
     for (int i = 0; i < rows; ++i) {
       KOPIX_UNROLL
-      for (int k = 0; k < Step * Step; ++k) sums[i] += first[k / Step * source.row + k % Step * source.col];
+      for (int k = 0; k < Step * Step; ++k) {
+        const std::int64_t offset = k / Step * source.row + k % Step * source.col;
+        sums[i] += first[offset];
+      }
       first += i + 1 < count ? vertical * source.row : 0;
     }
   }

@@ -17,8 +17,9 @@ struct WholeBins {
   int last;
 
   [[nodiscard]] KOPIX_INLINE int bin_of(int value) const {
-    const int above = value - low;
-    return static_cast<unsigned>(above) <= range ? smaller(width.divide(above).quotient, last) : -1;
+    // Values under `low` wrap round, past the range.
+    const unsigned above = value - low;
+    return above <= range ? smaller(width.divide(static_cast<int>(above)).quotient, last) : -1;
   }
 };
 
