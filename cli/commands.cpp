@@ -67,9 +67,9 @@ void print_info(const Path& path, const ReadOptions& options, bool as_json) {
 
 void run(const Path& input, const Path& output, const ReadOptions& options, const std::vector<Step>& steps,
          bool explain) {
-  const Format& format = output_format(output);
+  const Output target(output);
   const Job job = plan_job(input, options, steps);
-  const std::unique_ptr<Writer> writer = format.write(output, job.result());
+  const std::unique_ptr<Writer> writer = target.open(job.result());
   if (steps.empty()) {
     copy_frames(job.input, *writer);
     if (explain) print("(no steps): no kernel\n");
@@ -89,7 +89,7 @@ void print_statistics(const Path& input, const ReadOptions& options, const std::
 }
 
 void combine(const Path& input, const Path& output, const ReadOptions& options, const CombineOptions& how) {
-  const Format& format = output_format(output);
+  const Output target(output);
   const Source source = open_real("combine", input, options);
   Contents result = source.reader->contents();
   result.shape.frames = 1;
@@ -97,23 +97,25 @@ void combine(const Path& input, const Path& output, const ReadOptions& options, 
   if (how.method != Combination::min && how.method != Combination::max) {
     result.type = how.method == Combination::sum ? ElementType::f64 : working_type(result.type);
   }
-  const std::unique_ptr<Writer> writer = format.write(output, result);
+  const std::unique_ptr<Writer> writer = target.open(result);
   on_back_end(input, [&] { combine_frames(source, how, result, *writer); });
   writer->finish();
 }
 
 void align(const Path& input, const Path& output, const ReadOptions& options, const Alignment& how,
            const std::optional<Path>& shifts) {
-  const Format& format = output_format(output);
+  const Output target(output);
   const Source source = open_real("align", input, options);
-  for (const Path& image : {input, output}) {
+  std::vector<Path> images = source.files;
+  images.push_back(target.file);
+  for (const Path& image : images) {
     if (shifts && weakly_canonical(absolute(*shifts)) == weakly_canonical(absolute(image))) {
       fail<UsageError>(*shifts, "--shifts would overwrite the images; give it a name of its own");
     }
   }
   Contents result = source.reader->contents();
   result.type = working_type(result.type);
-  const std::unique_ptr<Writer> writer = format.write(output, result);
+  const std::unique_ptr<Writer> writer = target.open(result);
   std::optional<OutputFile> table;
   if (shifts) table.emplace(*shifts);
   const std::vector<Shift> applied =

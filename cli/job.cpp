@@ -6,37 +6,33 @@
 #include "failure.hpp"
 #include "io/buffer.hpp"
 #include "io/formats.hpp"
+#include "io/location.hpp"
+#include "io/series.hpp"
+#include "progress.hpp"
 
 namespace kopix::cli {
 namespace {
 
-bool same_frame_size(const Shape& one, const Shape& other) {
-  return one.rows == other.rows && one.cols == other.cols && one.channels == other.channels;
+/// `options_for` may adapt the options to a file's format.
+template <class OptionsFor>
+Source open_source(const Path& name, const ReadOptions& given, const OptionsFor& options_for) {
+  const Location location = locate_input(name);
+  const auto open = [=, part = location.part](const Path& file) {
+    const Format& format = input_format(file, given);
+    if (!part.empty() && !format.has_parts) {
+      fail<UsageError>(file, "a ", format.name, " file has no part :", part,
+                       "; only FITS and HDF5 files have parts");
+    }
+    ReadOptions options = options_for(format, file);
+    options.part = part;
+    return format.read(file, options);
+  };
+  const Path& first = location.files.front();
+  return {.path = name,
+          .format = input_format(first, given).name,
+          .reader = location.is_pattern ? read_series(location.files, open) : open(first),
+          .files = location.files};
 }
-
-Source open_as(const Format& format, const Path& path, const ReadOptions& options) {
-  return {.path = path, .format = format.name, .reader = format.read(path, options)};
-}
-
-class SomeFrames : public Reader {
- public:
-  SomeFrames(std::shared_ptr<Reader> whole, std::int64_t first, std::int64_t count)
-      : m_whole(std::move(whole)), m_first(first), m_count(count) {}
-
-  [[nodiscard]] Contents contents() const override {
-    Contents part = m_whole->contents();
-    part.shape.frames = m_count;
-    return part;
-  }
-  void read(std::int64_t first, std::span<std::byte> frames) override {
-    m_whole->read(m_first + first, frames);
-  }
-
- private:
-  std::shared_ptr<Reader> m_whole;
-  std::int64_t m_first;
-  std::int64_t m_count;
-};
 
 /// Follows the image's shape and type through the steps.
 class Planner {
@@ -57,6 +53,7 @@ class Planner {
     }
     if (const auto* repair = std::get_if<RepairStep>(&step.action)) stage.mask = open_mask(repair->mask);
     std::visit([&](const auto& action) { follow(action, stage); }, step.action);
+    m_image.pixels_moved |= is_one_of<FftStep, SpectrumStep>(step.action);
     stage.result = m_image;
     m_last_step = step.name;
     return stage;
@@ -87,6 +84,7 @@ class Planner {
   void follow(const CropStep& crop, const Stage& /*stage*/) {
     m_image.shape.frames = cropped(crop.frames, m_image.shape.frames, "--frames", "frames");
     m_first_frame += crop.frames.begin;
+    m_image.pixels_moved |= crop.frames.begin > 0 || crop.rows.begin > 0 || crop.cols.begin > 0;
     m_image.shape.rows = cropped(crop.rows, m_image.shape.rows, "--rows", "rows");
     m_image.shape.cols = cropped(crop.cols, m_image.shape.cols, "--cols", "columns");
     m_origin = {.row = m_origin.row + crop.rows.begin, .col = m_origin.col + crop.cols.begin};
@@ -96,6 +94,7 @@ class Planner {
   void start_anew(const Stage& stage) {
     m_uncropped = m_image.shape;
     m_origin = {};
+    m_image.pixels_moved = true;
     m_last_reshaping = stage.step.name;
   }
 
@@ -164,12 +163,16 @@ class Planner {
 
   /// After a crop, it may be cropped already, or have the input's size. One channel of a mask serves all.
   [[nodiscard]] Calibration open_calibration(const Path& path, bool is_mask = false) const {
-    const Format& format = input_format(path, m_options);
-    ReadOptions options = m_options;
-    // A raw file cannot say which way it lies, so it keeps the input's shape, and is refused if that differs.
-    options.like = m_input;
-    if (format.name != "raw") options.like->shape = m_uncropped;
-    const Source source = open_as(format, path, options);
+    const Source source = open_source(path, m_options,
+                                      [options = m_options, input = m_input, shape = m_uncropped](
+                                          const Format& format, const Path& /*file*/) {
+                                        ReadOptions adapted = options;
+                                        // A raw file cannot say which way it lies, so it keeps the input's
+                                        // shape, and is refused if that differs.
+                                        adapted.like = input;
+                                        if (format.name != "raw") adapted.like->shape = shape;
+                                        return adapted;
+                                      });
     Shape shape = source.reader->contents().shape;
     if (is_mask && shape.channels == 1) shape.channels = m_image.shape.channels;
     if (is_complex(source.reader->contents().type))
@@ -197,18 +200,36 @@ class Planner {
   ReadOptions m_options;
 };
 
+/// A failure names the frame at fault, which reading them again one by one finds.
+void read_frames(const Source& source, std::int64_t first, std::span<std::byte> pixels) {
+  const Contents contents = source.reader->contents();
+  try {
+    source.reader->read(first, pixels);
+  } catch (const Failure& failure) {
+    if (source.first_frame + contents.shape.frames == 1) throw;
+    if (std::ssize(pixels) == contents.frame_bytes())
+      throw Failure(text(failure.what(), " (in frame ", source.first_frame + first, ')'));
+    for (std::int64_t frame = 0; frame < std::ssize(pixels) / contents.frame_bytes(); ++frame) {
+      read_frames(source, first + frame, pixels.first(contents.frame_bytes()));
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
 Source open_input(const Path& path, const ReadOptions& options) {
-  const Format& format = input_format(path, options);
-  if (format.name != "raw" && (!options.raw_extents.empty() || options.raw_type)) {
-    fail<UsageError>(path, "--shape and --input-type are for raw files; ", format.name,
-                     " files state their own");
-  }
-  Source source = open_as(format, path, options);
+  Source source = open_source(path, options, [options](const Format& format, const Path& file) {
+    if (format.name != "raw" && (!options.raw_extents.empty() || options.raw_type)) {
+      fail<UsageError>(file, "--shape and --input-type are for raw files; ", format.name,
+                       " files state their own");
+    }
+    return options;
+  });
   const Shape shape = source.reader->contents().shape;
   const auto lacks = [&](char axis) { return options.axes.find(axis) == std::string::npos; };
-  if (!options.axes.empty() && ((lacks('n') && shape.frames > 1) || (lacks('c') && shape.channels > 1))) {
+  if (!options.axes.empty() &&
+      ((lacks('n') && shape.frames > std::ssize(source.files)) || (lacks('c') && shape.channels > 1))) {
     fail<UsageError>(path, "states its own axes, which --axes ", options.axes, " contradicts: ", shape.frames,
                      " frames of ", frame_size(shape));
   }
@@ -224,8 +245,8 @@ Job plan_job(const Path& input, const ReadOptions& options, const std::vector<St
   Planner planner(job.input, options);
   for (const Step& step : steps) job.stages.push_back(planner.plan(step));
   // Each step treats frames alone, so those that a crop drops need never be read.
-  job.input.reader =
-      std::make_shared<SomeFrames>(job.input.reader, planner.first_frame(), job.result().shape.frames);
+  job.input.reader = read_some_frames(job.input.reader, planner.first_frame(), job.result().shape.frames);
+  job.input.first_frame = planner.first_frame();
   return job;
 }
 
@@ -233,11 +254,13 @@ void read_blocks(const Source& source, std::int64_t block,
                  const std::function<void(std::span<std::byte>, std::int64_t, std::int64_t)>& use) {
   const Contents contents = source.reader->contents();
   const Buffer buffer(source.path, block * contents.frame_bytes());
+  Progress progress(contents.shape.frames * contents.frame_bytes());
   for (std::int64_t first = 0; first < contents.shape.frames; first += block) {
     const std::int64_t frames = std::min(block, contents.shape.frames - first);
     const std::span<std::byte> pixels = buffer.first(frames * contents.frame_bytes());
-    source.reader->read(first, pixels);
+    read_frames(source, first, pixels);
     use(pixels, first, frames);
+    progress.advance(std::ssize(pixels));
   }
 }
 

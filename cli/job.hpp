@@ -13,11 +13,14 @@
 
 namespace kopix::cli {
 
-/// An open file.
+/// An open file, or the files of a pattern.
 struct Source {
   Path path;
   std::string_view format;
   std::shared_ptr<Reader> reader;
+  std::vector<Path> files;
+  /// The number that the reader's first frame has in the files.
+  std::int64_t first_frame = 0;
 };
 
 /// A dark, flat or mask, and where in its frames the step's image lies.

@@ -23,6 +23,12 @@ constexpr const char* main_example =
     "u8 "
     "--scale 255";
 
+constexpr const char* input_help =
+    "A TIFF, PNG, NPY, raw, FITS[:extension] or HDF5[:/dataset] file, or a quoted pattern such as "
+    "'scan_*.tif'";
+constexpr const char* output_help =
+    "Its extension sets the format: .tif, .png, .npy, .raw, .fits or .h5[:/dataset]";
+
 struct Request {
   std::string input;
   std::string output;
@@ -40,7 +46,7 @@ void add_read_options(CLI::App& command, ReadOptions& options) {
   Choices<std::string> orders;
   for (const char* axes : {"nhw", "hwc", "chw", "nhwc", "nchw"}) orders.emplace_back(axes, axes);
   add_choice(command, "--axes", options.axes, orders,
-             "The axes of an NPY or raw input: n frames, h rows, w columns, c channels");
+             "The axes of an NPY, raw, FITS or HDF5 input: n frames, h rows, w columns, c channels");
   add_parsed(command, "--shape", options.raw_extents, parse_extents, "2 to 4 lengths, such as 100,22,26",
              "The shape of a raw input: [frames,]rows,columns[,channels]")
       ->type_name("LENGTHS");
@@ -52,7 +58,7 @@ void add_read_options(CLI::App& command, ReadOptions& options) {
 
 void add_info(CLI::App& app, Request& request) {
   CLI::App& info = *app.add_subcommand("info", "Print a file's format, shape and type");
-  info.add_option("FILE", request.input, "A TIFF, PNG, NPY or raw file")->type_name("")->required();
+  info.add_option("FILE", request.input, input_help)->type_name("")->required();
   info.add_flag("--json", request.as_json, "Print one JSON object");
   add_read_options(info, request.read_options);
   info.footer("Example:\n  kopix info raw.tif --json");
@@ -63,9 +69,8 @@ void add_run(CLI::App& app, Request& request) {
   // Lifts the limit of one that it inherits.
   run.require_subcommand(0, 0);
   // Required ones would swallow the step in "kopix run gaussian --help".
-  run.add_option("INPUT", request.input, "A TIFF, PNG, NPY or raw file")->type_name("");
-  run.add_option("OUTPUT", request.output, "Its extension sets the format: .tif, .png, .npy or .raw")
-      ->type_name("");
+  run.add_option("INPUT", request.input, input_help)->type_name("");
+  run.add_option("OUTPUT", request.output, output_help)->type_name("");
   add_read_options(run, request.read_options);
   constexpr const char* explain_help = "Also print which steps were fused, and their kernels and paths";
   run.add_flag("--explain", request.explain, explain_help);
@@ -82,15 +87,13 @@ void add_run(CLI::App& app, Request& request) {
 
 CLI::App& add_stack_command(CLI::App& app, const char* name, const char* summary, Request& request) {
   CLI::App& command = *app.add_subcommand(name, summary);
-  command.add_option("INPUT", request.input, "A TIFF, PNG, NPY or raw file")->type_name("")->required();
+  command.add_option("INPUT", request.input, input_help)->type_name("")->required();
   add_read_options(command, request.read_options);
   return command;
 }
 
 void add_output(CLI::App& command, Request& request) {
-  command.add_option("OUTPUT", request.output, "Its extension sets the format: .tif, .png, .npy or .raw")
-      ->type_name("")
-      ->required();
+  command.add_option("OUTPUT", request.output, output_help)->type_name("")->required();
 }
 
 void add_stats(CLI::App& app, Request& request) {

@@ -8,6 +8,8 @@ endif
 
 libtiff = dependency('libtiff-4', version: '>=4.1', required: get_option('tiff'), include_type: 'system')
 libpng = dependency('libpng', version: '>=1.6', required: get_option('png'), include_type: 'system')
+cfitsio = dependency('cfitsio', required: get_option('fits'), include_type: 'system')
+hdf5 = dependency('hdf5', method: 'pkg-config', version: '>=1.10', required: get_option('hdf5'), include_type: 'system')
 tiff_sources = files(
   'io/tiff_claims.cpp',
   'io/tiff_handle.cpp',
@@ -19,17 +21,23 @@ known_formats = {
   'tiff': [libtiff.found(), tiff_sources],
   'png': [libpng.found(), files('io/png.cpp')],
   'npy': [get_option('npy').allowed(), files('io/npy.cpp')],
+  'fits': [cfitsio.found(), files('io/fits_file.cpp', 'io/fits_reader.cpp', 'io/fits_writer.cpp')],
+  'hdf5': [hdf5.found(), files('io/hdf5_handle.cpp', 'io/hdf5_reader.cpp', 'io/hdf5_writer.cpp')],
   'raw': [get_option('raw').allowed(), files('io/raw.cpp')],
 }
 formats = []
-format_args = []
+# Later HDF5 releases changed the calls that identify an object.
+format_args = ['-DH5_USE_110_API']
 io_sources = files(
   'io/array.cpp',
+  'io/axes.cpp',
   'io/formats.cpp',
   'io/image_file.cpp',
   'io/input_file.cpp',
+  'io/location.cpp',
   'io/output_file.cpp',
   'io/samples.cpp',
+  'io/series.cpp',
   'parse.cpp',
 )
 foreach name, format : known_formats
@@ -48,7 +56,7 @@ io_dep = declare_dependency(
     io_sources,
     cpp_args: format_args,
     include_directories: kopix_includes,
-    dependencies: [libtiff, libpng],
+    dependencies: [libtiff, libpng, cfitsio, hdf5],
   ),
 )
 
@@ -59,6 +67,7 @@ front_end = static_library(
   'job.cpp',
   'main.cpp',
   'passes.cpp',
+  'progress.cpp',
   'reports.cpp',
   'step_table.cpp',
   include_directories: kopix_includes,

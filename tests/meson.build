@@ -83,14 +83,14 @@ endforeach
 
 python = import('python').find_installation(
   'python3',
-  modules: ['numpy', 'png', 'pytest', 'scipy', 'tifffile'],
+  modules: ['astropy', 'h5py', 'numpy', 'png', 'pytest', 'scipy', 'tifffile'],
   required: false,
 )
 pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 test_tool = have_tool and formats.length() == known_formats.keys().length() and python.found()
 summary({'Tested': test_tool ? 'yes' : 'no: needs every format, and scripts/setup/test.txt'}, section: 'Tool')
 if test_tool
-  foreach suite : ['formats', 'steps', 'passes', 'fourier', 'stacks', 'tutorial', 'refusals', 'real_data']
+  foreach suite : ['formats', 'fits', 'hdf5', 'series', 'steps', 'passes', 'fourier', 'stacks', 'tutorial', 'refusals', 'real_data']
     test(
       'tool ' + suite,
       python,

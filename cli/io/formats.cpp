@@ -12,6 +12,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::string_view hdf5_signature = "\x89HDF\r\n\x1a\n";
+
 const std::vector<Format>& formats() {
   static const std::vector<Format> table{
       {
@@ -42,6 +44,26 @@ const std::vector<Format>& formats() {
 #endif
       },
       {
+          .name = "fits",
+          .extensions = {".fits", ".fit", ".fts"},
+          .signatures = {"SIMPLE  "},
+          .has_parts = true,
+#ifdef KOPIX_WITH_FITS
+          .read = read_fits,
+          .write = write_fits,
+#endif
+      },
+      {
+          .name = "hdf5",
+          .extensions = {".h5", ".hdf5", ".nxs"},
+          .signatures = {hdf5_signature},
+          .has_parts = true,
+#ifdef KOPIX_WITH_HDF5
+          .read = read_hdf5,
+          .write = write_hdf5,
+#endif
+      },
+      {
           .name = "raw",
           .extensions = {".raw", ".bin"},
           .signatures = {},
@@ -67,9 +89,16 @@ const Format* format_by_extension(const Path& path) {
   return nullptr;
 }
 
-const Format* format_by_signature(const InputFile& file) {
+/// The first bytes of a file, or of the HDF5 file behind a user block of 512 bytes times a power of two.
+std::string start_of(const InputFile& file, bool past_user_block) {
   constexpr std::int64_t longest_signature = 8;
-  const std::string start = file.read(0, std::min(file.size(), longest_signature));
+  for (std::int64_t offset = 512; past_user_block && offset + longest_signature <= file.size(); offset *= 2) {
+    if (file.read(offset, longest_signature) == hdf5_signature) return std::string(hdf5_signature);
+  }
+  return file.read(0, std::min(file.size(), longest_signature));
+}
+
+const Format* format_by_signature(std::string_view start) {
   for (const Format& format : formats()) {
     for (const std::string_view signature : format.signatures) {
       if (start.starts_with(signature)) return &format;
@@ -94,22 +123,44 @@ const Format& input_format(const Path& path, const ReadOptions& options) {
   const Format* named = format_by_extension(path);
   // Raw pixels may start with any bytes.
   if (named == &raw_format()) return built_in(path, *named);
-  if (const Format* signed_as = format_by_signature(file)) return built_in(path, *signed_as);
+  for (const bool past_user_block : {false, true}) {
+    if (const Format* found = format_by_signature(start_of(file, past_user_block)))
+      return built_in(path, *found);
+  }
+  if (options.raw_extents.empty() && start_of(file, false).starts_with("\x1f\x8b"))
+    fail(path, "it is packed with gzip; unpack it first");
   if (named != nullptr) fail(path, "damaged or misnamed: it does not start as ", named->name, " files do");
   if (options.raw_extents.empty()) {
-    fail(path, "not a TIFF, PNG or NPY file; to read it as raw pixels, ",
+    fail(path, "not a TIFF, PNG, NPY, FITS or HDF5 file; to read it as raw pixels, ",
          options.like ? "name it .raw" : "give --shape and --input-type");
   }
   return built_in(path, raw_format());
 }
 
-const Format& output_format(const Path& path) {
-  if (const Format* named = format_by_extension(path)) return built_in(path, *named);
-  std::string known;
-  for (const Format& format : formats()) {
-    for (const std::string_view extension : format.extensions) known += text(' ', extension);
+Output::Output(const Path& name) : file(name) {
+  const std::string& whole = name.native();
+  for (std::size_t colon = whole.find(':'); colon != std::string::npos; colon = whole.find(':', colon + 1)) {
+    const Format* before = format_by_extension(whole.substr(0, colon));
+    if (before == nullptr || before->name != "hdf5") continue;
+    file = whole.substr(0, colon);
+    dataset = whole.substr(colon + 1);
+    break;
   }
-  fail<UsageError>(path, "the output's extension must be one of", known);
+  format = format_by_extension(file);
+  if (format != nullptr) {
+    built_in(file, *format);
+    return;
+  }
+  std::string known;
+  for (const Format& each : formats()) {
+    for (const std::string_view extension : each.extensions) known += text(' ', extension);
+  }
+  fail<UsageError>(name, "the output's extension must be one of", known);
+}
+
+std::unique_ptr<Writer> Output::open(Contents contents) const {
+  contents.dataset = dataset;
+  return format->write(file, contents);
 }
 
 }  // namespace kopix::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Format {
   std::vector<std::string_view> extensions;
   /// What its files may start with.
   std::vector<std::string_view> signatures;
+  /// Whether a name may go on with a colon and a part of the file.
+  bool has_parts = false;
   /// Null if the format was left out of this build.
   std::unique_ptr<Reader> (*read)(const Path&, const ReadOptions&) = nullptr;
   std::unique_ptr<Writer> (*write)(const Path&, const Contents&) = nullptr;
@@ -20,8 +23,17 @@ struct Format {
 
 /// The format of an existing file: raw by its extension, the others by their first bytes.
 const Format& input_format(const Path& path, const ReadOptions& options);
-/// The format that a new file's extension asks for.
-const Format& output_format(const Path& path);
+
+/// Where a result goes, in the format that the name's extension asks for.
+struct Output {
+  explicit Output(const Path& name);
+  [[nodiscard]] std::unique_ptr<Writer> open(Contents contents) const;
+
+  Path file;
+  /// What follows a colon, as in out.h5:/entry/data.
+  std::string dataset;
+  const Format* format = nullptr;
+};
 
 std::unique_ptr<Reader> read_tiff(const Path& path, const ReadOptions& options);
 std::unique_ptr<Writer> write_tiff(const Path& path, const Contents& contents);
@@ -29,6 +41,10 @@ std::unique_ptr<Reader> read_png(const Path& path, const ReadOptions& options);
 std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents);
 std::unique_ptr<Reader> read_npy(const Path& path, const ReadOptions& options);
 std::unique_ptr<Writer> write_npy(const Path& path, const Contents& contents);
+std::unique_ptr<Reader> read_fits(const Path& path, const ReadOptions& options);
+std::unique_ptr<Writer> write_fits(const Path& path, const Contents& contents);
+std::unique_ptr<Reader> read_hdf5(const Path& path, const ReadOptions& options);
+std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents);
 std::unique_ptr<Reader> read_raw(const Path& path, const ReadOptions& options);
 std::unique_ptr<Writer> write_raw(const Path& path, const Contents& contents);
 

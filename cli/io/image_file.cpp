@@ -4,6 +4,10 @@
 
 namespace kopix::cli {
 
+bool same_frame_size(const Shape& one, const Shape& other) {
+  return one.rows == other.rows && one.cols == other.cols && one.channels == other.channels;
+}
+
 std::string frame_size(const Shape& shape) {
   return text(shape.rows, " rows x ", shape.cols, " columns",
               shape.channels == 1 ? "" : text(" x ", shape.channels, " channels"));

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,6 +28,11 @@ struct Contents {
   bool has_channel_axis = false;
   /// Whether the file stores a type that kopix lacks.
   bool is_widened = false;
+  /// A FITS input's descriptive cards, and whether a step has made those that give positions wrong.
+  std::shared_ptr<const std::vector<std::string>> cards = {};
+  bool pixels_moved = false;
+  /// The name for an HDF5 output's dataset, if one was given.
+  std::string dataset = {};
 
   [[nodiscard]] std::int64_t frame_elements() const { return shape.rows * shape.cols * shape.channels; }
   [[nodiscard]] std::int64_t frame_bytes() const { return frame_elements() * size_of(type); }
@@ -40,6 +46,8 @@ struct ReadOptions {
   std::optional<ElementType> raw_type;
   /// Set for a dark or flat, which takes from the input what it leaves open.
   std::optional<Contents> like;
+  /// An HDF5 dataset or a FITS extension.
+  std::string part;
 };
 
 class Reader {
@@ -65,6 +73,8 @@ class Writer {
   virtual void append(std::span<const std::byte> frames) = 0;
   virtual void finish() = 0;
 };
+
+bool same_frame_size(const Shape& one, const Shape& other);
 
 /// "600 rows x 600 columns", with the channels if there are several.
 std::string frame_size(const Shape& shape);

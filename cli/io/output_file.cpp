@@ -88,7 +88,15 @@ void OutputFile::write(std::span<const std::byte> bytes) const {
   }
 }
 
+std::filesystem::path OutputFile::hand_over() {
+  close(std::exchange(m_descriptor, -1));
+  if (unlink(m_unfinished.c_str()) != 0) fail_with_errno();
+  return std::filesystem::absolute(m_unfinished);
+}
+
 void OutputFile::commit() {
+  if (m_descriptor < 0) m_descriptor = open(m_unfinished.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  if (m_descriptor < 0) fail_with_errno();
   // Some file systems have no modes; the pixels matter more.
   fchmod(m_descriptor, mode_for(m_target));
   // Network file systems may report a full disk only now.

@@ -21,6 +21,8 @@ class OutputFile {
   [[nodiscard]] int descriptor() const { return m_descriptor; }
 
   void write(std::span<const std::byte> bytes) const;
+  /// For a library that must make the file itself: frees the unfinished file's name, and gives it.
+  [[nodiscard]] std::filesystem::path hand_over();
   void commit();
   [[noreturn]] void fail_with_errno() const;
 

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <fitsio.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/image_file.hpp"
+
+// What the FITS reader and writer share.
+
+namespace kopix::cli {
+
+struct CloseFits {
+  void operator()(fitsfile* file) const;
+};
+
+using FitsHandle = std::unique_ptr<fitsfile, CloseFits>;
+
+/// The value of CTYPE3 that marks the third axis as channels.
+inline constexpr std::string_view fits_channel_axis = "CHANNEL";
+
+/// Throws "path: doing: CFITSIO's reason" unless the status is 0.
+void require_fits(const Path& path, std::string_view doing, int status);
+
+/// CFITSIO's code for elements in memory.
+int fits_data_type(ElementType type);
+
+/// The cards of the current header that describe the picture, and not how it is stored.
+std::vector<std::string> descriptive_cards(fitsfile* file);
+
+/// `own`, after those of `inherited` whose keywords it lacks.
+std::vector<std::string> merged_cards(const std::vector<std::string>& inherited,
+                                      const std::vector<std::string>& own);
+
+/// Without world coordinates and detector sections, which are wrong once pixels have moved.
+std::vector<std::string> without_geometry(const std::vector<std::string>& cards);
+
+}  // namespace kopix::cli

@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "failure.hpp"
+#include "io/axes.hpp"
+#include "io/fits_file.hpp"
+#include "io/formats.hpp"
+#include "io/input_file.hpp"
+#include "parse.hpp"
+
+namespace kopix::cli {
+namespace {
+
+using Kind = SampleType::Kind;
+
+class FitsReader final : public Reader {
+ public:
+  FitsReader(const Path& path, const ReadOptions& options)
+      : m_path(path),
+        m_file(opened(path)),
+        m_extents(move_to_image(options.part)),
+        m_axes(path, m_extents, options, stated_axes()) {
+    choose_sample();
+    require_whole_data();
+    m_contents = m_axes.contents(path, m_sample);
+    m_contents.cards = std::make_shared<const std::vector<std::string>>(
+        merged_cards(m_inherited, descriptive_cards(file())));
+  }
+
+  [[nodiscard]] Contents contents() const override { return m_contents; }
+
+  void read(std::int64_t first, std::span<std::byte> frames) override {
+    const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
+    float single_nan = std::numeric_limits<float>::quiet_NaN();
+    double double_nan = std::numeric_limits<double>::quiet_NaN();
+    void* const nan = m_sample.size == 4 ? static_cast<void*>(&single_nan) : &double_nan;
+    const int long_type = m_sample.kind == Kind::signed_integer ? TLONGLONG : TULONGLONG;
+    m_axes.fill(m_path, count, m_sample.size, frames.data(), [&](std::span<std::byte> stored) {
+      int any_blank = 0;
+      int status = 0;
+      fits_read_img(file(), is_widened(m_sample) ? long_type : fits_data_type(m_contents.type),
+                    1 + first * m_contents.frame_elements(), count * m_contents.frame_elements(),
+                    m_has_blanks ? nan : nullptr, stored.data(), &any_blank, &status);
+      require_fits(m_path, "cannot read its pixels", status);
+    });
+    decode_in_place(m_path, m_sample, frames);
+  }
+
+ private:
+  /// This call takes no URL or filter, and an absolute name is never a ~ or standard input.
+  static FitsHandle opened(const Path& path) {
+    fitsfile* file = nullptr;
+    int status = 0;
+    fits_open_diskfile(&file, absolute(path).c_str(), READONLY, &status);
+    require_fits(path, "cannot read its FITS header", status);
+    return FitsHandle(file);
+  }
+
+  [[nodiscard]] fitsfile* file() const { return m_file.get(); }
+
+  [[nodiscard]] std::optional<std::string> value_of(const char* keyword) const {
+    std::array<char, FLEN_VALUE> value{};
+    int status = 0;
+    return fits_read_key(file(), TSTRING, keyword, value.data(), nullptr, &status) == 0
+               ? std::optional(std::string(value.data()))
+               : std::nullopt;
+  }
+
+  /// Of the current unit; none unless it is an image with pixels.
+  [[nodiscard]] Extents image_extents() const {
+    int type = 0;
+    int rank = 0;
+    int status = 0;
+    fits_get_hdu_type(file(), &type, &status);
+    if (type != IMAGE_HDU) return {};
+    fits_get_img_dim(file(), &rank, &status);
+    std::vector<LONGLONG> fastest_first(rank);
+    fits_get_img_sizell(file(), rank, fastest_first.data(), &status);
+    require_fits(m_path, "cannot read its FITS header", status);
+    if (std::ranges::count(fastest_first, 0) > 0) return {};
+    return {fastest_first.rbegin(), fastest_first.rend()};
+  }
+
+  /// False past the last.
+  [[nodiscard]] bool move_to(std::int64_t extension) const {
+    int status = 0;
+    fits_movabs_hdu(file(), static_cast<int>(extension) + 1, nullptr, &status);
+    if (status == END_OF_FILE) return false;
+    require_fits(m_path, text("cannot read extension ", extension), status);
+    return true;
+  }
+
+  Extents move_to_image(const std::string& part) {
+    // Observatories describe the exposure in an empty first unit.
+    if (image_extents().empty()) m_inherited = descriptive_cards(file());
+    const std::optional<std::int64_t> number = parse_integer(part);
+    std::string images;
+    for (std::int64_t extension = 0; move_to(extension); ++extension) {
+      Extents extents = image_extents();
+      if (extents.empty()) continue;
+      const std::optional<std::string> name = value_of("EXTNAME");
+      if (part.empty() || (number ? *number == extension : name == part)) {
+        if (extents.size() == 1) extents.insert(extents.begin(), 1);
+        // Radio cubes have further axes of length 1.
+        while (extents.size() > (has_channels() ? 4U : 3U) && extents.front() == 1)
+          extents.erase(extents.begin());
+        return extents;
+      }
+      images += text(images.empty() ? "" : ", ", extension, name ? " (" + *name + ")" : "");
+    }
+    if (images.empty()) fail(m_path, "it holds no image, only tables or headers");
+    fail(m_path, "it has no image in extension ", part, "; its images are in ", images);
+  }
+
+  [[nodiscard]] bool has_channels() const {
+    const std::optional<std::string> third = value_of("CTYPE3");
+    return third == fits_channel_axis || third == "RGB";
+  }
+
+  [[nodiscard]] std::string stated_axes() const {
+    if (m_extents.size() == 3) return has_channels() ? "chw" : "nhw";
+    return m_extents.size() == 4 ? "nchw" : "";
+  }
+
+  /// The least type that holds every scaled value, and NaN if some may be blank.
+  void choose_sample() {
+    int stored = 0;
+    int scaled = 0;
+    int column = 0;
+    int status = 0;
+    fits_get_img_type(file(), &stored, &status);
+    fits_get_img_equivtype(file(), &scaled, &status);
+    const bool compressed = fits_is_compressed_image(file(), &status) != 0;
+    require_fits(m_path, "cannot read its FITS header", status);
+    // Looking for blanks in plain floats would turn infinities into NaN.
+    std::string scales = "ZSCALE";
+    const bool quantised =
+        stored < 0 && compressed &&
+        (value_of("ZSCALE") || fits_get_colnum(file(), CASEINSEN, scales.data(), &column, &status) == 0);
+    m_has_blanks = quantised || (stored > 0 && (value_of("BLANK") || (compressed && value_of("ZBLANK"))));
+    if (m_has_blanks && scaled > 0) scaled = scaled < LONG_IMG ? FLOAT_IMG : DOUBLE_IMG;
+    const bool is_unsigned =
+        scaled == BYTE_IMG || scaled == USHORT_IMG || scaled == ULONG_IMG || scaled == ULONGLONG_IMG;
+    // The codes are bit counts, but for 10, 20, 40 and 80, which stand for 8, 16, 32 and 64 with the other
+    // sign.
+    const int size = scaled == SBYTE_IMG ? 2 : std::abs(scaled) / (scaled % 10 == 0 ? 10 : 8);
+    m_sample = {scaled < 0    ? Kind::floating
+                : is_unsigned ? Kind::unsigned_integer
+                              : Kind::signed_integer,
+                size};
+  }
+
+  /// CFITSIO reads whole blocks, and says only that it failed.
+  void require_whole_data() const {
+    checked_bytes(m_path, m_extents, m_sample.size);
+    LONGLONG header = 0;
+    LONGLONG data = 0;
+    LONGLONG end = 0;
+    int status = 0;
+    fits_get_hduaddrll(file(), &header, &data, &end, &status);
+    if (const std::int64_t size = InputFile(m_path).size(); size < end) {
+      fail(m_path, "truncated: it has ", size, " bytes, but its image, padded to a block of 2880, ends at ",
+           end);
+    }
+  }
+
+  Path m_path;
+  FitsHandle m_file;
+  std::vector<std::string> m_inherited;
+  Extents m_extents;
+  Axes m_axes;
+  SampleType m_sample;
+  bool m_has_blanks = false;
+  Contents m_contents;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> read_fits(const Path& path, const ReadOptions& options) {
+  return std::make_unique<FitsReader>(path, options);
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,97 @@
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "failure.hpp"
+#include "io/buffer.hpp"
+#include "io/fits_file.hpp"
+#include "io/formats.hpp"
+#include "io/output_file.hpp"
+
+namespace kopix::cli {
+namespace {
+
+/// One primary image, with a plane for each channel.
+class FitsWriter final : public Writer {
+ public:
+  FitsWriter(const Path& path, const Contents& contents) : m_output(path), m_contents(contents) {
+    constexpr std::array image_types{BYTE_IMG, USHORT_IMG, SHORT_IMG, ULONG_IMG,
+                                     LONG_IMG, FLOAT_IMG,  DOUBLE_IMG};
+    const Shape& shape = contents.shape;
+    std::vector<LONGLONG> extents{shape.cols, shape.rows};
+    if (shape.channels > 1) extents.push_back(shape.channels);
+    if (shape.frames > 1 || contents.has_frame_axis) extents.push_back(shape.frames);
+    const Path name = m_output.hand_over();
+    fitsfile* file = nullptr;
+    int status = 0;
+    errno = 0;
+    fits_create_diskfile(&file, name.c_str(), &status);
+    m_file.reset(file);
+    fits_create_imgll(file, image_types.at(static_cast<std::size_t>(contents.type)),
+                      static_cast<int>(extents.size()), extents.data(), &status);
+    if (contents.cards) {
+      for (const std::string& card :
+           contents.pixels_moved ? without_geometry(*contents.cards) : *contents.cards) {
+        fits_write_record(file, card.c_str(), &status);
+      }
+    }
+    if (shape.channels > 1)
+      fits_update_key_str(file, "CTYPE3", std::string(fits_channel_axis).c_str(), nullptr, &status);
+    require(status);
+  }
+
+  /// Closing an unfinished image would first fill all of it with zeros.
+  ~FitsWriter() override {
+    int status = 0;
+    if (m_file) fits_modify_key_lng(m_file.get(), "NAXIS1", 0, nullptr, &status);
+  }
+
+  void append(std::span<const std::byte> frames) override {
+    const std::int64_t size = size_of(m_contents.type);
+    const std::int64_t channels = m_contents.shape.channels;
+    const std::int64_t pixels = m_contents.frame_elements() / channels;
+    // CFITSIO swaps bytes in what it is given, so it gets a copy.
+    const Buffer plane(m_output.path(), pixels * size);
+    for (; !frames.empty(); frames = frames.subspan(m_contents.frame_bytes())) {
+      for (std::int64_t channel = 0; channel < channels; ++channel) {
+        const std::int64_t run = channels == 1 ? pixels : 1;
+        for (std::int64_t pixel = 0; pixel < pixels; pixel += run) {
+          std::memcpy(plane.data() + pixel * size, frames.data() + (pixel * channels + channel) * size,
+                      run * size);
+        }
+        int status = 0;
+        errno = 0;
+        require(fits_write_img(m_file.get(), fits_data_type(m_contents.type), 1 + m_written, pixels,
+                               plane.data(), &status));
+        m_written += pixels;
+      }
+    }
+  }
+
+  void finish() override {
+    int status = 0;
+    errno = 0;
+    require(fits_close_file(m_file.release(), &status));
+    m_output.commit();
+  }
+
+ private:
+  void require(int status) const {
+    if (status != 0 && errno != 0) m_output.fail_with_errno();
+    require_fits(m_output.path(), "cannot write it", status);
+  }
+
+  OutputFile m_output;
+  FitsHandle m_file;
+  Contents m_contents;
+  std::int64_t m_written = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> write_fits(const Path& path, const Contents& contents) {
+  require_real(path, "FITS", contents);
+  return std::make_unique<FitsWriter>(path, contents);
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,206 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <optional>
+
+#include "failure.hpp"
+#include "io/formats.hpp"
+#include "io/hdf5_handle.hpp"
+
+namespace kopix::cli {
+namespace {
+
+using Kind = SampleType::Kind;
+
+Extents extents_in(hid_t dataset) {
+  const Hdf5Id space(H5Dget_space(dataset));
+  std::array<hsize_t, H5S_MAX_RANK> extents{};
+  const int rank = H5Sget_simple_extent_dims(space.get(), extents.data(), nullptr);
+  return {extents.begin(), extents.begin() + std::max(rank, 0)};
+}
+
+std::string member_name(const Hdf5Id& type, unsigned index) {
+  const std::unique_ptr<char, decltype(&H5free_memory)> name(H5Tget_member_name(type.get(), index),
+                                                             H5free_memory);
+  return name ? name.get() : "";
+}
+
+/// Nothing for text, records and the like. The library converts byte order and odd sizes as it reads.
+std::optional<SampleType> sample_in(const Hdf5Id& type) {
+  const auto size = static_cast<std::int64_t>(std::bit_ceil(H5Tget_size(type.get())));
+  switch (H5Tget_class(type.get())) {
+    case H5T_INTEGER:
+      return SampleType{
+          H5Tget_sign(type.get()) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer, size};
+    case H5T_FLOAT:
+      return SampleType{Kind::floating, std::max<std::int64_t>(size, 4)};
+    case H5T_ENUM:
+      // h5py's booleans.
+      if (size == 1 && H5Tget_nmembers(type.get()) == 2 && member_name(type, 0) == "FALSE")
+        return SampleType{};
+      return sample_in(Hdf5Id(H5Tget_super(type.get())));
+    case H5T_COMPOUND: {
+      const bool is_pair = H5Tget_nmembers(type.get()) == 2 &&
+                           H5Tget_member_class(type.get(), 0) == H5T_FLOAT &&
+                           H5Tget_member_class(type.get(), 1) == H5T_FLOAT;
+      if (is_pair && member_name(type, 0).starts_with('r') && member_name(type, 1).starts_with('i'))
+        return SampleType{Kind::complex, size};
+      return std::nullopt;
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
+bool is_image(hid_t dataset) {
+  const Extents extents = extents_in(dataset);
+  return extents.size() >= 2 && extents.size() <= 4 && std::ranges::min(extents) > 0 &&
+         sample_in(Hdf5Id(H5Dget_type(dataset)));
+}
+
+class Hdf5Reader final : public Reader {
+ public:
+  Hdf5Reader(const Path& path, const ReadOptions& options)
+      : m_path(path),
+        m_file(opened(path)),
+        m_name(dataset_name(options.part)),
+        m_dataset(open_dataset(H5P_DEFAULT)),
+        m_extents(extents_in(m_dataset.get())),
+        m_axes(path, m_extents, options) {
+    const Hdf5Id stored(H5Dget_type(m_dataset.get()));
+    const std::optional<SampleType> sample = sample_in(stored);
+    if (!sample) fail(path, m_name, " holds no numbers, but text, records or references");
+    m_sample = *sample;
+    checked_bytes(path, m_extents, m_sample.size);
+    m_contents = m_axes.contents(path, m_sample);
+    m_type = m_sample.kind == Kind::complex
+                 ? memory_type(m_sample, member_name(stored, 0), member_name(stored, 1))
+                 : memory_type(m_sample);
+    const Hdf5Id creation(H5Dget_create_plist(m_dataset.get()));
+    require_filters(creation);
+    if (H5Pget_layout(creation.get()) == H5D_VIRTUAL) require_sources(creation);
+    if (H5Pget_layout(creation.get()) == H5D_CHUNKED) cache_deep_chunks(creation);
+  }
+
+  [[nodiscard]] Contents contents() const override { return m_contents; }
+
+  void read(std::int64_t first, std::span<std::byte> frames) override {
+    const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
+    m_axes.fill(m_path, count, m_sample.size, frames.data(), [&](std::span<std::byte> stored) {
+      const auto [in_file, in_memory] =
+          select_frames(m_dataset, m_extents, m_contents.has_frame_axis, first, count);
+      require_hdf5(m_path, "cannot read " + m_name,
+                   H5Dread(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
+                           stored.data()) >= 0);
+    });
+    decode_in_place(m_path, m_sample, frames);
+  }
+
+ private:
+  static Hdf5Id opened(const Path& path) {
+    Hdf5Id file = open_hdf5(path);
+    require_hdf5(path, "cannot open it as HDF5", file.valid());
+    return file;
+  }
+
+  [[nodiscard]] static std::string listed(const std::vector<std::string>& names) {
+    constexpr std::size_t most = 20;
+    std::string list;
+    for (std::size_t index = 0; index < std::min(names.size(), most); ++index)
+      list += (index > 0 ? ", " : "") + names[index];
+    return names.size() > most ? text(list, " and ", names.size() - most, " more") : list;
+  }
+
+  [[nodiscard]] std::string dataset_name(const std::string& given) const {
+    if (!given.empty()) return given;
+    const std::vector<std::string> images = datasets_in(m_file, is_image);
+    if (images.empty()) fail(m_path, "it holds no image: no dataset of numbers has 2 to 4 axes");
+    if (images.size() > 1) {
+      fail<UsageError>(m_path, "it holds several images; name one, as in ", m_path.string(), ':', images[0],
+                       ". They are ", listed(images));
+    }
+    return images[0];
+  }
+
+  [[nodiscard]] Hdf5Id open_dataset(hid_t access) const {
+    Hdf5Id dataset(H5Dopen2(m_file.get(), m_name.c_str(), access));
+    if (dataset.valid()) return dataset;
+    H5L_info_t link{};
+    if (H5Lget_info(m_file.get(), m_name.c_str(), &link, H5P_DEFAULT) >= 0 &&
+        link.type == H5L_TYPE_EXTERNAL) {
+      fail(m_path, m_name, " links to a dataset in another file, which cannot be opened");
+    }
+    const std::vector<std::string> images = datasets_in(m_file, is_image);
+    fail(m_path, "it has no dataset ", m_name, images.empty() ? "" : "; its images are " + listed(images));
+  }
+
+  void require_filters(const Hdf5Id& creation) const {
+    for (int index = 0; index < H5Pget_nfilters(creation.get()); ++index) {
+      std::array<char, 128> name{};
+      std::size_t values = 0;
+      const H5Z_filter_t filter = H5Pget_filter2(creation.get(), index, nullptr, &values, nullptr,
+                                                 name.size() - 1, name.data(), nullptr);
+      if (H5Zfilter_avail(filter) > 0) continue;
+      fail(m_path, m_name, " needs the HDF5 filter plug-in ", filter, " (",
+           name[0] == 0 ? "unnamed" : name.data(), "); install it, and name its folder in HDF5_PLUGIN_PATH");
+    }
+  }
+
+  /// The library would read the part of a missing file as fill values, in silence.
+  void require_sources(const Hdf5Id& creation) const {
+    std::size_t count = 0;
+    H5Pget_virtual_count(creation.get(), &count);
+    for (std::size_t index = 0; index < count; ++index) {
+      std::string name(std::max<ssize_t>(H5Pget_virtual_filename(creation.get(), index, nullptr, 0), 0),
+                       '\0');
+      H5Pget_virtual_filename(creation.get(), index, name.data(), name.size() + 1);
+      // A % numbers as many files as there are.
+      if (name == "." || name.find('%') != std::string::npos || std::getenv("HDF5_VDS_PREFIX") != nullptr)
+        continue;
+      const Path source = name;
+      const std::array places{source, m_path.parent_path() / source,
+                              m_path.parent_path() / source.filename()};
+      if (std::ranges::none_of(places, [](const Path& place) { return exists(place); })) {
+        fail(m_path, m_name, " takes pixels from ", name, ", which is missing");
+      }
+    }
+  }
+
+  /// A chunk that spans several blocks of frames would otherwise be unpacked for each.
+  void cache_deep_chunks(const Hdf5Id& creation) {
+    constexpr std::int64_t most_bytes = std::int64_t{256} << 20;
+    constexpr std::size_t slots = 65'521;
+    std::array<hsize_t, H5S_MAX_RANK> chunk{};
+    H5Pget_chunk(creation.get(), chunk.size(), chunk.data());
+    if (!m_contents.has_frame_axis || chunk[0] <= 1) return;
+    std::int64_t bytes = m_sample.size * static_cast<std::int64_t>(chunk[0]);
+    for (std::size_t axis = 1; axis < m_extents.size() && bytes <= most_bytes; ++axis) {
+      bytes *= std::min(most_bytes, static_cast<std::int64_t>((m_extents[axis] + chunk[axis] - 1) /
+                                                              chunk[axis] * chunk[axis]));
+    }
+    const Hdf5Id access(H5Pcreate(H5P_DATASET_ACCESS));
+    H5Pset_chunk_cache(access.get(), slots, std::min(bytes, most_bytes), 1);
+    // While a dataset is open, it keeps its first cache.
+    (void)m_dataset.close();
+    m_dataset = open_dataset(access.get());
+  }
+
+  Path m_path;
+  Hdf5Id m_file;
+  std::string m_name;
+  Hdf5Id m_dataset;
+  Extents m_extents;
+  Axes m_axes;
+  SampleType m_sample;
+  Hdf5Id m_type;
+  Contents m_contents;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> read_hdf5(const Path& path, const ReadOptions& options) {
+  return std::make_unique<Hdf5Reader>(path, options);
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,79 @@
+#include <cerrno>
+
+#include "failure.hpp"
+#include "io/formats.hpp"
+#include "io/hdf5_handle.hpp"
+#include "io/output_file.hpp"
+
+namespace kopix::cli {
+namespace {
+
+/// A new file with one contiguous dataset.
+class Hdf5Writer final : public Writer {
+ public:
+  Hdf5Writer(const Path& path, const std::string& name, const Contents& contents)
+      : m_output(path),
+        m_contents(contents),
+        m_extents(extents_of(contents)),
+        m_type(memory_type(sample_type_of(contents.type))) {
+    const Path unfinished = m_output.hand_over();
+    const std::vector<hsize_t> extents(m_extents.begin(), m_extents.end());
+    const Hdf5Id space(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
+    const Hdf5Id links(H5Pcreate(H5P_LINK_CREATE));
+    H5Pset_create_intermediate_group(links.get(), 1);
+    errno = 0;
+    m_file = Hdf5Id(H5Fcreate(unfinished.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
+    require(m_file.valid());
+    m_dataset = Hdf5Id(H5Dcreate2(m_file.get(), name.c_str(), m_type.get(), space.get(), links.get(),
+                                  H5P_DEFAULT, H5P_DEFAULT));
+    require_hdf5(path, "cannot make the dataset " + name, m_dataset.valid());
+  }
+
+  void append(std::span<const std::byte> frames) override {
+    const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
+    const auto [in_file, in_memory] =
+        select_frames(m_dataset, m_extents, m_contents.has_frame_axis, m_written, count);
+    errno = 0;
+    require(H5Dwrite(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
+                     frames.data()) >= 0);
+    m_written += count;
+  }
+
+  void finish() override {
+    errno = 0;
+    require(H5Fflush(m_file.get(), H5F_SCOPE_LOCAL) >= 0 && m_dataset.close() && m_file.close());
+    m_output.commit();
+  }
+
+ private:
+  void require(bool succeeded) const {
+    if (!succeeded && errno != 0) m_output.fail_with_errno();
+    require_hdf5(m_output.path(), "cannot write it", succeeded);
+  }
+
+  OutputFile m_output;
+  Contents m_contents;
+  Extents m_extents;
+  Hdf5Id m_type;
+  Hdf5Id m_file;
+  Hdf5Id m_dataset;
+  std::int64_t m_written = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents) {
+  start_hdf5();
+  const Path name = (Path("/") / (contents.dataset.empty() ? "data" : contents.dataset)).lexically_normal();
+  // An HDF5 file is often a whole experiment, and its name with a dataset looks like a request to add one.
+  if (const Hdf5Id old = is_regular_file(path) ? open_hdf5(path) : Hdf5Id(); old.valid()) {
+    for (const std::string& other : datasets_in(old, [](hid_t /*dataset*/) { return true; })) {
+      if (other != name)
+        fail(path, "kopix writes whole files, and would lose this one's ", other,
+             "; choose another name, or remove it first");
+    }
+  }
+  return std::make_unique<Hdf5Writer>(path, name, contents);
+}
+
+}  // namespace kopix::cli

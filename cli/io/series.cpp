@@ -1,0 +1,96 @@
+#include "io/series.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "failure.hpp"
+
+namespace kopix::cli {
+namespace {
+
+class Series final : public Reader {
+ public:
+  Series(std::vector<Path> files, std::function<std::unique_ptr<Reader>(const Path&)> open)
+      : m_files(std::move(files)),
+        m_open(std::move(open)),
+        m_reader(m_open(m_files.front())),
+        m_contents(m_reader->contents()) {
+    m_ends.push_back(m_contents.shape.frames);
+    for (std::size_t index = 1; index < m_files.size(); ++index)
+      m_ends.push_back(m_ends.back() + switch_to(index));
+    m_contents.shape.frames = m_ends.back();
+    m_contents.has_frame_axis = true;
+  }
+
+  [[nodiscard]] Contents contents() const override { return m_contents; }
+
+  void read(std::int64_t first, std::span<std::byte> frames) override {
+    while (!frames.empty()) {
+      const auto index = static_cast<std::size_t>(std::ranges::upper_bound(m_ends, first) - m_ends.begin());
+      const std::int64_t start = index == 0 ? 0 : m_ends[index - 1];
+      if (index != m_current && switch_to(index) != m_ends[index] - start)
+        fail(m_files[index], "it changed during the run");
+      const std::int64_t count =
+          std::min(m_ends[index] - first, std::ssize(frames) / m_contents.frame_bytes());
+      m_reader->read(first - start, frames.first(count * m_contents.frame_bytes()));
+      frames = frames.subspan(count * m_contents.frame_bytes());
+      first += count;
+    }
+  }
+
+ private:
+  /// Returns the file's frames.
+  std::int64_t switch_to(std::size_t index) {
+    std::unique_ptr<Reader> reader = m_open(m_files[index]);
+    const Contents found = reader->contents();
+    if (!same_frame_size(found.shape, m_contents.shape) || found.type != m_contents.type) {
+      fail(m_files[index], "its frames are ", frame_size(found.shape), " of ", found.type, ", but those of ",
+           m_files.front().string(), " are ", frame_size(m_contents.shape), " of ", m_contents.type);
+    }
+    m_reader = std::move(reader);
+    m_current = index;
+    return found.shape.frames;
+  }
+
+  std::vector<Path> m_files;
+  std::function<std::unique_ptr<Reader>(const Path&)> m_open;
+  std::unique_ptr<Reader> m_reader;
+  std::size_t m_current = 0;
+  Contents m_contents;
+  /// The frames up to the end of each file.
+  std::vector<std::int64_t> m_ends;
+};
+
+class SomeFrames final : public Reader {
+ public:
+  SomeFrames(std::shared_ptr<Reader> whole, std::int64_t first, std::int64_t count)
+      : m_whole(std::move(whole)), m_first(first), m_count(count) {}
+
+  [[nodiscard]] Contents contents() const override {
+    Contents part = m_whole->contents();
+    part.shape.frames = m_count;
+    return part;
+  }
+  void read(std::int64_t first, std::span<std::byte> frames) override {
+    m_whole->read(m_first + first, frames);
+  }
+
+ private:
+  std::shared_ptr<Reader> m_whole;
+  std::int64_t m_first;
+  std::int64_t m_count;
+};
+
+}  // namespace
+
+std::shared_ptr<Reader> read_series(std::vector<Path> files,
+                                    std::function<std::unique_ptr<Reader>(const Path&)> open) {
+  return std::make_shared<Series>(std::move(files), std::move(open));
+}
+
+std::shared_ptr<Reader> read_some_frames(std::shared_ptr<Reader> whole, std::int64_t first,
+                                         std::int64_t count) {
+  return std::make_shared<SomeFrames>(std::move(whole), first, count);
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,141 @@
+"""HDF5 files, against h5py."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+
+def save(name, datasets, **options):
+    with h5py.File(name, "w") as file:
+        for path, array in datasets.items():
+            file.create_dataset(path, data=array, **options)
+
+
+def load(name, path="data"):
+    with h5py.File(name) as file:
+        return file[path][()]
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "u4", "i4", "f4", "f8", "c8", "c16"])
+@pytest.mark.parametrize("shape", [(5, 7), (1, 5, 7), (2, 5, 7, 3)])
+def test_reads_and_writes(kopix, pixels, dtype, shape):
+    image = (
+        (pixels(shape, "f4") + 1j * pixels(shape, "f4")).astype(dtype)
+        if dtype[0] == "c"
+        else pixels(shape, dtype)
+    )
+    save("in.h5", {"image": image})
+    assert_array_equal(kopix.result("in.h5"), image, strict=True)
+    kopix.succeeds("run", "in.h5", "out.h5")
+    assert_array_equal(load("out.h5"), image, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "read_as"),
+    [(">u2", "u2"), (">f8", "f8"), ("i1", "i2"), ("i8", "f8"), ("f2", "f4"), ("?", "u1")],
+)
+def test_other_samples(kopix, pixels, dtype, read_as):
+    image = (pixels((5, 7), "i1") // 2).astype(dtype)
+    save("in.h5", {"image": image})
+    assert_array_equal(kopix.result("in.h5"), image.astype(read_as), strict=True)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"chunks": (1, 40, 50)},
+        {"chunks": (4, 16, 7), "compression": "gzip", "shuffle": True, "fletcher32": True},
+        {"maxshape": (None, 40, 50)},
+    ],
+)
+def test_chunks_and_compression(kopix, pixels, options):
+    image = pixels((9, 40, 50))
+    save("in.h5", {"image": image}, **options)
+    assert_array_equal(kopix.result("in.h5", "crop", "--frames", "3:"), image[3:], strict=True)
+
+
+def test_axes_and_a_user_block(kopix, pixels):
+    image = pixels((2, 3, 5, 7))
+    with h5py.File("in.mat", "w", userblock_size=1024) as file:
+        file["image"] = image
+    assert_array_equal(kopix.result("in.mat", "--axes", "nchw"), image.transpose(0, 2, 3, 1), strict=True)
+
+
+def test_a_stack_of_several_blocks(kopix, pixels):
+    stack = pixels((35, 1000, 1000))
+    np.save("in.npy", stack)
+    kopix.succeeds("run", "in.npy", "out.h5")
+    kopix.succeeds("run", "out.h5", "out.fits")
+    assert_array_equal(kopix.result("out.fits"), stack, strict=True)
+
+
+def test_the_only_image_is_found_among_links_and_metadata(kopix, pixels):
+    image = pixels((2, 5, 7))
+    with h5py.File("in.nxs", "w") as file:
+        file["entry/detector/data"] = image
+        file["entry/data/data"] = file["entry/detector/data"]
+        file["entry/latest"] = h5py.SoftLink("/entry/data/data")
+        file["entry/angles"] = [0.0, 1.0]
+        file["entry/labels"] = np.full((2, 2), b"x")
+    assert_array_equal(kopix.result("in.nxs"), image)
+    assert_array_equal(kopix.result("in.nxs:entry/latest"), image)
+    kopix.refuses("info", "in.nxs:/entry/labels", saying=["no numbers"])
+    kopix.refuses("info", "in.nxs:/entry/angles", saying=["rank 1"])
+
+
+def test_several_images_are_listed(kopix, pixels):
+    data, dark = pixels((2, 5, 7)), pixels((5, 7))
+    save("in.h5", {"exchange/data": data, "exchange/dark": dark})
+    save("none.h5", {"angles": [1, 2]})
+    kopix.refuses("info", "in.h5", status=2, saying=["/exchange/dark, /exchange/data"])
+    kopix.refuses("info", "in.h5:/exchange", saying=["no dataset /exchange", "/exchange/dark"])
+    kopix.refuses("info", "none.h5", saying=["no image"])
+    kopix.succeeds("run", "in.h5:/exchange/data", "out.h5:/a/b", "correct", "--dark", "in.h5:/exchange/dark")
+    assert_array_equal(load("out.h5", "a/b"), data - dark.astype("f4"))
+
+
+def test_other_datasets_are_never_overwritten(kopix, pixels):
+    save("in.h5", {"raw": pixels((5, 7))})
+    kopix.refuses("run", "in.h5:/raw", "in.h5:/clean", saying=["would lose", "/raw"])
+    kopix.succeeds("run", "in.h5:/raw", "in.h5:/raw", "transpose")
+    assert load("in.h5", "raw").shape == (7, 5)
+
+
+def test_a_missing_filter_is_named(kopix):
+    with h5py.File("in.h5", "w") as file:
+        dataset = file.create_dataset(
+            "image", (4, 4), "u2", chunks=(4, 4), compression=400, allow_unknown_filter=True
+        )
+        dataset.id.write_direct_chunk((0, 0), bytes(9))
+    kopix.refuses("info", "in.h5", saying=["in.h5", "plug-in 400", "HDF5_PLUGIN_PATH"])
+
+
+def test_data_in_other_files(kopix, pixels):
+    image = pixels((2, 5, 7))
+    Path("scan").mkdir()
+    save("scan/part.h5", {"data": image})
+    layout = h5py.VirtualLayout(image.shape, image.dtype)
+    layout[:] = h5py.VirtualSource("part.h5", "data", image.shape)
+    with h5py.File("scan/master.h5", "w") as file:
+        file["linked"] = h5py.ExternalLink("part.h5", "data")
+        file.create_virtual_dataset("virtual", layout)
+    for name in ("linked", "virtual"):
+        assert_array_equal(kopix.result(f"scan/master.h5:/{name}"), image)
+    Path("scan/part.h5").unlink()
+    kopix.refuses("info", "scan/master.h5:/linked", saying=["another file"])
+    kopix.refuses("info", "scan/master.h5:/virtual", saying=["part.h5", "missing"])
+
+
+def test_damage_names_the_frame(kopix, pixels):
+    save("in.h5", {"image": pixels((5, 40, 50))}, chunks=(1, 40, 50), compression="gzip")
+    with h5py.File("in.h5") as file:
+        offset = file["image"].id.get_chunk_info(3).byte_offset
+    damaged = bytearray(Path("in.h5").read_bytes())
+    damaged[offset : offset + 20] = bytes(20)
+    Path("in.h5").write_bytes(damaged)
+    Path("short.h5").write_bytes(damaged[:3000])
+    kopix.refuses("run", "in.h5", "out.fits", "crop", "--frames", "1:", saying=["in.h5", "frame 3"])
+    kopix.refuses("info", "short.h5", saying=["short.h5", "truncated"])
