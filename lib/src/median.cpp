@@ -187,13 +187,12 @@ bool run_network(const Exec& exec, std::string_view operation, const Region& des
     for_each_strip(exec, operation, destination, body);
     return true;
   };
-  if (job.size == 3)
-    return run(NetworkMedian < T, 3, is_gpu<Exec> && sizeof(T) < 8 ? 16 : 4 > {job, constant});
-  if (job.size == 5)
-    return run(NetworkMedian < T, 5, is_gpu<Exec> && sizeof(T) < 8 ? 8 : 2 > {job, constant});
+  // Taller strips share more rows, as far as the registers go.
+  constexpr bool tall = is_gpu<Exec> && (sizeof(T) < 8);
+  if (job.size == 3) return run(NetworkMedian<T, 3, (tall ? 16 : 4)>{job, constant});
+  if (job.size == 5) return run(NetworkMedian<T, 5, (tall ? 8 : 2)>{job, constant});
   if constexpr (working_type(element_type_of<T>) == ElementType::f32) {
-    if (job.size == 7)
-      return run(NetworkMedian < T, 7, is_gpu<Exec> && sizeof(T) < 4 ? 4 : 2 > {job, constant});
+    if (job.size == 7) return run(NetworkMedian<T, 7, (tall && (sizeof(T) < 4) ? 4 : 2)>{job, constant});
   }
   return false;
 }
