@@ -46,7 +46,7 @@ struct Drawn {
   }
 
   template <class Use>
-  auto with_sample(const Use& use) const {
+  [[nodiscard]] auto with_sample(const Use& use) const {
     return mask ? use(kopix::masked(source.view(), mask->view())) : use(source.view());
   }
 
