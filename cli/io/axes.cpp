@@ -57,7 +57,7 @@ std::string axes_like(const Shape& input, const std::string& input_axes, const E
 }
 
 std::string axes_of(const Path& path, const Extents& extents, const ReadOptions& options,
-                    const std::string& stated) {
+                    std::string_view stated) {
   constexpr std::int64_t most_colour_channels = 4;
   const std::size_t rank = extents.size();
   if (rank < 2 || rank > 4) fail(path, "the array has rank ", rank, "; an image has 2, 3 or 4 axes");
@@ -69,7 +69,7 @@ std::string axes_of(const Path& path, const Extents& extents, const ReadOptions&
     }
     return options.axes;
   }
-  if (!stated.empty()) return stated;
+  if (!stated.empty()) return std::string(stated);
   if (rank == 3 && extents[2] <= most_colour_channels) {
     fail<UsageError>(path, "the shape (", extents[0], ", ", extents[1], ", ", extents[2],
                      ") could be a stack or a colour image; say which with --axes nhw, hwc or chw");
@@ -79,7 +79,7 @@ std::string axes_of(const Path& path, const Extents& extents, const ReadOptions&
 
 }  // namespace
 
-Axes::Axes(const Path& path, const Extents& extents, const ReadOptions& options, const std::string& stated,
+Axes::Axes(const Path& path, const Extents& extents, const ReadOptions& options, std::string_view stated,
            bool fortran_order) {
   checked_bytes(path, extents, 1);
   m_letters = axes_of(path, extents, options, stated);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/image_file.hpp"
@@ -19,7 +20,7 @@ using Extents = std::vector<std::int64_t>;
 class Axes {
  public:
   /// `stated` is the format's own reading, if it has one. The options go before it.
-  Axes(const Path& path, const Extents& extents, const ReadOptions& options, const std::string& stated = {},
+  Axes(const Path& path, const Extents& extents, const ReadOptions& options, std::string_view stated = {},
        bool fortran_order = false);
 
   [[nodiscard]] Contents contents(const Path& path, SampleType sample) const;

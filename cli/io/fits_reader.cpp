@@ -120,7 +120,7 @@ class FitsReader final : public Reader {
     return third == fits_channel_axis || third == "RGB";
   }
 
-  [[nodiscard]] std::string stated_axes() const {
+  [[nodiscard]] std::string_view stated_axes() const {
     if (m_extents.size() == 3) return has_channels() ? "chw" : "nhw";
     return m_extents.size() == 4 ? "nchw" : "";
   }

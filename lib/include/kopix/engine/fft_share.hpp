@@ -73,7 +73,8 @@ struct FftShare {
 
   /// Past the end of the run it gives the last.
   [[nodiscard]] KOPIX_INLINE Entry entry(const Entries& run, int item) const {
-    return {load_table(&pass.entries[static_cast<unsigned>(run.start + smaller(item, run.count - 1))].bits)};
+    const auto index = static_cast<unsigned>(run.start + smaller(item, run.count - 1));
+    return Entry{load_table(&pass.entries[index].bits)};
   }
 
   [[nodiscard]] KOPIX_INLINE const Point* factor(int place) const {
