@@ -11,8 +11,14 @@
 // Device instructions are named only in the *instructions.hpp. Each has a portable twin with the
 // same result.
 
+#if defined(__SANITIZE_ADDRESS__) && !defined(__CUDACC__)
+// With the sanitizers' checks, a kernel that is inlined whole takes many minutes to compile.
+#define KOPIX_INLINE inline
+#define KOPIX_INLINE_LAMBDA
+#else
 #define KOPIX_INLINE KOKKOS_FORCEINLINE_FUNCTION
 #define KOPIX_INLINE_LAMBDA __attribute__((always_inline))
+#endif
 
 #ifdef __CUDA_ARCH__
 #define KOPIX_UNROLL _Pragma("unroll")
