@@ -56,8 +56,12 @@ class StrideSum {
   std::int64_t m_steps_left = 1'000'000;
 };
 
-std::int64_t address_of(const std::byte& byte) {
-  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(&byte));
+std::int64_t start_of(std::span<std::byte> bytes) {
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(bytes.data()));
+}
+
+std::int64_t end_of(std::span<std::byte> bytes) {
+  return start_of(bytes) + std::ssize(bytes);
 }
 
 /// Whether each axis steps over all that the shorter strides reach, as in any ordinary image.
@@ -81,14 +85,13 @@ bool overlap(const Region& first, const Region& second) {
   if (first.empty() || second.empty()) return false;
   const std::span<std::byte> a = bytes_spanned(first);
   const std::span<std::byte> b = bytes_spanned(second);
-  if (address_of(a.back()) < address_of(b.front()) || address_of(b.back()) < address_of(a.front()))
-    return false;
+  if (end_of(a) <= start_of(b) || end_of(b) <= start_of(a)) return false;
 
   // Count up from the first region's lowest element and down from the second's highest, until they meet.
   StrideSum sum;
   sum.add_axes(first);
   sum.add_axes(second);
-  const std::int64_t gap = address_of(b.back()) + 1 - size_of(second.type) - address_of(a.front());
+  const std::int64_t gap = end_of(b) - size_of(second.type) - start_of(a);
   return sum.can_reach(gap - size_of(first.type) + 1, gap + size_of(second.type) - 1);
 }
 

@@ -138,7 +138,8 @@ class RelayoutPlanner {
     return {axis, static_cast<int>(extent_in(tile, operand, axis)), m_walk.operands[operand].extents[axis]};
   }
 
-  void assign_roles(RelayoutPlan& plan) const {
+  /// Fails if the tile grew along three axes, but not along the destination's runs.
+  [[nodiscard]] bool assign_roles(RelayoutPlan& plan) const {
     const PerAxis& tile = plan.steps;
     const bool grouped = m_runs[0].outer != no_axis && tile[0] == m_walk.extents()[0];
     if (grouped) plan.roles[group_role] = tile_axis(tile, 0, 0);
@@ -147,12 +148,15 @@ class RelayoutPlanner {
     int role = row_role;
     if (m_reordered_axis > column_axis) plan.roles[role++] = tile_axis(tile, 0, m_reordered_axis);
     for (int axis = column_axis + 1; axis < m_walk.rank; ++axis) {
-      if (tile[axis] > 1 && axis != m_reordered_axis) plan.roles[role++] = tile_axis(tile, 0, axis);
+      if (tile[axis] == 1 || axis == m_reordered_axis) continue;
+      if (role == tile_roles) return false;
+      plan.roles[role++] = tile_axis(tile, 0, axis);
     }
     if (m_reordered_axis != no_axis) {
       plan.channel_order = m_order;
       plan.reordered = m_reordered_axis > column_axis ? row_role : grouped ? group_role : column_role;
     }
+    return true;
   }
 
   /// Whether every line of every tile starts at a multiple of `multiple` elements, if the first one does.
@@ -235,8 +239,7 @@ class RelayoutPlanner {
     plan.steps = tile;
     for (int axis = 0; axis < axis_count; ++axis)
       plan.counts[axis] = divide_up(m_walk.extents()[axis], tile[axis]);
-    assign_roles(plan);
-    if (plan.tiles() > max_work_items || plan.reordered == column_role ||
+    if (!assign_roles(plan) || plan.tiles() > max_work_items || plan.reordered == column_role ||
         plan.roles[group_role].extent * plan.roles[column_role].extent < min_run) {
       return std::nullopt;
     }
