@@ -17,8 +17,7 @@ namespace {
 template <class OptionsFor>
 Source open_source(const Path& name, const ReadOptions& given, const OptionsFor& options_for) {
   const Location location = locate_input(name);
-  const auto open = [=, part = location.part](const Path& file) {
-    const Format& format = input_format(file, given);
+  const auto open_as = [options_for, part = location.part](const Format& format, const Path& file) {
     if (!part.empty() && !format.has_parts) {
       fail<UsageError>(file, "a ", format.name, " file has no part :", part,
                        "; only FITS and HDF5 files have parts");
@@ -27,10 +26,12 @@ Source open_source(const Path& name, const ReadOptions& given, const OptionsFor&
     options.part = part;
     return format.read(file, options);
   };
+  const auto open = [open_as, given](const Path& file) { return open_as(input_format(file, given), file); };
   const Path& first = location.files.front();
+  const Format& format = input_format(first, given);
   return {.path = name,
-          .format = input_format(first, given).name,
-          .reader = location.is_pattern ? read_series(location.files, open) : open(first),
+          .format = format.name,
+          .reader = location.is_pattern ? read_series(location.files, open) : open_as(format, first),
           .files = location.files};
 }
 

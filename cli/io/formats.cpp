@@ -12,6 +12,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::int64_t longest_signature = 8;
 constexpr std::string_view hdf5_signature = "\x89HDF\r\n\x1a\n";
 
 const std::vector<Format>& formats() {
@@ -89,13 +90,12 @@ const Format* format_by_extension(const Path& path) {
   return nullptr;
 }
 
-/// The first bytes of a file, or of the HDF5 file behind a user block of 512 bytes times a power of two.
-std::string start_of(const InputFile& file, bool past_user_block) {
-  constexpr std::int64_t longest_signature = 8;
-  for (std::int64_t offset = 512; past_user_block && offset + longest_signature <= file.size(); offset *= 2) {
-    if (file.read(offset, longest_signature) == hdf5_signature) return std::string(hdf5_signature);
+/// HDF5 may start behind a user block of 512 bytes times a power of two.
+bool has_hdf5_behind_user_block(const InputFile& file) {
+  for (std::int64_t offset = 512; offset + longest_signature <= file.size(); offset *= 2) {
+    if (file.read(offset, longest_signature) == hdf5_signature) return true;
   }
-  return file.read(0, std::min(file.size(), longest_signature));
+  return false;
 }
 
 const Format* format_by_signature(std::string_view start) {
@@ -123,11 +123,10 @@ const Format& input_format(const Path& path, const ReadOptions& options) {
   const Format* named = format_by_extension(path);
   // Raw pixels may start with any bytes.
   if (named == &raw_format()) return built_in(path, *named);
-  for (const bool past_user_block : {false, true}) {
-    if (const Format* found = format_by_signature(start_of(file, past_user_block)))
-      return built_in(path, *found);
-  }
-  if (options.raw_extents.empty() && start_of(file, false).starts_with("\x1f\x8b"))
+  const std::string start = file.read(0, std::min(file.size(), longest_signature));
+  if (const Format* signed_as = format_by_signature(start)) return built_in(path, *signed_as);
+  if (has_hdf5_behind_user_block(file)) return built_in(path, *format_by_signature(hdf5_signature));
+  if (options.raw_extents.empty() && start.starts_with("\x1f\x8b"))
     fail(path, "it is packed with gzip; unpack it first");
   if (named != nullptr) fail(path, "damaged or misnamed: it does not start as ", named->name, " files do");
   if (options.raw_extents.empty()) {

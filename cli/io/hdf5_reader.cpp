@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <optional>
 
+#include <kopix/planner/integers.hpp>
+
 #include "failure.hpp"
 #include "io/formats.hpp"
 #include "io/hdf5_handle.hpp"
@@ -176,8 +178,8 @@ class Hdf5Reader final : public Reader {
     if (!m_contents.has_frame_axis || chunk[0] <= 1) return;
     std::int64_t bytes = m_sample.size * static_cast<std::int64_t>(chunk[0]);
     for (std::size_t axis = 1; axis < m_extents.size() && bytes <= most_bytes; ++axis) {
-      bytes *= std::min(most_bytes, static_cast<std::int64_t>((m_extents[axis] + chunk[axis] - 1) /
-                                                              chunk[axis] * chunk[axis]));
+      bytes *=
+          std::min(most_bytes, detail::round_up(m_extents[axis], static_cast<std::int64_t>(chunk[axis])));
     }
     const Hdf5Id access(H5Pcreate(H5P_DATASET_ACCESS));
     H5Pset_chunk_cache(access.get(), slots, std::min(bytes, most_bytes), 1);

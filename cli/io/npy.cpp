@@ -3,6 +3,7 @@
 
 #include "failure.hpp"
 #include "io/array.hpp"
+#include "io/axes.hpp"
 #include "io/formats.hpp"
 #include "io/input_file.hpp"
 #include "parse.hpp"
@@ -69,13 +70,12 @@ StoredArray read_header(const InputFile& file) {
 
 std::string header_for(const Contents& contents) {
   constexpr std::size_t alignment = 64;
-  const Shape& shape = contents.shape;
+  std::string shape;
+  for (const std::int64_t extent : extents_of(contents)) shape += text(shape.empty() ? "" : ", ", extent);
   const SampleType sample = sample_type_of(contents.type);
   std::string dictionary =
       text("{'descr': '", sample.size == 1 ? '|' : '<', kind_letters[static_cast<std::size_t>(sample.kind)],
-           sample.size, "', 'fortran_order': False, 'shape': (",
-           contents.has_frame_axis ? text(shape.frames, ", ") : "", shape.rows, ", ", shape.cols,
-           contents.has_channel_axis ? text(", ", shape.channels) : "", "), }");
+           sample.size, "', 'fortran_order': False, 'shape': (", shape, "), }");
   const std::size_t unpadded = length_offset + 2 + dictionary.size() + 1;
   dictionary += std::string((alignment - unpadded % alignment) % alignment, ' ') + '\n';
   return text(signature, '\1', '\0', static_cast<char>(dictionary.size() % 256),
