@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from astropy.io import fits
+from element_types import TYPES
 from numpy.testing import assert_allclose, assert_array_equal
-
-TYPES = ["u1", "u2", "i2", "u4", "i4", "f4", "f8"]
 
 
 def native(array):

@@ -8,9 +8,9 @@ import numpy as np
 import png
 import pytest
 import tifffile
+from element_types import TYPES
 from numpy.testing import assert_array_equal
 
-TYPES = ["u1", "u2", "i2", "u4", "i4", "f4", "f8"]
 WIDENED = {"i1": "i2", "i8": "f8", "u8": "f8"}
 
 

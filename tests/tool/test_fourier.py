@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from element_types import working
 from numpy.testing import assert_array_equal
 
 PLANE = (1, 2)
@@ -20,10 +21,6 @@ def assert_close(actual, expected, dtype):
     assert (actual.dtype, actual.shape) == (np.dtype(dtype), expected.shape)
     tolerance = 2e-6 if np.finfo(dtype).bits == 32 else 1e-14
     assert np.linalg.norm(actual - expected) <= tolerance * np.linalg.norm(expected)
-
-
-def working(dtype):
-    return np.result_type(dtype, "f4")
 
 
 def gains(rows, cols, low, high, order):

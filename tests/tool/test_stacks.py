@@ -7,14 +7,9 @@ import numpy as np
 import png
 import pytest
 import tifffile
+from element_types import TYPES, working
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
-
-TYPES = ["u1", "u2", "i2", "u4", "i4", "f4", "f8"]
-
-
-def working(dtype):
-    return np.dtype("f4" if np.dtype(dtype).itemsize < 4 or dtype == "f4" else "f8")
 
 
 def stats(kopix, *arguments):
