@@ -70,6 +70,33 @@ Job pipeline_job(const Shape& stack) {
           .peer = {"three calls of kopix", separately}};
 }
 
+/// From pinned memory and back. The peer only uploads, in one copy.
+Job stream_job(const Shape& stack) {
+  using Pinned = Kokkos::SharedHostPinnedSpace;
+  const auto raw = dense<uint16_t, Pinned>(stack);
+  const auto result = dense<uint8_t, Pinned>(stack);
+  const auto uploaded = dense<uint16_t>(stack);
+  const Image<float> dark("dark", {.rows = stack.rows, .cols = stack.cols});
+  const Image<float> flat("flat", dark.shape());
+  const kopix::PipelineOptions options{.filter = kopix::as_filter(kopix::GaussianOptions{.sigma = 2}),
+                                       .scale = 255};
+  const Shape block{4, stack.rows, stack.cols};
+  const kopix::StreamPlan plan(Exec(),
+                               {.input = {ElementType::u16, block}, .output = {ElementType::u8, block}});
+  const auto work = [=](const auto& frames, const auto& previews, std::int64_t /*first*/) {
+    kopix::pipeline(Exec(), frames, dark, flat, previews, options);
+  };
+  return {
+      .operation = Operation::pipeline,
+      .sources = {randomised(raw.view), randomised(dark, 90, 110), randomised(flat, 3e4, 6e4)},
+      .destination = randomised(result.view),
+      .convert = {.scale = options.scale},
+      .filter = options.filter,
+      .call = [=] { kopix::stream(Exec(), raw.view, work, result.view, plan); },
+      .peer = {"the upload alone",
+               [uploaded, upload = flat_copy(region_of(raw.view), region_of(uploaded.view))] { upload(); }}};
+}
+
 enum class Axis : std::uint8_t { horizontal, vertical };
 
 Job blur_job(std::int64_t side, Channels channels, Axis axis, const std::vector<double>& taps) {
@@ -138,6 +165,7 @@ std::vector<Case> arithmetic_cases() {
       {"gaussian17_f32_roi", [=] { return misaligned_gaussian_job<float>(side, 2.0); }},
       {"gaussian5_u8_roi", [=] { return misaligned_gaussian_job<uint8_t>(side, 0.5); }},
       {"pipeline_u16_u8", [=] { return pipeline_job({32, side / 4, side / 4}); }},
+      {"stream_u16_u8", [=] { return stream_job({on_gpu() ? 512 : 32, side / 4, side / 4}); }, 5},
       {"launch_128", [=] { return convert_job<uint8_t, float, LayoutRight>(128, to_unit); }},
   };
 }

@@ -80,6 +80,7 @@ kernel_sources = files(
   'src/convolve.cpp',
   'src/filter_plan.cpp',
   'src/transfer.cpp',
+  'src/stream.cpp',
   'src/combine.cpp',
   'src/median.cpp',
   'src/statistics.cpp',

@@ -114,7 +114,9 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
     if (done) return;
   }
   if (options.method == Combination::median || options.method == Combination::sigma_clip) {
-    return reduce_lines(exec, operation, walk, line, RankLine{options});
+    const bool is_steady = options.method == Combination::sigma_clip && axis == frame_axis;
+    return reduce_lines(exec, operation, walk, line, RankLine{options},
+                        is_steady ? steady_sharing_for : sharing_for);
   }
   const bool fills_device =
       !is_gpu<Exec> || line.length <= 64 || destination.shape().elements() >= many_lines;

@@ -88,6 +88,20 @@ TEST_CASE("medians of as many frames as each network holds, and of one more") {
   }
 }
 
+TEST_CASE("a part of a stack is clipped to the same bits as the whole") {
+  Random random(77);
+  for (const std::int64_t frames : {40, 300}) {
+    const GuardedImage stack(f64, {frames, 40, 100}, {}, random);
+    const GuardedImage whole(f64, {1, 40, 100});
+    const GuardedImage part(f64, {1, 1, 7});
+    const kopix::CombineOptions clip{Combination::sigma_clip};
+    kopix::combine(Exec(), stack.view(), whole.view(), clip);
+    kopix::combine(Exec(), stack.view().roi(0, 0, 1, 7), part.view(), clip);
+    const Values all = whole.values();
+    CHECK(part.values() == Values(all.begin(), all.begin() + 7));
+  }
+}
+
 TEST_CASE("a cosmic ray is clipped, NaN is skipped, and infinities are values") {
   const auto of = [](const Values& values, Combination method) {
     const GuardedImage stack(f32, {std::ssize(values), 1, 1}, values);

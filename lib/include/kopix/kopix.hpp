@@ -21,4 +21,5 @@
 #include <kopix/resample.hpp>
 #include <kopix/spectrum.hpp>
 #include <kopix/statistics.hpp>
+#include <kopix/stream.hpp>
 #include <kopix/transfer.hpp>

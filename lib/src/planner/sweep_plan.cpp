@@ -82,19 +82,20 @@ SweepPlan plan_sweep(std::string_view operation, const Sample& sample, Grouping 
     plan.in_mask.group = sample.mask->strides[frame_axis];
   }
   const std::array<Axis, axis_count> axes = merged_axes(sample, grouping);
-  bool aligned = element_address(sample.source) % strip.pack == 0;
+  const std::int64_t alignment = run_alignment / size_of(sample.source.type);
+  bool aligned = element_address(sample.source) % alignment == 0;
   for (std::size_t axis = 0; axis < axis_count; ++axis) {
     plan.counts[axis] = axes[axis].extent;
     plan.in_source.strides[axis] = axes[axis].in_source;
     plan.in_mask.strides[axis] = axes[axis].in_mask;
     plan.in_order.strides[axis] = axes[axis].in_order;
-    if (axis > 0 && axes[axis].extent > 1) aligned = aligned && axes[axis].in_source % strip.pack == 0;
+    if (axis > 0 && axes[axis].extent > 1) aligned = aligned && axes[axis].in_source % alignment == 0;
   }
-  aligned = aligned && (grouping == Grouping::whole || plan.in_source.group % strip.pack == 0);
+  aligned = aligned && (grouping == Grouping::whole || plan.in_source.group % alignment == 0);
 
   // Packs lie at aligned addresses, so the first may start before its run.
   plan.run_length = axes[0].extent;
-  const std::int64_t lead = aligned || axes[0].in_source != 1 ? 0 : strip.pack - 1;
+  const std::int64_t lead = aligned || axes[0].in_source != 1 ? 0 : alignment - 1;
   const std::int64_t packs = divide_up(plan.run_length + lead, strip.pack);
   const auto wanted_lanes = std::bit_ceil(static_cast<std::uint64_t>(divide_up(packs, strip.packs_per_lane)));
   plan.lanes = static_cast<int>(std::min<std::uint64_t>(wanted_lanes, strip.max_lanes));

@@ -102,7 +102,7 @@ class Sweep {
       std::int64_t place[tracks];
       m_odometer.read(number, place);
       const T* const line = m_source + group * m_source_group + place[source_track];
-      const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(line) / sizeof(T) % length);
+      const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(line) % run_alignment / sizeof(T));
       const std::int64_t first =
           place[start_track] + (lane & ((1 << m_lane_bits) - 1)) * length - (m_source_step == 1 ? lead : 0);
 

@@ -117,21 +117,29 @@ inline Sharing sharing_for(const Walk& walk, const LineAxis& axis, int threads) 
   return {count, along ? 1 : threads / count};
 }
 
+/// Goes by the line's length alone, so that a part of an image has its sums in the same order as the whole.
+inline Sharing steady_sharing_for(const Walk& walk, const LineAxis& axis, int threads) {
+  constexpr std::int64_t longest_for_one = 256;
+  if (runs_along_memory(walk, axis)) return sharing_for(walk, axis, threads);
+  const int count = axis.length > longest_for_one ? std::max(threads / (warp_lanes / 2), 1) : 1;
+  return {count, threads / count};
+}
+
 /// Stores reduce(line) over a walk of the destination and the first value of each line.
 template <class Exec, class Reduction>
 void reduce_lines(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
-                  const Reduction& reduce) {
+                  const Reduction& reduce, decltype(&sharing_for) share = sharing_for) {
   const std::int64_t results = walk.operands[0].shape().elements();
   if (results > max_work_items) {
     const auto [first, second] = walk.halves();
-    reduce_lines(exec, operation, first, axis, reduce);
-    return reduce_lines(exec, operation, second, axis, reduce);
+    reduce_lines(exec, operation, first, axis, reduce, share);
+    return reduce_lines(exec, operation, second, axis, reduce, share);
   }
   constexpr int threads = is_gpu<Exec> ? 256 : 1;
   const Region& destination = walk.operands[0];
   const Region& source = walk.operands[1];
   LineKernel<Reduction> kernel{{},    {destination.data, destination.type}, {source.data, source.type},
-                               axis,  sharing_for(walk, axis, threads),     static_cast<int>(results),
+                               axis,  share(walk, axis, threads),           static_cast<int>(results),
                                reduce};
   for (int index = 0; index < walk.rank; ++index) {
     kernel.odometer.add_axis(walk.extents()[index],

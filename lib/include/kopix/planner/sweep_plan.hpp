@@ -25,6 +25,9 @@ enum class Grouping : std::uint8_t {
   by_frame,
 };
 
+/// A run's packs start at multiples of this many bytes. The order of a sum depends on nothing coarser.
+inline constexpr int run_alignment = 16;
+
 /// One read of every element of a sample, in strips along the runs of its memory. Axis 0 is the run.
 struct SweepPlan {
   /// Strides along the sweep's axes, and from one group to the next.
