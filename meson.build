@@ -36,7 +36,7 @@ endif
 
 # A parent project gets the library alone, unless it asks for more.
 extras = {}
-foreach name : ['tool', 'tests', 'examples', 'benchmarks', 'npp', 'fftw']
+foreach name : ['tool', 'tests', 'examples', 'benchmarks', 'npp', 'fftw', 'mpi']
   extras += {name: get_option(name).disable_auto_if(meson.is_subproject())}
 endforeach
 
@@ -54,6 +54,12 @@ else
   npp += declare_dependency(include_directories: include_directories(npp_root / 'include', is_system: true))
 endif
 have_npp = npp[0].found()
+
+# For the tool and one example. Only the C interface is used; Open MPI's C++ one is long deprecated.
+mpi = dependency('mpi', language: 'cpp', required: extras['mpi'], include_type: 'system')
+if mpi.found()
+  mpi = declare_dependency(dependencies: mpi, compile_args: ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX'])
+endif
 
 subdir('lib')
 subdir('packaging')

@@ -2,7 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -57,6 +59,28 @@ inline CLI::Option* add_count(CLI::App& command, const std::string& name, std::i
     return count > 0 ? count : std::nullopt;
   };
   return add_parsed(command, name, target, parse_positive, "a whole number above 0", help)->type_name("N");
+}
+
+/// A number of bytes, with a unit in powers of 1024.
+inline CLI::Option* add_size(CLI::App& command, const std::string& name, std::optional<std::int64_t>& target,
+                             const std::string& help) {
+  std::map<std::string, double> units{{"b", 1}};
+  double bytes = 1;
+  for (const std::string letter : {"k", "m", "g", "t"}) {
+    bytes *= 1024;
+    for (const char* ending : {"", "b", "ib"}) units[letter + ending] = bytes;
+  }
+  const auto parse_bytes = [](const std::string& value) {
+    const std::optional<double> size = parse_number(value);
+    return size >= 1 ? std::optional(static_cast<std::int64_t>(std::min(*size, 0x1p56))) : std::nullopt;
+  };
+  // CLI11 would take a unit alone, as an unset variable leaves it, for one of them.
+  const auto in_bytes = [with_unit = CLI::AsNumberWithUnit(units)](std::string& value) {
+    return value.find_first_of("0123456789") == std::string::npos ? "" : with_unit(value);
+  };
+  return add_parsed(command, name, target, parse_bytes, "a size above 0, such as 256M", help)
+      ->transform(CLI::Validator(in_bytes, ""))
+      ->type_name("SIZE");
 }
 
 template <class Target>

@@ -27,12 +27,21 @@ void require_gpu() {
 
 BackEnd::BackEnd() {
   require_gpu();
-  // The warnings are advice on thread binding.
+  // Kokkos gives a machine's ranks its GPUs in turn. Its warnings are advice on thread binding.
   Kokkos::initialize(Kokkos::InitializationSettings().set_disable_warnings(true));
 }
 
 BackEnd::~BackEnd() {
   Kokkos::finalize();
+}
+
+std::optional<std::int64_t> free_on_gpu() {
+#ifdef KOKKOS_ENABLE_CUDA
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (cudaMemGetInfo(&free, &total) == cudaSuccess) return static_cast<std::int64_t>(free);
+#endif
+  return std::nullopt;
 }
 
 std::vector<std::string> kernels_of(const std::function<void()>& work) {

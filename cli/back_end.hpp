@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,9 @@ class BackEnd {
   BackEnd& operator=(const BackEnd&) = delete;
   ~BackEnd();
 };
+
+/// Needs a BackEnd. Nothing, if that has no GPU.
+std::optional<std::int64_t> free_on_gpu();
 
 /// The labels of the kernels that `work` launches, as a profiler would see them.
 std::vector<std::string> kernels_of(const std::function<void()>& work);

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <optional>
 #include <span>
 
 #include <kopix/image.hpp>
-#include <kopix/transfer.hpp>
+#include <kopix/stream.hpp>
 
 #include "io/buffer.hpp"
-#include "job.hpp"
+#include "progress.hpp"
+#include "resources.hpp"
+#include "sink.hpp"
+#include "source.hpp"
 
 // Moves blocks of frames between files and the device.
 
@@ -17,57 +20,72 @@ namespace kopix::cli {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 using Frames = ImageView<void>;
+using HostFrames = ImageView<void, Kokkos::HostSpace>;
 
 inline Shape with_frames(Shape shape, std::int64_t frames) {
   shape.frames = frames;
   return shape;
 }
 
-inline ImageView<void, Kokkos::HostSpace> host_view(std::span<std::byte> pixels, const Frames& like) {
-  return {pixels.data(), like.type(), like.shape(), dense_strides(like.shape())};
+inline HostFrames host_view(const Buffer& buffer, ElementType type, const Shape& shape) {
+  return {buffer.data(), type, shape, dense_strides(shape)};
 }
 
-/// Uploads a file block by block, and calls use(frames, number of the first) with each.
-template <class Use>
-void for_each_block(const Exec& exec, const Source& source, std::int64_t block, const Use& use) {
-  const Contents contents = source.reader->contents();
-  const Image<void> on_device(source.path.string(), contents.type, with_frames(contents.shape, block));
-  read_blocks(source, block, [&](std::span<std::byte> pixels, std::int64_t first, std::int64_t count) {
-    const Frames frames = on_device.frame_range(0, count);
-    upload(exec, host_view(pixels, frames), frames);
-    use(frames, first);
-    exec.fence("kopix::cli::block");
-  });
+inline std::span<std::byte> bytes_of(const HostFrames& gapless) {
+  return {static_cast<std::byte*>(gapless.data()),
+          static_cast<std::size_t>(gapless.shape().elements() * size_of(gapless.type()))};
 }
 
-/// Waits.
-inline void write_block(const Exec& exec, const Frames& frames, const Buffer& buffer, Writer& output) {
-  const std::span<std::byte> pixels = buffer.first(frames.shape().elements() * size_of(frames.type()));
-  download(exec, frames, host_view(pixels, frames));
-  exec.fence("kopix::cli::download");
-  output.append(pixels);
+inline std::int64_t image_bytes(ElementType type, const Shape& shape) {
+  return static_cast<std::int64_t>(detail::image_bytes(type, shape, Channels::interleaved));
 }
 
-/// The part of a mask of any type that lies on frames of `shape`, as 0 and 1. Without a file it is empty.
-inline Image<std::uint8_t> load_mask(const Exec& exec, const std::optional<Calibration>& file,
-                                     const Shape& shape) {
-  if (!file) return {};
-  const Contents contents = file->source.reader->contents();
-  Image<std::uint8_t> mask(file->source.path.string(), {1, shape.rows, shape.cols, contents.shape.channels});
-  read_blocks(file->source, 1,
-              [&](std::span<std::byte> pixels, std::int64_t /*first*/, std::int64_t /*count*/) {
-                auto* const flags = reinterpret_cast<std::uint8_t*>(pixels.data());
-                with_type(contents.type, [&](auto value) {
-                  for (std::int64_t index = 0; index < contents.frame_elements(); ++index) {
-                    std::memcpy(&value, flags + index * sizeof value, sizeof value);
-                    flags[index] = value == 0 ? 0 : 1;
-                  }
-                });
-                const ImageView<std::uint8_t, Kokkos::HostSpace> whole(flags, contents.shape);
-                upload(exec, whole.roi(file->origin.row, file->origin.col, shape.rows, shape.cols), mask);
-                exec.fence("kopix::cli::mask");
-              });
-  return mask;
+/// Memory that stays for the whole run, and the most that is needed beside it for a while.
+struct Footprint {
+  std::int64_t kept = 0;
+  std::int64_t passing = 0;
+
+  Footprint& operator+=(const Footprint& other) {
+    kept += other.kept;
+    passing = std::max(passing, other.passing);
+    return *this;
+  }
+  [[nodiscard]] std::int64_t peak() const { return kept + passing; }
+};
+
+/// The result is left empty if no pixels come back.
+inline StreamOptions stream_options(const Blocks& blocks, const Contents& input,
+                                    const Contents& result = {}) {
+  return {.input = {input.type, with_frames(input.shape, blocks.frames)},
+          .output = {result.type, with_frames(result.shape, blocks.frames)},
+          .overlap = blocks.overlap};
+}
+
+/// With what the reader takes.
+inline std::int64_t stream_bytes(const Blocks& blocks, const Contents& input, const Contents& result = {}) {
+  return static_cast<std::int64_t>(StreamPlan<Exec>::workspace_bytes(stream_options(blocks, input, result))) +
+         input.reader_bytes;
+}
+
+/// Calls work(frames, result, number of the first frame) for each block of this rank's share of the input,
+/// and writes the results, if there is an output.
+inline void stream_share(const Exec& exec, const Ranks& ranks, const Source& input, const Blocks& blocks,
+                         const StreamPlan<Exec>::Work& work, Sink* output = nullptr) {
+  const Share share = ranks.share_of(input.contents.shape.frames);
+  const StreamPlan<Exec> plan(
+      exec, stream_options(blocks, input.contents, output != nullptr ? output->contents() : Contents()));
+  Progress progress(ranks, share.count * input.contents.frame_bytes());
+  const HostStage write = [&](const HostFrames& block, std::int64_t first) {
+    output->write(output->contents().element_at(share.first + first, 0), bytes_of(block));
+  };
+  stream(
+      exec, share.count,
+      [&](const HostFrames& block, std::int64_t first) { input.read(share.first + first, bytes_of(block)); },
+      [&](const Frames& frames, const Frames& result, std::int64_t first) {
+        work(frames, result, share.first + first);
+        progress.advance(frames.frames() * input.contents.frame_bytes());
+      },
+      output != nullptr ? write : nullptr, plan);
 }
 
 }  // namespace kopix::cli

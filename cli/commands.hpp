@@ -11,13 +11,21 @@
 
 namespace kopix::cli {
 
-void print_info(const Path& path, const ReadOptions& options, bool as_json);
-void run(const Path& input, const Path& output, const ReadOptions& options, const std::vector<Step>& steps,
+/// An input as the command line gave it.
+struct Input {
+  Path path;
+  ReadOptions options;
+};
+
+// All ranks call these, and only the first prints.
+
+void print_info(const Resources& resources, const Input& input, bool as_json);
+void run(const Resources& resources, const Input& input, const Path& output, const std::vector<Step>& steps,
          bool explain);
-void print_statistics(const Path& input, const ReadOptions& options, const std::optional<Path>& mask,
+void print_statistics(const Resources& resources, const Input& input, const std::optional<Path>& mask,
                       bool as_json);
-void combine(const Path& input, const Path& output, const ReadOptions& options, const CombineOptions& how);
-void align(const Path& input, const Path& output, const ReadOptions& options, const Alignment& how,
+void combine(const Resources& resources, const Input& input, const Path& output, const CombineOptions& how);
+void align(const Resources& resources, const Input& input, const Path& output, const Alignment& how,
            const std::optional<Path>& shifts);
 
 }  // namespace kopix::cli

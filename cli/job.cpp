@@ -1,46 +1,18 @@
 #include "job.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "failure.hpp"
-#include "io/buffer.hpp"
-#include "io/formats.hpp"
-#include "io/location.hpp"
-#include "io/series.hpp"
-#include "progress.hpp"
 
 namespace kopix::cli {
 namespace {
-
-/// `options_for` may adapt the options to a file's format.
-template <class OptionsFor>
-Source open_source(const Path& name, const ReadOptions& given, const OptionsFor& options_for) {
-  const Location location = locate_input(name);
-  const auto open_as = [options_for, part = location.part](const Format& format, const Path& file) {
-    if (!part.empty() && !format.has_parts) {
-      fail<UsageError>(file, "a ", format.name, " file has no part :", part,
-                       "; only FITS and HDF5 files have parts");
-    }
-    ReadOptions options = options_for(format, file);
-    options.part = part;
-    return format.read(file, options);
-  };
-  const auto open = [open_as, given](const Path& file) { return open_as(input_format(file, given), file); };
-  const Path& first = location.files.front();
-  const Format& format = input_format(first, given);
-  return {.path = name,
-          .format = format.name,
-          .reader = location.is_pattern ? read_series(location.files, open) : open_as(format, first),
-          .files = location.files};
-}
 
 /// Follows the image's shape and type through the steps.
 class Planner {
  public:
   Planner(const Source& input, ReadOptions options)
       : m_path(input.path),
-        m_input(input.reader->contents()),
+        m_input(input.contents),
         m_image(m_input),
         m_uncropped(m_image.shape),
         m_options(std::move(options)) {}
@@ -64,7 +36,7 @@ class Planner {
 
   [[nodiscard]] Calibration open_mask(const Path& path) const {
     Calibration mask = open_calibration(path, true);
-    const std::int64_t frames = mask.source.reader->contents().shape.frames;
+    const std::int64_t frames = mask.source.contents.shape.frames;
     if (frames != 1) fail(path, "a mask is one frame, but this has ", frames);
     return mask;
   }
@@ -134,7 +106,7 @@ class Planner {
 
   void follow(const CorrectStep& /*correct*/, const Stage& stage) {
     for (const std::optional<Calibration>& calibration : {stage.dark, stage.flat}) {
-      if (calibration) m_image.type = working_type(m_image.type, calibration->source.reader->contents().type);
+      if (calibration) m_image.type = working_type(m_image.type, calibration->source.contents.type);
     }
   }
 
@@ -174,15 +146,14 @@ class Planner {
                                         if (format.name != "raw") adapted.like->shape = shape;
                                         return adapted;
                                       });
-    Shape shape = source.reader->contents().shape;
+    Shape shape = source.contents.shape;
     if (is_mask && shape.channels == 1) shape.channels = m_image.shape.channels;
-    if (is_complex(source.reader->contents().type))
+    if (is_complex(source.contents.type))
       fail(path, "a dark, flat or mask must be real, but this is complex");
     if (same_frame_size(shape, m_uncropped)) return {.source = source, .origin = m_origin};
     if (same_frame_size(shape, m_image.shape)) return {.source = source, .origin = {}};
-    fail(path, "its frames are ", frame_size(source.reader->contents().shape), ", but those of ",
-         m_path.string(), " are ", frame_size(m_uncropped),
-         m_last_reshaping.empty() ? "" : text(" after ", m_last_reshaping),
+    fail(path, "its frames are ", frame_size(source.contents.shape), ", but those of ", m_path.string(),
+         " are ", frame_size(m_uncropped), m_last_reshaping.empty() ? "" : text(" after ", m_last_reshaping),
          same_frame_size(m_uncropped, m_image.shape) ? "" : ", cropped to " + frame_size(m_image.shape),
          m_last_reshaping.empty()
              ? ""
@@ -201,41 +172,7 @@ class Planner {
   ReadOptions m_options;
 };
 
-/// A failure names the frame at fault, which reading them again one by one finds.
-void read_frames(const Source& source, std::int64_t first, std::span<std::byte> pixels) {
-  const Contents contents = source.reader->contents();
-  try {
-    source.reader->read(first, pixels);
-  } catch (const Failure& failure) {
-    if (source.first_frame + contents.shape.frames == 1) throw;
-    if (std::ssize(pixels) == contents.frame_bytes())
-      throw Failure(text(failure.what(), " (in frame ", source.first_frame + first, ')'));
-    for (std::int64_t frame = 0; frame < std::ssize(pixels) / contents.frame_bytes(); ++frame) {
-      read_frames(source, first + frame, pixels.first(contents.frame_bytes()));
-    }
-    throw;
-  }
-}
-
 }  // namespace
-
-Source open_input(const Path& path, const ReadOptions& options) {
-  Source source = open_source(path, options, [options](const Format& format, const Path& file) {
-    if (format.name != "raw" && (!options.raw_extents.empty() || options.raw_type)) {
-      fail<UsageError>(file, "--shape and --input-type are for raw files; ", format.name,
-                       " files state their own");
-    }
-    return options;
-  });
-  const Shape shape = source.reader->contents().shape;
-  const auto lacks = [&](char axis) { return options.axes.find(axis) == std::string::npos; };
-  if (!options.axes.empty() &&
-      ((lacks('n') && shape.frames > std::ssize(source.files)) || (lacks('c') && shape.channels > 1))) {
-    fail<UsageError>(path, "states its own axes, which --axes ", options.axes, " contradicts: ", shape.frames,
-                     " frames of ", frame_size(shape));
-  }
-  return source;
-}
 
 Calibration open_mask(const Path& path, const Source& input, const ReadOptions& options) {
   return Planner(input, options).open_mask(path);
@@ -246,29 +183,9 @@ Job plan_job(const Path& input, const ReadOptions& options, const std::vector<St
   Planner planner(job.input, options);
   for (const Step& step : steps) job.stages.push_back(planner.plan(step));
   // Each step treats frames alone, so those that a crop drops need never be read.
-  job.input.reader = read_some_frames(job.input.reader, planner.first_frame(), job.result().shape.frames);
+  job.input.contents.shape.frames = job.result().shape.frames;
   job.input.first_frame = planner.first_frame();
   return job;
-}
-
-void read_blocks(const Source& source, std::int64_t block,
-                 const std::function<void(std::span<std::byte>, std::int64_t, std::int64_t)>& use) {
-  const Contents contents = source.reader->contents();
-  const Buffer buffer(source.path, block * contents.frame_bytes());
-  Progress progress(contents.shape.frames * contents.frame_bytes());
-  for (std::int64_t first = 0; first < contents.shape.frames; first += block) {
-    const std::int64_t frames = std::min(block, contents.shape.frames - first);
-    const std::span<std::byte> pixels = buffer.first(frames * contents.frame_bytes());
-    read_frames(source, first, pixels);
-    use(pixels, first, frames);
-    progress.advance(std::ssize(pixels));
-  }
-}
-
-std::int64_t frames_per_block(std::int64_t frames, std::int64_t bytes_per_frame) {
-  // Large enough to hide the cost of a launch, small enough for any GPU.
-  constexpr std::int64_t block_bytes = std::int64_t{64} << 20;
-  return std::clamp<std::int64_t>(block_bytes / bytes_per_frame, 1, frames);
 }
 
 }  // namespace kopix::cli

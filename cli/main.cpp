@@ -33,6 +33,7 @@ struct Request {
   std::string input;
   std::string output;
   ReadOptions read_options;
+  std::optional<std::int64_t> memory;
   bool as_json = false;
   bool explain = false;
   std::vector<Step> steps;
@@ -56,6 +57,11 @@ void add_read_options(CLI::App& command, ReadOptions& options) {
   add_choice(command, "--input-type", options.raw_type, types, "The type of a raw input, little-endian");
 }
 
+void add_memory(CLI::App& command, Request& request) {
+  add_size(command, "--memory", request.memory,
+           "The most working memory of each process, such as 256M or 4G (default: half of what is free)");
+}
+
 void add_info(CLI::App& app, Request& request) {
   CLI::App& info = *app.add_subcommand("info", "Print a file's format, shape and type");
   info.add_option("FILE", request.input, input_help)->type_name("")->required();
@@ -72,6 +78,7 @@ void add_run(CLI::App& app, Request& request) {
   run.add_option("INPUT", request.input, input_help)->type_name("");
   run.add_option("OUTPUT", request.output, output_help)->type_name("");
   add_read_options(run, request.read_options);
+  add_memory(run, request);
   constexpr const char* explain_help = "Also print which steps were fused, and their kernels and paths";
   run.add_flag("--explain", request.explain, explain_help);
   add_steps(run, request.steps);
@@ -89,6 +96,7 @@ CLI::App& add_stack_command(CLI::App& app, const char* name, const char* summary
   CLI::App& command = *app.add_subcommand(name, summary);
   command.add_option("INPUT", request.input, input_help)->type_name("")->required();
   add_read_options(command, request.read_options);
+  add_memory(command, request);
   return command;
 }
 
@@ -135,7 +143,7 @@ void add_align(CLI::App& app, Request& request) {
   align.footer("Example:\n  kopix align clean.tif aligned.tif --shifts drift.csv");
 }
 
-void carry_out(int argc, char** argv) {
+void carry_out(const Ranks& ranks, int argc, char** argv) {
   Request request;
   CLI::App app("Correct, filter, align and combine images and stacks of frames.", "kopix");
   app.set_version_flag("--version",
@@ -150,7 +158,7 @@ void carry_out(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
-    app.exit(help_or_version);
+    if (ranks.is_first()) app.exit(help_or_version);
     return;
   } catch (const CLI::ExtrasError&) {
     // CLI11's own message lists them backwards.
@@ -160,27 +168,31 @@ void carry_out(int argc, char** argv) {
     throw UsageError(text(error.what(), " (see --help)"));
   }
 
+  const Resources resources{ranks, Budget(request.memory, ranks.on_this_machine())};
+  Input input{request.input, request.read_options};
+  input.options.cache_bytes = resources.memory.bytes() / 2;
   if (app.got_subcommand("info")) {
-    print_info(request.input, request.read_options, request.as_json);
+    print_info(resources, input, request.as_json);
   } else if (app.got_subcommand("run")) {
     if (request.output.empty())
       throw UsageError("run needs an INPUT and an OUTPUT before its steps (see --help)");
-    run(request.input, request.output, request.read_options, request.steps, request.explain);
+    run(resources, input, request.output, request.steps, request.explain);
   } else if (app.got_subcommand("stats")) {
-    print_statistics(request.input, request.read_options, request.mask, request.as_json);
+    print_statistics(resources, input, request.mask, request.as_json);
   } else if (app.got_subcommand("combine")) {
-    combine(request.input, request.output, request.read_options, request.combine);
+    combine(resources, input, request.output, request.combine);
   } else if (app.got_subcommand("align")) {
-    align(request.input, request.output, request.read_options, request.align, request.shifts);
+    align(resources, input, request.output, request.align, request.shifts);
   } else {
     throw UsageError("a command is required: info, run, stats, combine or align (see --help)");
   }
 }
 
-int report(const std::exception& error, int status) {
+int report(const Ranks& ranks, const std::exception& error, int status) {
+  if (const std::optional<int> status_of_another = ranks.fail(status)) return *status_of_another;
   std::string message = error.what();
   std::ranges::replace(message, '\n', ' ');
-  std::cerr << "kopix: " << message << '\n';
+  std::cerr << "kopix: " + message + '\n';
   return status;
 }
 
@@ -188,12 +200,17 @@ int report(const std::exception& error, int status) {
 }  // namespace kopix::cli
 
 int main(int argc, char** argv) {
+  using namespace kopix::cli;
+  const Ranks ranks(std::span(argv, argc));
   try {
-    kopix::cli::carry_out(argc, argv);
+    carry_out(ranks, argc, argv);
+    ranks.wait();
     return 0;
-  } catch (const kopix::cli::UsageError& error) {
-    return kopix::cli::report(error, kopix::cli::usage_status);
+  } catch (const AnotherRankFailed& failure) {
+    return failure.status;
+  } catch (const UsageError& error) {
+    return report(ranks, error, usage_status);
   } catch (const std::exception& error) {
-    return kopix::cli::report(error, kopix::cli::failure_status);
+    return report(ranks, error, failure_status);
   }
 }

@@ -33,11 +33,14 @@ io_sources = files(
   'io/axes.cpp',
   'io/formats.cpp',
   'io/image_file.cpp',
+  'io/in_turns.cpp',
   'io/input_file.cpp',
   'io/location.cpp',
   'io/output_file.cpp',
   'io/samples.cpp',
   'io/series.cpp',
+  'io/transposed_copy.cpp',
+  'io/work_file.cpp',
   'parse.cpp',
 )
 foreach name, format : known_formats
@@ -47,7 +50,7 @@ foreach name, format : known_formats
     io_sources += format[1]
   endif
 endforeach
-summary({'Formats': formats}, list_sep: ', ', section: 'Tool')
+summary({'Formats': formats, 'MPI': mpi.found()}, list_sep: ', ', section: 'Tool')
 
 io_dep = declare_dependency(
   include_directories: '.',
@@ -63,19 +66,26 @@ io_dep = declare_dependency(
 # Parsing arguments takes no time to run, but much to optimise.
 front_end = static_library(
   'kopix-front-end',
+  'bands.cpp',
   'commands.cpp',
   'job.cpp',
   'main.cpp',
+  'memory.cpp',
   'passes.cpp',
   'progress.cpp',
+  'ranks.cpp',
   'reports.cpp',
+  'sink.cpp',
+  'source.cpp',
   'step_table.cpp',
+  mpi.found() ? ['messenger_mpi.cpp'] : [],
+  cpp_args: mpi.found() ? ['-DKOPIX_WITH_MPI'] : [],
   include_directories: kopix_includes,
-  dependencies: [cli11, json],
+  dependencies: [cli11, json, mpi, runtime_deps],
   override_options: ['optimization=1'],
 )
 
-kokkos_sources = files('back_end.cpp', 'pipeline.cpp', 'stacks.cpp')
+kokkos_sources = files('back_end.cpp', 'calibration.cpp', 'combining.cpp', 'operations.cpp', 'pipeline.cpp', 'stacks.cpp')
 kopix_tool = executable(
   'kopix',
   use_cuda ? as_cuda.process(kokkos_sources) : kokkos_sources,

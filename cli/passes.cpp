@@ -32,11 +32,8 @@ std::string Pass::name() const {
   return names;
 }
 
-std::int64_t Pass::bytes_per_frame() const {
-  const bool has_workspace =
-      action_at<FftStep>(stages, 0) != nullptr || action_at<BandpassStep>(stages, 0) != nullptr;
-  const int complex_copies = action_at<SpectrumStep>(stages, 0) != nullptr ? 2 : int{has_workspace};
-  return result.frame_bytes() + complex_copies * result.frame_elements() * size_of(complex_type(result.type));
+bool Pass::is_view() const {
+  return !stages.empty() && is_one_of<CropStep, TurnStep>(stages[0].step.action);
 }
 
 std::vector<Pass> plan_passes(const Job& job) {

@@ -15,8 +15,8 @@ struct Pass {
 
   /// As in "correct + gaussian".
   [[nodiscard]] std::string name() const;
-  /// About how much memory the pass holds for each frame.
-  [[nodiscard]] std::int64_t bytes_per_frame() const;
+  /// Crops and turns move no pixel.
+  [[nodiscard]] bool is_view() const;
 };
 
 /// Fuses a filter with a correct before it and a convert after it, where that keeps their working type.

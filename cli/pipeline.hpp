@@ -2,13 +2,14 @@
 
 #include <string>
 
-#include "io/image_file.hpp"
 #include "job.hpp"
+#include "resources.hpp"
+#include "sink.hpp"
 
 namespace kopix::cli {
 
-/// Passes the input through the stages, a block of frames at a time. Needs a BackEnd. If asked to explain, it
+/// Passes this rank's frames through the stages, a block at a time. Needs a BackEnd. If asked to explain, it
 /// returns a line for each pass, with the kernels that it launched on the first block.
-std::string run_stages(const Job& job, Writer& output, bool explain);
+std::string run_stages(const Resources& resources, const Job& job, Sink& output, bool explain);
 
 }  // namespace kopix::cli

@@ -16,7 +16,7 @@ constexpr const char* clear_line = "\r\x1b[K";
 
 }  // namespace
 
-Progress::Progress(std::int64_t total_bytes) : m_total(total_bytes) {}
+Progress::Progress(const Ranks& ranks, std::int64_t total_bytes) : m_ranks(ranks), m_total(total_bytes) {}
 
 Progress::~Progress() {
   if (m_last_drawn != m_start) std::cerr << clear_line;
@@ -25,9 +25,10 @@ Progress::~Progress() {
 void Progress::advance(std::int64_t bytes) {
   constexpr std::chrono::milliseconds interval(200);
   constexpr int width = 30;
+  m_ranks.listen();
   m_done += bytes;
   const Clock::time_point now = Clock::now();
-  if (now - m_last_drawn < interval || isatty(STDERR_FILENO) == 0) return;
+  if (now - m_last_drawn < interval || !m_ranks.is_first() || isatty(STDERR_FILENO) == 0) return;
   m_last_drawn = now;
   const double share = static_cast<double>(m_done) / static_cast<double>(m_total);
   const double seconds = std::chrono::duration<double>(now - m_start).count();

@@ -3,12 +3,15 @@
 #include <chrono>
 #include <cstdint>
 
+#include "ranks.hpp"
+
 namespace kopix::cli {
 
 /// A bar on standard error, if that is a terminal and the work takes a while. It leaves nothing behind.
+/// Each step is also a chance to hear that another rank has failed.
 class Progress {
  public:
-  explicit Progress(std::int64_t total_bytes);
+  Progress(const Ranks& ranks, std::int64_t total_bytes);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -18,6 +21,7 @@ class Progress {
  private:
   using Clock = std::chrono::steady_clock;
 
+  const Ranks& m_ranks;
   std::int64_t m_total;
   std::int64_t m_done = 0;
   Clock::time_point m_start = Clock::now();

@@ -50,30 +50,31 @@ Row row_of(const std::string& name, const Statistics& found, const Contents& con
 
 }  // namespace
 
-std::string statistics_json(const StackStatistics& statistics, const Contents& contents) {
-  Json frames = Json::array();
-  for (const Statistics& frame : statistics.frames) frames.push_back(json_of(frame, contents));
-  return Json{{"frames", std::move(frames)}, {"total", json_of(statistics.total, contents)}}.dump() + '\n';
+void write_json(std::ostream& out, const StackStatistics& statistics, const Contents& contents) {
+  out << R"({"frames":[)";
+  for (const Statistics& frame : statistics.frames)
+    out << (&frame == statistics.frames.data() ? "" : ",") << json_of(frame, contents);
+  out << R"(],"total":)" << json_of(statistics.total, contents) << "}\n";
 }
 
-std::string statistics_table(const StackStatistics& statistics, const Contents& contents) {
-  std::vector<Row> rows{{"frame", "count", "nan", "min", "max", "sum", "mean", "std", "min at", "max at"}};
-  for (const Statistics& frame : statistics.frames)
-    rows.push_back(row_of(text(rows.size() - 1), frame, contents, false));
-  rows.push_back(row_of("total", statistics.total, contents, true));
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const Row& row : rows) {
+void write_table(std::ostream& out, const StackStatistics& statistics, const Contents& contents) {
+  const Row heading{"frame", "count", "nan", "min", "max", "sum", "mean", "std", "min at", "max at"};
+  const auto for_each_row = [&](const auto& use) {
+    use(heading);
+    for (std::size_t frame = 0; frame < statistics.frames.size(); ++frame)
+      use(row_of(text(frame), statistics.frames[frame], contents, false));
+    use(row_of("total", statistics.total, contents, true));
+  };
+  std::vector<std::size_t> widths(heading.size());
+  for_each_row([&](const Row& row) {
     for (std::size_t column = 0; column < row.size(); ++column)
       widths[column] = std::max(widths[column], row[column].size());
-  }
-  std::ostringstream table;
-  for (const Row& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      table << (column > 0 ? "  " : "") << std::setw(static_cast<int>(widths[column])) << row[column];
-    }
-    table << '\n';
-  }
-  return table.str();
+  });
+  for_each_row([&](const Row& row) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      out << (column > 0 ? "  " : "") << std::setw(static_cast<int>(widths[column])) << row[column];
+    out << '\n';
+  });
 }
 
 std::string shifts_csv(std::span<const Shift> shifts) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostream>
 #include <span>
 #include <string>
 
@@ -12,8 +13,10 @@
 
 namespace kopix::cli {
 
-std::string statistics_json(const StackStatistics& statistics, const Contents& contents);
-std::string statistics_table(const StackStatistics& statistics, const Contents& contents);
+// These go frame by frame, since the text of a long stack is far larger than its numbers.
+void write_json(std::ostream& out, const StackStatistics& statistics, const Contents& contents);
+void write_table(std::ostream& out, const StackStatistics& statistics, const Contents& contents);
+
 std::string shifts_csv(std::span<const Shift> shifts);
 
 }  // namespace kopix::cli

@@ -1,70 +1,101 @@
 #include "stacks.hpp"
 
-#include <kopix/combine.hpp>
 #include <kopix/registration.hpp>
 #include <kopix/resample.hpp>
 #include <kopix/statistics.hpp>
 
 #include "blocks.hpp"
+#include "calibration.hpp"
 
 namespace kopix::cli {
+namespace {
 
-StackStatistics statistics_of(const Source& input, const std::optional<Calibration>& mask) {
+/// A value for each frame of a block, on the device and on its way to the host.
+template <class Value>
+class PerFrame {
+ public:
+  explicit PerFrame(const Blocks& blocks) : m_values("values of the frames", blocks.frames) {}
+
+  static std::int64_t bytes(const Blocks& blocks) { return 2 * blocks.frames * std::int64_t{sizeof(Value)}; }
+
+  [[nodiscard]] auto of(const Frames& frames) const {
+    return Kokkos::subview(m_values, std::pair(std::int64_t{0}, frames.frames()));
+  }
+
+ private:
+  Kokkos::View<Value*> m_values;
+};
+
+RegistrationPlan<Exec> plan_against_first_frame(const Exec& exec, const Source& input, const Blocks& blocks,
+                                                const RegistrationOptions& options) {
+  const Image<void> reference("first frame", input.contents.type, with_frames(input.contents.shape, 1));
+  const Buffer pixels(input.path, input.contents.frame_bytes());
+  input.read(0, pixels.all());
+  upload(exec, host_view(pixels, reference.type(), reference.shape()), reference);
+  return {exec, reference, blocks.frames, options};
+}
+
+}  // namespace
+
+StackStatistics statistics_of(const Resources& resources, const Source& input,
+                              const std::optional<Calibration>& mask) {
   const Exec exec;
-  const Contents contents = input.reader->contents();
+  const Contents& contents = input.contents;
+  const Share share = resources.ranks.share_of(contents.shape.frames);
+  const Blocks blocks =
+      resources.memory.blocks(input.path, share.count, contents.frame_bytes(), [&](const Blocks& tried) {
+        const auto plan_bytes =
+            StatisticsPlan<Exec>::workspace_bytes(with_frames(contents.shape, tried.frames));
+        Footprint footprint{
+            .kept = static_cast<std::int64_t>(plan_bytes) + PerFrame<Statistics>::bytes(tried),
+            .passing = stream_bytes(tried, contents)};
+        if (mask) footprint += mask_footprint(*mask);
+        return footprint.peak();
+      });
   const Image<std::uint8_t> left_out = load_mask(exec, mask, contents.shape);
+  const StatisticsPlan<Exec> plan(exec, with_frames(contents.shape, blocks.frames));
+  const PerFrame<Statistics> found(blocks);
+  const Kokkos::View<Statistics> block_total("total of a block");
   StackStatistics all;
-  const std::int64_t block =
-      frames_per_block(contents.shape.frames, contents.frame_bytes() + 2 * std::int64_t{sizeof(Statistics)});
-  for_each_block(exec, input, block, [&](const Frames& frames, std::int64_t first) {
-    const StackStatistics found =
-        mask ? statistics(exec, masked(frames, left_out)) : statistics(exec, frames);
-    // Frame by frame, so that the total does not depend on the blocks.
-    for (const Statistics& frame : found.frames) {
-      all.frames.push_back(merge({}, frame, {.frame = first}));
-      all.total = merge(all.total, all.frames.back());
-    }
-  });
+  all.frames.reserve(resources.ranks.is_first() ? contents.shape.frames : share.count);
+  stream_share(exec, resources.ranks, input, blocks,
+               [&](const Frames& frames, const Frames& /*result*/, std::int64_t first) {
+                 if (mask) {
+                   statistics(exec, masked(frames, left_out), found.of(frames), block_total, plan);
+                 } else {
+                   statistics(exec, frames, found.of(frames), block_total, plan);
+                 }
+                 for (const Statistics& frame : detail::values_on_host(exec, found.of(frames)))
+                   all.frames.push_back(merge({}, frame, {.frame = first}));
+               });
+  resources.ranks.gather(all.frames);
+  // Frame by frame, so that the total depends on neither the blocks nor the ranks.
+  for (const Statistics& frame : all.frames) all.total = merge(all.total, frame);
   return all;
 }
 
-void combine_frames(const Source& input, const CombineOptions& options, const Contents& result,
-                    Writer& output) {
+std::vector<Shift> align_frames(const Resources& resources, const Source& input, const Alignment& options,
+                                Sink& output) {
   const Exec exec;
-  const Contents contents = input.reader->contents();
-  const Image<void> stack(input.path.string(), contents.type, contents.shape);
-  const Image<void> combined("combined frame", result.type, result.shape);
-  read_blocks(input, frames_per_block(contents.shape.frames, contents.frame_bytes()),
-              [&](std::span<std::byte> pixels, std::int64_t first, std::int64_t count) {
-                const Frames frames = stack.frame_range(first, count);
-                upload(exec, host_view(pixels, frames), frames);
-                exec.fence("kopix::cli::block");
-              });
-  combine(exec, stack, combined, options);
-  write_block(exec, combined, Buffer(input.path, result.frame_bytes()), output);
-}
-
-std::vector<Shift> align_frames(const Source& input, const Alignment& options, const Contents& result,
-                                Writer& output) {
-  const Exec exec;
-  const Contents contents = input.reader->contents();
-  const auto plan_bytes = static_cast<std::int64_t>(
-      3 * sizeof(Statistics) + 2 * sizeof(float) * contents.shape.rows * contents.shape.cols);
-  const std::int64_t block =
-      frames_per_block(contents.shape.frames, contents.frame_bytes() + result.frame_bytes() + plan_bytes);
-  const Image<void> aligned("aligned frames", result.type, with_frames(result.shape, block));
-  const Buffer on_host(input.path, block * result.frame_bytes());
-  const Kokkos::View<Shift*> shifts("shifts", contents.shape.frames);
-  std::optional<RegistrationPlan<Exec>> plan;
-  for_each_block(exec, input, block, [&](const Frames& frames, std::int64_t first) {
-    if (!plan) plan.emplace(exec, frames.frame(0), block, options.registration);
-    const auto of_block = Kokkos::subview(shifts, std::pair(first, first + frames.frames()));
-    const Frames shifted = aligned.frame_range(0, frames.frames());
-    find_shifts(exec, frames, of_block, *plan);
-    shift(exec, frames, of_block, shifted, options.shift);
-    write_block(exec, shifted, on_host, output);
-  });
-  return detail::values_on_host(exec, shifts);
+  const Contents& contents = input.contents;
+  const Blocks blocks = resources.memory.blocks(
+      input.path, resources.ranks.share_of(contents.shape.frames).count,
+      contents.frame_bytes() + output.contents().frame_bytes(), [&](const Blocks& tried) {
+        return static_cast<std::int64_t>(
+                   RegistrationPlan<Exec>::workspace_bytes(contents.shape, tried.frames)) +
+               PerFrame<Shift>::bytes(tried) + stream_bytes(tried, contents, output.contents());
+      });
+  const RegistrationPlan<Exec> plan = plan_against_first_frame(exec, input, blocks, options.registration);
+  const PerFrame<Shift> shifts(blocks);
+  std::vector<Shift> applied;
+  const auto align_block = [&](const Frames& frames, const Frames& result, std::int64_t /*first*/) {
+    find_shifts(exec, frames, shifts.of(frames), plan);
+    shift(exec, frames, shifts.of(frames), result, options.shift);
+    for (const Shift& each : detail::values_on_host(exec, shifts.of(frames))) applied.push_back(each);
+  };
+  stream_share(exec, resources.ranks, input, blocks, align_block, &output);
+  resources.ranks.gather(applied);
+  return applied;
 }
 
 }  // namespace kopix::cli

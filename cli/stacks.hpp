@@ -6,18 +6,20 @@
 #include <kopix/reduce_options.hpp>
 #include <kopix/window_options.hpp>
 
-#include "io/image_file.hpp"
 #include "job.hpp"
+#include "resources.hpp"
+#include "sink.hpp"
 
-// The work of the commands that look across frames. Each needs a BackEnd.
+// The work of the commands that look across frames. Each needs a BackEnd, and only the first rank gets all
+// that it returns.
 
 namespace kopix::cli {
 
-StackStatistics statistics_of(const Source& input, const std::optional<Calibration>& mask);
+StackStatistics statistics_of(const Resources& resources, const Source& input,
+                              const std::optional<Calibration>& mask);
 
-/// Holds the whole stack on the device.
-void combine_frames(const Source& input, const CombineOptions& options, const Contents& result,
-                    Writer& output);
+void combine_frames(const Resources& resources, const Source& input, const CombineOptions& options,
+                    Sink& output);
 
 struct Alignment {
   /// Files are far slower than rounds, so the tool takes more.
@@ -26,7 +28,7 @@ struct Alignment {
 };
 
 /// Returns the shifts applied.
-std::vector<Shift> align_frames(const Source& input, const Alignment& options, const Contents& result,
-                                Writer& output);
+std::vector<Shift> align_frames(const Resources& resources, const Source& input, const Alignment& options,
+                                Sink& output);
 
 }  // namespace kopix::cli

@@ -2,7 +2,7 @@ if not extras['examples'].allowed()
   subdir_done()
 endif
 
-examples = {'main_job': [], 'heat_preview': [], 'own_functor': [], 'fused_steps': [], 'fourier': [], 'master_frame': []}
+examples = {'main_job': [], 'heat_preview': [], 'own_functor': [], 'fused_steps': [], 'fourier': [], 'master_frame': [], 'long_stack': []}
 if have_npp
   examples += {'pitched_buffer': npp}
 endif
@@ -15,6 +15,15 @@ foreach name, needs : examples
   )
   test(name, example, suite: 'examples', env: test_environment)
 endforeach
+
+if mpi.found()
+  halo_exchange = executable(
+    'halo_exchange',
+    use_cuda ? as_cuda.process('halo_exchange.cpp') : 'halo_exchange.cpp',
+    dependencies: [kopix_dep, mpi],
+    kwargs: kokkos_target,
+  )
+endif
 
 if have_tool and libtiff.found()
   executable(

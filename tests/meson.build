@@ -33,6 +33,7 @@ test_sources = files(
   'library/spaces.cpp',
   'library/spectrum.cpp',
   'library/statistics.cpp',
+  'library/stream.cpp',
   'library/transfer.cpp',
   'library/views.cpp',
   'library/windows.cpp',
@@ -56,6 +57,7 @@ library_suites = [
   'planner',
   'views',
   'transfer',
+  'stream',
   'pointwise',
   'map',
   'relayout',
@@ -90,15 +92,39 @@ pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 test_tool = have_tool and formats.length() == known_formats.keys().length() and python.found()
 summary({'Tested': test_tool ? 'yes' : 'no: needs every format, and scripts/setup/test.txt'}, section: 'Tool')
 if test_tool
-  foreach suite : ['formats', 'fits', 'hdf5', 'series', 'steps', 'passes', 'fourier', 'stacks', 'tutorial', 'refusals', 'real_data']
+  tool_suites = [
+    'formats',
+    'fits',
+    'hdf5',
+    'series',
+    'steps',
+    'passes',
+    'fourier',
+    'stacks',
+    'memory',
+    'tutorial',
+    'refusals',
+    'real_data',
+  ]
+  tool_environment = test_environment + {'KOPIX': kopix_tool.full_path(), 'KOPIX_SANITIZERS': get_option('b_sanitize')}
+  programs = [kopix_tool]
+  # These tests give Open MPI's options to its launcher.
+  if mpi.found() and find_program('ompi_info', required: false).found()
+    tool_suites += 'ranks'
+    if extras['examples'].allowed()
+      tool_environment += {'KOPIX_HALO_EXAMPLE': halo_exchange.full_path()}
+      programs += halo_exchange
+    endif
+  endif
+  foreach suite : tool_suites
     test(
       'tool ' + suite,
       python,
       args: [pytest, files('tool/test_@0@.py'.format(suite))],
-      env: test_environment + {'KOPIX': kopix_tool.full_path()},
-      depends: kopix_tool,
+      env: tool_environment,
+      depends: programs,
       suite: 'tool',
-      timeout: 300,
+      timeout: 600,
     )
   endforeach
 endif

@@ -2,9 +2,9 @@
 
 #include "failure.hpp"
 #include "io/axes.hpp"
-#include "io/buffer.hpp"
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
+#include "io/transposed_copy.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -15,26 +15,30 @@ class ArrayReader final : public Reader {
       : m_file(path),
         m_array(fitting(array)),
         m_axes(path, array.extents, options, {}, array.fortran_order),
-        m_contents(m_axes.contents(path, array.sample)) {}
+        m_contents(m_axes.contents(path, array.sample)) {
+    m_contents.has_plain_rows &= !array.fortran_order;
+  }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }
 
   void read(std::int64_t first, std::span<std::byte> frames) override {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
-    const std::int64_t size = m_array.sample.size;
-    const std::int64_t offset = first * m_axes.frame_stride() * size;
-    if (m_array.fortran_order) {
-      // Each frame is spread over the whole file, so that is read once and kept.
-      if (m_whole_array.all().empty()) {
-        m_whole_array = Buffer(m_file.path(), m_file.size() - m_array.offset);
-        m_file.read(m_array.offset, m_whole_array.all());
-      }
-      m_axes.gather(m_whole_array.data() + offset, count, size, frames.data());
-    } else {
-      m_axes.fill(m_file.path(), count, size, frames.data(),
-                  [&](std::span<std::byte> stored) { m_file.read(m_array.offset + offset, stored); });
+    const std::int64_t frame_bytes = m_contents.frame_elements() * m_array.sample.size;
+    const bool is_interwoven = m_array.fortran_order && m_contents.shape.frames > 1;
+    if (is_interwoven && !m_frames_apart) {
+      m_frames_apart = transposed_copy(m_file, m_array.offset, m_contents.frame_elements(),
+                                       m_contents.shape.frames, m_array.sample.size);
     }
+    m_axes.fill(m_file.path(), first, count, m_array.sample.size, frames,
+                [&](std::int64_t from, std::int64_t /*count*/, std::span<std::byte> stored) {
+                  if (is_interwoven) return m_frames_apart->read(from * frame_bytes, stored);
+                  m_file.read(m_array.offset + from * frame_bytes, stored);
+                });
     decode_in_place(m_file.path(), m_array.sample, frames);
+  }
+
+  void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
+    read_samples(m_file, m_array.offset, m_array.sample, m_contents.element_at(frame, first_row), rows);
   }
 
  private:
@@ -54,20 +58,24 @@ class ArrayReader final : public Reader {
   StoredArray m_array;
   Axes m_axes;
   Contents m_contents;
-  Buffer m_whole_array;
+  std::unique_ptr<WorkFile> m_frames_apart;
 };
 
 class ArrayWriter final : public Writer {
  public:
-  ArrayWriter(const Path& path, std::string_view header) : m_file(path) {
+  ArrayWriter(const Path& path, std::string_view header) : m_file(path), m_header_bytes(std::ssize(header)) {
     m_file.write(std::as_bytes(std::span(header)));
   }
 
   void append(std::span<const std::byte> frames) override { m_file.write(frames); }
+  [[nodiscard]] std::optional<OpenArray> open_array() const override {
+    return OpenArray{m_file.unfinished(), m_header_bytes};
+  }
   void finish() override { m_file.commit(); }
 
  private:
   OutputFile m_file;
+  std::int64_t m_header_bytes;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "io/axes.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <string_view>
 
@@ -28,10 +29,11 @@ Strides strides_of(std::string_view axes, const Extents& extents, bool fortran_o
   std::int64_t stride = 1;
   for (std::size_t step = 0; step < rank; ++step) {
     const std::size_t axis = fortran_order ? step : rank - 1 - step;
+    if (axes[axis] == 'n') continue;
     strides[axis] = stride;
     stride *= extents[axis];
   }
-  return {.frame = along('n', axes, strides, stride),
+  return {.frame = stride,
           .row = along('h', axes, strides, 0),
           .col = along('w', axes, strides, 0),
           .channel = along('c', axes, strides, 1)};
@@ -88,11 +90,18 @@ Axes::Axes(const Path& path, const Extents& extents, const ReadOptions& options,
 }
 
 Contents Axes::contents(const Path& path, SampleType sample) const {
-  return {.shape = m_shape,
-          .type = element_type_for(path, sample),
-          .has_frame_axis = m_letters.starts_with('n'),
-          .has_channel_axis = m_letters.find('c') != std::string::npos,
-          .is_widened = is_widened(sample)};
+  Contents contents{.shape = m_shape,
+                    .type = element_type_for(path, sample),
+                    .has_frame_axis = m_letters.starts_with('n'),
+                    .has_channel_axis = m_letters.find('c') != std::string::npos,
+                    .is_widened = is_widened(sample),
+                    .has_plain_rows = is_in_order()};
+  if (!is_in_order()) contents.reader_bytes = contents.frame_bytes();
+  return contents;
+}
+
+bool Axes::is_in_order() const {
+  return m_strides == dense_strides(m_shape);
 }
 
 void Axes::gather(const std::byte* stored, std::int64_t count, std::int64_t size, std::byte* frames) const {
@@ -108,13 +117,17 @@ void Axes::gather(const std::byte* stored, std::int64_t count, std::int64_t size
   }
 }
 
-void Axes::fill(const Path& path, std::int64_t count, std::int64_t size, std::byte* frames,
-                const std::function<void(std::span<std::byte>)>& read) const {
-  const std::int64_t bytes = count * m_strides.frame * size;
-  if (m_strides == dense_strides(m_shape)) return read({frames, static_cast<std::size_t>(bytes)});
-  const Buffer stored(path, bytes);
-  read(stored.all());
-  gather(stored.data(), count, size, frames);
+void Axes::fill(const Path& path, std::int64_t first, std::int64_t count, std::int64_t size,
+                std::span<std::byte> frames, const Fetch& fetch) const {
+  const std::int64_t frame_bytes = m_strides.frame * size;
+  if (is_in_order()) return fetch(first, count, frames.first(count * frame_bytes));
+  const std::int64_t at_once = items_per_piece(frame_bytes, count);
+  const Buffer stored(path, at_once * frame_bytes);
+  for (std::int64_t done = 0; done < count; done += at_once) {
+    const std::int64_t some = std::min(at_once, count - done);
+    fetch(first + done, some, stored.first(some * frame_bytes));
+    gather(stored.data(), some, size, frames.data() + done * frame_bytes);
+  }
 }
 
 Extents extents_of(const Contents& contents) {

@@ -19,21 +19,23 @@ using Extents = std::vector<std::int64_t>;
 /// What the axes of a stored array mean, and how its elements come into the order of frames.
 class Axes {
  public:
-  /// `stated` is the format's own reading, if it has one. The options go before it.
+  /// `stated` is the format's own reading, if it has one. The options go before it. In Fortran order,
+  /// the frames must first be brought apart, each keeping the order of its own axes.
   Axes(const Path& path, const Extents& extents, const ReadOptions& options, std::string_view stated = {},
        bool fortran_order = false);
 
   [[nodiscard]] Contents contents(const Path& path, SampleType sample) const;
-  [[nodiscard]] std::int64_t frame_stride() const { return m_strides.frame; }
 
-  /// Puts `count` frames of `size`-byte elements in order.
-  void gather(const std::byte* stored, std::int64_t count, std::int64_t size, std::byte* frames) const;
-
-  /// For C order: lets `read` fetch `count` frames as they are stored, and puts them in order.
-  void fill(const Path& path, std::int64_t count, std::int64_t size, std::byte* frames,
-            const std::function<void(std::span<std::byte>)>& read) const;
+  /// Fetches frames as they are stored, given the number of the first and their count.
+  using Fetch = std::function<void(std::int64_t, std::int64_t, std::span<std::byte>)>;
+  /// Puts `count` frames of `size`-byte samples in order, at the front of `frames`.
+  void fill(const Path& path, std::int64_t first, std::int64_t count, std::int64_t size,
+            std::span<std::byte> frames, const Fetch& fetch) const;
 
  private:
+  [[nodiscard]] bool is_in_order() const;
+  void gather(const std::byte* stored, std::int64_t count, std::int64_t size, std::byte* frames) const;
+
   std::string m_letters;
   Shape m_shape;
   Strides m_strides;

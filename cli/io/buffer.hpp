@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -10,6 +11,13 @@
 #include "failure.hpp"
 
 namespace kopix::cli {
+
+/// How many of `count` items to handle at a time in passing: enough to make a call worth its while, and too
+/// few to matter to --memory.
+inline std::int64_t items_per_piece(std::int64_t item_bytes, std::int64_t count) {
+  constexpr std::int64_t piece_bytes = std::int64_t{4} << 20;
+  return std::max<std::int64_t>(std::min(piece_bytes / item_bytes, count), 1);
+}
 
 /// Host memory for a file's pixels. It is left unset, so a size that a damaged header made up costs nothing.
 class Buffer {

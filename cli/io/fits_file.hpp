@@ -3,6 +3,7 @@
 #include <fitsio.h>
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,9 @@ struct CloseFits {
 };
 
 using FitsHandle = std::unique_ptr<fitsfile, CloseFits>;
+
+/// For a CFITSIO that was not built to be thread-safe.
+inline std::mutex fits_turn;
 
 /// The value of CTYPE3 that marks the third axis as channels.
 inline constexpr std::string_view fits_channel_axis = "CHANNEL";

@@ -8,6 +8,7 @@
 #include "io/axes.hpp"
 #include "io/fits_file.hpp"
 #include "io/formats.hpp"
+#include "io/in_turns.hpp"
 #include "io/input_file.hpp"
 #include "parse.hpp"
 
@@ -26,6 +27,10 @@ class FitsReader final : public Reader {
     choose_sample();
     require_whole_data();
     m_contents = m_axes.contents(path, m_sample);
+    if (is_compressed()) {
+      m_contents.has_plain_rows = false;
+      m_contents.reader_bytes += unpacking_bytes();
+    }
     m_contents.cards = std::make_shared<const std::vector<std::string>>(
         merged_cards(m_inherited, descriptive_cards(file())));
   }
@@ -34,22 +39,48 @@ class FitsReader final : public Reader {
 
   void read(std::int64_t first, std::span<std::byte> frames) override {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
+    m_axes.fill(m_path, first, count, m_sample.size, frames,
+                [&](std::int64_t from, std::int64_t some, std::span<std::byte> stored) {
+                  fetch(m_contents.element_at(from, 0), some * m_contents.frame_elements(), stored);
+                });
+    decode_in_place(m_path, m_sample, frames);
+  }
+
+  void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
+    fetch(m_contents.element_at(frame, first_row), std::ssize(rows) / size_of(m_contents.type), rows);
+    decode_in_place(m_path, m_sample, rows);
+  }
+
+ private:
+  void fetch(std::int64_t first, std::int64_t count, std::span<std::byte> stored) const {
     float single_nan = std::numeric_limits<float>::quiet_NaN();
     double double_nan = std::numeric_limits<double>::quiet_NaN();
     void* const nan = m_sample.size == 4 ? static_cast<void*>(&single_nan) : &double_nan;
     const int long_type = m_sample.kind == Kind::signed_integer ? TLONGLONG : TULONGLONG;
-    m_axes.fill(m_path, count, m_sample.size, frames.data(), [&](std::span<std::byte> stored) {
-      int any_blank = 0;
-      int status = 0;
-      fits_read_img(file(), is_widened(m_sample) ? long_type : fits_data_type(m_contents.type),
-                    1 + first * m_contents.frame_elements(), count * m_contents.frame_elements(),
-                    m_has_blanks ? nan : nullptr, stored.data(), &any_blank, &status);
-      require_fits(m_path, "cannot read its pixels", status);
-    });
-    decode_in_place(m_path, m_sample, frames);
+    int any_blank = 0;
+    int status = 0;
+    fits_read_img(file(), is_widened(m_sample) ? long_type : fits_data_type(m_contents.type), 1 + first,
+                  count, m_has_blanks ? nan : nullptr, stored.data(), &any_blank, &status);
+    require_fits(m_path, "cannot read its pixels", status);
   }
 
- private:
+  [[nodiscard]] bool is_compressed() const {
+    int status = 0;
+    return fits_is_compressed_image(file(), &status) != 0;
+  }
+
+  /// CFITSIO holds a tile as it is stored, unpacked and converted.
+  [[nodiscard]] std::int64_t unpacking_bytes() const {
+    std::int64_t bytes = 3 * std::max<std::int64_t>(m_sample.size, 4);
+    for (std::size_t axis = 1; axis <= m_extents.size(); ++axis) {
+      const std::int64_t extent = m_extents[m_extents.size() - axis];
+      const std::optional<std::int64_t> tile =
+          parse_integer(value_of(text("ZTILE", axis).c_str()).value_or(""));
+      bytes *= std::clamp<std::int64_t>(tile.value_or(axis == 1 ? extent : 1), 1, extent);
+    }
+    return bytes;
+  }
+
   /// This call takes no URL or filter, and an absolute name is never a ~ or standard input.
   static FitsHandle opened(const Path& path) {
     fitsfile* file = nullptr;
@@ -133,7 +164,7 @@ class FitsReader final : public Reader {
     int status = 0;
     fits_get_img_type(file(), &stored, &status);
     fits_get_img_equivtype(file(), &scaled, &status);
-    const bool compressed = fits_is_compressed_image(file(), &status) != 0;
+    const bool compressed = is_compressed();
     require_fits(m_path, "cannot read its FITS header", status);
     // Looking for blanks in plain floats would turn infinities into NaN.
     std::string scales = "ZSCALE";
@@ -180,7 +211,8 @@ class FitsReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> read_fits(const Path& path, const ReadOptions& options) {
-  return std::make_unique<FitsReader>(path, options);
+  const auto open = [&] { return std::make_unique<FitsReader>(path, options); };
+  return fits_is_reentrant() != 0 ? open() : read_in_turns(fits_turn, open);
 }
 
 }  // namespace kopix::cli

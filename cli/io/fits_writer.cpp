@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -6,6 +7,7 @@
 #include "io/buffer.hpp"
 #include "io/fits_file.hpp"
 #include "io/formats.hpp"
+#include "io/in_turns.hpp"
 #include "io/output_file.hpp"
 
 namespace kopix::cli {
@@ -51,19 +53,19 @@ class FitsWriter final : public Writer {
     const std::int64_t channels = m_contents.shape.channels;
     const std::int64_t pixels = m_contents.frame_elements() / channels;
     // CFITSIO swaps bytes in what it is given, so it gets a copy.
-    const Buffer plane(m_output.path(), pixels * size);
+    const std::int64_t at_once = items_per_piece(size, pixels);
+    const Buffer piece(m_output.path(), at_once * size);
     for (; !frames.empty(); frames = frames.subspan(m_contents.frame_bytes())) {
       for (std::int64_t channel = 0; channel < channels; ++channel) {
-        const std::int64_t run = channels == 1 ? pixels : 1;
-        for (std::int64_t pixel = 0; pixel < pixels; pixel += run) {
-          std::memcpy(plane.data() + pixel * size, frames.data() + (pixel * channels + channel) * size,
-                      run * size);
+        for (std::int64_t first = 0; first < pixels; first += at_once) {
+          const std::int64_t count = std::min(at_once, pixels - first);
+          const std::int64_t run = channels == 1 ? count : 1;
+          for (std::int64_t pixel = 0; pixel < count; pixel += run) {
+            std::memcpy(piece.data() + pixel * size,
+                        frames.data() + ((first + pixel) * channels + channel) * size, run * size);
+          }
+          write_elements(piece.data(), count);
         }
-        int status = 0;
-        errno = 0;
-        require(fits_write_img(m_file.get(), fits_data_type(m_contents.type), 1 + m_written, pixels,
-                               plane.data(), &status));
-        m_written += pixels;
       }
     }
   }
@@ -76,6 +78,14 @@ class FitsWriter final : public Writer {
   }
 
  private:
+  void write_elements(std::byte* elements, std::int64_t count) {
+    int status = 0;
+    errno = 0;
+    require(fits_write_img(m_file.get(), fits_data_type(m_contents.type), 1 + m_written, count, elements,
+                           &status));
+    m_written += count;
+  }
+
   void require(int status) const {
     if (status != 0 && errno != 0) m_output.fail_with_errno();
     require_fits(m_output.path(), "cannot write it", status);
@@ -91,7 +101,9 @@ class FitsWriter final : public Writer {
 
 std::unique_ptr<Writer> write_fits(const Path& path, const Contents& contents) {
   require_real(path, "FITS", contents);
-  return std::make_unique<FitsWriter>(path, contents);
+  auto writer = std::make_unique<FitsWriter>(path, contents);
+  if (fits_is_reentrant() != 0) return writer;
+  return write_in_turns(fits_turn, std::move(writer));
 }
 
 }  // namespace kopix::cli

@@ -39,6 +39,7 @@ const std::vector<Format>& formats() {
           .name = "npy",
           .extensions = {".npy"},
           .signatures = {"\x93NUMPY"},
+          .is_array = true,
 #ifdef KOPIX_WITH_NPY
           .read = read_npy,
           .write = write_npy,
@@ -68,6 +69,7 @@ const std::vector<Format>& formats() {
           .name = "raw",
           .extensions = {".raw", ".bin"},
           .signatures = {},
+          .is_array = true,
 #ifdef KOPIX_WITH_RAW
           .read = read_raw,
           .write = write_raw,

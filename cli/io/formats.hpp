@@ -16,6 +16,8 @@ struct Format {
   std::vector<std::string_view> signatures;
   /// Whether a name may go on with a colon and a part of the file.
   bool has_parts = false;
+  /// Whether its writer has an open array.
+  bool is_array = false;
   /// Null if the format was left out of this build.
   std::unique_ptr<Reader> (*read)(const Path&, const ReadOptions&) = nullptr;
   std::unique_ptr<Writer> (*write)(const Path&, const Contents&) = nullptr;

@@ -7,7 +7,7 @@
 
 namespace kopix::cli {
 
-void start_hdf5() {
+void silence_hdf5() {
   // After a failed close, the library's own clean-up may crash.
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
@@ -27,7 +27,7 @@ void require_hdf5(const Path& path, std::string_view doing, bool succeeded) {
 }
 
 Hdf5Id open_hdf5(const Path& path) {
-  start_hdf5();
+  silence_hdf5();
   return Hdf5Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
 }
 
@@ -74,18 +74,21 @@ Hdf5Id memory_type(SampleType sample, const std::string& real, const std::string
   return integer;
 }
 
-std::pair<Hdf5Id, Hdf5Id> select_frames(const Hdf5Id& dataset, const Extents& extents, bool has_frame_axis,
-                                        std::int64_t first, std::int64_t count) {
-  std::vector<hsize_t> starts(extents.size());
-  std::vector<hsize_t> counts(extents.begin(), extents.end());
+Slab frames_of(const Extents& extents, bool has_frame_axis, std::int64_t first, std::int64_t count) {
+  Slab slab{std::vector<hsize_t>(extents.size()), {extents.begin(), extents.end()}};
   if (has_frame_axis) {
-    starts[0] = first;
-    counts[0] = count;
+    slab.starts[0] = first;
+    slab.counts[0] = count;
   }
+  return slab;
+}
+
+std::pair<Hdf5Id, Hdf5Id> select_slab(const Hdf5Id& dataset, const Slab& slab) {
   Hdf5Id in_file(H5Dget_space(dataset.get()));
-  H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr);
+  H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, slab.starts.data(), nullptr, slab.counts.data(),
+                      nullptr);
   return {std::move(in_file),
-          Hdf5Id(H5Screate_simple(static_cast<int>(counts.size()), counts.data(), nullptr))};
+          Hdf5Id(H5Screate_simple(static_cast<int>(slab.counts.size()), slab.counts.data(), nullptr))};
 }
 
 }  // namespace kopix::cli

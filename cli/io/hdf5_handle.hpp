@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,8 +34,11 @@ class Hdf5Id {
   hid_t m_id;
 };
 
-/// Keeps the library from printing its errors.
-void start_hdf5();
+/// Keeps the library from printing this thread's errors.
+void silence_hdf5();
+
+/// Most builds of the library are not thread-safe.
+inline std::mutex hdf5_turn;
 
 /// Throws "path: doing: the library's innermost reason" unless the last call succeeded.
 void require_hdf5(const Path& path, std::string_view doing, bool succeeded);
@@ -49,9 +53,15 @@ std::vector<std::string> datasets_in(const Hdf5Id& file, bool (*wanted)(hid_t da
 /// A sample in memory. A complex one has two members with these names.
 Hdf5Id memory_type(SampleType sample, const std::string& real = "r", const std::string& imag = "i");
 
-/// Selects `count` frames of a dataset, or all of one without a frame axis. Gives its space, and one for
-/// memory.
-std::pair<Hdf5Id, Hdf5Id> select_frames(const Hdf5Id& dataset, const Extents& extents, bool has_frame_axis,
-                                        std::int64_t first, std::int64_t count);
+struct Slab {
+  std::vector<hsize_t> starts;
+  std::vector<hsize_t> counts;
+};
+
+/// `count` frames of a dataset, or all of one without a frame axis.
+Slab frames_of(const Extents& extents, bool has_frame_axis, std::int64_t first, std::int64_t count);
+
+/// Gives the dataset's space with the slab selected, and a space for it in memory.
+std::pair<Hdf5Id, Hdf5Id> select_slab(const Hdf5Id& dataset, const Slab& slab);
 
 }  // namespace kopix::cli

@@ -9,6 +9,7 @@
 #include "failure.hpp"
 #include "io/formats.hpp"
 #include "io/hdf5_handle.hpp"
+#include "io/in_turns.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -81,25 +82,41 @@ class Hdf5Reader final : public Reader {
                  : memory_type(m_sample);
     const Hdf5Id creation(H5Dget_create_plist(m_dataset.get()));
     require_filters(creation);
-    if (H5Pget_layout(creation.get()) == H5D_VIRTUAL) require_sources(creation);
-    if (H5Pget_layout(creation.get()) == H5D_CHUNKED) cache_deep_chunks(creation);
+    const H5D_layout_t layout = H5Pget_layout(creation.get());
+    if (layout == H5D_VIRTUAL) require_sources(creation);
+    if (layout == H5D_CHUNKED) allow_for_chunks(creation, options.cache_bytes);
+    m_contents.has_plain_rows &= layout != H5D_VIRTUAL && H5Pget_nfilters(creation.get()) == 0;
   }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }
 
   void read(std::int64_t first, std::span<std::byte> frames) override {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
-    m_axes.fill(m_path, count, m_sample.size, frames.data(), [&](std::span<std::byte> stored) {
-      const auto [in_file, in_memory] =
-          select_frames(m_dataset, m_extents, m_contents.has_frame_axis, first, count);
-      require_hdf5(m_path, "cannot read " + m_name,
-                   H5Dread(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
-                           stored.data()) >= 0);
-    });
+    m_axes.fill(m_path, first, count, m_sample.size, frames,
+                [&](std::int64_t from, std::int64_t some, std::span<std::byte> stored) {
+                  fetch(frames_of(m_extents, m_contents.has_frame_axis, from, some), stored);
+                });
     decode_in_place(m_path, m_sample, frames);
   }
 
+  void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
+    Slab slab = frames_of(m_extents, m_contents.has_frame_axis, frame, 1);
+    const std::size_t row_axis = m_contents.has_frame_axis ? 1 : 0;
+    slab.starts[row_axis] = first_row;
+    slab.counts[row_axis] = std::ssize(rows) / (m_contents.row_elements() * size_of(m_contents.type));
+    fetch(slab, rows);
+    decode_in_place(m_path, m_sample, rows);
+  }
+
  private:
+  void fetch(const Slab& slab, std::span<std::byte> stored) const {
+    silence_hdf5();
+    const auto [in_file, in_memory] = select_slab(m_dataset, slab);
+    require_hdf5(m_path, "cannot read " + m_name,
+                 H5Dread(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
+                         stored.data()) >= 0);
+  }
+
   static Hdf5Id opened(const Path& path) {
     Hdf5Id file = open_hdf5(path);
     require_hdf5(path, "cannot open it as HDF5", file.valid());
@@ -169,20 +186,28 @@ class Hdf5Reader final : public Reader {
     }
   }
 
-  /// A chunk that spans several blocks of frames would otherwise be unpacked for each.
-  void cache_deep_chunks(const Hdf5Id& creation) {
-    constexpr std::int64_t most_bytes = std::int64_t{256} << 20;
+  /// A chunk that spans several blocks of frames is unpacked for each, unless a whole layer stays in the
+  /// cache.
+  void allow_for_chunks(const Hdf5Id& creation, std::int64_t cache_bytes) {
     constexpr std::size_t slots = 65'521;
     std::array<hsize_t, H5S_MAX_RANK> chunk{};
     H5Pget_chunk(creation.get(), chunk.size(), chunk.data());
-    if (!m_contents.has_frame_axis || chunk[0] <= 1) return;
-    std::int64_t bytes = m_sample.size * static_cast<std::int64_t>(chunk[0]);
-    for (std::size_t axis = 1; axis < m_extents.size() && bytes <= most_bytes; ++axis) {
-      bytes *=
-          std::min(most_bytes, detail::round_up(m_extents[axis], static_cast<std::int64_t>(chunk[axis])));
+    std::int64_t chunk_bytes = m_sample.size;
+    // In f64, since a chunk may be far larger than its dataset.
+    auto layer_bytes = static_cast<double>(m_sample.size);
+    for (std::size_t axis = 0; axis < m_extents.size(); ++axis) {
+      const auto length = static_cast<std::int64_t>(chunk[axis]);
+      chunk_bytes *= length;
+      layer_bytes *= static_cast<double>(axis == 0 ? length : detail::round_up(m_extents[axis], length));
     }
+    // Each filter makes a chunk of the last one's.
+    if (H5Pget_nfilters(creation.get()) > 0) m_contents.reader_bytes += 3 * chunk_bytes;
+    if (!m_contents.has_frame_axis || chunk[0] <= 1) return;
+    m_contents.has_plain_rows = false;
+    if (layer_bytes > static_cast<double>(cache_bytes)) return;
+    m_contents.reader_bytes += static_cast<std::int64_t>(layer_bytes);
     const Hdf5Id access(H5Pcreate(H5P_DATASET_ACCESS));
-    H5Pset_chunk_cache(access.get(), slots, std::min(bytes, most_bytes), 1);
+    H5Pset_chunk_cache(access.get(), slots, static_cast<std::size_t>(layer_bytes), 1);
     // While a dataset is open, it keeps its first cache.
     (void)m_dataset.close();
     m_dataset = open_dataset(access.get());
@@ -202,7 +227,7 @@ class Hdf5Reader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> read_hdf5(const Path& path, const ReadOptions& options) {
-  return std::make_unique<Hdf5Reader>(path, options);
+  return read_in_turns(hdf5_turn, [&] { return std::make_unique<Hdf5Reader>(path, options); });
 }
 
 }  // namespace kopix::cli

@@ -3,6 +3,7 @@
 #include "failure.hpp"
 #include "io/formats.hpp"
 #include "io/hdf5_handle.hpp"
+#include "io/in_turns.hpp"
 #include "io/output_file.hpp"
 
 namespace kopix::cli {
@@ -31,8 +32,9 @@ class Hdf5Writer final : public Writer {
 
   void append(std::span<const std::byte> frames) override {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
+    silence_hdf5();
     const auto [in_file, in_memory] =
-        select_frames(m_dataset, m_extents, m_contents.has_frame_axis, m_written, count);
+        select_slab(m_dataset, frames_of(m_extents, m_contents.has_frame_axis, m_written, count));
     errno = 0;
     require(H5Dwrite(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
                      frames.data()) >= 0);
@@ -63,7 +65,7 @@ class Hdf5Writer final : public Writer {
 }  // namespace
 
 std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents) {
-  start_hdf5();
+  silence_hdf5();
   const Path name = (Path("/") / (contents.dataset.empty() ? "data" : contents.dataset)).lexically_normal();
   // An HDF5 file is often a whole experiment, and its name with a dataset looks like a request to add one.
   if (const Hdf5Id old = is_regular_file(path) ? open_hdf5(path) : Hdf5Id(); old.valid()) {
@@ -73,7 +75,7 @@ std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents) {
              "; choose another name, or remove it first");
     }
   }
-  return std::make_unique<Hdf5Writer>(path, name, contents);
+  return write_in_turns(hdf5_turn, std::make_unique<Hdf5Writer>(path, name, contents));
 }
 
 }  // namespace kopix::cli

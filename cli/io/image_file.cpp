@@ -1,8 +1,14 @@
 #include "io/image_file.hpp"
 
+#include <stdexcept>
+
 #include "failure.hpp"
 
 namespace kopix::cli {
+
+void Reader::read_rows(std::int64_t /*frame*/, std::int64_t /*first_row*/, std::span<std::byte> /*rows*/) {
+  throw std::logic_error("this file is read in whole frames");
+}
 
 bool same_frame_size(const Shape& one, const Shape& other) {
   return one.rows == other.rows && one.cols == other.cols && one.channels == other.channels;

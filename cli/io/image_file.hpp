@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -33,9 +34,22 @@ struct Contents {
   bool pixels_moved = false;
   /// The name for an HDF5 output's dataset, if one was given.
   std::string dataset = {};
+  /// Whether Reader::read_rows works, at the cost of those rows alone.
+  bool has_plain_rows = false;
+  /// The most memory that its reader takes beside the frames that it fills.
+  std::int64_t reader_bytes = 0;
 
-  [[nodiscard]] std::int64_t frame_elements() const { return shape.rows * shape.cols * shape.channels; }
+  [[nodiscard]] std::int64_t row_elements() const { return shape.cols * shape.channels; }
+  [[nodiscard]] std::int64_t frame_elements() const { return shape.rows * row_elements(); }
   [[nodiscard]] std::int64_t frame_bytes() const { return frame_elements() * size_of(type); }
+  [[nodiscard]] std::int64_t element_at(std::int64_t frame, std::int64_t row) const {
+    return (frame * shape.rows + row) * row_elements();
+  }
+  /// For a stack whose pages or files are stored in different ways.
+  void allow_for(const Contents& part) {
+    has_plain_rows &= part.has_plain_rows;
+    reader_bytes = std::max(reader_bytes, part.reader_bytes);
+  }
 };
 
 /// What a file may not say about itself.
@@ -48,6 +62,8 @@ struct ReadOptions {
   std::optional<Contents> like;
   /// An HDF5 dataset or a FITS extension.
   std::string part;
+  /// What a reader may spend so as not to unpack anything twice.
+  std::int64_t cache_bytes = 0;
 };
 
 class Reader {
@@ -60,6 +76,15 @@ class Reader {
   [[nodiscard]] virtual Contents contents() const = 0;
   /// Fills `frames` with as many frames as it holds, from number `first`.
   virtual void read(std::int64_t first, std::span<std::byte> frames) = 0;
+  /// Fills `rows` from one frame. Only for contents that have plain rows.
+  virtual void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows);
+};
+
+/// An unfinished file that holds the frames as they are, from `offset` on, so that any process can fill any
+/// part.
+struct OpenArray {
+  Path file;
+  std::int64_t offset = 0;
 };
 
 /// The file appears at finish(); a writer destroyed before that leaves nothing behind.
@@ -71,6 +96,8 @@ class Writer {
   virtual ~Writer() = default;
 
   virtual void append(std::span<const std::byte> frames) = 0;
+  /// What may be filled in place of appending, if the format allows it.
+  [[nodiscard]] virtual std::optional<OpenArray> open_array() const { return std::nullopt; }
   virtual void finish() = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -18,10 +19,11 @@
 namespace kopix::cli {
 namespace {
 
-std::array<std::atomic<const char*>, 2> unfinished_files{};
+std::array<std::atomic<const char*>, 3> unfinished_files{};
 
 std::atomic<const char*>& free_slot() {
-  return unfinished_files[unfinished_files[0] == nullptr ? 0 : 1];
+  const auto is_free = [](const std::atomic<const char*>& slot) { return slot.load() == nullptr; };
+  return unfinished_files.at(std::ranges::find_if(unfinished_files, is_free) - unfinished_files.begin());
 }
 
 extern "C" void remove_unfinished_file(int signal_number) {
@@ -91,7 +93,7 @@ void OutputFile::write(std::span<const std::byte> bytes) const {
 std::filesystem::path OutputFile::hand_over() {
   close(std::exchange(m_descriptor, -1));
   if (unlink(m_unfinished.c_str()) != 0) fail_with_errno();
-  return std::filesystem::absolute(m_unfinished);
+  return unfinished();
 }
 
 void OutputFile::commit() {

@@ -9,7 +9,7 @@
 namespace kopix::cli {
 
 /// A file that appears whole or not at all: it is written beside its target, and renamed by commit().
-/// An interrupt removes the unfinished file too. Two may exist at a time.
+/// An interrupt removes the unfinished file too. Three may exist at a time.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -18,6 +18,7 @@ class OutputFile {
   ~OutputFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return m_path; }
+  [[nodiscard]] std::filesystem::path unfinished() const { return std::filesystem::absolute(m_unfinished); }
   [[nodiscard]] int descriptor() const { return m_descriptor; }
 
   void write(std::span<const std::byte> bytes) const;

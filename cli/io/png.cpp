@@ -63,6 +63,7 @@ class PngReader final : public Reader {
     decode(codec);
     if (png_get_color_type(codec.png(), codec.info()) == PNG_COLOR_TYPE_PALETTE) expand_palette(codec);
     m_contents.has_channel_axis = m_contents.shape.channels > 1;
+    m_contents.reader_bytes = m_contents.frame_bytes();
   }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }

@@ -81,4 +81,11 @@ void decode_in_place(const std::filesystem::path& file, SampleType stored, std::
   if (stored.kind == Kind::unsigned_integer && stored.size == 8) widen<std::uint64_t, double>(file, elements);
 }
 
+void read_samples(const InputFile& file, std::int64_t offset, SampleType stored, std::int64_t first,
+                  std::span<std::byte> elements) {
+  const std::int64_t count = std::ssize(elements) / size_of(element_type_for(file.path(), stored));
+  file.read(offset + first * stored.size, elements.first(count * stored.size));
+  decode_in_place(file.path(), stored, elements);
+}
+
 }  // namespace kopix::cli

@@ -7,6 +7,8 @@
 
 #include <kopix/element_type.hpp>
 
+#include "io/input_file.hpp"
+
 namespace kopix::cli {
 
 /// A sample as a file stores it.
@@ -29,5 +31,9 @@ ElementType element_type_for(const std::filesystem::path& file, SampleType store
 /// Turns the stored samples at the front of `elements` into elements that fill it.
 /// Throws if a 64-bit integer would be rounded.
 void decode_in_place(const std::filesystem::path& file, SampleType stored, std::span<std::byte> elements);
+
+/// Fills `elements` from number `first` of the samples that start at `offset`.
+void read_samples(const InputFile& file, std::int64_t offset, SampleType stored, std::int64_t first,
+                  std::span<std::byte> elements);
 
 }  // namespace kopix::cli

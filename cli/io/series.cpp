@@ -20,25 +20,38 @@ class Series final : public Reader {
       m_ends.push_back(m_ends.back() + switch_to(index));
     m_contents.shape.frames = m_ends.back();
     m_contents.has_frame_axis = true;
+    // The next file opens before the last one closes.
+    m_contents.reader_bytes *= 2;
   }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }
 
   void read(std::int64_t first, std::span<std::byte> frames) override {
     while (!frames.empty()) {
-      const auto index = static_cast<std::size_t>(std::ranges::upper_bound(m_ends, first) - m_ends.begin());
-      const std::int64_t start = index == 0 ? 0 : m_ends[index - 1];
-      if (index != m_current && switch_to(index) != m_ends[index] - start)
-        fail(m_files[index], "it changed during the run");
+      const std::int64_t start = turn_to(first);
       const std::int64_t count =
-          std::min(m_ends[index] - first, std::ssize(frames) / m_contents.frame_bytes());
+          std::min(m_ends[m_current] - first, std::ssize(frames) / m_contents.frame_bytes());
       m_reader->read(first - start, frames.first(count * m_contents.frame_bytes()));
       frames = frames.subspan(count * m_contents.frame_bytes());
       first += count;
     }
   }
 
+  void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
+    const std::int64_t start = turn_to(frame);
+    m_reader->read_rows(frame - start, first_row, rows);
+  }
+
  private:
+  /// Opens the file that holds a frame, and returns the number of that file's first.
+  std::int64_t turn_to(std::int64_t frame) {
+    const auto index = static_cast<std::size_t>(std::ranges::upper_bound(m_ends, frame) - m_ends.begin());
+    const std::int64_t start = index == 0 ? 0 : m_ends[index - 1];
+    if (index != m_current && switch_to(index) != m_ends[index] - start)
+      fail(m_files[index], "it changed during the run");
+    return start;
+  }
+
   /// Returns the file's frames.
   std::int64_t switch_to(std::size_t index) {
     std::unique_ptr<Reader> reader = m_open(m_files[index]);
@@ -47,6 +60,7 @@ class Series final : public Reader {
       fail(m_files[index], "its frames are ", frame_size(found.shape), " of ", found.type, ", but those of ",
            m_files.front().string(), " are ", frame_size(m_contents.shape), " of ", m_contents.type);
     }
+    m_contents.allow_for(found);
     m_reader = std::move(reader);
     m_current = index;
     return found.shape.frames;
@@ -61,36 +75,11 @@ class Series final : public Reader {
   std::vector<std::int64_t> m_ends;
 };
 
-class SomeFrames final : public Reader {
- public:
-  SomeFrames(std::shared_ptr<Reader> whole, std::int64_t first, std::int64_t count)
-      : m_whole(std::move(whole)), m_first(first), m_count(count) {}
-
-  [[nodiscard]] Contents contents() const override {
-    Contents part = m_whole->contents();
-    part.shape.frames = m_count;
-    return part;
-  }
-  void read(std::int64_t first, std::span<std::byte> frames) override {
-    m_whole->read(m_first + first, frames);
-  }
-
- private:
-  std::shared_ptr<Reader> m_whole;
-  std::int64_t m_first;
-  std::int64_t m_count;
-};
-
 }  // namespace
 
 std::shared_ptr<Reader> read_series(std::vector<Path> files,
                                     std::function<std::unique_ptr<Reader>(const Path&)> open) {
   return std::make_shared<Series>(std::move(files), std::move(open));
-}
-
-std::shared_ptr<Reader> read_some_frames(std::shared_ptr<Reader> whole, std::int64_t first,
-                                         std::int64_t count) {
-  return std::make_shared<SomeFrames>(std::move(whole), first, count);
 }
 
 }  // namespace kopix::cli

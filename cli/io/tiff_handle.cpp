@@ -10,7 +10,8 @@ namespace kopix::cli {
 namespace {
 
 std::string& complaint() {
-  static std::string first;
+  // One thread may read while another writes.
+  thread_local std::string first;
   return first;
 }
 

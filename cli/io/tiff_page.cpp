@@ -56,6 +56,11 @@ TiffPage::TiffPage(TIFF* tiff, const InputFile& file)
   read_tiling();
   check_tiles();
   m_contents.has_channel_axis = shape.channels > 1;
+  m_contents.has_plain_rows =
+      is_plain() && tiff_tag<std::uint16_t>(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+  // libtiff holds a tile as it is stored, and read() holds it decoded.
+  m_contents.reader_bytes =
+      2 * m_tile_rows * m_tile_row_bytes + (m_palette.empty() ? 0 : m_contents.frame_bytes());
 }
 
 void TiffPage::read_sample_type() {

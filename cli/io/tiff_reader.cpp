@@ -33,18 +33,18 @@ class TiffReader final : public Reader {
   void read(std::int64_t first, std::span<std::byte> frames) override {
     const std::int64_t frame_bytes = m_contents.frame_bytes();
     const std::int64_t count = std::ssize(frames) / frame_bytes;
-    if (m_run) {
-      const std::int64_t stored_frame = m_contents.frame_elements() * m_run->sample.size;
-      m_file.read(m_run->offset + first * stored_frame, frames.first(count * stored_frame));
-      decode_in_place(m_file.path(), m_run->sample, frames);
-      return;
-    }
+    if (m_run) return read_rows(first, 0, frames);
     for (std::int64_t frame = 0; frame < count; ++frame) {
       const TiffPage page = page_of(first + frame);
       if (page.contents().frame_bytes() != frame_bytes)
         fail(m_file.path(), "changed while it was being read");
       page.read(frames.subspan(frame * frame_bytes, frame_bytes));
     }
+  }
+
+  void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
+    const Run run = m_run ? *m_run : run_of(page_of(frame));
+    read_samples(m_file, run.offset, run.sample, m_contents.element_at(m_run ? frame : 0, first_row), rows);
   }
 
  private:
@@ -88,6 +88,7 @@ class TiffReader final : public Reader {
   void add_page() {
     const Contents page = TiffPage(m_tiff.get(), m_file).contents();
     if (m_pages.empty()) m_contents = page;
+    m_contents.allow_for(page);
     if (page.shape != m_contents.shape || page.type != m_contents.type) {
       fail(m_file.path(), "its pages differ in size or type, so they form no stack: page 1 is ",
            frame_size(m_contents.shape), " of ", m_contents.type, ", page ", m_pages.size() + 1, " is ",
@@ -125,13 +126,18 @@ class TiffReader final : public Reader {
       fail(m_file.path(), "its ImageJ or MetaMorph tags claim ", frames, " frames, but it has ",
            m_pages.size(), " readable pages");
     }
-    const std::uint64_t offset = TIFFGetStrileOffset(m_tiff.get(), 0);
+    m_run = run_of(page);
+    m_file.require(
+        m_run->offset,
+        checked_bytes(m_file.path(), std::array{frames, m_contents.frame_elements()}, m_run->sample.size));
+    m_contents.shape.frames = frames;
+  }
+
+  /// Of the current page, which is plain.
+  [[nodiscard]] Run run_of(const TiffPage& page) const {
     SampleType sample = page.sample();
     sample.big_endian = TIFFIsBigEndian(m_tiff.get()) != 0;
-    m_file.require(
-        offset, checked_bytes(m_file.path(), std::array{frames, m_contents.frame_elements()}, sample.size));
-    m_run = Run{.offset = static_cast<std::int64_t>(offset), .sample = sample};
-    m_contents.shape.frames = frames;
+    return {.offset = static_cast<std::int64_t>(TIFFGetStrileOffset(m_tiff.get(), 0)), .sample = sample};
   }
 
   [[nodiscard]] TiffPage page_of(std::int64_t frame) const {

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace kopix::cli {
+
+/// What Ranks needs of MPI, which ends the whole job if one of these fails.
+class Messenger {
+ public:
+  Messenger() = default;
+  Messenger(const Messenger&) = delete;
+  Messenger& operator=(const Messenger&) = delete;
+  virtual ~Messenger() = default;
+
+  [[nodiscard]] virtual int rank() const = 0;
+  [[nodiscard]] virtual int count() const = 0;
+  [[nodiscard]] virtual int on_this_machine() const = 0;
+
+  /// Replaces each value with its least over all ranks.
+  virtual void take_least(std::span<std::int64_t> values) const = 0;
+  /// From the first rank.
+  virtual void broadcast(std::span<std::byte> bytes) const = 0;
+  virtual void send_to_first(std::span<const std::byte> bytes) const = 0;
+  virtual void receive_from(int rank, std::span<std::byte> bytes) const = 0;
+};
+
+/// Null unless a launcher started several ranks, since MPI takes a while to start.
+std::unique_ptr<Messenger> start_mpi();
+
+}  // namespace kopix::cli

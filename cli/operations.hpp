@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "blocks.hpp"
+#include "passes.hpp"
+
+namespace kopix::cli {
+
+/// Runs a pass on a block of frames, and returns the result: `room`, or a view of the frames.
+using Operation = std::function<Frames(const Frames& frames, const Frames& room)>;
+
+/// Allocates the pass's workspace for blocks of up to `block` frames, and reads its darks, flats and masks.
+Operation make_operation(const Exec& exec, const Pass& pass, std::int64_t block);
+
+/// The memory that such an operation takes, without its room.
+Footprint footprint_of(const Pass& pass, std::int64_t block);
+
+}  // namespace kopix::cli

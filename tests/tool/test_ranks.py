@@ -1,0 +1,179 @@
+"""Under mpirun, on this machine's loopback alone."""
+
+import os
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+LAUNCHER = ["mpirun", "--oversubscribe", "--bind-to", "none", "--host", "localhost"]
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,tcp",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_odls_base_sigkill_timeout": "1",
+    "OMP_NUM_THREADS": "1",
+    # Open MPI keeps memory to the end.
+    "LSAN_OPTIONS": "detect_leaks=0",
+}
+
+
+def start(ranks, *command):
+    return subprocess.Popen(
+        [*LAUNCHER, "-n", str(ranks), *command],
+        env=os.environ | ENVIRONMENT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(job):
+    try:
+        printed, complaints = job.communicate(timeout=100)
+    finally:
+        job.terminate()
+    return job.returncode, printed, [line for line in complaints.splitlines() if line.startswith("kopix")]
+
+
+def mpirun(ranks, *command):
+    """The status, the output, and the tool's own messages."""
+    return finish(start(ranks, *command))
+
+
+def files():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+def equals_one_process(kopix, ranks, command):
+    inputs = files()
+    printed = kopix.succeeds(*command.split())
+    expected = files()
+    for name in expected.keys() - inputs.keys():
+        Path(name).unlink()
+    assert mpirun(ranks, kopix.program, *command.split()) == (0, printed, [])
+    assert files() == expected
+
+
+@pytest.mark.parametrize(
+    ("ranks", "shape"), [(1, (7, 20, 33)), (2, (37, 41, 33)), (3, (19, 20, 33)), (3, (2, 2, 33))]
+)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run in.npy out.raw",
+        "run in.npy out.npy --memory 30K --explain correct --dark in.npy gaussian --sigma 1 transpose",
+        "run in.npy out.tif crop --frames 1: median --size 3",
+        "stats in.npy",
+        "stats in.npy --json --memory 1",
+        "combine in.npy out.npy --method sum",
+        "combine in.npy out.tif --method median --memory 9K",
+        "combine in.npy out.npy --method sigma-clip",
+        "align in.npy out.tif --shifts shifts.csv",
+    ],
+)
+def test_the_result_equals_one_process(kopix, pixels, ranks, shape, command):
+    np.save("in.npy", pixels(shape, "f4") * np.float32(10) ** (pixels(shape, "u1") % 12))
+    equals_one_process(kopix, ranks, command)
+
+
+def test_fits_and_hdf5(kopix, pixels):
+    np.save("in.npy", pixels((5, 20, 33)))
+    for source, output in [("in.npy", "a.h5"), ("a.h5", "b.fits"), ("b.fits", "c.npy")]:
+        assert mpirun(3, kopix.program, "run", source, output, "flip", "--vertical") == (0, "", [])
+    assert np.array_equal(np.load("c.npy"), np.load("in.npy")[:, ::-1])
+
+
+@pytest.mark.parametrize("command", ["info in.npy", "--version", "run in.npy out.png"])
+def test_one_frame_and_one_answer(kopix, pixels, command):
+    np.save("in.npy", pixels((20, 33)))
+    equals_one_process(kopix, 3, command)
+
+
+def stops_with(words, *command, status=1):
+    Path("out.npy").write_text("the old output")
+    before = files()
+    found, printed, messages = mpirun(3, *command)
+    assert (found, printed, len(messages)) == (status, "", 1), messages
+    assert words in messages[0]
+    assert files() == before
+
+
+@pytest.mark.parametrize("frame", [0, 17, 29])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run in.npy out.npy --memory 1 box --size 3",
+        "run in.npy out.tif",
+        "stats in.npy",
+        "align in.npy out.npy",
+    ],
+)
+def test_a_bad_frame_on_one_rank(kopix, command, frame):
+    stack = np.zeros((30, 8, 8), "i8")
+    stack[frame, 7, 7] = 2**53 + 1
+    np.save("in.npy", stack)
+    stops_with(f"(in frame {frame})", kopix.program, *command.split())
+
+
+def test_a_bad_band_on_the_last_rank(kopix):
+    stack = np.zeros((5, 9, 600), "i8")
+    stack[3, 8, 0] = 2**53 + 1
+    np.save("in.npy", stack)
+    stops_with("(in frame 3)", kopix.program, "combine", "in.npy", "out.npy", "--method", "median")
+
+
+def test_failures_of_all_and_of_the_first(kopix, pixels):
+    np.save("in.npy", pixels((5, 20, 33)))
+    stops_with("absent.npy", kopix.program, "stats", "absent.npy")
+    stops_with("--sigma", kopix.program, "run", "in.npy", "out.npy", "gaussian", status=2)
+    stops_with("PNG holds one frame", kopix.program, "run", "in.npy", "out.png")
+    stops_with("cannot write", kopix.program, "align", "in.npy", "out.npy", "--shifts", "absent/shifts.csv")
+
+
+def test_a_disk_that_fills_on_one_rank(kopix):
+    np.save("in.npy", np.zeros((30, 1000, 1000), "u1"))
+    script = f'[ "$OMPI_COMM_WORLD_RANK" = 2 ] && ulimit -f 22000; exec {shlex.quote(kopix.program)} run in.npy out.npy'
+    stops_with("out.npy: cannot write it", "bash", "-c", script)
+
+
+def test_an_interrupt_leaves_nothing(kopix):
+    np.save("in.npy", np.zeros((400, 300, 300), "u1"))
+    job = start(2, kopix.program, "run", "in.npy", "out.tif", *["median", "--size", "99"] * 20)
+    while len(list(Path().glob(".kopix*"))) < 2:
+        assert job.poll() is None
+        time.sleep(0.01)
+    job.send_signal(signal.SIGINT)
+    assert finish(job)[0] != 0
+    assert files().keys() == {"in.npy"}
+
+
+@pytest.mark.parametrize("runs", [1, 2])
+def test_ranks_with_commands_of_their_own_work_alone(kopix, pixels, runs):
+    for rank in range(2):
+        np.save(f"in{rank}.npy", pixels((4, 5, 6)))
+    command = f"{shlex.quote(kopix.program)} run in$OMPI_COMM_WORLD_RANK.npy out$OMPI_COMM_WORLD_RANK.npy;"
+    assert mpirun(2, "bash", "-ec", ("export KOPIX_MPI=off;" if runs > 1 else "") + command * runs) == (
+        0,
+        "",
+        [],
+    )
+    for rank in range(2):
+        assert np.array_equal(np.load(f"out{rank}.npy"), np.load(f"in{rank}.npy"))
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_the_halo_example(ranks):
+    if "KOPIX_HALO_EXAMPLE" not in os.environ:
+        pytest.skip("the examples were not built")
+    status, printed, _ = mpirun(ranks, os.environ["KOPIX_HALO_EXAMPLE"])
+    assert (status, printed) == (0, f"{ranks} ranks: 0 pixels differ from the undivided result\n")
