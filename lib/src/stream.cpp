@@ -36,7 +36,7 @@ Shape with_spare_rows(const BlockFormat& block) {
   return shape;
 }
 
-const StreamOptions& checked(const StreamOptions& options) {
+const StreamOptions& checked_blocks(const StreamOptions& options) {
   const Shape& input = options.input.shape;
   const Shape& output = options.output.shape;
   if (input.empty()) fail("StreamPlan", "an input block of ", input, " holds no pixels");
@@ -125,7 +125,7 @@ StreamPlan<Exec>::Side::Side(const Exec& exec, const char* label, const BlockFor
 
 template <class Exec>
 StreamPlan<Exec>::StreamPlan(const Exec& exec, const StreamOptions& options)
-    : m_options(detail::checked(options)),
+    : m_options(detail::checked_blocks(options)),
       m_input(exec, "kopix::StreamPlan::input", options.input, options.overlap),
       m_output(exec, "kopix::StreamPlan::output", options.output, options.overlap) {}
 

@@ -174,7 +174,10 @@ def test_a_frame_beyond_the_cap_names_what_it_needs(kopix):
 
 def peak_mebibytes(kopix, arguments):
     """Through a small interpreter, since a child's peak starts at its parent's."""
-    script = "import os, sys; _, s, u = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0); print(s, u.ru_maxrss)"
+    script = """
+import os, sys
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(status, usage.ru_maxrss)"""
     done = subprocess.run(
         [sys.executable, "-S", "-c", script, kopix.program, *arguments],
         capture_output=True,

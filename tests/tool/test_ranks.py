@@ -142,7 +142,8 @@ def test_failures_of_all_and_of_the_first(kopix, pixels):
 
 def test_a_disk_that_fills_on_one_rank(kopix):
     np.save("in.npy", np.zeros((30, 1000, 1000), "u1"))
-    script = f'[ "$OMPI_COMM_WORLD_RANK" = 2 ] && ulimit -f 22000; exec {shlex.quote(kopix.program)} run in.npy out.npy'
+    command = f"{shlex.quote(kopix.program)} run in.npy out.npy"
+    script = f'[ "$OMPI_COMM_WORLD_RANK" = 2 ] && ulimit -f 22000; exec {command}'
     stops_with("out.npy: cannot write it", "bash", "-c", script)
 
 
