@@ -1,8 +1,10 @@
 #include "commands.hpp"
 
+#include <algorithm>
 #include <future>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "back_end.hpp"
 #include "failure.hpp"
@@ -67,6 +69,16 @@ auto on_back_end(const Resources& resources, const Path& input, const Work& work
   }
 }
 
+/// A command that is run again would otherwise take its own result for a frame.
+void require_apart(const Source& input, const Output& output) {
+  std::error_code absent;
+  const auto is_output = [&](const Path& file) { return equivalent(file, output.file, absent); };
+  if (input.is_pattern && std::ranges::any_of(input.files, is_output)) {
+    fail<UsageError>(output.file, "the output is one of the files of ", input.path.string(),
+                     "; give it a name that the pattern does not match");
+  }
+}
+
 Source open_real(std::string_view command, const Input& input) {
   Source source = open_input(input.path, input.options);
   if (is_complex(source.contents.type))
@@ -97,6 +109,7 @@ void run(const Resources& resources, const Input& input, const Path& output, con
          bool explain) {
   const Output target(output);
   const Job job = plan_job(input.path, input.options, steps);
+  require_apart(job.input, target);
   Sink sink(resources.ranks, target, job.result());
   std::string explanation = "(no steps): no kernel\n";
   if (steps.empty()) {
@@ -123,6 +136,7 @@ void print_statistics(const Resources& resources, const Input& input, const std:
 void combine(const Resources& resources, const Input& input, const Path& output, const CombineOptions& how) {
   const Output target(output);
   const Source source = open_real("combine", input);
+  require_apart(source, target);
   Contents result = source.contents;
   result.shape.frames = 1;
   result.has_frame_axis = false;
@@ -138,6 +152,7 @@ void align(const Resources& resources, const Input& input, const Path& output, c
            const std::optional<Path>& shifts) {
   const Output target(output);
   const Source source = open_real("align", input);
+  require_apart(source, target);
   std::vector<Path> images = source.files;
   images.push_back(target.file);
   for (const Path& image : images) {

@@ -163,14 +163,14 @@ void carry_out(const Ranks& ranks, int argc, char** argv) {
   } catch (const CLI::ExtrasError&) {
     // CLI11's own message lists them backwards.
     throw UsageError(text("unexpected arguments: ", CLI::detail::join(app.remaining(true), " "),
-                          "; options of the input stand before the first step (see --help)"));
+                          "; options of the input stand before the first step, and a pattern of names needs "
+                          "quotes (see --help)"));
   } catch (const CLI::ParseError& error) {
     throw UsageError(text(error.what(), " (see --help)"));
   }
 
   const Resources resources{ranks, Budget(request.memory, ranks.on_this_machine())};
-  Input input{request.input, request.read_options};
-  input.options.cache_bytes = resources.memory.bytes() / 2;
+  const Input input{request.input, request.read_options};
   if (app.got_subcommand("info")) {
     print_info(resources, input, request.as_json);
   } else if (app.got_subcommand("run")) {

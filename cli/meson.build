@@ -22,7 +22,7 @@ known_formats = {
   'png': [libpng.found(), files('io/png.cpp')],
   'npy': [get_option('npy').allowed(), files('io/npy.cpp')],
   'fits': [cfitsio.found(), files('io/fits_file.cpp', 'io/fits_reader.cpp', 'io/fits_writer.cpp')],
-  'hdf5': [hdf5.found(), files('io/hdf5_handle.cpp', 'io/hdf5_reader.cpp', 'io/hdf5_writer.cpp')],
+  'hdf5': [hdf5.found(), files('io/hdf5_handle.cpp', 'io/hdf5_reader.cpp', 'io/hdf5_storage.cpp', 'io/hdf5_writer.cpp')],
   'raw': [get_option('raw').allowed(), files('io/raw.cpp')],
 }
 formats = []
@@ -35,6 +35,7 @@ io_sources = files(
   'io/image_file.cpp',
   'io/in_turns.cpp',
   'io/input_file.cpp',
+  'io/layers.cpp',
   'io/location.cpp',
   'io/output_file.cpp',
   'io/samples.cpp',

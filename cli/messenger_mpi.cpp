@@ -1,6 +1,7 @@
 #include <mpi.h>
 
 #include <cstdlib>
+#include <iostream>
 #include <string_view>
 
 #include "messenger.hpp"
@@ -41,6 +42,10 @@ class MpiMessenger final : public Messenger {
     // Other threads read, write and compute, but never call MPI.
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    if (provided < MPI_THREAD_FUNNELED) {
+      std::cerr << "kopix: this MPI was built without threads; use another, or run one process\n";
+      MPI_Abort(MPI_COMM_WORLD, 1);
+    }
   }
   ~MpiMessenger() override { MPI_Finalize(); }
 

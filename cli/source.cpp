@@ -63,10 +63,14 @@ void Source::read(std::int64_t first, const Share& band, std::span<std::byte> ba
 bool Source::reads_directly(const Share& band) const {
   // A disk reads no less at a time.
   constexpr std::int64_t page_bytes = 4096;
+  // Opening a file takes about as long as reading this.
+  constexpr std::int64_t opening_bytes = 1 << 20;
+  const std::int64_t least =
+      std::max(page_bytes, (std::ssize(files) - 1) * opening_bytes / contents.shape.frames);
   const std::int64_t row = contents.row_elements();
   return band.count == contents.frame_elements() ||
          (contents.has_plain_rows && band.first % row == 0 && band.count % row == 0 &&
-          band.count * size_of(contents.type) >= page_bytes);
+          band.count * size_of(contents.type) >= least);
 }
 
 Source open_source(const Path& name, const ReadOptions& given, const OptionsFor& options_for) {
@@ -89,6 +93,7 @@ Source open_source(const Path& name, const ReadOptions& given, const OptionsFor&
           .format = format.name,
           .reader = reader,
           .files = location.files,
+          .is_pattern = location.is_pattern,
           .contents = reader->contents()};
 }
 

@@ -20,6 +20,7 @@ struct Source {
   std::string_view format;
   std::shared_ptr<Reader> reader;
   std::vector<Path> files;
+  bool is_pattern = false;
   Contents contents;
   /// The number that its first frame has in the files.
   std::int64_t first_frame = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <string_view>
 
 #include "failure.hpp"
@@ -80,6 +81,19 @@ std::string axes_of(const Path& path, const Extents& extents, const ReadOptions&
 }
 
 }  // namespace
+
+std::int64_t elements_in(const Extents& extents) {
+  return std::reduce(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies());
+}
+
+Box frames_of(const Extents& extents, bool has_frame_axis, std::int64_t first, std::int64_t count) {
+  Box box{.starts = Extents(extents.size()), .counts = extents};
+  if (has_frame_axis) {
+    box.starts[0] = first;
+    box.counts[0] = count;
+  }
+  return box;
+}
 
 Axes::Axes(const Path& path, const Extents& extents, const ReadOptions& options, std::string_view stated,
            bool fortran_order) {

@@ -16,6 +16,17 @@ namespace kopix::cli {
 /// Slowest first.
 using Extents = std::vector<std::int64_t>;
 
+std::int64_t elements_in(const Extents& extents);
+
+/// A part of an array.
+struct Box {
+  Extents starts;
+  Extents counts;
+};
+
+/// `count` frames of an array, or all of one without a frame axis.
+Box frames_of(const Extents& extents, bool has_frame_axis, std::int64_t first, std::int64_t count);
+
 /// What the axes of a stored array mean, and how its elements come into the order of frames.
 class Axes {
  public:

@@ -1,6 +1,9 @@
+#include <strings.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -10,6 +13,7 @@
 #include "io/formats.hpp"
 #include "io/in_turns.hpp"
 #include "io/input_file.hpp"
+#include "io/layers.hpp"
 #include "parse.hpp"
 
 namespace kopix::cli {
@@ -27,10 +31,7 @@ class FitsReader final : public Reader {
     choose_sample();
     require_whole_data();
     m_contents = m_axes.contents(path, m_sample);
-    if (is_compressed()) {
-      m_contents.has_plain_rows = false;
-      m_contents.reader_bytes += unpacking_bytes();
-    }
+    if (is_compressed()) allow_for_tiles();
     m_contents.cards = std::make_shared<const std::vector<std::string>>(
         merged_cards(m_inherited, descriptive_cards(file())));
   }
@@ -41,6 +42,9 @@ class FitsReader final : public Reader {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
     m_axes.fill(m_path, first, count, m_sample.size, frames,
                 [&](std::int64_t from, std::int64_t some, std::span<std::byte> stored) {
+                  if (m_layers) return m_layers->read(from, stored);
+                  if (is_compressed())
+                    return unpack(frames_of(m_extents, m_contents.has_frame_axis, from, some), stored);
                   fetch(m_contents.element_at(from, 0), some * m_contents.frame_elements(), stored);
                 });
     decode_in_place(m_path, m_sample, frames);
@@ -52,16 +56,40 @@ class FitsReader final : public Reader {
   }
 
  private:
-  void fetch(std::int64_t first, std::int64_t count, std::span<std::byte> stored) const {
+  /// Calls read(CFITSIO's type, the value for blanks, a flag that it sets, status).
+  template <class Read>
+  void read_with(const Read& read) const {
     float single_nan = std::numeric_limits<float>::quiet_NaN();
     double double_nan = std::numeric_limits<double>::quiet_NaN();
     void* const nan = m_sample.size == 4 ? static_cast<void*>(&single_nan) : &double_nan;
     const int long_type = m_sample.kind == Kind::signed_integer ? TLONGLONG : TULONGLONG;
     int any_blank = 0;
     int status = 0;
-    fits_read_img(file(), is_widened(m_sample) ? long_type : fits_data_type(m_contents.type), 1 + first,
-                  count, m_has_blanks ? nan : nullptr, stored.data(), &any_blank, &status);
+    read(is_widened(m_sample) ? long_type : fits_data_type(m_contents.type), m_has_blanks ? nan : nullptr,
+         &any_blank, &status);
     require_fits(m_path, "cannot read its pixels", status);
+  }
+
+  void fetch(std::int64_t first, std::int64_t count, std::span<std::byte> stored) const {
+    read_with([&](int type, void* blank, int* any_blank, int* status) {
+      fits_read_img(file(), type, 1 + first, count, blank, stored.data(), any_blank, status);
+    });
+  }
+
+  /// The call above knows compressed images of at most three axes.
+  void unpack(const Box& box, std::span<std::byte> stored) const {
+    std::vector<long> first(std::max(box.starts.size(), image_extents().size()), 1);
+    std::vector<long> last = first;
+    std::vector<long> steps = first;
+    for (std::size_t axis = 0; axis < box.starts.size(); ++axis) {
+      const std::size_t ours = box.starts.size() - 1 - axis;
+      first[axis] = box.starts[ours] + 1;
+      last[axis] = box.starts[ours] + box.counts[ours];
+    }
+    read_with([&](int type, void* blank, int* any_blank, int* status) {
+      fits_read_subset(file(), type, first.data(), last.data(), steps.data(), blank, stored.data(), any_blank,
+                       status);
+    });
   }
 
   [[nodiscard]] bool is_compressed() const {
@@ -69,16 +97,23 @@ class FitsReader final : public Reader {
     return fits_is_compressed_image(file(), &status) != 0;
   }
 
-  /// CFITSIO holds a tile as it is stored, unpacked and converted.
-  [[nodiscard]] std::int64_t unpacking_bytes() const {
-    std::int64_t bytes = 3 * std::max<std::int64_t>(m_sample.size, 4);
-    for (std::size_t axis = 1; axis <= m_extents.size(); ++axis) {
-      const std::int64_t extent = m_extents[m_extents.size() - axis];
-      const std::optional<std::int64_t> tile =
-          parse_integer(value_of(text("ZTILE", axis).c_str()).value_or(""));
-      bytes *= std::clamp<std::int64_t>(tile.value_or(axis == 1 ? extent : 1), 1, extent);
+  void allow_for_tiles() {
+    if (number_of("ZBITPIX", 0) == LONGLONG_IMG)
+      fail(m_path, "CFITSIO cannot unpack 64-bit integers; save it without compression");
+    Extents tile = m_extents;
+    for (std::size_t axis = 1; axis <= tile.size(); ++axis) {
+      std::int64_t& length = tile[tile.size() - axis];
+      const auto whole = static_cast<double>(length);
+      length =
+          std::llround(std::clamp(number_of(text("ZTILE", axis).c_str(), axis == 1 ? whole : 1), 1.0, whole));
     }
-    return bytes;
+    m_contents.has_plain_rows = false;
+    // CFITSIO holds a tile as it is stored, unpacked and converted.
+    m_contents.reader_bytes += 3 * std::max<std::int64_t>(m_sample.size, 4) * elements_in(tile);
+    if (m_contents.has_frame_axis && tile[0] > 1) {
+      m_layers.emplace(m_path, m_extents, tile, m_sample.size, std::bind_front(&FitsReader::unpack, this));
+      m_contents.reader_bytes += m_layers->bytes();
+    }
   }
 
   /// This call takes no URL or filter, and an absolute name is never a ~ or standard input.
@@ -133,7 +168,8 @@ class FitsReader final : public Reader {
       Extents extents = image_extents();
       if (extents.empty()) continue;
       const std::optional<std::string> name = value_of("EXTNAME");
-      if (part.empty() || (number ? *number == extension : name == part)) {
+      if (part.empty() ||
+          (number ? *number == extension : name && strcasecmp(name->c_str(), part.c_str()) == 0)) {
         if (extents.size() == 1) extents.insert(extents.begin(), 1);
         // Radio cubes have further axes of length 1.
         while (extents.size() > (has_channels() ? 4U : 3U) && extents.front() == 1)
@@ -156,6 +192,20 @@ class FitsReader final : public Reader {
     return m_extents.size() == 4 ? "nchw" : "";
   }
 
+  [[nodiscard]] double number_of(const char* keyword, double if_absent) const {
+    int status = 0;
+    double value = 0;
+    return fits_read_key(file(), TDOUBLE, keyword, &value, nullptr, &status) == 0 ? value : if_absent;
+  }
+
+  /// CFITSIO's choice truncates scaled 64-bit integers, and may be an f32 in which neighbouring values merge.
+  [[nodiscard]] bool needs_double(int stored, int scaled) const {
+    const double scale = number_of("BSCALE", 1);
+    const double zero = number_of("BZERO", 0);
+    if (stored == LONGLONG_IMG) return scale != 1 || (zero != 0 && zero != 0x1p63);
+    return scaled == FLOAT_IMG && std::abs(zero) > 0x1p20 * std::abs(scale);
+  }
+
   /// The least type that holds every scaled value, and NaN if some may be blank.
   void choose_sample() {
     int stored = 0;
@@ -172,6 +222,7 @@ class FitsReader final : public Reader {
         stored < 0 && compressed &&
         (value_of("ZSCALE") || fits_get_colnum(file(), CASEINSEN, scales.data(), &column, &status) == 0);
     m_has_blanks = quantised || (stored > 0 && (value_of("BLANK") || (compressed && value_of("ZBLANK"))));
+    if (stored > 0 && needs_double(stored, scaled)) scaled = DOUBLE_IMG;
     if (m_has_blanks && scaled > 0) scaled = scaled < LONG_IMG ? FLOAT_IMG : DOUBLE_IMG;
     const bool is_unsigned =
         scaled == BYTE_IMG || scaled == USHORT_IMG || scaled == ULONG_IMG || scaled == ULONGLONG_IMG;
@@ -206,6 +257,7 @@ class FitsReader final : public Reader {
   SampleType m_sample;
   bool m_has_blanks = false;
   Contents m_contents;
+  std::optional<Layers> m_layers;
 };
 
 }  // namespace

@@ -31,9 +31,9 @@ Hdf5Id open_hdf5(const Path& path) {
   return Hdf5Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
 }
 
-std::vector<std::string> datasets_in(const Hdf5Id& file, bool (*wanted)(hid_t dataset)) {
+std::vector<std::string> datasets_in(const Path& path, const Hdf5Id& file, bool (*wanted)(hid_t dataset)) {
   std::vector<std::string> links;
-  H5Lvisit(
+  const herr_t status = H5Lvisit(
       file.get(), H5_INDEX_NAME, H5_ITER_INC,
       [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* found) {
         // What a soft link names has a link of its own.
@@ -42,6 +42,7 @@ std::vector<std::string> datasets_in(const Hdf5Id& file, bool (*wanted)(hid_t da
         return 0;
       },
       &links);
+  require_hdf5(path, "cannot list its datasets", status >= 0);
   std::vector<std::string> names;
   std::set<std::pair<unsigned long, haddr_t>> seen;
   for (const std::string& name : links) {
@@ -74,21 +75,13 @@ Hdf5Id memory_type(SampleType sample, const std::string& real, const std::string
   return integer;
 }
 
-Slab frames_of(const Extents& extents, bool has_frame_axis, std::int64_t first, std::int64_t count) {
-  Slab slab{std::vector<hsize_t>(extents.size()), {extents.begin(), extents.end()}};
-  if (has_frame_axis) {
-    slab.starts[0] = first;
-    slab.counts[0] = count;
-  }
-  return slab;
-}
-
-std::pair<Hdf5Id, Hdf5Id> select_slab(const Hdf5Id& dataset, const Slab& slab) {
+std::pair<Hdf5Id, Hdf5Id> select_box(const Hdf5Id& dataset, const Box& box) {
+  const std::vector<hsize_t> starts(box.starts.begin(), box.starts.end());
+  const std::vector<hsize_t> counts(box.counts.begin(), box.counts.end());
   Hdf5Id in_file(H5Dget_space(dataset.get()));
-  H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, slab.starts.data(), nullptr, slab.counts.data(),
-                      nullptr);
+  H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr);
   return {std::move(in_file),
-          Hdf5Id(H5Screate_simple(static_cast<int>(slab.counts.size()), slab.counts.data(), nullptr))};
+          Hdf5Id(H5Screate_simple(static_cast<int>(counts.size()), counts.data(), nullptr))};
 }
 
 }  // namespace kopix::cli

@@ -48,20 +48,12 @@ Hdf5Id open_hdf5(const Path& path);
 
 /// The names of the datasets that are `wanted`, each once, and of links to other files that cannot be
 /// followed.
-std::vector<std::string> datasets_in(const Hdf5Id& file, bool (*wanted)(hid_t dataset));
+std::vector<std::string> datasets_in(const Path& path, const Hdf5Id& file, bool (*wanted)(hid_t dataset));
 
 /// A sample in memory. A complex one has two members with these names.
 Hdf5Id memory_type(SampleType sample, const std::string& real = "r", const std::string& imag = "i");
 
-struct Slab {
-  std::vector<hsize_t> starts;
-  std::vector<hsize_t> counts;
-};
-
-/// `count` frames of a dataset, or all of one without a frame axis.
-Slab frames_of(const Extents& extents, bool has_frame_axis, std::int64_t first, std::int64_t count);
-
-/// Gives the dataset's space with the slab selected, and a space for it in memory.
-std::pair<Hdf5Id, Hdf5Id> select_slab(const Hdf5Id& dataset, const Slab& slab);
+/// Gives the dataset's space with the box selected, and a space for it in memory.
+std::pair<Hdf5Id, Hdf5Id> select_box(const Hdf5Id& dataset, const Box& box);
 
 }  // namespace kopix::cli

@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdlib>
+#include <functional>
 #include <optional>
-
-#include <kopix/planner/integers.hpp>
+#include <utility>
 
 #include "failure.hpp"
 #include "io/formats.hpp"
-#include "io/hdf5_handle.hpp"
+#include "io/hdf5_storage.hpp"
 #include "io/in_turns.hpp"
+#include "io/layers.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -68,7 +68,7 @@ class Hdf5Reader final : public Reader {
       : m_path(path),
         m_file(opened(path)),
         m_name(dataset_name(options.part)),
-        m_dataset(open_dataset(H5P_DEFAULT)),
+        m_dataset(open_dataset()),
         m_extents(extents_in(m_dataset.get())),
         m_axes(path, m_extents, options) {
     const Hdf5Id stored(H5Dget_type(m_dataset.get()));
@@ -80,12 +80,17 @@ class Hdf5Reader final : public Reader {
     m_type = m_sample.kind == Kind::complex
                  ? memory_type(m_sample, member_name(stored, 0), member_name(stored, 1))
                  : memory_type(m_sample);
-    const Hdf5Id creation(H5Dget_create_plist(m_dataset.get()));
-    require_filters(creation);
-    const H5D_layout_t layout = H5Pget_layout(creation.get());
-    if (layout == H5D_VIRTUAL) require_sources(creation);
-    if (layout == H5D_CHUNKED) allow_for_chunks(creation, options.cache_bytes);
-    m_contents.has_plain_rows &= layout != H5D_VIRTUAL && H5Pget_nfilters(creation.get()) == 0;
+    const Hdf5Storage storage = checked_storage(path, m_name, m_dataset);
+    m_cuts = storage.cuts;
+    m_contents.has_plain_rows &= !storage.is_virtual && !storage.is_filtered;
+    // Each filter makes a chunk of the last one's.
+    if (storage.is_filtered) m_contents.reader_bytes += 3 * elements_in(storage.chunk) * m_sample.size;
+    if (m_contents.has_frame_axis && storage.chunk.size() == m_extents.size() && storage.chunk[0] > 1) {
+      m_layers.emplace(path, m_extents, storage.chunk, m_sample.size,
+                       std::bind_front(&Hdf5Reader::fetch, this));
+      m_contents.has_plain_rows = false;
+      m_contents.reader_bytes += m_layers->bytes();
+    }
   }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }
@@ -94,27 +99,46 @@ class Hdf5Reader final : public Reader {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
     m_axes.fill(m_path, first, count, m_sample.size, frames,
                 [&](std::int64_t from, std::int64_t some, std::span<std::byte> stored) {
+                  if (m_layers) return m_layers->read(from, stored);
                   fetch(frames_of(m_extents, m_contents.has_frame_axis, from, some), stored);
                 });
     decode_in_place(m_path, m_sample, frames);
   }
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
-    Slab slab = frames_of(m_extents, m_contents.has_frame_axis, frame, 1);
+    Box box = frames_of(m_extents, m_contents.has_frame_axis, frame, 1);
     const std::size_t row_axis = m_contents.has_frame_axis ? 1 : 0;
-    slab.starts[row_axis] = first_row;
-    slab.counts[row_axis] = std::ssize(rows) / (m_contents.row_elements() * size_of(m_contents.type));
-    fetch(slab, rows);
+    box.starts[row_axis] = first_row;
+    box.counts[row_axis] = std::ssize(rows) / (m_contents.row_elements() * size_of(m_contents.type));
+    fetch(box, rows);
     decode_in_place(m_path, m_sample, rows);
   }
 
  private:
-  void fetch(const Slab& slab, std::span<std::byte> stored) const {
+  void fetch(Box box, std::span<std::byte> stored) {
     silence_hdf5();
-    const auto [in_file, in_memory] = select_slab(m_dataset, slab);
-    require_hdf5(m_path, "cannot read " + m_name,
-                 H5Dread(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
-                         stored.data()) >= 0);
+    for (const std::int64_t end = box.starts[0] + box.counts[0]; box.starts[0] < end;
+         box.starts[0] += box.counts[0]) {
+      box.counts[0] = std::min(end, turn_to_sources(box.starts[0])) - box.starts[0];
+      const std::int64_t bytes = elements_in(box.counts) * m_sample.size;
+      // The library may leave out chunks that were never written.
+      std::ranges::fill(stored.first(bytes), std::byte{});
+      const auto [in_file, in_memory] = select_box(m_dataset, box);
+      require_hdf5(m_path, "cannot read " + m_name,
+                   H5Dread(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
+                           stored.data()) >= 0);
+      stored = stored.subspan(bytes);
+    }
+  }
+
+  /// Closes the sources of other groups than the one at `index`, and returns where that one ends.
+  std::int64_t turn_to_sources(std::int64_t index) {
+    const auto cut = std::ranges::upper_bound(m_cuts, index);
+    if (const std::ptrdiff_t group = cut - m_cuts.begin(); std::exchange(m_group, group) != group) {
+      (void)m_dataset.close();
+      m_dataset = open_dataset();
+    }
+    return cut == m_cuts.end() ? m_extents[0] : *cut;
   }
 
   static Hdf5Id opened(const Path& path) {
@@ -133,7 +157,7 @@ class Hdf5Reader final : public Reader {
 
   [[nodiscard]] std::string dataset_name(const std::string& given) const {
     if (!given.empty()) return given;
-    const std::vector<std::string> images = datasets_in(m_file, is_image);
+    const std::vector<std::string> images = datasets_in(m_path, m_file, is_image);
     if (images.empty()) fail(m_path, "it holds no image: no dataset of numbers has 2 to 4 axes");
     if (images.size() > 1) {
       fail<UsageError>(m_path, "it holds several images; name one, as in ", m_path.string(), ':', images[0],
@@ -142,75 +166,16 @@ class Hdf5Reader final : public Reader {
     return images[0];
   }
 
-  [[nodiscard]] Hdf5Id open_dataset(hid_t access) const {
-    Hdf5Id dataset(H5Dopen2(m_file.get(), m_name.c_str(), access));
+  [[nodiscard]] Hdf5Id open_dataset() const {
+    Hdf5Id dataset(H5Dopen2(m_file.get(), m_name.c_str(), H5P_DEFAULT));
     if (dataset.valid()) return dataset;
     H5L_info_t link{};
     if (H5Lget_info(m_file.get(), m_name.c_str(), &link, H5P_DEFAULT) >= 0 &&
         link.type == H5L_TYPE_EXTERNAL) {
       fail(m_path, m_name, " links to a dataset in another file, which cannot be opened");
     }
-    const std::vector<std::string> images = datasets_in(m_file, is_image);
+    const std::vector<std::string> images = datasets_in(m_path, m_file, is_image);
     fail(m_path, "it has no dataset ", m_name, images.empty() ? "" : "; its images are " + listed(images));
-  }
-
-  void require_filters(const Hdf5Id& creation) const {
-    for (int index = 0; index < H5Pget_nfilters(creation.get()); ++index) {
-      std::array<char, 128> name{};
-      std::size_t values = 0;
-      const H5Z_filter_t filter = H5Pget_filter2(creation.get(), index, nullptr, &values, nullptr,
-                                                 name.size() - 1, name.data(), nullptr);
-      if (H5Zfilter_avail(filter) > 0) continue;
-      fail(m_path, m_name, " needs the HDF5 filter plug-in ", filter, " (",
-           name[0] == 0 ? "unnamed" : name.data(), "); install it, and name its folder in HDF5_PLUGIN_PATH");
-    }
-  }
-
-  /// The library would read the part of a missing file as fill values, in silence.
-  void require_sources(const Hdf5Id& creation) const {
-    std::size_t count = 0;
-    H5Pget_virtual_count(creation.get(), &count);
-    for (std::size_t index = 0; index < count; ++index) {
-      std::string name(std::max<ssize_t>(H5Pget_virtual_filename(creation.get(), index, nullptr, 0), 0),
-                       '\0');
-      H5Pget_virtual_filename(creation.get(), index, name.data(), name.size() + 1);
-      // A % numbers as many files as there are.
-      if (name == "." || name.find('%') != std::string::npos || std::getenv("HDF5_VDS_PREFIX") != nullptr)
-        continue;
-      const Path source = name;
-      const std::array places{source, m_path.parent_path() / source,
-                              m_path.parent_path() / source.filename()};
-      if (std::ranges::none_of(places, [](const Path& place) { return exists(place); })) {
-        fail(m_path, m_name, " takes pixels from ", name, ", which is missing");
-      }
-    }
-  }
-
-  /// A chunk that spans several blocks of frames is unpacked for each, unless a whole layer stays in the
-  /// cache.
-  void allow_for_chunks(const Hdf5Id& creation, std::int64_t cache_bytes) {
-    constexpr std::size_t slots = 65'521;
-    std::array<hsize_t, H5S_MAX_RANK> chunk{};
-    H5Pget_chunk(creation.get(), chunk.size(), chunk.data());
-    std::int64_t chunk_bytes = m_sample.size;
-    // In f64, since a chunk may be far larger than its dataset.
-    auto layer_bytes = static_cast<double>(m_sample.size);
-    for (std::size_t axis = 0; axis < m_extents.size(); ++axis) {
-      const auto length = static_cast<std::int64_t>(chunk[axis]);
-      chunk_bytes *= length;
-      layer_bytes *= static_cast<double>(axis == 0 ? length : detail::round_up(m_extents[axis], length));
-    }
-    // Each filter makes a chunk of the last one's.
-    if (H5Pget_nfilters(creation.get()) > 0) m_contents.reader_bytes += 3 * chunk_bytes;
-    if (!m_contents.has_frame_axis || chunk[0] <= 1) return;
-    m_contents.has_plain_rows = false;
-    if (layer_bytes > static_cast<double>(cache_bytes)) return;
-    m_contents.reader_bytes += static_cast<std::int64_t>(layer_bytes);
-    const Hdf5Id access(H5Pcreate(H5P_DATASET_ACCESS));
-    H5Pset_chunk_cache(access.get(), slots, static_cast<std::size_t>(layer_bytes), 1);
-    // While a dataset is open, it keeps its first cache.
-    (void)m_dataset.close();
-    m_dataset = open_dataset(access.get());
   }
 
   Path m_path;
@@ -222,6 +187,9 @@ class Hdf5Reader final : public Reader {
   SampleType m_sample;
   Hdf5Id m_type;
   Contents m_contents;
+  std::vector<std::int64_t> m_cuts;
+  std::ptrdiff_t m_group = 0;
+  std::optional<Layers> m_layers;
 };
 
 }  // namespace

@@ -34,7 +34,7 @@ class Hdf5Writer final : public Writer {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
     silence_hdf5();
     const auto [in_file, in_memory] =
-        select_slab(m_dataset, frames_of(m_extents, m_contents.has_frame_axis, m_written, count));
+        select_box(m_dataset, frames_of(m_extents, m_contents.has_frame_axis, m_written, count));
     errno = 0;
     require(H5Dwrite(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
                      frames.data()) >= 0);
@@ -68,8 +68,11 @@ std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents) {
   silence_hdf5();
   const Path name = (Path("/") / (contents.dataset.empty() ? "data" : contents.dataset)).lexically_normal();
   // An HDF5 file is often a whole experiment, and its name with a dataset looks like a request to add one.
-  if (const Hdf5Id old = is_regular_file(path) ? open_hdf5(path) : Hdf5Id(); old.valid()) {
-    for (const std::string& other : datasets_in(old, [](hid_t /*dataset*/) { return true; })) {
+  if (is_regular_file(path) && H5Fis_hdf5(path.c_str()) != 0) {
+    const Hdf5Id old = open_hdf5(path);
+    require_hdf5(path, "choose another name, or remove it first, since kopix cannot see what it would lose",
+                 old.valid());
+    for (const std::string& other : datasets_in(path, old, [](hid_t /*dataset*/) { return true; })) {
       if (other != name)
         fail(path, "kopix writes whole files, and would lose this one's ", other,
              "; choose another name, or remove it first");

@@ -62,8 +62,6 @@ struct ReadOptions {
   std::optional<Contents> like;
   /// An HDF5 dataset or a FITS extension.
   std::string part;
-  /// What a reader may spend so as not to unpack anything twice.
-  std::int64_t cache_bytes = 0;
 };
 
 class Reader {

@@ -35,7 +35,8 @@ extern "C" void remove_unfinished_file(int signal_number) {
 }
 
 void clean_up_on_signals() {
-  for (const int signal_number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGXCPU}) {
+  for (const int signal_number :
+       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT, SIGUSR1, SIGUSR2, SIGXCPU}) {
     // Under nohup a signal is ignored, and must stay so.
     if (std::signal(signal_number, remove_unfinished_file) == SIG_IGN)
       (void)std::signal(signal_number, SIG_IGN);

@@ -25,7 +25,9 @@ void keep_error(const char* /*module*/, const char* format, va_list arguments) {
 /// Most warnings are about private tags. These mean that libtiff goes on with made-up data.
 void keep_warning_of_loss(const char* module, const char* format, va_list arguments) {
   const std::string_view source = module == nullptr ? "" : module;
-  if (source == "JPEGLib" || source.starts_with("Fax") || std::string_view(format).starts_with("IO error")) {
+  const std::string_view words = format;
+  if (source == "JPEGLib" || source.starts_with("Fax") || words.starts_with("IO error") ||
+      words.starts_with("Improper JPEG")) {
     keep_error(module, format, arguments);
   }
 }

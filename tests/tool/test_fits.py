@@ -56,6 +56,8 @@ def test_bzero_is_applied_once(kopix):
     [
         ("i2", {"BSCALE": 0.5, "BZERO": 10}, [10.5, 11, 8.5], "f4"),
         ("i4", {"BSCALE": 0.5}, [0.5, 1, -1.5], "f8"),
+        ("i8", {"BSCALE": 0.5}, [0.5, 1, -1.5], "f8"),
+        ("i2", {"BSCALE": 0.5, "BZERO": 1e8}, [1e8 + 0.5, 1e8 + 1, 1e8 - 1.5], "f8"),
         ("i2", {"BZERO": 1000}, [1001, 1002, 997], "i4"),
         ("i2", {"BLANK": 2}, [1, np.nan, -3], "f4"),
         ("i2", {"BLANK": 2, "BZERO": 32768}, [32769, np.nan, 32765], "f4"),
@@ -96,6 +98,18 @@ def test_tile_compression(kopix, pixels, dtype, options):
     header = fits.getheader("out.fits")
     assert header["OBJECT"] == "M 13"
     assert not any(keyword.startswith(("Z", "TFORM")) for keyword in header)
+
+
+@pytest.mark.parametrize(("shape", "tile"), [((1, 3, 40, 50), None), ((25, 300, 401), (20, 100, 128))])
+def test_tiles_of_cubes(kopix, pixels, shape, tile):
+    cube = pixels(shape)
+    fits.CompImageHDU(cube, name="SCI", tile_shape=tile).writeto("in.fits")
+    assert_array_equal(kopix.result("in.fits:sci", "--memory", "1"), cube.squeeze(), strict=True)
+
+
+def test_compressed_64_bit_integers_are_refused_by_cause(kopix, pixels):
+    fits.CompImageHDU(pixels((5, 7), "i8"), compression_type="GZIP_1").writeto("in.fits")
+    kopix.refuses("info", "in.fits", saying=["in.fits", "64-bit"])
 
 
 def test_extensions(kopix):

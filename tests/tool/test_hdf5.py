@@ -1,5 +1,6 @@
 """HDF5 files, against h5py."""
 
+import resource
 from pathlib import Path
 
 import h5py
@@ -102,6 +103,9 @@ def test_other_datasets_are_never_overwritten(kopix, pixels):
     kopix.refuses("run", "in.h5:/raw", "in.h5:/clean", saying=["would lose", "/raw"])
     kopix.succeeds("run", "in.h5:/raw", "in.h5:/raw", "transpose")
     assert load("in.h5", "raw").shape == (7, 5)
+    np.save("in.npy", pixels((5, 7)))
+    with h5py.File("in.h5", "a"):
+        kopix.refuses("run", "in.npy", "in.h5", saying=["in.h5", "what it would lose"])
 
 
 def test_a_missing_filter_is_named(kopix):
@@ -127,6 +131,84 @@ def test_data_in_other_files(kopix, pixels):
     Path("scan/part.h5").unlink()
     kopix.refuses("info", "scan/master.h5:/linked", saying=["another file"])
     kopix.refuses("info", "scan/master.h5:/virtual", saying=["part.h5", "missing"])
+
+
+def save_virtual(name, parts, shape, dtype="u2", dataset="data"):
+    """One source for each of the first axis's indices."""
+    layout = h5py.VirtualLayout((len(parts), *shape), dtype)
+    for index, part in enumerate(parts):
+        layout[index] = h5py.VirtualSource(part, dataset, shape)
+    with h5py.File(name, "a") as file:
+        file.create_virtual_dataset("virtual", layout, fillvalue=7)
+
+
+def test_a_broken_source_is_never_read_as_fill_values(kopix, pixels):
+    image = pixels((40, 50))
+    save("50%.h5", {"data": image})
+    whole = Path("50%.h5").read_bytes()
+    save_virtual("master.h5", ["50%%.h5"], image.shape)
+    assert_array_equal(kopix.result("master.h5")[0], image)
+    for damaged in (whole[:-100], b"text"):
+        Path("50%.h5").write_bytes(damaged)
+        kopix.refuses("run", "master.h5", "out.npy", saying=["master.h5", "50%.h5", "cannot be opened"])
+    save("50%.h5", {"other": image})
+    kopix.refuses("run", "master.h5", "out.npy", saying=["50%.h5:data", "cannot be opened"])
+    save("50%.h5", {"data": image[:20]})
+    kopix.refuses("run", "master.h5", "out.npy", saying=["master.h5"])
+    with h5py.File("linked.h5", "w") as file:
+        file["data"] = h5py.ExternalLink("absent.h5", "data")
+    save_virtual("linked.h5", ["."], image.shape)
+    kopix.refuses("info", "linked.h5:/virtual", saying=["cannot be opened"])
+    save_virtual("loop.h5", ["."], image.shape, dataset="virtual")
+    kopix.refuses("info", "loop.h5", saying=["virtual datasets"])
+
+
+def test_more_sources_than_may_be_open(kopix, pixels):
+    stack = pixels((150, 5, 7))
+    for index, frame in enumerate(stack):
+        save(f"{index}.h5", {"data": frame})
+    save_virtual("master.h5", [f"{index}.h5" for index in range(len(stack))], stack.shape[1:])
+    done = kopix(
+        "run", "master.h5", "out.npy", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+    )
+    assert done.returncode == 0, done.stderr
+    assert_array_equal(np.load("out.npy"), stack)
+
+
+def test_pixels_in_a_raw_file(kopix, pixels):
+    image = pixels((5, 7))
+    save("in.h5", {"image": image}, external=[("pixels.bin", 10, h5py.h5f.UNLIMITED)])
+    assert_array_equal(kopix.result("in.h5"), image)
+    Path("pixels.bin").write_bytes(Path("pixels.bin").read_bytes()[:-1])
+    kopix.refuses("info", "in.h5", saying=["pixels.bin", "truncated"])
+
+
+def test_chunks_never_written_are_zeros(kopix, pixels):
+    stack = np.zeros((6, 600, 900), "u2")
+    stack[:3] = pixels((3, 600, 900))
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("image", stack.shape, "u2", chunks=(1, 600, 900), fill_time="never")[:3] = stack[
+            :3
+        ]
+    assert_array_equal(kopix.result("in.h5", "--memory", "1"), stack)
+
+
+@pytest.mark.parametrize(
+    ("shape", "chunks", "axes"),
+    [
+        ((23, 500, 700), (10, 64, 96), "nhw"),
+        ((50, 130, 1100), (50, 128, 16), "nhw"),
+        ((21, 300, 401, 3), (20, 290, 200, 2), "nhwc"),
+        ((21, 3, 300, 401), (9, 2, 64, 64), "nchw"),
+    ],
+)
+def test_chunks_that_span_frames(kopix, pixels, shape, chunks, axes):
+    stack = pixels(shape)
+    save("in.h5", {"image": stack}, chunks=chunks)
+    expected = (np.moveaxis(stack, 1, -1) if axes == "nchw" else stack)[4:]
+    for cap in ("1", "1G"):
+        result = kopix.result("in.h5", "--axes", axes, "--memory", cap, "crop", "--frames", "4:")
+        assert_array_equal(result, expected)
 
 
 def test_damage_names_the_frame(kopix, pixels):

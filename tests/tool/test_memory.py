@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import tifffile
@@ -84,7 +85,7 @@ def test_combine(kopix, pixels, method, dtype, shape):
 
 
 def save_hdf5(name, stack, **options):
-    with pytest.importorskip("h5py").File(name, "w") as file:
+    with h5py.File(name, "w") as file:
         file.create_dataset("frames", data=stack, **options)
 
 
@@ -202,6 +203,8 @@ def large(tmp_path_factory):
     np.save(folder / "dark.npy", stack[:3])
     np.save(folder / "flat.npy", frame + 1)
     tifffile.imwrite(folder / "packed.tif", stack, compression="zlib", compressionargs={"level": 1})
+    with h5py.File(folder / "columns.h5", "w") as file:
+        file.create_dataset("data", data=stack, chunks=(128, 32, 32), compression="gzip", compression_opts=1)
     yield folder
     for path in folder.iterdir():
         path.unlink()
@@ -214,6 +217,7 @@ def large(tmp_path_factory):
         "run in.npy out.tif --memory 32M " + MAIN_JOB,
         "run in.npy out.npy --memory 64M crop --frames 0:24 gaussian --sigma 9 spectrum convert --auto",
         "stats fortran.npy --memory 32M",
+        "stats columns.h5 --memory 32M",
         "stats tiny.npy --memory 32M --json",
         "combine in.npy out.npy --memory 32M --method mean",
         "combine packed.tif out.tif --memory 32M --method median",

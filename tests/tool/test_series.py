@@ -35,6 +35,13 @@ def test_a_file_goes_before_a_pattern(kopix, pixels):
     assert_array_equal(kopix.result("a[1]:b.npy"), image, strict=True)
 
 
+def test_a_pattern_never_takes_in_the_output(kopix, pixels):
+    np.save("dark_1.npy", pixels((5, 7), "f4"))
+    kopix.succeeds("combine", "dark*.npy", "dark.npy")
+    for command in ("run", "combine", "align"):
+        kopix.refuses(command, "dark*.npy", "./dark.npy", status=2, saying=["dark.npy", "one of the files"])
+
+
 def test_refusals(kopix, pixels):
     np.save("a_1.npy", pixels((5, 7)))
     np.save("a_2.npy", pixels((5, 7), "i2"))
