@@ -27,6 +27,7 @@ test_sources = files(
   'library/manners.cpp',
   'library/map.cpp',
   'library/pointwise.cpp',
+  'library/property.cpp',
   'library/refusals.cpp',
   'library/registration.cpp',
   'library/relayout.cpp',
@@ -71,6 +72,7 @@ library_suites = [
   'median',
   'resample',
   'registration',
+  'property',
   'refusals',
   'manners',
   'spaces',
@@ -82,6 +84,18 @@ endif
 foreach suite : library_suites
   test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
 endforeach
+
+# scripts/fuzz links these. Here they only meet the compiler's warnings and the linters.
+if have_tool
+  static_library(
+    'fuzzers',
+    'fuzz/npy_file.cpp',
+    'fuzz/option_text.cpp',
+    include_directories: kopix_includes,
+    dependencies: [cli11, io_dep.partial_dependency(includes: true)],
+    override_options: ['optimization=0'],
+  )
+endif
 
 python = import('python').find_installation(
   'python3',
@@ -131,7 +145,9 @@ endif
 
 plotter = import('python').find_installation('python3', modules: ['matplotlib', 'pytest'], required: false)
 if plotter.found()
-  test('plots', plotter, args: [pytest, files('scripts/test_plot_series.py')], suite: 'scripts', timeout: 120)
+  foreach script : ['plot_series', 'plot_peers', 'find_cliffs']
+    test(script, plotter, args: [pytest, files('scripts/test_@0@.py'.format(script))], suite: 'scripts', timeout: 120)
+  endforeach
 endif
 
 # Other projects link without the sanitizers' runtimes.

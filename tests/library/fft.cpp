@@ -2,6 +2,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "property.hpp"
 #include "signals.hpp"
 
 namespace testing {
@@ -114,70 +115,61 @@ TEST_CASE("every side from 1 to 72 works beside every way of folding the other")
 TEST_SUITE_END();
 TEST_SUITE_BEGIN("fft");
 
-TEST_CASE("any layout, type, batch, axes and norm") {
-  Random random(3);
-  for (int round = 0; round < 240; ++round) {
-    const auto transform = static_cast<Transform>(round % 4);
-    const Shape shape = random_shape(random);
-    const FftOptions options = random_options(random);
-    const Shape half = kopix::half_spectrum_shape(shape, options.axes);
-    const bool real_source = transform == Transform::rfft || (transform == Transform::fft && round % 3 == 0);
-    const ElementType from = real_source ? random.type() : random.one_of(std::to_array({c64, c64, c128}));
-    const ElementType complex = random.integer(0, 3) == 0 ? c128 : complex_type(from);
-    const Signal input = random_signal(random, transform == Transform::irfft ? half : shape, from);
-    const Signal expected = transform == Transform::fft    ? reference::fft(input, options)
-                            : transform == Transform::ifft ? reference::ifft(input, options)
-                            : transform == Transform::rfft ? reference::rfft(input, options)
-                                                           : reference::irfft(input, shape, options);
-    INFO("axes ", static_cast<int>(options.axes), ", norm ", static_cast<int>(options.norm));
-    const GuardedSignal source(from, input, random);
-    const GuardedSignal destination(transform == Transform::irfft ? real_type(complex) : complex,
-                                    GuardedSignal::stale(expected.shape), random);
-    check_run(transform, source, destination, options, expected);
-    CHECK(relative_error(source.signal(), input) == 0);
-  }
+PROPERTY("any layout, type, batch, axes and norm", 3, 240) {
+  const auto transform = static_cast<Transform>(round % 4);
+  const Shape shape = random_shape(random);
+  const FftOptions options = random_options(random);
+  const Shape half = kopix::half_spectrum_shape(shape, options.axes);
+  const bool real_source = transform == Transform::rfft || (transform == Transform::fft && round % 3 == 0);
+  const ElementType from = real_source ? random.type() : random.one_of(std::to_array({c64, c64, c128}));
+  const ElementType complex = random.integer(0, 3) == 0 ? c128 : complex_type(from);
+  const Signal input = random_signal(random, transform == Transform::irfft ? half : shape, from);
+  const Signal expected = transform == Transform::fft    ? reference::fft(input, options)
+                          : transform == Transform::ifft ? reference::ifft(input, options)
+                          : transform == Transform::rfft ? reference::rfft(input, options)
+                                                         : reference::irfft(input, shape, options);
+  INFO("axes ", static_cast<int>(options.axes), ", norm ", static_cast<int>(options.norm));
+  const GuardedSignal source(from, input, random);
+  const GuardedSignal destination(transform == Transform::irfft ? real_type(complex) : complex,
+                                  GuardedSignal::stale(expected.shape), random);
+  check_run(transform, source, destination, options, expected);
+  CHECK(relative_error(source.signal(), input) == 0);
 }
 
-TEST_CASE("complex transforms run in place") {
-  Random random(4);
-  for (int round = 0; round < 40; ++round) {
-    const ElementType type = round % 4 == 0 ? c128 : c64;
-    const Signal input = random_signal(random, random_shape(random), type);
-    const FftOptions options = random_options(random);
-    const GuardedSignal data(type, input, random);
-    check_run(Transform::fft, data, data, options, reference::fft(input, options));
-    check_run(Transform::ifft, data, data, options, input);
-  }
+PROPERTY("complex transforms run in place", 4, 40) {
+  const ElementType type = round % 4 == 0 ? c128 : c64;
+  const Signal input = random_signal(random, random_shape(random), type);
+  const FftOptions options = random_options(random);
+  const GuardedSignal data(type, input, random);
+  check_run(Transform::fft, data, data, options, reference::fft(input, options));
+  check_run(Transform::ifft, data, data, options, input);
 }
 
-TEST_CASE("filtering equals transform, product and inverse") {
-  Random random(5);
-  for (int round = 0; round < 120; ++round) {
-    const bool real = round % 2 == 0;
-    const Shape shape = random_shape(random);
-    const FftOptions options = random_options(random);
-    const ElementType from = real ? random.type() : random.one_of(std::to_array({c64, c128, u16}));
-    const ElementType to = real ? working_type(from) : complex_type(from);
-    const Signal input = random_signal(random, shape, from);
-    const Signal spectrum = real ? reference::rfft(input, options) : reference::fft(input, options);
-    Shape gains = spectrum.shape;
-    if (round % 3 > 0) gains.frames = gains.channels = 1;
-    const ElementType gain_type = random.one_of(std::to_array({f32, c64}));
-    const Signal gain = random_signal(random, gains, gain_type);
-    const Signal product =
-        Signal::of(spectrum.shape, [&](const Position& at) { return spectrum[at] * gain[at]; });
+PROPERTY("filtering equals transform, product and inverse", 5, 120) {
+  const bool real = round % 2 == 0;
+  const Shape shape = random_shape(random);
+  const FftOptions options = random_options(random);
+  const ElementType from = real ? random.type() : random.one_of(std::to_array({c64, c128, u16}));
+  const ElementType to = real ? working_type(from) : complex_type(from);
+  const Signal input = random_signal(random, shape, from);
+  const Signal spectrum = real ? reference::rfft(input, options) : reference::fft(input, options);
+  Shape gains = spectrum.shape;
+  if (round % 3 > 0) gains.frames = gains.channels = 1;
+  const ElementType gain_type = random.one_of(std::to_array({f32, c64}));
+  const Signal gain = random_signal(random, gains, gain_type);
+  const Signal product =
+      Signal::of(spectrum.shape, [&](const Position& at) { return spectrum[at] * gain[at]; });
 
-    const GuardedSignal source(from, input, random);
-    const GuardedSignal transfer(gain_type, gain, random);
-    const GuardedSignal destination =
-        from == to && round % 5 < 2 ? source : GuardedSignal(to, GuardedSignal::stale(shape), random);
-    INFO(source, " by ", transfer, " into ", destination, ", axes ", static_cast<int>(options.axes));
-    std::visit([&](const auto&... operands) { kopix::fourier_filter(Exec(), operands..., options); },
-               source.operand(), transfer.operand(), destination.operand());
-    const Signal expected =
-        real ? reference::irfft(product, shape, options) : reference::ifft(product, options);
-    CHECK(relative_error(destination.signal(), expected) < tolerance(to));
-  }
+  const GuardedSignal source(from, input, random);
+  const GuardedSignal transfer(gain_type, gain, random);
+  const GuardedSignal destination =
+      from == to && round % 5 < 2 ? source : GuardedSignal(to, GuardedSignal::stale(shape), random);
+  INFO(source, " by ", transfer, " into ", destination, ", axes ", static_cast<int>(options.axes));
+  std::visit([&](const auto&... operands) { kopix::fourier_filter(Exec(), operands..., options); },
+             source.operand(), transfer.operand(), destination.operand());
+  const Signal expected =
+      real ? reference::irfft(product, shape, options) : reference::ifft(product, options);
+  CHECK(relative_error(destination.signal(), expected) < tolerance(to));
 }
 
 TEST_CASE("a plan serves fewer frames, a broadcast source, and more frames than one batch") {

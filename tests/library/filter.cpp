@@ -1,7 +1,7 @@
 #include <limits>
 #include <numeric>
 
-#include "guarded_image.hpp"
+#include "property.hpp"
 
 namespace testing {
 namespace {
@@ -104,6 +104,19 @@ TEST_CASE("every pair of layouts, and of types") {
   }
 }
 
+PROPERTY("any taps on any shape, type and pair of layouts", 20, 300) {
+  const auto taps = [&](int most) { return random.integer(0, random.integer(0, 5) == 0 ? most : 5); };
+  const bool is_wide = round % 2 == 0;
+  const Shape shape = is_wide ? random.shape(2, 9, 300, 4) : random.shape(2, 90, 20, 4);
+  const Placement placement = random.placement();
+  const GuardedImage source(random.type(), shape, placement, random);
+  const GuardedImage destination(
+      round % 3 == 0 ? random.type() : source.view().type(), shape,
+      {round % 5 == 0 ? random.placement().layout : placement.layout, random.integer(0, 17)});
+  const int horizontal = taps(is_wide ? 65 : 9);
+  check_filter(source, destination, random_options(horizontal, taps(is_wide ? 9 : 65), random));
+}
+
 TEST_CASE("sizes on either side of each tile, at offsets from 0 to 17") {
   Random random(13);
   int offset = 0;
@@ -171,21 +184,18 @@ TEST_CASE("a team marches through many batches") {
   }
 }
 
-TEST_CASE("a destination at an origin reads ghost cells, and the border past them") {
-  Random random(15);
-  for (int round = 0; round < 200; ++round) {
-    const int rows = random.integer(1, 30);
-    const int cols = random.integer(1, 60);
-    const Shape inner{2, random.integer(1, rows), random.integer(1, cols), random.integer(1, 3)};
-    const Placement placement = random.placement();
-    const GuardedImage source(random.type(),
-                              {random.integer(1, 2), rows, cols, round % 5 == 0 ? 1 : inner.channels},
-                              placement, random);
-    FilterOptions options = random_options(round % 8, round % 7, random);
-    options.origin = {random.integer(0, rows - static_cast<int>(inner.rows)),
-                      random.integer(0, cols - static_cast<int>(inner.cols))};
-    check_filter(source, {random.type(), inner, {placement.layout, random.integer(0, 17)}}, options);
-  }
+PROPERTY("a destination at an origin reads ghost cells, and the border past them", 15, 200) {
+  const int rows = random.integer(1, 30);
+  const int cols = random.integer(1, 60);
+  const Shape inner{2, random.integer(1, rows), random.integer(1, cols), random.integer(1, 3)};
+  const Placement placement = random.placement();
+  const GuardedImage source(random.type(),
+                            {random.integer(1, 2), rows, cols, round % 5 == 0 ? 1 : inner.channels},
+                            placement, random);
+  FilterOptions options = random_options(round % 8, round % 7, random);
+  options.origin = {random.integer(0, rows - static_cast<int>(inner.rows)),
+                    random.integer(0, cols - static_cast<int>(inner.cols))};
+  check_filter(source, {random.type(), inner, {placement.layout, random.integer(0, 17)}}, options);
 }
 
 TEST_CASE("whole taps are exact however large their sums") {
@@ -288,27 +298,24 @@ TEST_CASE("gaussian and box are filters with their taps") {
       {.horizontal = Values(4, 1.0), .vertical = Values(4, 1.0), .divisor = 16, .border = Border::wrap});
 }
 
-TEST_CASE("a plan runs filters of any length") {
-  Random random(18);
-  for (int round = 0; round < 60; ++round) {
-    const Shape shape{2, random.integer(1, 26), random.integer(1, 26), random.integer(1, 2)};
-    std::array counts{random.integer(60, 100), random.integer(0, 3)};
-    if (round % 2 == 0) std::swap(counts[0], counts[1]);
-    FilterOptions options = random_options(counts[0], counts[1], random);
-    Shape inner = shape;
-    if (round % 3 == 0) {
-      inner = {1, (shape.rows + 1) / 2, (shape.cols + 1) / 2, shape.channels};
-      options.origin = {shape.rows / 3, shape.cols / 2};
-    }
-    const kopix::FilterPlan plan(Exec(), shape, options);
-    CHECK(plan.workspace_bytes() == kopix::FilterPlan<>::workspace_bytes(shape, options));
-    CHECK((plan.workspace_bytes() == 0) == (std::max(counts[0], counts[1]) <= kopix::max_direct_taps));
-    const GuardedImage source(random.type(), {inner.frames, shape.rows, shape.cols, shape.channels},
-                              random.placement(), random);
-    const GuardedImage destination(random.type(), inner, random.placement());
-    kopix::filter(Exec(), source.view(), destination.view(), plan);
-    check_result(source, destination, options);
+PROPERTY("a plan runs filters of any length", 18, 60) {
+  const Shape shape{2, random.integer(1, 26), random.integer(1, 26), random.integer(1, 2)};
+  std::array counts{random.integer(60, 100), random.integer(0, 3)};
+  if (round % 2 == 0) std::swap(counts[0], counts[1]);
+  FilterOptions options = random_options(counts[0], counts[1], random);
+  Shape inner = shape;
+  if (round % 3 == 0) {
+    inner = {1, (shape.rows + 1) / 2, (shape.cols + 1) / 2, shape.channels};
+    options.origin = {shape.rows / 3, shape.cols / 2};
   }
+  const kopix::FilterPlan plan(Exec(), shape, options);
+  CHECK(plan.workspace_bytes() == kopix::FilterPlan<>::workspace_bytes(shape, options));
+  CHECK((plan.workspace_bytes() == 0) == (std::max(counts[0], counts[1]) <= kopix::max_direct_taps));
+  const GuardedImage source(random.type(), {inner.frames, shape.rows, shape.cols, shape.channels},
+                            random.placement(), random);
+  const GuardedImage destination(random.type(), inner, random.placement());
+  kopix::filter(Exec(), source.view(), destination.view(), plan);
+  check_result(source, destination, options);
 }
 
 TEST_CASE("2001 normalised taps keep a constant image constant") {

@@ -2,7 +2,7 @@
 
 #include <kopix/fusion.hpp>
 
-#include "guarded_image.hpp"
+#include "property.hpp"
 
 namespace testing {
 
@@ -65,32 +65,29 @@ PipelineOptions random_options(Random& random) {
 
 TEST_SUITE_BEGIN("fusion");
 
-TEST_CASE("a pipeline agrees with its steps, for any types and layouts") {
-  Random random(60);
-  for (int round = 0; round < 240; ++round) {
-    const Shape shape = random_shape(random);
-    const Shape frame{1, shape.rows, shape.cols, shape.channels};
-    const Layout layout = random.one_of(all_layouts);
-    const auto type = [&] {
-      return round % 2 == 0 ? random.one_of(std::array{u8, u16, i16, f32}) : random.type();
-    };
-    const auto master_type = [&] { return round % 4 == 0 ? f32 : type(); };
-    const GuardedImage raw(type(), shape, placement_like(layout, random), random);
-    const GuardedImage dark(master_type(), frame, placement_like(layout, random), random);
-    const GuardedImage flat(master_type(), round % 5 == 0 ? shape : frame, placement_like(layout, random),
-                            random);
-    const GuardedImage result(type(), shape, placement_like(layout, random));
-    const PipelineOptions options = random_options(random);
-    std::vector sources{raw.original(), dark.original(), flat.original()};
-    sources.resize(static_cast<std::size_t>(1 + round % 3));
-    INFO("round ", round, ", from ", raw);
-    if (sources.size() == 1) kopix::pipeline(Exec(), raw.view(), result.view(), options);
-    if (sources.size() == 2) kopix::pipeline(Exec(), raw.view(), dark.view(), result.view(), options);
-    if (sources.size() == 3)
-      kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), result.view(), options);
-    result.check(
-        [&](const Position& at) { return reference::pipeline(sources, result.view().type(), options, at); });
-  }
+PROPERTY("a pipeline agrees with its steps, for any types and layouts", 60, 240) {
+  const Shape shape = random_shape(random);
+  const Shape frame{1, shape.rows, shape.cols, shape.channels};
+  const Layout layout = random.one_of(all_layouts);
+  const auto type = [&] {
+    return round % 2 == 0 ? random.one_of(std::array{u8, u16, i16, f32}) : random.type();
+  };
+  const auto master_type = [&] { return round % 4 == 0 ? f32 : type(); };
+  const GuardedImage raw(type(), shape, placement_like(layout, random), random);
+  const GuardedImage dark(master_type(), frame, placement_like(layout, random), random);
+  const GuardedImage flat(master_type(), round % 5 == 0 ? shape : frame, placement_like(layout, random),
+                          random);
+  const GuardedImage result(type(), shape, placement_like(layout, random));
+  const PipelineOptions options = random_options(random);
+  std::vector sources{raw.original(), dark.original(), flat.original()};
+  sources.resize(static_cast<std::size_t>(1 + round % 3));
+  INFO("round ", round, ", from ", raw);
+  if (sources.size() == 1) kopix::pipeline(Exec(), raw.view(), result.view(), options);
+  if (sources.size() == 2) kopix::pipeline(Exec(), raw.view(), dark.view(), result.view(), options);
+  if (sources.size() == 3)
+    kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), result.view(), options);
+  result.check(
+      [&](const Position& at) { return reference::pipeline(sources, result.view().type(), options, at); });
 }
 
 TEST_CASE("a pipeline gives the very bits of three calls") {
@@ -151,29 +148,26 @@ TEST_CASE("a pipeline at an origin reads the ghost cells of every source") {
   });
 }
 
-TEST_CASE("whole taps stay exact on what a load functor returns") {
-  Random random(63);
-  for (int round = 0; round < 40; ++round) {
-    const Shape shape = random_shape(random);
-    const Layout layout = random.one_of(all_layouts);
-    const GuardedImage image(u16, shape, placement_like(layout, random), random);
-    const GuardedImage mask(u8, {1, shape.rows, shape.cols}, placement_like(layout, random), random);
-    Values kept;
-    reference::for_each_position(shape, [&](const Position& at) {
-      kept.push_back(reference::get(mask.original(), at) > 127 ? reference::get(image.original(), at) : 0);
-    });
-    const GuardedImage masked(u16, shape, kept);
-    const GuardedImage result(u16, shape, placement_like(layout, random));
-    // Sums of the larger window pass 2^24.
-    const kopix::BoxOptions box{
-        .size = round % 4 == 0 ? 24 : 4, .border = random.one_of(borders), .border_value = 9};
-    kopix::box(Exec(),
-               kopix::on_load(Masked{}, image.view().as<std::uint16_t>(), mask.view().as<std::uint8_t>()),
-               result.view().as<std::uint16_t>(), box);
-    result.check([&, options = as_filter(box)](const Position& at) {
-      return reference::filter(masked.original(), u16, options, at);
-    });
-  }
+PROPERTY("whole taps stay exact on what a load functor returns", 63, 40) {
+  const Shape shape = random_shape(random);
+  const Layout layout = random.one_of(all_layouts);
+  const GuardedImage image(u16, shape, placement_like(layout, random), random);
+  const GuardedImage mask(u8, {1, shape.rows, shape.cols}, placement_like(layout, random), random);
+  Values kept;
+  reference::for_each_position(shape, [&](const Position& at) {
+    kept.push_back(reference::get(mask.original(), at) > 127 ? reference::get(image.original(), at) : 0);
+  });
+  const GuardedImage masked(u16, shape, kept);
+  const GuardedImage result(u16, shape, placement_like(layout, random));
+  // Sums of the larger window pass 2^24.
+  const kopix::BoxOptions box{
+      .size = round % 4 == 0 ? 24 : 4, .border = random.one_of(borders), .border_value = 9};
+  kopix::box(Exec(),
+             kopix::on_load(Masked{}, image.view().as<std::uint16_t>(), mask.view().as<std::uint8_t>()),
+             result.view().as<std::uint16_t>(), box);
+  result.check([&, options = as_filter(box)](const Position& at) {
+    return reference::filter(masked.original(), u16, options, at);
+  });
 }
 
 TEST_CASE("a store functor gets results before they are rounded or saturated") {

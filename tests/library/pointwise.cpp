@@ -1,7 +1,7 @@
 #include <cmath>
 #include <limits>
 
-#include "guarded_image.hpp"
+#include "property.hpp"
 
 namespace testing {
 namespace {
@@ -125,31 +125,25 @@ TEST_CASE("fill rounds and saturates its value, in any layout") {
   }
 }
 
-TEST_CASE("convert truncates, and scales by channel, in any layout") {
-  Random random(5);
-  for (int round = 0; round < 300; ++round) {
-    Shape shape = random_shape(random);
-    if (round % 10 == 0) shape.channels = random.integer(31, 70);
-    kopix::ConvertOptions options{.scale = random.real(-2, 2), .offset = random.real(-50, 50)};
-    if (round % 2 == 0) options.rounding = kopix::Rounding::truncate;
-    Values numbers(static_cast<std::size_t>(shape.channels));
-    for (double& number : numbers) number = random.real(-3, 3);
-    if (round % 3 != 0) options.channel_scales = numbers;
-    if (round % 4 == 1) options.channel_offsets = numbers;
-    const Placement placement = random.placement();
-    check_convert(random_source(shape, placement, random), {random.type(), shape, placement}, options);
-  }
+PROPERTY("convert truncates, and scales by channel, in any layout", 5, 300) {
+  Shape shape = random_shape(random);
+  if (round % 10 == 0) shape.channels = random.integer(31, 70);
+  kopix::ConvertOptions options{.scale = random.real(-2, 2), .offset = random.real(-50, 50)};
+  if (round % 2 == 0) options.rounding = kopix::Rounding::truncate;
+  Values numbers(static_cast<std::size_t>(shape.channels));
+  for (double& number : numbers) number = random.real(-3, 3);
+  if (round % 3 != 0) options.channel_scales = numbers;
+  if (round % 4 == 1) options.channel_offsets = numbers;
+  const Placement placement = random.placement();
+  check_convert(random_source(shape, placement, random), {random.type(), shape, placement}, options);
 }
 
-TEST_CASE("arithmetic agrees with the reference on mixed types and layouts") {
-  Random random(6);
-  for (int round = 0; round < 800; ++round) {
-    const Shape shape = random_shape(random);
-    const Placement placement = random.placement();
-    const GuardedImage left = random_source(shape, placement, random);
-    const GuardedImage right = random_source(shape, placement, random);
-    check_arithmetic("+-*/" [round % 4], left, right, { random.type(), shape, placement });
-  }
+PROPERTY("arithmetic agrees with the reference on mixed types and layouts", 6, 800) {
+  const Shape shape = random_shape(random);
+  const Placement placement = random.placement();
+  const GuardedImage left = random_source(shape, placement, random);
+  const GuardedImage right = random_source(shape, placement, random);
+  check_arithmetic("+-*/" [round % 4], left, right, { random.type(), shape, placement });
 }
 
 TEST_CASE("arithmetic runs in place, on one type and on float minus uint16") {
@@ -167,21 +161,17 @@ TEST_CASE("arithmetic runs in place, on one type and on float minus uint16") {
   }
 }
 
-TEST_CASE("correct agrees with the reference on mixed types and layouts") {
-  Random random(8);
-  for (int round = 0; round < 400; ++round) {
-    const Shape shape = random_shape(random);
-    const Placement placement = random.placement();
-    const GuardedImage raw = random_source(shape, placement, random);
-    const GuardedImage dark = random_source(shape, placement, random);
-    const GuardedImage flat = random_source(shape, placement, random);
-    const GuardedImage result(random.type(), shape, placement);
-    kopix::correct(Exec(), raw.view(), dark.view(), flat.view(), result.view(), {.fill = 9});
-    result.check([&](const Position& at) {
-      return reference::correct(raw.original(), dark.original(), flat.original(), result.view().type(), 9,
-                                at);
-    });
-  }
+PROPERTY("correct agrees with the reference on mixed types and layouts", 8, 400) {
+  const Shape shape = random_shape(random);
+  const Placement placement = random.placement();
+  const GuardedImage raw = random_source(shape, placement, random);
+  const GuardedImage dark = random_source(shape, placement, random);
+  const GuardedImage flat = random_source(shape, placement, random);
+  const GuardedImage result(random.type(), shape, placement);
+  kopix::correct(Exec(), raw.view(), dark.view(), flat.view(), result.view(), {.fill = 9});
+  result.check([&](const Position& at) {
+    return reference::correct(raw.original(), dark.original(), flat.original(), result.view().type(), 9, at);
+  });
 }
 
 TEST_CASE("one dark and flat serve a stack of frames too large for the caches") {

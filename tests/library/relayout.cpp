@@ -1,4 +1,4 @@
-#include "guarded_image.hpp"
+#include "property.hpp"
 
 namespace testing {
 namespace {
@@ -86,27 +86,23 @@ TEST_CASE("transpose takes every pair of offsets, with even and odd pitches") {
   }
 }
 
-TEST_CASE("turns and flips take any size, type and pair of layouts") {
-  Random random(31);
-  for (int round = 0; round < 900; ++round) {
-    const Shape shape = random_shape(random);
-    const GuardedImage source(random.type(), shape, random.placement(), random);
-    const int kind = round % 6;
-    const GuardedImage destination(source.view().type(), kind < 3 ? turned(shape) : shape,
-                                   random.placement());
-    if (kind == 0) kopix::transpose(Exec(), source.view(), destination.view());
-    if (kind == 1) kopix::rotate(Exec(), source.view(), destination.view());
-    if (kind == 2) kopix::rotate(Exec(), source.view(), destination.view(), {.degrees = 270});
-    if (kind == 3) kopix::rotate(Exec(), source.view(), destination.view(), {.degrees = 180});
-    if (kind == 4) kopix::flip(Exec(), source.view(), destination.view(), {.horizontal = true});
-    if (kind == 5) kopix::copy(Exec(), source.view(), destination.view());
-    check_moved(source, destination, [&](Position at) {
-      if (kind < 3) at = swapped(at);
-      if (kind == 2 || kind == 3) at.row = shape.rows - 1 - at.row;
-      if (kind == 1 || kind == 3 || kind == 4) at.col = shape.cols - 1 - at.col;
-      return at;
-    });
-  }
+PROPERTY("turns and flips take any size, type and pair of layouts", 31, 900) {
+  const Shape shape = random_shape(random);
+  const GuardedImage source(random.type(), shape, random.placement(), random);
+  const int kind = round % 6;
+  const GuardedImage destination(source.view().type(), kind < 3 ? turned(shape) : shape, random.placement());
+  if (kind == 0) kopix::transpose(Exec(), source.view(), destination.view());
+  if (kind == 1) kopix::rotate(Exec(), source.view(), destination.view());
+  if (kind == 2) kopix::rotate(Exec(), source.view(), destination.view(), {.degrees = 270});
+  if (kind == 3) kopix::rotate(Exec(), source.view(), destination.view(), {.degrees = 180});
+  if (kind == 4) kopix::flip(Exec(), source.view(), destination.view(), {.horizontal = true});
+  if (kind == 5) kopix::copy(Exec(), source.view(), destination.view());
+  check_moved(source, destination, [&](Position at) {
+    if (kind < 3) at = swapped(at);
+    if (kind == 2 || kind == 3) at.row = shape.rows - 1 - at.row;
+    if (kind == 1 || kind == 3 || kind == 4) at.col = shape.cols - 1 - at.col;
+    return at;
+  });
 }
 
 TEST_CASE("planes interleave and come back, for any number of channels") {
@@ -133,59 +129,50 @@ TEST_CASE("planes interleave and come back, for any number of channels") {
   }
 }
 
-TEST_CASE("channels are reordered, repeated and dropped in any layout") {
-  Random random(33);
-  for (int round = 0; round < 500; ++round) {
-    const int most = round % 10 == 0 ? 18 : 5;
-    Shape shape{random.integer(1, 2), random.integer(1, 20), random.one_of(sides), random.integer(1, most)};
-    if (round % 20 == 1) shape = {1, 2, 7000, 3};
-    const GuardedImage source(random.type(),
-                              {round % 7 == 0 ? 1 : shape.frames, shape.rows, shape.cols, shape.channels},
-                              random.placement(), random);
-    std::vector<std::int64_t> order(static_cast<std::size_t>(random.integer(1, most)));
-    for (std::int64_t& channel : order) channel = random.integer(0, static_cast<int>(shape.channels) - 1);
-    shape.channels = std::ssize(order);
-    const GuardedImage destination(source.view().type(), shape, random.placement());
-    kopix::reorder_channels(Exec(), source.view(), destination.view(), {order});
-    check_moved(source, destination, [&](Position at) {
-      at.channel = order[static_cast<std::size_t>(at.channel)];
-      return at;
-    });
-  }
-}
-
-TEST_CASE("convert scales each channel between unlike layouts") {
-  Random random(34);
-  for (int round = 0; round < 400; ++round) {
-    const Shape shape = random_shape(random);
-    kopix::ConvertOptions options{.scale = 0.37, .offset = 5};
-    Values numbers(static_cast<std::size_t>(shape.channels));
-    for (double& number : numbers) number = random.real(-3, 3);
-    if (round % 3 != 0) options.channel_scales = numbers;
-    const GuardedImage source(random.type(), shape, random.placement(), random);
-    const GuardedImage destination(random.type(), shape, random.placement());
-    INFO("from ", source);
-    kopix::convert(Exec(), source.view(), destination.view(), options);
-    destination.check([&](const Position& at) {
-      return reference::convert(source.original(), destination.view().type(), options, at);
-    });
-  }
-}
-
-TEST_CASE("several sources each keep their own layout, and one may be the destination") {
-  Random random(35);
-  for (int round = 0; round < 300; ++round) {
-    const Shape shape = random_shape(random);
-    const GuardedImage raw(random.type(), shape, random.placement(), random);
-    const GuardedImage dark(random.type(), {1, shape.rows, shape.cols, round % 2 == 0 ? 1 : shape.channels},
+PROPERTY("channels are reordered, repeated and dropped in any layout", 33, 500) {
+  const int most = round % 10 == 0 ? 18 : 5;
+  Shape shape{random.integer(1, 2), random.integer(1, 20), random.one_of(sides), random.integer(1, most)};
+  if (round % 20 == 1) shape = {1, 2, 7000, 3};
+  const GuardedImage source(random.type(),
+                            {round % 7 == 0 ? 1 : shape.frames, shape.rows, shape.cols, shape.channels},
                             random.placement(), random);
-    const GuardedImage flat(random.type(), shape, random.placement(), random);
-    INFO(dark, ", ", flat);
-    kopix::correct(Exec(), raw.view(), dark.view(), flat.view(), raw.view());
-    raw.check([&](const Position& at) {
-      return reference::correct(raw.original(), dark.original(), flat.original(), raw.view().type(), 0, at);
-    });
-  }
+  std::vector<std::int64_t> order(static_cast<std::size_t>(random.integer(1, most)));
+  for (std::int64_t& channel : order) channel = random.integer(0, static_cast<int>(shape.channels) - 1);
+  shape.channels = std::ssize(order);
+  const GuardedImage destination(source.view().type(), shape, random.placement());
+  kopix::reorder_channels(Exec(), source.view(), destination.view(), {order});
+  check_moved(source, destination, [&](Position at) {
+    at.channel = order[static_cast<std::size_t>(at.channel)];
+    return at;
+  });
+}
+
+PROPERTY("convert scales each channel between unlike layouts", 34, 400) {
+  const Shape shape = random_shape(random);
+  kopix::ConvertOptions options{.scale = 0.37, .offset = 5};
+  Values numbers(static_cast<std::size_t>(shape.channels));
+  for (double& number : numbers) number = random.real(-3, 3);
+  if (round % 3 != 0) options.channel_scales = numbers;
+  const GuardedImage source(random.type(), shape, random.placement(), random);
+  const GuardedImage destination(random.type(), shape, random.placement());
+  INFO("from ", source);
+  kopix::convert(Exec(), source.view(), destination.view(), options);
+  destination.check([&](const Position& at) {
+    return reference::convert(source.original(), destination.view().type(), options, at);
+  });
+}
+
+PROPERTY("several sources each keep their own layout, and one may be the destination", 35, 300) {
+  const Shape shape = random_shape(random);
+  const GuardedImage raw(random.type(), shape, random.placement(), random);
+  const GuardedImage dark(random.type(), {1, shape.rows, shape.cols, round % 2 == 0 ? 1 : shape.channels},
+                          random.placement(), random);
+  const GuardedImage flat(random.type(), shape, random.placement(), random);
+  INFO(dark, ", ", flat);
+  kopix::correct(Exec(), raw.view(), dark.view(), flat.view(), raw.view());
+  raw.check([&](const Position& at) {
+    return reference::correct(raw.original(), dark.original(), flat.original(), raw.view().type(), 0, at);
+  });
 }
 
 TEST_CASE("a source may repeat along rows, along columns or everywhere") {

@@ -5,6 +5,7 @@
 
 #include <kopix/transfer_function.hpp>
 
+#include "property.hpp"
 #include "signals.hpp"
 
 namespace testing {
@@ -67,23 +68,20 @@ TEST_CASE("complex elements are copied, turned and transferred, and refused else
   CHECK(data.signal().values[3] == Complex(111, 5));
 }
 
-TEST_CASE("fftshift rolls by half, and ifftshift undoes it") {
-  Random random(2);
-  for (int round = 0; round < 45; ++round) {
-    const ElementType type = random.one_of(std::to_array({u8, f32, c64, c128}));
-    const Signal input = random_signal(random, random_shape(random), type);
-    const auto axes = static_cast<FftAxes>(round % 3);
-    const GuardedSignal source(type, input, random.placement());
-    const GuardedSignal shifted(type, GuardedSignal::stale(input.shape), random.placement());
-    const GuardedSignal back(type, GuardedSignal::stale(input.shape), random.placement());
-    kopix::fftshift(Exec(), source.view(), shifted.view(), {axes});
-    kopix::ifftshift(Exec(), shifted.view(), back.view(), {axes});
-    const Signal expected = rolled(input, axes == FftAxes::horizontal ? 0 : input.shape.rows / 2,
-                                   axes == FftAxes::vertical ? 0 : input.shape.cols / 2);
-    CHECK(relative_error(shifted.signal(), expected) == 0);
-    CHECK(relative_error(back.signal(), input) == 0);
-    CHECK_REFUSED(kopix::fftshift(Exec(), back.view(), back.view()), "cannot run in place");
-  }
+PROPERTY("fftshift rolls by half, and ifftshift undoes it", 2, 45) {
+  const ElementType type = random.one_of(std::to_array({u8, f32, c64, c128}));
+  const Signal input = random_signal(random, random_shape(random), type);
+  const auto axes = static_cast<FftAxes>(round % 3);
+  const GuardedSignal source(type, input, random.placement());
+  const GuardedSignal shifted(type, GuardedSignal::stale(input.shape), random.placement());
+  const GuardedSignal back(type, GuardedSignal::stale(input.shape), random.placement());
+  kopix::fftshift(Exec(), source.view(), shifted.view(), {axes});
+  kopix::ifftshift(Exec(), shifted.view(), back.view(), {axes});
+  const Signal expected = rolled(input, axes == FftAxes::horizontal ? 0 : input.shape.rows / 2,
+                                 axes == FftAxes::vertical ? 0 : input.shape.cols / 2);
+  CHECK(relative_error(shifted.signal(), expected) == 0);
+  CHECK(relative_error(back.signal(), input) == 0);
+  CHECK_REFUSED(kopix::fftshift(Exec(), back.view(), back.view()), "cannot run in place");
 }
 
 TEST_CASE("the logarithm of a power that f32 cannot hold is finite") {
@@ -93,23 +91,20 @@ TEST_CASE("the logarithm of a power that f32 cannot hold is finite") {
   CHECK(power.values()[0] == doctest::Approx(std::log(25e50)));
 }
 
-TEST_CASE("the power spectrum may be centred and logarithmic") {
-  Random random(3);
-  for (int round = 0; round < 32; ++round) {
-    const ElementType type = round < 16 ? c64 : c128;
-    const kopix::PowerOptions options{.centred = round % 2 == 0, .log = round % 4 < 2};
-    const Signal input = random_signal(random, random_shape(random), type);
-    const GuardedSignal spectrum(type, input, random);
-    const GuardedSignal power(real_type(type), GuardedSignal::stale(input.shape), random);
-    std::visit([&](const auto& from) { kopix::power_spectrum(Exec(), from, power.view(), options); },
-               spectrum.operand());
-    const Signal moved = options.centred ? rolled(input, input.shape.rows / 2, input.shape.cols / 2) : input;
-    const Signal expected = Signal::of(input.shape, [&](const Position& at) {
-      return options.log ? std::log1p(std::norm(moved[at])) : std::norm(moved[at]);
-    });
-    CHECK(relative_error(power.signal(), expected) < tolerance(type));
-    CHECK_REFUSED(kopix::power_spectrum(Exec(), power.view(), power.view()), "must be complex");
-  }
+PROPERTY("the power spectrum may be centred and logarithmic", 3, 32) {
+  const ElementType type = round % 32 < 16 ? c64 : c128;
+  const kopix::PowerOptions options{.centred = round % 2 == 0, .log = round % 4 < 2};
+  const Signal input = random_signal(random, random_shape(random), type);
+  const GuardedSignal spectrum(type, input, random);
+  const GuardedSignal power(real_type(type), GuardedSignal::stale(input.shape), random);
+  std::visit([&](const auto& from) { kopix::power_spectrum(Exec(), from, power.view(), options); },
+             spectrum.operand());
+  const Signal moved = options.centred ? rolled(input, input.shape.rows / 2, input.shape.cols / 2) : input;
+  const Signal expected = Signal::of(input.shape, [&](const Position& at) {
+    return options.log ? std::log1p(std::norm(moved[at])) : std::norm(moved[at]);
+  });
+  CHECK(relative_error(power.signal(), expected) < tolerance(type));
+  CHECK_REFUSED(kopix::power_spectrum(Exec(), power.view(), power.view()), "must be complex");
 }
 
 TEST_CASE("the Hann window is NumPy's, or periodic") {
@@ -163,48 +158,45 @@ TEST_CASE("a transfer function may be a functor of frequency") {
   CHECK(relative_error(data.signal(), rolled(input, 2, 5)) < tolerance(f64));
 }
 
-TEST_CASE("convolution equals a direct filter with the kernel turned round, at every border") {
-  Random random(5);
-  for (int round = 0; round < 60; ++round) {
-    const Shape shape = random_shape(random);
-    const ElementType type = random.one_of(std::to_array({u8, u16, f32, f64}));
-    const kopix::ConvolveOptions options{static_cast<Border>(round % 5), 2.5};
-    // A sum of two separable kernels is not separable.
-    const Signal taps = random_signal(random, {2, 2, 30}, u8);
-    const Shape kernel_shape{1, random.integer(1, 30), random.integer(1, 30),
-                             round % 2 == 0 ? 1 : shape.channels};
-    const Signal weights = Signal::of(kernel_shape, [&](const Position& at) {
-      return (taps[{0, 0, at.row}] * taps[{0, 1, at.col}] + taps[{1, 0, at.row}] * taps[{1, 1, at.col}]) *
-             (1.0L + at.channel);
-    });
-    const auto turned = [&](int term, int axis, std::int64_t count) {
-      // A zero makes an even count odd, which leaves no doubt about the centre.
-      Values values(count % 2 == 0 ? 1 : 0, 0.0);
-      for (std::int64_t tap = count - 1; tap >= 0; --tap)
-        values.push_back(static_cast<double>(taps[{term, axis, tap}].real()));
-      return values;
-    };
-    const GuardedImage source(type, shape, random.placement(), random);
-    const auto filtered = [&](int term, const Position& at) {
-      const reference::Expected range =
-          reference::filter(source.original(), f64,
-                            {turned(term, 1, kernel_shape.cols), turned(term, 0, kernel_shape.rows), 1,
-                             options.border, options.border_value},
-                            at);
-      return (range.low + range.high) / 2;
-    };
-    const Signal expected = Signal::of(shape, [&](const Position& at) {
-      return (filtered(0, at) + filtered(1, at)) * (kernel_shape.channels == 1 ? 1.0L : 1.0L + at.channel);
-    });
+PROPERTY("convolution equals a direct filter with the kernel turned round, at every border", 5, 60) {
+  const Shape shape = random_shape(random);
+  const ElementType type = random.one_of(std::to_array({u8, u16, f32, f64}));
+  const kopix::ConvolveOptions options{static_cast<Border>(round % 5), 2.5};
+  // A sum of two separable kernels is not separable.
+  const Signal taps = random_signal(random, {2, 2, 30}, u8);
+  const Shape kernel_shape{1, random.integer(1, 30), random.integer(1, 30),
+                           round % 2 == 0 ? 1 : shape.channels};
+  const Signal weights = Signal::of(kernel_shape, [&](const Position& at) {
+    return (taps[{0, 0, at.row}] * taps[{0, 1, at.col}] + taps[{1, 0, at.row}] * taps[{1, 1, at.col}]) *
+           (1.0L + at.channel);
+  });
+  const auto turned = [&](int term, int axis, std::int64_t count) {
+    // A zero makes an even count odd, which leaves no doubt about the centre.
+    Values values(count % 2 == 0 ? 1 : 0, 0.0);
+    for (std::int64_t tap = count - 1; tap >= 0; --tap)
+      values.push_back(static_cast<double>(taps[{term, axis, tap}].real()));
+    return values;
+  };
+  const GuardedImage source(type, shape, random.placement(), random);
+  const auto filtered = [&](int term, const Position& at) {
+    const reference::Expected range =
+        reference::filter(source.original(), f64,
+                          {turned(term, 1, kernel_shape.cols), turned(term, 0, kernel_shape.rows), 1,
+                           options.border, options.border_value},
+                          at);
+    return (range.low + range.high) / 2;
+  };
+  const Signal expected = Signal::of(shape, [&](const Position& at) {
+    return (filtered(0, at) + filtered(1, at)) * (kernel_shape.channels == 1 ? 1.0L : 1.0L + at.channel);
+  });
 
-    const GuardedSignal kernel(f32, weights, random);
-    const GuardedSignal result(working_type(type), GuardedSignal::stale(shape), random);
-    INFO(source, " by ", kernel, ", border ", round % 5);
-    const kopix::ConvolutionPlan plan(Exec(), shape, type, kernel.view(), options);
-    CHECK(plan.workspace_bytes() == plan.workspace_bytes(shape, type, kernel_shape, options));
-    kopix::convolve(Exec(), source.view(), result.view(), plan);
-    CHECK(relative_error(result.signal(), expected) < 4 * tolerance(type));
-  }
+  const GuardedSignal kernel(f32, weights, random);
+  const GuardedSignal result(working_type(type), GuardedSignal::stale(shape), random);
+  INFO(source, " by ", kernel, ", border ", round % 5);
+  const kopix::ConvolutionPlan plan(Exec(), shape, type, kernel.view(), options);
+  CHECK(plan.workspace_bytes() == plan.workspace_bytes(shape, type, kernel_shape, options));
+  kopix::convolve(Exec(), source.view(), result.view(), plan);
+  CHECK(relative_error(result.signal(), expected) < 4 * tolerance(type));
 }
 
 TEST_CASE("convolution in one call runs in place, and checks its kernel") {

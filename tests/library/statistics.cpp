@@ -4,7 +4,7 @@
 #include <limits>
 #include <optional>
 
-#include "guarded_image.hpp"
+#include "property.hpp"
 #include "reference_windows.hpp"
 
 namespace testing {
@@ -82,19 +82,16 @@ Values counts_of(const Source& source, std::int64_t bins, const kopix::Histogram
 
 TEST_SUITE_BEGIN("statistics");
 
-TEST_CASE("statistics of any layout, type and mask") {
-  Random random(61);
-  for (int round = 0; round < 300; ++round) {
-    const Drawn drawn(random, round);
-    INFO(drawn.source, " in round ", round);
-    const kopix::StackStatistics found =
-        drawn.with_sample([](const auto& sample) { return kopix::statistics(Exec(), sample); });
-    REQUIRE(std::ssize(found.frames) == drawn.shape.frames);
-    for (std::int64_t frame = 0; frame < drawn.shape.frames; ++frame) {
-      check_statistics(found.frames[frame], drawn.expected(frame, 1), is_integer(drawn.type));
-    }
-    check_statistics(found.total, drawn.expected(0, drawn.shape.frames), is_integer(drawn.type));
+PROPERTY("statistics of any layout, type and mask", 61, 300) {
+  const Drawn drawn(random, round);
+  INFO(drawn.source, " in round ", round);
+  const kopix::StackStatistics found =
+      drawn.with_sample([](const auto& sample) { return kopix::statistics(Exec(), sample); });
+  REQUIRE(std::ssize(found.frames) == drawn.shape.frames);
+  for (std::int64_t frame = 0; frame < drawn.shape.frames; ++frame) {
+    check_statistics(found.frames[frame], drawn.expected(frame, 1), is_integer(drawn.type));
   }
+  check_statistics(found.total, drawn.expected(0, drawn.shape.frames), is_integer(drawn.type));
 }
 
 TEST_CASE("pixels outside a region stay out of its statistics and histogram") {
@@ -170,24 +167,21 @@ TEST_CASE("the variance survives a large mean, runs repeat bit for bit, and part
   }
 }
 
-TEST_CASE("histograms of any layout, type, mask and range") {
-  Random random(63);
-  for (int round = 0; round < 200; ++round) {
-    const Drawn drawn(random, round);
-    const int bins = random.one_of(std::array{1, 7, 256, 4096, 20'000});
-    const double low = random.integer(0, 1) == 0 ? random.integer(-100, 2) : random.real(-100, 2);
-    const double high =
-        low + (random.integer(0, 1) == 0 ? bins * random.integer(1, 20) : random.real(1, 70'000));
-    INFO(drawn.source, " in ", bins, " bins from ", low, " to ", high);
-    Values edges;
-    for (int bin = 1; bin < bins; ++bin) edges.push_back(bin * ((high - low) / bins) + low);
-    Values expected(bins);
-    for (const double value : drawn.unmasked()) {
-      if (value >= low && value <= high) ++expected[std::ranges::upper_bound(edges, value) - edges.begin()];
-    }
-    CHECK(drawn.with_sample([&](const auto& sample) { return counts_of(sample, bins, {low, high}); }) ==
-          expected);
+PROPERTY("histograms of any layout, type, mask and range", 63, 200) {
+  const Drawn drawn(random, round);
+  const int bins = random.one_of(std::array{1, 7, 256, 4096, 20'000});
+  const double low = random.integer(0, 1) == 0 ? random.integer(-100, 2) : random.real(-100, 2);
+  const double high =
+      low + (random.integer(0, 1) == 0 ? bins * random.integer(1, 20) : random.real(1, 70'000));
+  INFO(drawn.source, " in ", bins, " bins from ", low, " to ", high);
+  Values edges;
+  for (int bin = 1; bin < bins; ++bin) edges.push_back(bin * ((high - low) / bins) + low);
+  Values expected(bins);
+  for (const double value : drawn.unmasked()) {
+    if (value >= low && value <= high) ++expected[std::ranges::upper_bound(edges, value) - edges.begin()];
   }
+  CHECK(drawn.with_sample([&](const auto& sample) { return counts_of(sample, bins, {low, high}); }) ==
+        expected);
 }
 
 TEST_CASE("the last bin holds its upper edge, and counts may accumulate") {
@@ -198,19 +192,16 @@ TEST_CASE("the last bin holds its upper edge, and counts may accumulate") {
   }
 }
 
-TEST_CASE("percentiles of any layout, type and mask") {
-  Random random(64);
-  for (int round = 0; round < 120; ++round) {
-    const Drawn drawn(random, round);
-    const Values percents{0, random.real(0, 100), 50, 100};
-    INFO(drawn.source, " at ", percents[1]);
-    const Values found = drawn.with_sample(
-        [&](const auto& sample) { return kopix::percentiles(Exec(), sample, {.percents = percents}); });
-    for (std::size_t index = 0; index < percents.size(); ++index) {
-      const double expected = reference::percentile(drawn.unmasked(), percents[index]);
-      if (!std::isnan(expected))
-        CHECK(std::abs(found[index] - expected) <= 1e-15 * (std::abs(found[0]) + std::abs(found[3])));
-    }
+PROPERTY("percentiles of any layout, type and mask", 64, 120) {
+  const Drawn drawn(random, round);
+  const Values percents{0, random.real(0, 100), 50, 100};
+  INFO(drawn.source, " at ", percents[1]);
+  const Values found = drawn.with_sample(
+      [&](const auto& sample) { return kopix::percentiles(Exec(), sample, {.percents = percents}); });
+  for (std::size_t index = 0; index < percents.size(); ++index) {
+    const double expected = reference::percentile(drawn.unmasked(), percents[index]);
+    if (!std::isnan(expected))
+      CHECK(std::abs(found[index] - expected) <= 1e-15 * (std::abs(found[0]) + std::abs(found[3])));
   }
 }
 

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "guarded_image.hpp"
+#include "property.hpp"
 
 namespace testing {
 namespace {
@@ -76,12 +76,9 @@ TEST_CASE("every frame is read, worked on and written once, in order") {
   }
 }
 
-TEST_CASE("regions of host stacks stream to one another") {
-  Random random(70);
-  for (int round = 0; round < 20; ++round) {
-    check_stacks<Kokkos::SharedHostPinnedSpace>(random);
-    check_stacks<Kokkos::HostSpace>(random);
-  }
+PROPERTY("regions of host stacks stream to one another", 70, 20) {
+  check_stacks<Kokkos::SharedHostPinnedSpace>(random);
+  check_stacks<Kokkos::HostSpace>(random);
 }
 
 TEST_CASE("a host stack streams onto itself") {

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "guarded_image.hpp"
+#include "property.hpp"
 
 namespace testing {
 namespace {
@@ -106,12 +106,9 @@ TEST_CASE("a subview that deep_copy refuses is downloaded") {
   CHECK(Values(host.data(), host.data() + 6) == Values{6, 11, 7, 12, 8, 13});
 }
 
-TEST_CASE("regions cross in any layout, pinned or not, staged or not") {
-  Random random(32);
-  for (int round = 0; round < 80; ++round) {
-    check_round_trip<Kokkos::HostSpace>(random, round % 2 == 0);
-    check_round_trip<Kokkos::SharedHostPinnedSpace>(random, round % 2 == 0);
-  }
+PROPERTY("regions cross in any layout, pinned or not, staged or not", 32, 80) {
+  check_round_trip<Kokkos::HostSpace>(random, round % 2 == 0);
+  check_round_trip<Kokkos::SharedHostPinnedSpace>(random, round % 2 == 0);
 }
 
 TEST_CASE("an Image and its mirror exchange every pixel, but their regions spare the columns between") {

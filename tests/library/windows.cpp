@@ -1,7 +1,7 @@
 #include <cmath>
 #include <limits>
 
-#include "guarded_image.hpp"
+#include "property.hpp"
 #include "reference_windows.hpp"
 
 namespace testing {
@@ -44,25 +44,22 @@ Values result_of(const Shape& shape, const Call& call) {
 
 TEST_SUITE_BEGIN("combine");
 
-TEST_CASE("every method along every axis, for any length, layout and type") {
-  Random random(65);
-  for (int round = 0; round < 720; ++round) {
-    const int axis = random.one_of(std::array{0, 0, 0, 1, 2});
-    kopix::detail::PerAxis extents = kopix::detail::per_axis(random.shape(2, 4, 70, 3));
-    extents[axis] = round % 10 == 0 ? random.integer(65, 700) : random.integer(0, 66);
-    const Shape shape{extents[0], extents[1], extents[2], extents[3]};
-    extents[axis] = 1;
-    const Pair pair(random, round, shape, {extents[0], extents[1], extents[2], extents[3]});
-    const kopix::CombineOptions options{static_cast<Combination>(random.integer(0, 5)), random.real(0.8, 3),
-                                        random.integer(1, 5)};
-    INFO(pair.source, " along ", axis, " by method ", static_cast<int>(options.method));
-    if (axis == 0) kopix::combine(Exec(), pair.source.view(), pair.destination.view(), options);
-    if (axis == 1) kopix::column_profile(Exec(), pair.source.view(), pair.destination.view(), options);
-    if (axis == 2) kopix::row_profile(Exec(), pair.source.view(), pair.destination.view(), options);
-    pair.destination.check([&](const Position& at) {
-      return reference::combine(pair.source.original(), axis, pair.to, options, at);
-    });
-  }
+PROPERTY("every method along every axis, for any length, layout and type", 65, 720) {
+  const int axis = random.one_of(std::array{0, 0, 0, 1, 2});
+  kopix::detail::PerAxis extents = kopix::detail::per_axis(random.shape(2, 4, 70, 3));
+  extents[axis] = round % 10 == 0 ? random.integer(65, 700) : random.integer(0, 66);
+  const Shape shape{extents[0], extents[1], extents[2], extents[3]};
+  extents[axis] = 1;
+  const Pair pair(random, round, shape, {extents[0], extents[1], extents[2], extents[3]});
+  const kopix::CombineOptions options{static_cast<Combination>(random.integer(0, 5)), random.real(0.8, 3),
+                                      random.integer(1, 5)};
+  INFO(pair.source, " along ", axis, " by method ", static_cast<int>(options.method));
+  if (axis == 0) kopix::combine(Exec(), pair.source.view(), pair.destination.view(), options);
+  if (axis == 1) kopix::column_profile(Exec(), pair.source.view(), pair.destination.view(), options);
+  if (axis == 2) kopix::row_profile(Exec(), pair.source.view(), pair.destination.view(), options);
+  pair.destination.check([&](const Position& at) {
+    return reference::combine(pair.source.original(), axis, pair.to, options, at);
+  });
 }
 
 TEST_CASE("many frames of many pixels, with an odd distance between them") {
@@ -133,28 +130,25 @@ TEST_CASE("a destination of the wrong shape, or within the stack, is refused") {
 TEST_SUITE_END();
 TEST_SUITE_BEGIN("median");
 
-TEST_CASE("medians and despeckling of any size, border, origin, layout and type") {
-  Random random(67);
-  for (int round = 0; round < 400; ++round) {
-    const Shape shape = random.shape(2, 40, 24, 3);
-    kopix::MedianOptions options{random.one_of(std::array{1, 3, 3, 3, 5, 5, 7, 7, 9}), random.one_of(borders),
-                                 random.one_of(std::array{0.0, 7.0, -2.5, nan})};
-    if (round % 5 == 0) options.origin = {random.integer(0, 2), random.integer(0, 3)};
-    const Pair pair(random, round,
-                    options.origin ? Shape{1, shape.rows + 2, shape.cols + 3, shape.channels} : shape, shape);
-    std::optional<double> threshold;
-    if (round % 7 < 2) threshold = random.one_of(std::array{0.0, 1.0, 90.5, 20'000.0});
-    INFO(pair.source, " size ", options.size, " border ", static_cast<int>(options.border));
-    if (threshold) {
-      kopix::despeckle(Exec(), pair.source.view(), pair.destination.view(),
-                       {*threshold, options.size, options.border, options.border_value, options.origin});
-    } else {
-      kopix::median(Exec(), pair.source.view(), pair.destination.view(), options);
-    }
-    pair.destination.check([&](const Position& at) {
-      return reference::median(pair.source.original(), pair.to, options, threshold, at);
-    });
+PROPERTY("medians and despeckling of any size, border, origin, layout and type", 67, 400) {
+  const Shape shape = random.shape(2, 40, 24, 3);
+  kopix::MedianOptions options{random.one_of(std::array{1, 3, 3, 3, 5, 5, 7, 7, 9}), random.one_of(borders),
+                               random.one_of(std::array{0.0, 7.0, -2.5, nan})};
+  if (round % 5 == 0) options.origin = {random.integer(0, 2), random.integer(0, 3)};
+  const Pair pair(random, round,
+                  options.origin ? Shape{1, shape.rows + 2, shape.cols + 3, shape.channels} : shape, shape);
+  std::optional<double> threshold;
+  if (round % 7 < 2) threshold = random.one_of(std::array{0.0, 1.0, 90.5, 20'000.0});
+  INFO(pair.source, " size ", options.size, " border ", static_cast<int>(options.border));
+  if (threshold) {
+    kopix::despeckle(Exec(), pair.source.view(), pair.destination.view(),
+                     {*threshold, options.size, options.border, options.border_value, options.origin});
+  } else {
+    kopix::median(Exec(), pair.source.view(), pair.destination.view(), options);
   }
+  pair.destination.check([&](const Position& at) {
+    return reference::median(pair.source.original(), pair.to, options, threshold, at);
+  });
 }
 
 TEST_CASE("the networks are right on random windows of zeros and ones, which are their hardest") {
@@ -178,22 +172,19 @@ TEST_CASE("a median of a row, and never in place") {
   row.check_untouched();
 }
 
-TEST_CASE("bad pixels take the median of their nearest good ones, in place too") {
-  Random random(69);
-  for (int round = 0; round < 120; ++round) {
-    const Shape shape = random.shape(10, 12, 14, 3);
-    const Shape flags{round % 3 == 0 ? shape.frames : 1, shape.rows, shape.cols,
-                      round % 5 == 0 ? shape.channels : 1};
-    const Pair pair(random, round, shape, shape);
-    const GuardedImage mask(u8, flags, random.flags(flags, random.one_of(std::array{10, 60, 95})),
-                            random.placement());
-    const kopix::RepairOptions options{random.integer(1, 3), 42};
-    const GuardedImage& result = round % 4 == 0 ? pair.source : pair.destination;
-    kopix::repair(Exec(), pair.source.view(), mask.view(), result.view(), options);
-    result.check([&](const Position& at) {
-      return reference::repair(pair.source.original(), mask.original(), pair.to, options, at);
-    });
-  }
+PROPERTY("bad pixels take the median of their nearest good ones, in place too", 69, 120) {
+  const Shape shape = random.shape(10, 12, 14, 3);
+  const Shape flags{round % 3 == 0 ? shape.frames : 1, shape.rows, shape.cols,
+                    round % 5 == 0 ? shape.channels : 1};
+  const Pair pair(random, round, shape, shape);
+  const GuardedImage mask(u8, flags, random.flags(flags, random.one_of(std::array{10, 60, 95})),
+                          random.placement());
+  const kopix::RepairOptions options{random.integer(1, 3), 42};
+  const GuardedImage& result = round % 4 == 0 ? pair.source : pair.destination;
+  kopix::repair(Exec(), pair.source.view(), mask.view(), result.view(), options);
+  result.check([&](const Position& at) {
+    return reference::repair(pair.source.original(), mask.original(), pair.to, options, at);
+  });
 }
 
 TEST_CASE("even windows, negative thresholds and masks of the wrong size are refused") {
@@ -214,17 +205,14 @@ TEST_CASE("even windows, negative thresholds and masks of the wrong size are ref
 TEST_SUITE_END();
 TEST_SUITE_BEGIN("resample");
 
-TEST_CASE("bins of any factors, layout and type") {
-  Random random(70);
-  for (int round = 0; round < 250; ++round) {
-    kopix::BinOptions options{.factor = random.integer(1, 4), .sum = round % 5 == 0};
-    if (round % 7 == 0) options.horizontal = random.integer(1, 9);
-    const Shape shape = random.shape(2, 45, 50, 3);
-    const Pair pair(random, round, shape, kopix::binned_shape(shape, options));
-    kopix::bin(Exec(), pair.source.view(), pair.destination.view(), options);
-    pair.destination.check(
-        [&](const Position& at) { return reference::bin(pair.source.original(), pair.to, options, at); });
-  }
+PROPERTY("bins of any factors, layout and type", 70, 250) {
+  kopix::BinOptions options{.factor = random.integer(1, 4), .sum = round % 5 == 0};
+  if (round % 7 == 0) options.horizontal = random.integer(1, 9);
+  const Shape shape = random.shape(2, 45, 50, 3);
+  const Pair pair(random, round, shape, kopix::binned_shape(shape, options));
+  kopix::bin(Exec(), pair.source.view(), pair.destination.view(), options);
+  pair.destination.check(
+      [&](const Position& at) { return reference::bin(pair.source.original(), pair.to, options, at); });
 }
 
 TEST_CASE("the sum of a large bin does not wrap") {
@@ -236,19 +224,16 @@ TEST_CASE("the sum of a large bin does not wrap") {
   }
 }
 
-TEST_CASE("resizing by any method, ratio, layout and type") {
-  Random random(71);
-  for (int round = 0; round < 450; ++round) {
-    const Shape shape = random.shape(2, 40, 40, 4);
-    const Pair pair(random, round, shape,
-                    {shape.frames, random.integer(1, 40), random.integer(1, 40), shape.channels});
-    const auto method = static_cast<Resampling>(random.integer(0, 2));
-    INFO(pair.source, " by method ", static_cast<int>(method));
-    kopix::resize(Exec(), pair.source.view(), pair.destination.view(), {method});
-    pair.destination.check([&](const Position& at) {
-      return reference::resize(pair.source.original(), pair.destination.original(), method, at);
-    });
-  }
+PROPERTY("resizing by any method, ratio, layout and type", 71, 450) {
+  const Shape shape = random.shape(2, 40, 40, 4);
+  const Pair pair(random, round, shape,
+                  {shape.frames, random.integer(1, 40), random.integer(1, 40), shape.channels});
+  const auto method = static_cast<Resampling>(random.integer(0, 2));
+  INFO(pair.source, " by method ", static_cast<int>(method));
+  kopix::resize(Exec(), pair.source.view(), pair.destination.view(), {method});
+  pair.destination.check([&](const Position& at) {
+    return reference::resize(pair.source.original(), pair.destination.original(), method, at);
+  });
 }
 
 TEST_CASE("pixel centres lie at halves, and an equal size changes nothing") {
@@ -261,28 +246,25 @@ TEST_CASE("pixel centres lie at halves, and an equal size changes nothing") {
   CHECK(resized({1, inf, -inf, 4}, 4) == Values{1, inf, -inf, 4});
 }
 
-TEST_CASE("shifts of any size, border, layout and type, for all frames or for each") {
-  Random random(72);
-  for (int round = 0; round < 250; ++round) {
-    const Shape shape = random.shape(3, 40, 24, 3);
-    const Pair pair(random, round, shape, shape);
-    const kopix::ShiftOptions options{random.one_of(borders), random.one_of(std::array{7.5, nan})};
-    const auto pixels = [&] {
-      return random.integer(0, 2) == 0 ? random.integer(-3, 3)
-                                       : random.real(-60, 60) / (round % 3 == 0 ? 1 : 10);
-    };
-    const Kokkos::View<kopix::Shift*, Kokkos::SharedHostPinnedSpace> shifts("shifts", shape.frames);
-    for (std::int64_t frame = 0; frame < shape.frames; ++frame) shifts(frame) = {pixels(), pixels()};
-    const bool common = round % 5 == 0;
-    if (common) {
-      kopix::shift(Exec(), pair.source.view(), shifts(0), pair.destination.view(), options);
-    } else {
-      kopix::shift(Exec(), pair.source.view(), shifts, pair.destination.view(), options);
-    }
-    pair.destination.check([&](const Position& at) {
-      return reference::shift(pair.source.original(), pair.to, shifts(common ? 0 : at.frame), options, at);
-    });
+PROPERTY("shifts of any size, border, layout and type, for all frames or for each", 72, 250) {
+  const Shape shape = random.shape(3, 40, 24, 3);
+  const Pair pair(random, round, shape, shape);
+  const kopix::ShiftOptions options{random.one_of(borders), random.one_of(std::array{7.5, nan})};
+  const auto pixels = [&] {
+    return random.integer(0, 2) == 0 ? random.integer(-3, 3)
+                                     : random.real(-60, 60) / (round % 3 == 0 ? 1 : 10);
+  };
+  const Kokkos::View<kopix::Shift*, Kokkos::SharedHostPinnedSpace> shifts("shifts", shape.frames);
+  for (std::int64_t frame = 0; frame < shape.frames; ++frame) shifts(frame) = {pixels(), pixels()};
+  const bool common = round % 5 == 0;
+  if (common) {
+    kopix::shift(Exec(), pair.source.view(), shifts(0), pair.destination.view(), options);
+  } else {
+    kopix::shift(Exec(), pair.source.view(), shifts, pair.destination.view(), options);
   }
+  pair.destination.check([&](const Position& at) {
+    return reference::shift(pair.source.original(), pair.to, shifts(common ? 0 : at.frame), options, at);
+  });
 }
 
 TEST_CASE("a shift on the device that is NaN or too far gives a frame of NaN") {

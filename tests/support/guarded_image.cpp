@@ -36,11 +36,25 @@ kopix::Strides strides_for(const Shape& shape, Layout layout) {
   }
 }
 
-Region turned_for(Region region, Layout layout) {
+kopix::detail::PerAxis scrambled_strides(const kopix::detail::PerAxis& extents, Random& random) {
+  std::array order{0, 1, 2, 3};
+  for (int last = 3; last > 0; --last) std::swap(order.at(last), order.at(random.integer(0, last)));
+  kopix::detail::PerAxis strides{};
+  std::int64_t span = 1;
+  for (const int axis : order) {
+    strides.at(axis) = span + random.one_of(std::array{0, 0, 0, 1, 2, 5});
+    span = strides.at(axis) * std::max<std::int64_t>(extents.at(axis), 1);
+  }
+  return strides;
+}
+
+Region turned_for(Region region, Layout layout, Random& random) {
   if (layout == Layout::mirrored) return region.flipped(kopix::detail::col_axis);
   if (layout == Layout::upside_down) return region.flipped(kopix::detail::row_axis);
-  for (int axis = 0; layout == Layout::reversed && axis < kopix::detail::axis_count; ++axis)
-    region = region.flipped(axis);
+  for (int axis = 0; axis < kopix::detail::axis_count; ++axis) {
+    if (layout == Layout::reversed || (layout == Layout::scrambled && random.integer(0, 2) == 0))
+      region = region.flipped(axis);
+  }
   return region;
 }
 
@@ -95,13 +109,15 @@ GuardedImage::GuardedImage(ElementType type, const Shape& shape, const Placement
     : m_placement(placement) {
   Region region{nullptr, type, kopix::detail::per_axis(shape),
                 kopix::detail::per_axis(strides_for(shape, placement.layout))};
+  Random random(static_cast<unsigned>(18 * shape.elements() + placement.offset));
+  if (placement.layout == Layout::scrambled) region.strides = scrambled_strides(region.extents, random);
   std::int64_t span = 1;
   for (std::size_t axis = 0; axis < region.extents.size(); ++axis) {
     span += std::max<std::int64_t>(region.extents[axis] - 1, 0) * region.strides[axis];
   }
   m_host.assign(static_cast<std::size_t>(2 * guard_bytes + (placement.offset + span) * size_of(type)), guard);
   region.data = m_host.data() + guard_bytes + placement.offset * size_of(type);
-  m_original = turned_for(region, placement.layout);
+  m_original = turned_for(region, placement.layout, random);
   m_device =
       Kokkos::View<std::byte*>(Kokkos::view_alloc(Kokkos::WithoutInitializing, "guarded"), m_host.size());
   // No operation under test gives this value everywhere, so a pixel that is skipped shows.

@@ -32,11 +32,13 @@ enum class Layout : std::uint8_t {
   mirrored,
   upside_down,
   reversed,
+  /// Axes in any order and direction, with gaps, drawn from the shape and the offset.
+  scrambled,
 };
 
-inline constexpr std::array all_layouts{Layout::dense,    Layout::aligned_pitch, Layout::odd_pitch,
-                                        Layout::planar,   Layout::column_major,  Layout::stepped,
-                                        Layout::mirrored, Layout::upside_down,   Layout::reversed};
+inline constexpr std::array all_layouts{
+    Layout::dense,   Layout::aligned_pitch, Layout::odd_pitch,   Layout::planar,   Layout::column_major,
+    Layout::stepped, Layout::mirrored,      Layout::upside_down, Layout::reversed, Layout::scrambled};
 
 struct Placement {
   Layout layout = Layout::dense;
