@@ -54,6 +54,38 @@ struct RankLine {
   }
 };
 
+struct ShortMedian {
+  template <class T, int Count>
+  KOPIX_INLINE double operator()(T (&values)[Count]) const {
+    // What is missing becomes infinities of either sign in turn, which leaves the median in the middle.
+    T next_missing = greatest<T>;
+    bool found = false;
+    KOPIX_UNROLL_ON_DEVICE
+    for (int i = 0; i < Count; ++i) {
+      const bool missing = Kokkos::isnan(values[i]);
+      found = found || !missing;
+      values[i] = missing ? next_missing : values[i];
+      next_missing = missing ? -next_missing : next_missing;
+    }
+    Network<Count>::sort(values);
+    const T lower = values[Count / 2 - 1];
+    return found ? midway(lower, next_missing < 0 ? lower : values[Count / 2]) : not_a_number;
+  }
+};
+
+struct ShortClipping {
+  RankLine clip;
+
+  template <class T, int Count>
+  KOPIX_INLINE double operator()(T (&values)[Count]) const {
+    // Clipping drops infinities too, and they can be sorted.
+    KOPIX_UNROLL_ON_DEVICE
+    for (int i = 0; i < Count; ++i) values[i] = Kokkos::isnan(values[i]) ? greatest<T> : values[i];
+    Network<Count>::sort(values);
+    return clip(SortedLine<T, Count>{values});
+  }
+};
+
 namespace {
 
 /// With fewer lines than this, a lane for each leaves a GPU idle.
@@ -65,18 +97,34 @@ void check_combination(std::string_view operation, const CombineOptions& options
   if (options.rounds < 1) fail(operation, "rounds is ", options.rounds, ", but must be at least 1");
 }
 
-template <class Working, int Capacity, int... Larger, class Exec>
-bool median_in_registers(const Exec& exec, std::string_view operation, const Walk& walk,
-                         const LineAxis& axis) {
-  if (axis.length <= Capacity) {
+/// False if the lines are longer than every capacity.
+template <class Working, int Capacity, int... Larger, class Exec, class Reduction>
+bool reduce_in_registers(const Exec& exec, std::string_view operation, const Walk& walk,
+                         const LineReduction<Reduction>& job) {
+  if (job.axis.length <= Capacity) {
     constexpr int rounds = is_gpu<Exec> ? 1 : 256;
-    using Kernel = StridedMap<MedianReader<Working, Capacity>, AnyTypeAs<double>, 1, rounds>;
-    launch_map<Kernel, 128>(exec, operation, walk, {1, rounds, is_gpu<Exec> ? warp_lanes : 1}, axis);
+    using Kernel = StridedMap<ShortLineReader<Working, Capacity, Reduction>, AnyTypeAs<double>, 1, rounds>;
+    launch_map<Kernel, 128>(exec, operation, walk, {1, rounds, is_gpu<Exec> ? warp_lanes : 1}, job);
     return true;
   }
   if constexpr (sizeof...(Larger) > 0)
-    return median_in_registers<Working, Larger...>(exec, operation, walk, axis);
+    return reduce_in_registers<Working, Larger...>(exec, operation, walk, job);
   return false;
+}
+
+template <class Exec>
+bool rank_in_registers(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
+                       const CombineOptions& options) {
+  constexpr int longest = is_gpu<Exec> ? 128 : 64;
+  const bool is_single = working_type(walk.sources()[0].type) == ElementType::f32;
+  if (options.method == Combination::median) {
+    const LineReduction<ShortMedian> job{axis, {}};
+    return is_single ? reduce_in_registers<float, 8, 16, 32, 64, longest>(exec, operation, walk, job)
+                     : reduce_in_registers<double, 8, 16, 32>(exec, operation, walk, job);
+  }
+  const LineReduction<ShortClipping> job{axis, {{options}}};
+  return is_single ? reduce_in_registers<float, 16, 32, longest / 2>(exec, operation, walk, job)
+                   : reduce_in_registers<double, 32>(exec, operation, walk, job);
 }
 
 template <class Exec>
@@ -106,14 +154,8 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
   const LineAxis line{source.extents[axis], source.strides[axis]};
   const Region second = line.length > 1 ? source.sliced(axis, 1, 1) : first;
   const Walk walk = make_walk(std::to_array({destination, first, second}));
-  if (options.method == Combination::median && line.length > 0) {
-    const bool done =
-        working_type(source.type) == ElementType::f32
-            ? median_in_registers<float, 8, 16, 32, 64, is_gpu<Exec> ? 128 : 64>(exec, operation, walk, line)
-            : median_in_registers<double, 8, 32>(exec, operation, walk, line);
-    if (done) return;
-  }
   if (options.method == Combination::median || options.method == Combination::sigma_clip) {
+    if (line.length > 0 && rank_in_registers(exec, operation, walk, line, options)) return;
     const bool is_steady = options.method == Combination::sigma_clip && axis == frame_axis;
     return reduce_lines(exec, operation, walk, line, RankLine{options},
                         is_steady ? steady_sharing_for : sharing_for);

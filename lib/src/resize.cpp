@@ -1,6 +1,7 @@
 #include <kopix/resample.hpp>
 
 #include <algorithm>
+#include <numeric>
 
 #include <kopix/engine/interpolate.hpp>
 #include <kopix/planner/checks.hpp>
@@ -89,67 +90,126 @@ struct Stretching {
   Stretch horizontal;
 };
 
-/// Walks the source's pixels along one axis. Each has `to` parts, and each of the destination's takes `from`.
+/// Walks the source's pixels under one of the destination's. Each has `to` parts, and that one takes `from`.
 class Coverage {
  public:
-  KOPIX_INLINE Coverage(const Stretch& stretch, std::int64_t index, std::int64_t stride)
-      : m_stretch(stretch), m_stride(stride) {
-    const std::int64_t pixel = index * stretch.from / stretch.to;
-    m_offset = pixel * stride;
-    m_parts_left = static_cast<int>((pixel + 1) * stretch.to - index * stretch.from);
-  }
+  Coverage() = default;
+  KOPIX_INLINE Coverage(const Stretch& stretch, std::int64_t pixel, int skipped_parts, std::int64_t stride)
+      : m_offset(pixel * stride),
+        m_parts(static_cast<int>(smaller(stretch.from, stretch.to - skipped_parts))),
+        m_left(static_cast<int>(stretch.from) - m_parts) {}
 
-  /// Calls add(parts, offset) for each pixel under the next of the destination's.
-  template <class Add>
-  KOPIX_INLINE void take(const Add& add) {
-    KOPIX_NO_UNROLL
-    for (auto wanted = static_cast<int>(m_stretch.from); wanted > 0;) {
-      const int parts = smaller(wanted, m_parts_left);
-      add(parts, m_offset);
-      wanted -= parts;
-      m_parts_left -= parts;
-      if (m_parts_left > 0) continue;
-      m_parts_left = static_cast<int>(m_stretch.to);
-      m_offset += m_stride;
-    }
+  [[nodiscard]] KOPIX_INLINE std::int64_t offset() const { return m_offset; }
+  /// 0 past the last pixel, where the offset stays.
+  [[nodiscard]] KOPIX_INLINE int parts() const { return m_parts; }
+
+  KOPIX_INLINE void advance(const Stretch& stretch, std::int64_t stride) {
+    m_parts = smaller(m_left, static_cast<int>(stretch.to));
+    m_left -= m_parts;
+    m_offset += m_parts > 0 ? stride : 0;
   }
 
  private:
-  const Stretch& m_stretch;
-  std::int64_t m_stride;
   std::int64_t m_offset;
-  int m_parts_left;
+  int m_parts;
+  int m_left;
 };
 
+/// Sums InFlight rows of the destination side by side, for Group neighbouring channels. `Source::Value` holds
+/// the sums along rows.
+template <class Source, int Group, int InFlight>
 struct AreaResize : Stretching {
   static constexpr int rows = 16;
-  static constexpr int blocks = 6;
+  static constexpr int blocks = 3;
+  using LineSum = typename Source::Value;
 
-  KOPIX_INLINE void operator()(const Indices& at, int count) const {
-    const Coverage columns(horizontal, at[col_axis], source.col);
-    Coverage lines(vertical, at[row_axis], source.row);
-    const auto area = static_cast<double>(vertical.from * horizontal.from);
-    const std::int64_t first = destination.offset(at);
+  explicit AreaResize(const Stretching& job)
+      : Stretching(job),
+        step(static_cast<int>(vertical.from / vertical.to)),
+        step_rest(static_cast<int>(vertical.from % vertical.to)),
+        area(static_cast<double>(vertical.from * horizontal.from)),
+        reciprocal(1 / area) {}
+
+  KOPIX_INLINE void operator()(const Indices& group, int count) const {
+    const Indices at{group[frame_axis], group[row_axis], group[col_axis], group[channel_axis] * Group};
+    const auto [col, skipped_along] = start_of(horizontal, at[col_axis]);
+    const Coverage columns(horizontal, col, skipped_along, source.col);
+    auto [row, skipped] = start_of(vertical, at[row_axis]);
     const std::int64_t plane = source.plane(at);
+    const std::int64_t first = destination.offset(at);
     KOPIX_NO_UNROLL
-    for (int i = 0; i < count; ++i) {
-      double sum = 0;
-      AnyTypeAs<double>::with_pointer(source.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
-        lines.take([&](int parts, std::int64_t line)
-                       KOPIX_INLINE_LAMBDA { sum += parts * line_sum(data + plane + line, columns); });
+    for (int done = 0; done < count; done += InFlight) {
+      Coverage lines[InFlight];
+      KOPIX_UNROLL
+      for (int i = 0; i < InFlight; ++i) {
+        lines[i] = Coverage(vertical, row, skipped, source.row);
+        if (done + i + 1 >= count) continue;
+        const bool carries = skipped + step_rest >= vertical.to;
+        skipped += step_rest - (carries ? static_cast<int>(vertical.to) : 0);
+        row += step + (carries ? 1 : 0);
+      }
+      Block<double, Group, InFlight> results;
+      Source::with_pointer(source.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+        results = means(data + plane, lines, columns);
       });
-      store_one(destination, first + i * destination.row, sum / area);
+      store_strip<AnyTypeAs<double>>(destination, first + done * destination.row, count - done, results);
     }
   }
 
-  template <class T>
-  KOPIX_INLINE static double line_sum(const T* line, Coverage columns) {
-    using Sum = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
-    Sum sum = 0;
-    columns.take([&](int parts, std::int64_t offset)
-                     KOPIX_INLINE_LAMBDA { sum += parts * static_cast<Sum>(line[offset]); });
-    return static_cast<double>(sum);
+  KOPIX_INLINE static Division start_of(const Stretch& stretch, std::int64_t index) {
+    const auto parts = static_cast<std::uint64_t>(index * stretch.from);
+    const auto each = static_cast<std::uint32_t>(stretch.to);
+    return {static_cast<int>(parts / each), static_cast<int>(parts % each)};
   }
+
+  template <class T>
+  KOPIX_INLINE Block<double, Group, InFlight> means(const T* plane, Coverage (&lines)[InFlight],
+                                                    const Coverage& columns) const {
+    Block<double, Group, InFlight> sums{};
+    KOPIX_NO_UNROLL
+    for (bool more = true; more;) {
+      const auto along = line_sums(plane, lines, columns);
+      more = false;
+      KOPIX_UNROLL
+      for (int i = 0; i < InFlight; ++i) {
+        KOPIX_UNROLL
+        for (int j = 0; j < Group; ++j) {
+          // 0 times an infinity is not 0.
+          if (std::is_integral_v<T> || lines[i].parts() > 0)
+            sums[i][j] += lines[i].parts() * static_cast<double>(along[i][j]);
+        }
+        lines[i].advance(vertical, source.row);
+        more = more || lines[i].parts() > 0;
+      }
+    }
+    KOPIX_UNROLL
+    for (int k = 0; k < Group * InFlight; ++k) {
+      double& sum = sums[k / Group][k % Group];
+      sum = std::is_integral_v<LineSum> ? quotient<true>(sum, area, reciprocal) : sum / area;
+    }
+    return sums;
+  }
+
+  template <class T>
+  KOPIX_INLINE Block<LineSum, Group, InFlight> line_sums(const T* plane, const Coverage (&lines)[InFlight],
+                                                         Coverage columns) const {
+    Block<LineSum, Group, InFlight> sums{};
+    KOPIX_NO_UNROLL
+    for (; columns.parts() > 0; columns.advance(horizontal, source.col)) {
+      const T* const column = plane + columns.offset();
+      KOPIX_UNROLL
+      for (int k = 0; k < Group * InFlight; ++k) {
+        sums[k / Group][k % Group] +=
+            columns.parts() * static_cast<LineSum>(column[lines[k / Group].offset() + k % Group]);
+      }
+    }
+    return sums;
+  }
+
+  int step;
+  int step_rest;
+  double area;
+  double reciprocal;
 };
 
 namespace {
@@ -164,6 +224,22 @@ void resize_linear(const Exec& exec, Region destination, const Stretching& job, 
   for_each_strip(exec, resize_name, destination,
                  Interpolation<Working, Group, is_gpu<Exec> ? 4 : 1, StretchMapping<Working>>{
                      job.source, job.destination, mapping, 0});
+}
+
+template <class Exec>
+void resize_area(const Exec& exec, Region destination, Stretching job, bool triples) {
+  for (Stretch* stretch : {&job.vertical, &job.horizontal}) {
+    const std::int64_t common = std::gcd(stretch->from, stretch->to);
+    *stretch = {stretch->from / common, stretch->to / common};
+  }
+  constexpr int in_flight = is_gpu<Exec> ? 4 : 2;
+  const bool fits_int = size_of(job.source.operand.type) < 4 && job.horizontal.from <= 1 << 15;
+  if (!fits_int)
+    return for_each_strip(exec, resize_name, destination, AreaResize<AnyTypeAs<double>, 1, in_flight>(job));
+  using Small = decltype(access_to<int>(SmallTypes{}));
+  if (!triples) return for_each_strip(exec, resize_name, destination, AreaResize<Small, 1, in_flight>(job));
+  destination.extents[channel_axis] /= 3;
+  for_each_strip(exec, resize_name, destination, AreaResize<Small, 3, in_flight>(job));
 }
 
 }  // namespace
@@ -191,13 +267,13 @@ void run_resize(const Exec& exec, const Region& source, const Region& destinatio
                        Located(to),
                        {from.extents[row_axis], to.extents[row_axis]},
                        {from.extents[col_axis], to.extents[col_axis]}};
-  if (options.method == Resampling::area) return for_each_strip(exec, resize_name, to, AreaResize{job});
-  const bool nearest = options.method == Resampling::nearest;
-  if (working_type(from.type, to.type) == ElementType::f64)
-    return resize_linear<double, 1>(exec, to, job, nearest);
   // The channels of a colour pixel share their places and weights.
   const bool triples =
       to.extents[channel_axis] % 3 == 0 && job.source.channel == 1 && job.destination.channel == 1;
+  if (options.method == Resampling::area) return resize_area(exec, to, job, triples);
+  const bool nearest = options.method == Resampling::nearest;
+  if (working_type(from.type, to.type) == ElementType::f64)
+    return resize_linear<double, 1>(exec, to, job, nearest);
   triples ? resize_linear<float, 3>(exec, to, job, nearest) : resize_linear<float, 1>(exec, to, job, nearest);
 }
 

@@ -110,7 +110,7 @@ void run_statistics(const Exec& exec, std::string_view operation, const Sample& 
     using T = decltype(zero);
     const SweepPlan sweep =
         plan_sweep(operation, checked(operation, sample), Grouping::by_frame, Sweep<T, threads>::strip);
-    launch_teams<threads, 8>(
+    launch_teams<threads, teams_that_fit(8, threads, threads * sizeof(PartStatistics))>(
         exec, {operation, sweep.path()}, shape.frames * each, threads * sizeof(PartStatistics),
         PartsKernel<T, threads>{{sweep, each}, Usable<T>(finite_only), FastDivisor(each), parts});
   });

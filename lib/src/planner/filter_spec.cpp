@@ -213,11 +213,17 @@ FilterSpec in_memory_order(FilterSpec spec) {
     return spec.destination.extents[axis] == 1 ? std::numeric_limits<std::int64_t>::max()
                                                : spec.destination.strides[axis];
   };
+  const auto swap_axes = [&](int one, int other) {
+    for (Region& source : spec.sources) source = source.swapped(one, other);
+    spec.destination = spec.destination.swapped(one, other);
+  };
   if (distance(row_axis) < distance(col_axis)) {
-    for (Region& source : spec.sources) source = source.swapped(row_axis, col_axis);
-    spec.destination = spec.destination.swapped(row_axis, col_axis);
+    swap_axes(row_axis, col_axis);
     std::swap(spec.horizontal, spec.vertical);
   }
+  // In a LayoutLeft stack the frames are interleaved, as channels are elsewhere.
+  if (distance(frame_axis) < std::min(distance(channel_axis), distance(col_axis)))
+    swap_axes(frame_axis, channel_axis);
   return spec;
 }
 

@@ -147,7 +147,7 @@ StencilPlan plan_stencil(const FilterSpec& spec, const StencilTuning& tuning) {
 
   // No tile holds a run of more channels than this, and the tile's sizes stay within an int.
   constexpr std::int64_t max_merged_channels = 1024;
-  const std::int64_t channels = spec.destination.extents[channel_axis];
+  const std::int64_t channels = plan.spec.destination.extents[channel_axis];
   if (channels > 1 && (channels <= max_merged_channels || plan.spec.horizontal.count() == 1) &&
       std::ranges::all_of(plan.spec.sources, channels_continue_rows) &&
       channels_continue_rows(plan.spec.destination)) {

@@ -15,9 +15,10 @@ struct FftShape {
   static constexpr int point_bytes = 2 * sizeof(Real);
   /// On a GPU, a thread for 16 points of a tile of 32 KiB.
   static constexpr int threads = Gpu ? 2048 / point_bytes : 1;
-  static constexpr int teams_per_processor = Gpu ? 4 : 1;
+  static constexpr int most_scratch = 44 * 1024;
+  static constexpr int teams_per_processor = Gpu ? teams_that_fit(4, threads, most_scratch) : 1;
   static constexpr int width = Gpu ? 1 : host_vector_bytes / sizeof(Real);
-  static constexpr FftTuning tuning{.tile_cells = 44 * 1024 / point_bytes,
+  static constexpr FftTuning tuning{.tile_cells = most_scratch / point_bytes,
                                     .max_lines = Gpu ? threads : width,
                                     .cache_cells = Gpu ? 128 / point_bytes : width,
                                     .lines_are_lanes = !Gpu};

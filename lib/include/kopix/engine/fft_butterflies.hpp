@@ -10,7 +10,7 @@ namespace kopix::detail {
 
 /// A thread takes `Radix` points from each of `Rows` rows, and transforms along and across them. If it
 /// `Untangles`, the two points of a row are mirror images.
-template <class Share, Position Where, int Radix, int Rows, bool Untangles>
+template <class Share, StepPlace Where, int Radix, int Rows, bool Untangles>
 class Butterflies {
  public:
   using Real = typename Share::Real;
@@ -47,7 +47,7 @@ class Butterflies {
   }
 
  private:
-  static constexpr bool general = Where == Position::anywhere;
+  static constexpr bool general = Where == StepPlace::anywhere;
   /// A staged tile has at most 16 points for each thread.
   static constexpr bool once = !general && !Untangles && Radix * Rows == largest_radix;
 
@@ -95,7 +95,7 @@ class Butterflies {
   }
 
   KOPIX_INLINE void load(Legs& legs, Entry at, [[maybe_unused]] std::byte* source, int leg_cells) const {
-    if constexpr (Share::on_gpu && (general || Where == Position::first)) {
+    if constexpr (Share::on_gpu && (general || Where == StepPlace::first)) {
       if (!general || m_step.from != Reach::scratch)
         return in_memory(read_side, source, at).load(m_step.from, legs);
     }
@@ -105,7 +105,7 @@ class Butterflies {
 
   KOPIX_INLINE void store(Legs& legs, Entry at, [[maybe_unused]] std::byte* destination,
                           int leg_cells) const {
-    if constexpr (Share::on_gpu && (general || Where == Position::last)) {
+    if constexpr (Share::on_gpu && (general || Where == StepPlace::last)) {
       if (!general || m_step.to != Reach::scratch)
         return in_memory(write_side, destination, at).store(m_step.to, legs);
     }
@@ -130,7 +130,7 @@ class Butterflies {
   KOPIX_INLINE void both_ways(Legs& legs) const {
     KOPIX_UNROLL
     for (int row = 0; row < Rows; ++row) butterfly(legs[row]);
-    if (Where == Position::first || Where == Position::last || (general && m_step.joins_rows))
+    if (Where == StepPlace::first || Where == StepPlace::last || (general && m_step.joins_rows))
       across_rows(legs);
   }
 
@@ -138,7 +138,7 @@ class Butterflies {
     const bool has_twiddles = m_step.twiddles != no_table;
     if (has_twiddles && !m_step.transposed) twiddle(legs, at);
     both_ways(legs);
-    if ((general || (Where == Position::inner && Rows == 1)) && m_step.turn != Turn::none) {
+    if ((general || (Where == StepPlace::inner && Rows == 1)) && m_step.turn != Turn::none) {
       if (general && Rows == 1 && m_step.turn == Turn::kernel) {
         multiply(legs, m_step.kernel, at, true);
       } else if constexpr (Share::on_gpu) {
@@ -212,7 +212,7 @@ class Butterflies {
 };
 
 /// Runs the step with the code for its shape, which is one of these.
-template <Position Where, class Share, class Wait, class... Shapes>
+template <StepPlace Where, class Share, class Wait, class... Shapes>
 KOPIX_INLINE void run_butterflies(TypeList<Shapes...> /*shapes*/, const Share& share, const FftStep& step,
                                   Entry first, std::byte* source, std::byte* destination, const Wait& wait) {
   const auto run_if_chosen = [&](auto shape) KOPIX_INLINE_LAMBDA {

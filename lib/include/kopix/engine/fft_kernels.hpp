@@ -40,7 +40,7 @@ struct GeneralFftKernel {
       std::byte* const destination = Gpu && step.to != Reach::scratch ? share.line_on(write_side) : nullptr;
       if (number > 0) team.barrier();
       if (step.kind <= Kind::untangle) {
-        run_butterflies<Position::anywhere>(EveryShape{}, share, step, first, source, destination, NoWait{});
+        run_butterflies<StepPlace::anywhere>(EveryShape{}, share, step, first, source, destination, NoWait{});
       } else if (step.kind <= Kind::filter) {
         const bool filters = step.kind == Kind::filter;
         PointMover<Share>(share, pass.sides[filters ? transfer_side : read_side]).load(step.entries, filters);
@@ -70,18 +70,18 @@ struct StagedFftKernel {
       const auto barrier = [&]() KOPIX_INLINE_LAMBDA { team.barrier(); };
       share.face(team, pass.sides[read_side]);
       const Entry first_entry = share.entry(first.entries, share.slot);
-      run_butterflies<Position::first>(OuterShapes{}, share, first, first_entry, share.line_on(read_side),
-                                       nullptr, NoWait{});
+      run_butterflies<StepPlace::first>(OuterShapes{}, share, first, first_entry, share.line_on(read_side),
+                                        nullptr, NoWait{});
       KOPIX_NO_UNROLL
       for (int number = 0; number < pass.step_count - 2; ++number) {
         const Entry entry = share.entry(inner[number].entries, share.slot);
-        run_butterflies<Position::inner>(InnerShapes{}, share, inner[number], entry, nullptr, nullptr,
-                                         barrier);
+        run_butterflies<StepPlace::inner>(InnerShapes{}, share, inner[number], entry, nullptr, nullptr,
+                                          barrier);
       }
       if (pass.turns) share.face(team, pass.sides[write_side]);
       const Entry last_entry = share.entry(last.entries, share.slot);
       std::byte* const destination = share.line_on(write_side);
-      run_butterflies<Position::last>(OuterShapes{}, share, last, last_entry, nullptr, destination, barrier);
+      run_butterflies<StepPlace::last>(OuterShapes{}, share, last, last_entry, nullptr, destination, barrier);
     }
   }
 };

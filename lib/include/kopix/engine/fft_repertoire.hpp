@@ -15,7 +15,7 @@
 namespace kopix::detail {
 
 /// Where a step stands in its pass. The staged kernel knows; the general one has code for `anywhere`.
-enum class Position : std::uint8_t { anywhere, first, inner, last };
+enum class StepPlace : std::uint8_t { anywhere, first, inner, last };
 
 template <int Radix, int Rows = 1, bool Untangles = false>
 struct StepShape {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -103,18 +104,37 @@ inline constexpr int scratch_alignment = Threads > 1 ? 16 : 64;
 template <int Threads>
 inline constexpr int scratch_level = Threads > 1 ? 0 : 1;
 
+/// What Kokkos and the aligning add to a GPU team's scratch.
+constexpr int scratch_overhead(int threads) {
+  return 8 * threads + 64;
+}
+
 /// The most scratch that each of `teams` teams may have. Kokkos refuses a launch unless that many fit one
-/// multiprocessor, beside its own share of each, and gives a host team 32 KiB.
+/// multiprocessor, and gives a host team 32 KiB.
 template <class Exec>
-int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams) {
+int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams, [[maybe_unused]] int threads) {
   if constexpr (is_gpu<Exec>) {
-    constexpr int kokkos_share = 1088;
     const auto& device = exec.cuda_device_prop();
     return static_cast<int>(smaller(device.sharedMemPerMultiprocessor / teams, device.sharedMemPerBlock)) -
-           kokkos_share;
+           scratch_overhead(threads);
   } else {
     return 32'000;
   }
+}
+
+/// For kernels whose scratch is fixed: how many of `teams` teams fit a multiprocessor of the GPU that Kokkos
+/// is built for.
+constexpr int teams_that_fit(int teams, int threads, int scratch_bytes) {
+#if defined(KOKKOS_ARCH_HOPPER) || defined(KOKKOS_ARCH_BLACKWELL100)
+  constexpr int processor_kib = 228;
+#elif defined(KOKKOS_ARCH_AMPERE80)
+  constexpr int processor_kib = 164;
+#elif defined(KOKKOS_ARCH_TURING75)
+  constexpr int processor_kib = 64;
+#else
+  constexpr int processor_kib = 96;
+#endif
+  return std::min(teams, processor_kib * 1024 / (scratch_bytes + scratch_overhead(threads)));
 }
 
 /// Kokkos's own aligning and counting of scratch cost each thread 50 instructions, so kernels align by hand.

@@ -16,13 +16,15 @@ namespace kopix::detail {
 
 /// Filters down the columns in f64, with any number of taps, which it reads from memory. An item is a run of
 /// one column; neighbouring items take neighbouring columns, so that their loads coalesce.
+template <bool OnGpu>
 class LongStencil {
   using Any = AnyTypeAs<double>;
   static constexpr int group = 4;
   enum Track : std::uint8_t { source_track, destination_track, row_track, tracks };
 
  public:
-  static constexpr int run = 12;
+  /// Long enough that the arithmetic hides the loads.
+  static constexpr int run = OnGpu ? 28 : 12;
 
   /// `columns` walks the first rows of the source and the destination.
   LongStencil(const FilterSpec& spec, const double* taps, const Walk& columns)
@@ -88,15 +90,16 @@ class LongStencil {
 template <class Exec>
 void launch_long_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                          const double* taps, const Walk& columns) {
+  using Kernel = LongStencil<is_gpu<Exec>>;
   const std::int64_t column_count = columns.operands[0].shape().elements();
-  const std::int64_t items = column_count * divide_up(spec.destination.extents[row_axis], LongStencil::run);
+  const std::int64_t items = column_count * divide_up(spec.destination.extents[row_axis], Kernel::run);
   if (items > max_work_items && column_count > 1) {
     const auto [first, second] = columns.halves();
     launch_long_stencil(exec, operation, spec, taps, first);
     launch_long_stencil(exec, operation, spec, taps, second);
     return;
   }
-  launch_items<128, 1>(exec, {operation, "long"}, items, LongStencil(spec, taps, columns));
+  launch_items<128, 3>(exec, {operation, "long"}, items, Kernel(spec, taps, columns));
 }
 
 /// Runs the vertical pass of `spec` alone; `taps` are its taps in the execution space's memory.

@@ -68,14 +68,14 @@ void count_into(const Exec& exec, std::string_view operation, const SweepPlan& p
   const std::int64_t most_teams = is_gpu<Exec> ? 2048 : 64;
   const std::int64_t teams = std::clamp<std::int64_t>(plan.strips() * plan.strip_length >> 16, 1, most_teams);
   const std::int64_t passes = divide_up(std::ssize(counts), bins_of_pass);
-  launch_teams<threads, 4>(exec, {operation, plan.path()}, teams * passes,
-                           bins_of_pass * sizeof(std::uint32_t),
-                           CountKernel<T, threads, Tally>{{plan, teams},
-                                                          tally,
-                                                          FastDivisor(passes),
-                                                          counts.data(),
-                                                          static_cast<int>(counts.size()),
-                                                          bins_of_pass});
+  launch_teams<threads, teams_that_fit(4, threads, bins_per_pass * sizeof(std::uint32_t))>(
+      exec, {operation, plan.path()}, teams * passes, bins_of_pass * sizeof(std::uint32_t),
+      CountKernel<T, threads, Tally>{{plan, teams},
+                                     tally,
+                                     FastDivisor(passes),
+                                     counts.data(),
+                                     static_cast<int>(counts.size()),
+                                     bins_of_pass});
 }
 
 }  // namespace kopix::detail

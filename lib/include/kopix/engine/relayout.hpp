@@ -277,13 +277,14 @@ struct RelayoutLaunch {
   static RelayoutTuning tuning(const Exec& exec) {
     // Padding adds a sixteenth at most, and the tables a little for each source.
     constexpr int table_bytes = sources * (max_group + pack) * int{sizeof(int)};
-    return {.pack = pack,
-            // Tiles that share a 32-byte sector make the cache read it back; for narrow elements the cure
-            // costs more.
-            .alignment = is_gpu<Exec> && pack <= 4 ? 2 * pack : pack,
-            .packs_per_item = packs_per_item,
-            .tile_bytes = pack == access_bytes || sources > 1 ? 16'384 : 8192,
-            .max_staged_bytes = (scratch_for(exec, teams_per_multiprocessor) - table_bytes) * 16 / 17};
+    return {
+        .pack = pack,
+        // Tiles that share a 32-byte sector make the cache read it back; for narrow elements the cure
+        // costs more.
+        .alignment = is_gpu<Exec> && pack <= 4 ? 2 * pack : pack,
+        .packs_per_item = packs_per_item,
+        .tile_bytes = pack == access_bytes || sources > 1 ? 16'384 : 8192,
+        .max_staged_bytes = (scratch_for(exec, teams_per_multiprocessor, threads) - table_bytes) * 16 / 17};
   }
 
   template <class Functor>

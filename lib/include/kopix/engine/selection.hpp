@@ -220,6 +220,38 @@ struct OwnLine {
   [[nodiscard]] KOPIX_INLINE bool any(bool condition) const { return condition; }
 };
 
+/// A Line in registers, in rising order, without NaN.
+template <class T, int Count>
+struct SortedLine {
+  const T (&values)[Count];
+
+  template <class State, class Add, class Merge>
+  KOPIX_INLINE State fold(State state, const Add& add, const Merge& /*merge*/) const {
+    KOPIX_UNROLL_ON_DEVICE
+    for (int i = 0; i < Count; ++i) add(state, static_cast<double>(values[i]));
+    return state;
+  }
+  [[nodiscard]] KOPIX_INLINE bool any(bool condition) const { return condition; }
+};
+
+template <class T, int Count>
+KOPIX_INLINE double median_of(const SortedLine<T, Count>& line, const Census& census) {
+  const auto count = static_cast<int>(census.count);
+  const auto lowest = static_cast<T>(census.range.low);
+  int upper_rank = count / 2;
+  KOPIX_UNROLL_ON_DEVICE
+  for (int i = 0; i < Count; ++i) upper_rank += line.values[i] < lowest ? 1 : 0;
+  // A run-time index would move the values to memory.
+  T lower = line.values[0];
+  T upper = lower;
+  KOPIX_UNROLL_ON_DEVICE
+  for (int i = 1; i < Count; ++i) {
+    lower = i == upper_rank ? line.values[i - 1] : lower;
+    upper = i == upper_rank ? line.values[i] : upper;
+  }
+  return count == 0 ? not_a_number : midway(count % 2 == 0 ? lower : upper, upper);
+}
+
 /// NaN if there are no values, which `count` tells from a median between opposite infinities.
 template <class Visit>
 KOPIX_INLINE double median_of_visited(const Visit& visit, std::int64_t* count = nullptr) {

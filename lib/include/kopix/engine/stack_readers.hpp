@@ -158,17 +158,24 @@ class FoldingReader {
   int m_period;
 };
 
-/// For StridedMap: the median of a line of up to Capacity values, in registers.
-template <class Working, int Capacity>
-class MedianReader {
+template <class Reduction>
+struct LineReduction {
+  LineAxis axis;
+  Reduction reduce;
+};
+
+/// For StridedMap: reduce(values) of a line of up to Capacity values, in registers. NaN fills the rest.
+template <class Working, int Capacity, class Reduction>
+class ShortLineReader {
  public:
   static constexpr int source_count = 1;
   static constexpr bool takes_channel = false;
 
-  MedianReader(const LineAxis& axis, std::span<const Region> sources)
+  ShortLineReader(const LineReduction<Reduction>& job, std::span<const Region> sources)
       : m_source{sources[0].data, sources[0].type},
-        m_stride(axis.stride),
-        m_length(static_cast<int>(axis.length)) {}
+        m_stride(job.axis.stride),
+        m_length(static_cast<int>(job.axis.length)),
+        m_reduce(job.reduce) {}
 
   template <int Length, int Count, class OffsetOf, class ChannelOf>
   [[nodiscard]] KOPIX_INLINE Block<double, 1, 1> gather(const OffsetOf& offset_of,
@@ -183,25 +190,17 @@ class MedianReader {
         data += i + 1 < m_length ? m_stride : 0;
       }
     });
-    // What is missing becomes infinities of either sign in turn, which leaves the median in the middle.
-    Working next_missing = greatest<Working>;
-    bool found = false;
     KOPIX_UNROLL_ON_DEVICE
-    for (int i = 0; i < Capacity; ++i) {
-      const bool missing = i >= m_length || Kokkos::isnan(values[i]);
-      found = found || !missing;
-      values[i] = missing ? next_missing : values[i];
-      next_missing = missing ? -next_missing : next_missing;
-    }
-    Network<Capacity>::sort(values);
-    const Working lower = values[Capacity / 2 - 1];
-    return {{{found ? midway(lower, next_missing < 0 ? lower : values[Capacity / 2]) : not_a_number}}};
+    for (int i = 1; i < Capacity; ++i)
+      values[i] = i < m_length ? values[i] : static_cast<Working>(not_a_number);
+    return {{{m_reduce(values)}}};
   }
 
  private:
   Operand m_source;
   std::int64_t m_stride;
   int m_length;
+  Reduction m_reduce;
 };
 
 }  // namespace kopix::detail

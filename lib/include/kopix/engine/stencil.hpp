@@ -147,7 +147,7 @@ struct StencilLaunch {
     constexpr int multiprocessor_threads = 2048;
     return {.threads = threads,
             .batch_items = is_gpu<Exec> ? threads : 256,
-            .scratch_bytes = scratch_for(exec, teams_per_multiprocessor),
+            .scratch_bytes = scratch_for(exec, teams_per_multiprocessor, threads),
             .resident_teams = is_gpu<Exec> ? larger(exec.concurrency() / multiprocessor_threads, 1) *
                                                  teams_per_multiprocessor
                                            : exec.concurrency()};
