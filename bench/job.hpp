@@ -45,6 +45,10 @@ struct Job {
   std::function<reference::Expected(const Region&, const reference::Position&)> expected = {};
 };
 
+/// Runs the job once, and throws unless random pixels, many of them near the edges, are the reference's.
+void check_pixels(const Job& job, std::int64_t samples);
+void require(bool is_right, const char* what);
+
 struct Case {
   std::string name;
   std::function<Job()> make;
@@ -58,6 +62,8 @@ std::vector<Case> fourier_cases();
 std::vector<Case> stack_cases();
 /// The series behind docs/layout.md, named layout/question/series/value.
 std::vector<Case> layout_cases();
+/// Each operation on awkward images, named cliffs/operation/type/variation.
+std::vector<Case> cliff_cases();
 
 // Each peer is a build feature.
 Call npp_call(const Job& job);

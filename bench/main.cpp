@@ -3,18 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <iostream>
-#include <random>
-#include <sstream>
 #include <stdexcept>
 
 #include "device.hpp"
 #include "job.hpp"
-#include "reference.hpp"
 
 namespace bench {
 namespace {
-
-using reference::Position;
 
 /// Each input read once, and each output written once.
 double least_bytes(const Job& job) {
@@ -26,59 +21,10 @@ double least_bytes(const Job& job) {
   return total;
 }
 
-reference::Expected expected_at(const Job& job, const std::vector<HostCopy>& sources, const Position& at) {
-  const ElementType to = job.destination.type;
-  switch (job.operation) {
-    case Operation::convert:
-      return reference::convert(sources[0].region, to, job.convert, at);
-    case Operation::subtract:
-      return reference::arithmetic('-', sources[0].region, sources[1].region, to, at);
-    case Operation::correct:
-      return reference::correct(sources[0].region, sources[1].region, sources[2].region, to, 0.0, at);
-    case Operation::copy: {
-      Position from = at;
-      if (!job.order.empty()) from.channel = job.order.at(static_cast<std::size_t>(at.channel));
-      return reference::exactly(reference::get(sources[0].region, from));
-    }
-    case Operation::pipeline:
-      return reference::pipeline({sources[0].region, sources[1].region, sources[2].region}, to,
-                                 {.filter = job.filter, .scale = job.convert.scale}, at);
-    case Operation::resize:
-    case Operation::other:
-      return job.expected(sources[0].region, at);
-    case Operation::filter:
-      break;
-  }
-  return reference::filter(sources[0].region, to, job.filter, at);
-}
-
-/// Runs the job once, and compares random pixels with the reference, many of them near the edges.
 void check(const Job& job) {
-  if (job.check) {
-    job.call();
-    return job.check();
-  }
-  std::vector<HostCopy> sources(job.sources.size());
-  std::ranges::transform(job.sources, sources.begin(), host_copy);
+  if (!job.check) return check_pixels(job, 20'000);
   job.call();
-  const HostCopy result = host_copy(job.destination);
-
-  std::mt19937_64 engine(job.sources.size());
-  const auto index = [&](std::int64_t extent) {
-    const auto draw = [&](std::int64_t count) {
-      return std::uniform_int_distribution<std::int64_t>(0, count - 1)(engine);
-    };
-    return draw(4) == 0 ? (draw(20) + 10 * (extent - 1)) % extent : draw(extent);
-  };
-  const kopix::Shape shape = job.destination.shape();
-  for (int sample = 0; sample < std::min<std::int64_t>(shape.elements(), 20'000); ++sample) {
-    const Position at{index(shape.frames), index(shape.rows), index(shape.cols), index(shape.channels)};
-    if (!expected_at(job, sources, at).admits(reference::get(result.region, at))) {
-      std::ostringstream message;
-      message << "wrong pixel at " << at;
-      throw std::runtime_error(message.str());
-    }
-  }
+  job.check();
 }
 
 /// Enough calls to hide the cost of reading the clock. Finding out is the warm-up.
@@ -140,14 +86,14 @@ void measure(benchmark::State& state, const Case& measured) {
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
   for (const auto& group :
-       {arithmetic_cases(), moving_cases(), fourier_cases(), stack_cases(), layout_cases()}) {
+       {arithmetic_cases(), moving_cases(), fourier_cases(), stack_cases(), layout_cases(), cliff_cases()}) {
     cases.insert(cases.end(), group.begin(), group.end());
   }
   return cases;
 }
 
 int run_benchmarks(int argc, char** argv) {
-  benchmark::SetBenchmarkFilter("-layout/|squares/");
+  benchmark::SetBenchmarkFilter("-layout/|squares/|cliffs/");
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::AddCustomContext("device", device_name());

@@ -3,11 +3,11 @@ if not google_benchmark.found()
   subdir_done()
 endif
 
-bench_kernel_sources = files('arithmetic_cases.cpp', 'device.cpp', 'fourier_cases.cpp', 'layout_cases.cpp', 'moving_cases.cpp', 'stack_cases.cpp')
+bench_kernel_sources = files('arithmetic_cases.cpp', 'cliff_cases.cpp', 'device.cpp', 'fourier_cases.cpp', 'layout_cases.cpp', 'moving_cases.cpp', 'stack_cases.cpp')
 if use_cuda
   bench_kernel_sources += files('peer_cub.cpp')
 endif
-bench_plain_sources = files('main.cpp')
+bench_plain_sources = files('check.cpp', 'main.cpp')
 peer_deps = []
 peers = []
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
 
 #include "placed.hpp"
 #include "reference_windows.hpp"
@@ -14,10 +13,6 @@ using kopix::Shape;
 using reference::Position;
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
-
-void require(bool right, const char* what) {
-  if (!right) throw std::runtime_error(std::string("wrong ") + what);
-}
 
 /// A job from one random image to another.
 template <class From, class To, class Run, class Expect>

@@ -2,17 +2,14 @@
 """Draws the documentation's plots from the benchmarks' series: layout/ and squares/."""
 
 import argparse
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from figures import KOPIX_COLOUR, PEER_COLOUR, read_results, save
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-
-KOPIX_COLOUR = "#0b6fb8"
-PEER_COLOUR = "#d9730d"
 
 
 @dataclass(frozen=True)
@@ -72,16 +69,10 @@ PLOTS = {
 
 def read_series(file: Path) -> tuple[str, dict[str, list[Point]]]:
     """The device's name, and the points of each series."""
-    results = json.loads(file.read_text())
+    device, cases = read_results(file, ("layout", "squares"))
     series: dict[str, list[Point]] = {}
-    for case in results["benchmarks"]:
-        group, *path = case["name"].split("/")
-        group = group.removeprefix("cpu_")
-        if group not in ("layout", "squares"):
-            continue
-        name, label = ("/".join(path[:2]), path[2]) if group == "layout" else (group, path[0])
-        if case.get("error_occurred"):
-            raise ValueError(f"{case['name']} failed: {case['error_message']}")
+    for whole_name, case in cases.items():
+        name, label = whole_name.removeprefix("layout/").rsplit("/", 1)
         point = Point(
             label=label.replace("_to_", "\nto "),
             microseconds=case["real_time"],
@@ -91,7 +82,7 @@ def read_series(file: Path) -> tuple[str, dict[str, list[Point]]]:
             peer=case["label"].removeprefix("peer: "),
         )
         series.setdefault(name, []).append(point)
-    return results["context"]["device"], series
+    return device, series
 
 
 def draw_panel(axes: Axes, panel: Panel, points: list[Point]) -> None:
@@ -143,14 +134,6 @@ def draw_squares(points: list[Point]) -> Figure:
         axes.legend(ncols=2, loc="upper right", frameon=False)
         axes.spines[["top", "right"]].set_visible(False)
     return figure
-
-
-def save(figure: Figure, file: Path, device: str) -> None:
-    figure.suptitle(device, fontsize="small")
-    # The same figures give the same file, and its text stays text.
-    with plt.rc_context({"svg.hashsalt": "kopix", "svg.fonttype": "none"}):
-        figure.savefig(file, metadata={"Date": None})
-    plt.close(figure)
 
 
 def main() -> None:
