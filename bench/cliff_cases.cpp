@@ -63,7 +63,7 @@ class Scene {
                               (shape.cols - 1) * strides.col + (shape.channels - 1) * strides.channel;
     const kopix::Image<void>& memory = m_memory.emplace_back("image", type, Shape{1, 1, first + span});
     const kopix::ImageView<void> view(memory.roi(0, first, 1, span).data(), type, shape, strides);
-    m_images.push_back(randomised(view, low, high));
+    m_images.push_back(is_complex(type) ? region_of(view) : randomised(view, low, high));
     return view;
   }
 

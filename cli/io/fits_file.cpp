@@ -55,7 +55,7 @@ int fits_data_type(ElementType type) {
   return codes.at(static_cast<std::size_t>(type));
 }
 
-Cards descriptive_cards(fitsfile* file) {
+Cards descriptive_cards(const Path& path, fitsfile* file) {
   Cards cards;
   int count = 0;
   int status = 0;
@@ -65,6 +65,7 @@ Cards descriptive_cards(fitsfile* file) {
     fits_read_record(file, number, card.data(), &status);
     cards.emplace_back(card.data());
   }
+  require_fits(path, "cannot read its header", status);
   return only(cards, [](const std::string& card) {
     constexpr std::array of_storage{TYP_STRUC_KEY, TYP_CMPRS_KEY, TYP_SCAL_KEY,  TYP_NULL_KEY,
                                     TYP_DIM_KEY,   TYP_RANG_KEY,  TYP_HDUID_KEY, TYP_CKSUM_KEY};

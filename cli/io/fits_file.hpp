@@ -33,7 +33,7 @@ void require_fits(const Path& path, std::string_view doing, int status);
 int fits_data_type(ElementType type);
 
 /// The cards of the current header that describe the picture, and not how it is stored.
-std::vector<std::string> descriptive_cards(fitsfile* file);
+std::vector<std::string> descriptive_cards(const Path& path, fitsfile* file);
 
 /// `own`, after those of `inherited` whose keywords it lacks.
 std::vector<std::string> merged_cards(const std::vector<std::string>& inherited,

@@ -33,7 +33,7 @@ class FitsReader final : public Reader {
     m_contents = m_axes.contents(path, m_sample);
     if (is_compressed()) allow_for_tiles();
     m_contents.cards = std::make_shared<const std::vector<std::string>>(
-        merged_cards(m_inherited, descriptive_cards(file())));
+        merged_cards(m_inherited, descriptive_cards(m_path, file())));
   }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }
@@ -161,7 +161,7 @@ class FitsReader final : public Reader {
 
   Extents move_to_image(const std::string& part) {
     // Observatories describe the exposure in an empty first unit.
-    if (image_extents().empty()) m_inherited = descriptive_cards(file());
+    if (image_extents().empty()) m_inherited = descriptive_cards(m_path, file());
     const std::optional<std::int64_t> number = parse_integer(part);
     std::string images;
     for (std::int64_t extension = 0; move_to(extension); ++extension) {
@@ -243,6 +243,7 @@ class FitsReader final : public Reader {
     LONGLONG end = 0;
     int status = 0;
     fits_get_hduaddrll(file(), &header, &data, &end, &status);
+    require_fits(m_path, "cannot find the end of its image", status);
     if (const std::int64_t size = InputFile(m_path).size(); size < end) {
       fail(m_path, "truncated: it has ", size, " bytes, but its image, padded to a block of 2880, ends at ",
            end);

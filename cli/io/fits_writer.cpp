@@ -34,7 +34,10 @@ class FitsWriter final : public Writer {
     if (contents.cards) {
       for (const std::string& card :
            contents.pixels_moved ? without_geometry(*contents.cards) : *contents.cards) {
-        fits_write_record(file, card.c_str(), &status);
+        // Some cameras write keywords that the standard forbids, such as CCD.TEMP.
+        if (fits_write_record(file, card.c_str(), &status) != BAD_KEYCHAR) continue;
+        status = 0;
+        fits_write_comment(file, card.c_str(), &status);
       }
     }
     if (shape.channels > 1)

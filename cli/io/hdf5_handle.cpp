@@ -79,7 +79,9 @@ std::pair<Hdf5Id, Hdf5Id> select_box(const Hdf5Id& dataset, const Box& box) {
   const std::vector<hsize_t> starts(box.starts.begin(), box.starts.end());
   const std::vector<hsize_t> counts(box.counts.begin(), box.counts.end());
   Hdf5Id in_file(H5Dget_space(dataset.get()));
-  H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr);
+  // The read or write that follows refuses an invalid space, and names the file.
+  if (H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr) < 0)
+    return {Hdf5Id(), Hdf5Id()};
   return {std::move(in_file),
           Hdf5Id(H5Screate_simple(static_cast<int>(counts.size()), counts.data(), nullptr))};
 }

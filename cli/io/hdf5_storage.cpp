@@ -131,9 +131,10 @@ class StorageCheck {
   }
 
   /// Each source's first index on the first axis, and its number, in order.
-  static std::vector<std::pair<std::int64_t, std::size_t>> starts_of(const Hdf5Id& creation) {
+  [[nodiscard]] std::vector<std::pair<std::int64_t, std::size_t>> starts_of(const Hdf5Id& creation) const {
     std::size_t count = 0;
-    H5Pget_virtual_count(creation.get(), &count);
+    require_hdf5(m_path, text("cannot list the sources of ", m_name),
+                 H5Pget_virtual_count(creation.get(), &count) >= 0);
     std::vector<std::pair<std::int64_t, std::size_t>> starts;
     for (std::size_t index = 0; index < count; ++index) {
       std::array<hsize_t, H5S_MAX_RANK> first{};

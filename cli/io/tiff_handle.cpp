@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
@@ -35,8 +36,12 @@ void keep_warning_of_loss(const char* module, const char* format, va_list argume
 }  // namespace
 
 void collect_tiff_complaints() {
-  TIFFSetErrorHandler(keep_error);
-  TIFFSetWarningHandler(keep_warning_of_loss);
+  // The handlers are global, and another thread may be inside libtiff.
+  static std::once_flag installed;
+  std::call_once(installed, [] {
+    TIFFSetErrorHandler(keep_error);
+    TIFFSetWarningHandler(keep_warning_of_loss);
+  });
   complaint().clear();
 }
 

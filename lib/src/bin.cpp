@@ -76,7 +76,7 @@ void run_bin(const Exec& exec, const Region& source, const Region& destination, 
   std::int64_t vertical = options.vertical.value_or(options.factor);
   std::int64_t horizontal = options.horizontal.value_or(options.factor);
   const double divisor = options.sum ? 1 : static_cast<double>(vertical * horizontal);
-  const bool turned = is_column_major(destination);
+  const bool turned = gains_by_turning(destination);
   if (turned) std::swap(vertical, horizontal);
   const Region to = transposed_if(turned, destination);
   const Binning job{

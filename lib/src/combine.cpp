@@ -4,23 +4,38 @@
 #include <cmath>
 
 #include <kopix/engine/map.hpp>
-#include <kopix/engine/stack_readers.hpp>
+#include <kopix/engine/selection.hpp>
+#include <kopix/engine/short_lines.hpp>
 #include <kopix/planner/checks.hpp>
 
 #include "dispatch.hpp"
+#include "stack_fold.hpp"
 
 namespace kopix::detail {
 
 struct FoldLine {
+  struct Tally {
+    double count = 0;
+    double sum = 0;
+  };
+
   Combination method;
 
   template <class Line>
   KOPIX_INLINE double operator()(const Line& line) const {
-    const Census census = census_of(line, Interval{});
-    if (method == Combination::sum) return census.sum;
-    if (census.count == 0) return not_a_number;
-    if (method == Combination::mean) return census.sum / static_cast<double>(census.count);
-    return method == Combination::min ? census.range.low : census.range.high;
+    if (method == Combination::min || method == Combination::max) {
+      const Census census = census_of(line, Interval{});
+      if (census.count == 0) return not_a_number;
+      return method == Combination::min ? census.range.low : census.range.high;
+    }
+    const Tally tally = line.fold(
+        Tally{},
+        [](Tally& so_far, double value) KOPIX_INLINE_LAMBDA {
+          if (!Kokkos::isnan(value)) so_far = {so_far.count + 1, so_far.sum + value};
+        },
+        [](const Tally& a, const Tally& b)
+            KOPIX_INLINE_LAMBDA { return Tally{a.count + b.count, a.sum + b.sum}; });
+    return method == Combination::sum ? tally.sum : tally.sum / tally.count;
   }
 };
 
@@ -160,9 +175,9 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
     return reduce_lines(exec, operation, walk, line, RankLine{options},
                         is_steady ? steady_sharing_for : sharing_for);
   }
-  const bool fills_device =
-      !is_gpu<Exec> || line.length <= 64 || destination.shape().elements() >= many_lines;
-  if (fills_device && choose_path(walk) != MapPath::general && line.length <= FoldingReader<true>::longest) {
+  const bool suits_packs = !is_gpu<Exec> || line.length <= 64 ||
+                           (destination.shape().elements() >= many_lines && !runs_along_memory(walk, line));
+  if (suits_packs && choose_path(walk) != MapPath::general && line.length <= FoldingReader<true>::longest) {
     return fold_packs(exec, operation, walk, {line, options.method});
   }
   reduce_lines(exec, operation, walk, line, FoldLine{options.method});

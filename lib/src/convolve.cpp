@@ -106,7 +106,8 @@ ConvolutionPlan<Exec>::ConvolutionPlan(const Exec& exec, const detail::Region& k
       m_fft(exec, detail::transformed_shape(source_shape, kernel.shape(), options.border),
             working_type(source_type, kernel.type)) {
   const ElementType working = working_type(source_type, kernel.type);
-  detail::check_finite("ConvolutionPlan", "border_value", options.border_value, working);
+  if (options.border == Border::constant)
+    detail::check_finite("ConvolutionPlan", "border_value", options.border_value, working);
   const Shape shape = m_fft.signal_shape();
   m_transfer = {"kopix::ConvolutionPlan::transfer", complex_type(working),
                 half_spectrum_shape(detail::one_frame(shape)), Channels::planar};
@@ -135,10 +136,7 @@ void ConvolutionPlan<Exec>::run(const Exec& exec, const detail::Region& source,
                                 const detail::Region& destination) const {
   using namespace detail;
   const Shape shape = destination.shape();
-  if (shape.frames > m_source_shape.frames || one_frame(shape) != one_frame(m_source_shape)) {
-    fail(convolve_name, "destination is ", shape, ", but the plan needs ", m_source_shape,
-         ", or fewer frames");
-  }
+  check_fits_plan(convolve_name, "destination", shape, m_source_shape);
   const ElementType working = real_type(m_transfer.type());
   if (working_type(working, source.type, destination.type) != working) {
     fail(convolve_name, "the plan works in f32, but ", source.type, " to ", destination.type, " needs f64");

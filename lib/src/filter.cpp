@@ -1,9 +1,8 @@
 #include <kopix/filter.hpp>
 
-#include <kopix/engine/stencil.hpp>
-
 #include "direct_filter.hpp"
 #include "dispatch.hpp"
+#include "either_stencil.hpp"
 
 namespace kopix::detail {
 
@@ -15,13 +14,14 @@ void run_direct_filter(const Exec& exec, std::string_view operation, const Filte
   using Small = decltype(access_to<std::uint32_t>(SmallTypes{}));
   switch (spec.accumulator) {
     case Accumulator::f32:
-      return run_stencil<float, Single, Single>(exec, operation, spec, Identity{}, Rescale<float>(rescaling));
-    case Accumulator::u32:
-      return run_stencil<std::uint32_t, Single, Small>(exec, operation, spec, Identity{},
+      return run_either_stencil<float, Single, Single>(exec, operation, spec, Identity{},
                                                        Rescale<float>(rescaling));
+    case Accumulator::u32:
+      return run_either_stencil<std::uint32_t, Single, Small>(exec, operation, spec, Identity{},
+                                                              Rescale<float>(rescaling));
     case Accumulator::f64:
-      return run_stencil<double, Double, Double>(exec, operation, spec, Identity{},
-                                                 Rescale<double>(rescaling));
+      return run_either_stencil<double, Double, Double>(exec, operation, spec, Identity{},
+                                                        Rescale<double>(rescaling));
   }
 }
 

@@ -1,11 +1,13 @@
 #include <kopix/filter_plan.hpp>
 
+#include <cstdlib>
 #include <numeric>
 #include <utility>
 #include <vector>
 
 #include <kopix/detail/storage.hpp>
 #include <kopix/engine/long_stencil.hpp>
+#include <kopix/planner/checks.hpp>
 
 #include "direct_filter.hpp"
 #include "dispatch.hpp"
@@ -31,12 +33,30 @@ std::vector<double> all_taps(const FilterOptions& options) {
   return taps;
 }
 
-void check_fits(const Shape& source, const Shape& planned) {
-  if (source.frames > planned.frames || source.rows != planned.rows || source.cols != planned.cols ||
-      source.channels != planned.channels) {
-    detail::fail("filter", "the plan is for sources of ", planned,
-                 ", or fewer frames, but this call filters ", source);
-  }
+/// Filters down the columns into `between`, and from there along the rows. The intermediate image is stored
+/// transposed, so that both passes filter along the slow axis.
+template <class Exec>
+void run_in_two_passes(const Exec& exec, const FilterSpec& whole, const double* vertical_taps,
+                       const double* horizontal_taps, double* between) {
+  const Shape shape = whole.destination.shape();
+  const Region turned = detail::make_dense_region(
+      between, ElementType::f64,
+      {shape.frames, whole.sources[0].extents[col_axis], shape.rows, shape.channels});
+
+  FilterSpec first = whole;
+  first.destination = turned.swapped(row_axis, col_axis);
+  first.divisor = 1;
+  detail::run_long_stencil(exec, "filter", first, vertical_taps);
+
+  FilterSpec second = whole;
+  second.sources = {turned};
+  second.destination = whole.destination.swapped(row_axis, col_axis);
+  second.vertical = whole.horizontal;
+  // Columns of the constant border would have passed through the first pass too.
+  second.border_value =
+      std::transform_reduce(whole.vertical.taps.begin(), whole.vertical.taps.end(), 0.0, std::plus{},
+                            [&](double tap) { return tap * whole.border_value; });
+  detail::run_long_stencil(exec, "filter", second, horizontal_taps);
 }
 
 }  // namespace
@@ -76,32 +96,18 @@ void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region&
   if (destination.empty()) return;
   // Only the intermediate image grows with a broadcast.
   const bool is_direct = !detail::needs_plan(m_options);
-  check_fits(is_direct && source.shape() == m_source_shape ? m_source_shape : whole.sources[0].shape(),
-             m_source_shape);
+  detail::check_fits_plan(
+      "filter", "source",
+      is_direct && source.shape() == m_source_shape ? m_source_shape : whole.sources[0].shape(),
+      m_source_shape);
   if (is_direct) return detail::run_direct_filter(exec, "filter", whole);
 
-  // The intermediate image is stored transposed, so that both passes filter along the slow axis.
   auto* const vertical_taps = reinterpret_cast<double*>(m_workspace.data());
   double* const horizontal_taps = vertical_taps + whole.vertical.count();
-  const Shape shape = destination.shape();
-  const Region turned =
-      detail::make_dense_region(horizontal_taps + whole.horizontal.count(), ElementType::f64,
-                                {shape.frames, source.extents[col_axis], shape.rows, shape.channels});
-
-  FilterSpec first = whole;
-  first.destination = turned.swapped(row_axis, col_axis);
-  first.divisor = 1;
-  detail::run_long_stencil(exec, "filter", first, vertical_taps);
-
-  FilterSpec second = whole;
-  second.sources = {turned};
-  second.destination = destination.swapped(row_axis, col_axis);
-  second.vertical = whole.horizontal;
-  // Columns of the constant border would have passed through the first pass too.
-  second.border_value =
-      std::transform_reduce(whole.vertical.taps.begin(), whole.vertical.taps.end(), 0.0, std::plus{},
-                            [&](double tap) { return tap * whole.border_value; });
-  detail::run_long_stencil(exec, "filter", second, horizontal_taps);
+  double* const between = horizontal_taps + whole.horizontal.count();
+  if (std::abs(source.strides[row_axis]) >= std::abs(source.strides[col_axis]))
+    return run_in_two_passes(exec, whole, vertical_taps, horizontal_taps, between);
+  run_in_two_passes(exec, detail::transposed(whole), horizontal_taps, vertical_taps, between);
 }
 
 #define KOPIX_INSTANTIATE(Exec) template class FilterPlan<Exec>;

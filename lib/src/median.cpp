@@ -205,14 +205,11 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
   check_median_size(operation, options.size);
   if (threshold) check_threshold(*threshold);
   check_destination(operation, destination);
-  const Region matched =
-      (options.origin ? match_frames_and_channels : match_shape)(operation, "source", source, destination);
+  const Region matched = match_window_source(operation, "source", source, destination, options.origin);
   Origin origin = options.origin.value_or(Origin{});
-  check_origin(operation, origin, matched.shape(), destination.shape());
-  check_overlap(operation, "source", matched, destination, InPlace::refused);
   if (destination.empty()) return;
 
-  const bool turned = is_column_major(destination);
+  const bool turned = gains_by_turning(destination);
   if (turned) std::swap(origin.row, origin.col);
   const Region from = transposed_if(turned, matched);
   const Region to = transposed_if(turned, destination);

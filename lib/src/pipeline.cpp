@@ -1,10 +1,10 @@
 #include <kopix/pipeline.hpp>
 
-#include <kopix/engine/stencil.hpp>
 #include <kopix/planner/checks.hpp>
 
 #include "direct_filter.hpp"
 #include "dispatch.hpp"
+#include "either_stencil.hpp"
 #include "formulas.hpp"
 
 namespace kopix::detail {
@@ -79,7 +79,7 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
   const FilterSpec spec =
       checked_spec({{"raw", raw}, {"dark", dark}, {"flat", third}}, destination, options, {working, working});
   const auto run = [&]<class Working, class Calibration>(Working /*zero*/, Calibration /*access*/) {
-    run_stencil<Working, AnyTypeAs<Working>, AnyTypeAs<Working>, Calibration, Calibration>(
+    run_either_stencil<Working, AnyTypeAs<Working>, AnyTypeAs<Working>, Calibration, Calibration>(
         exec, operation, spec,
         Correction<Working>{{}, {static_cast<Working>(options.fill)}, flat.has_value()},
         Rescale<Working>(rescaling_of(options, destination)));

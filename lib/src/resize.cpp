@@ -260,7 +260,7 @@ void run_resize(const Exec& exec, const Region& source, const Region& destinatio
     }
   }
 
-  const bool turned = is_column_major(destination);
+  const bool turned = gains_by_turning(destination);
   const Region from = transposed_if(turned, matched);
   const Region to = transposed_if(turned, destination);
   const Stretching job{Located(from),

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include <kopix/detail/special_values.hpp>
 #include <kopix/engine/interpolate.hpp>
 #include <kopix/planner/checks.hpp>
-#include <kopix/reduce_options.hpp>
 
 #include "dispatch.hpp"
 
@@ -119,7 +119,7 @@ void run_shift(const Exec& exec, const Region& source, const Region& destination
   check_overlap(operation, "source", matched, destination, InPlace::refused);
   if (destination.empty()) return;
 
-  const bool turned = is_column_major(destination);
+  const bool turned = gains_by_turning(destination);
   const Region from = transposed_if(turned, matched);
   const Region to = transposed_if(turned, destination);
   with_working_type(working_type(from.type, to.type), [&](auto zero) {

@@ -70,7 +70,7 @@ struct Butterworth {
   }
 };
 
-void check_transfer(std::string_view operation, const Region& transfer, const Shape& signal_shape) {
+void check_transfer_function(std::string_view operation, const Region& transfer, const Shape& signal_shape) {
   check_destination(operation, transfer);
   const Shape shape = transfer.shape();
   const auto matches = [&](const Shape& other) {
@@ -117,7 +117,7 @@ void run_power_spectrum(const Exec& exec, const Planes& spectrum, const Region& 
 }
 
 template <class Exec>
-void run_hann_window(const Exec& exec, const Region& destination, const WindowOptions& options) {
+void run_hann_window(const Exec& exec, const Region& destination, const HannOptions& options) {
   constexpr std::string_view operation = "hann_window";
   check_floating(operation, destination);
   check_destination(operation, destination);
@@ -161,7 +161,7 @@ void run_bandpass(const Exec& exec, const Planes& source, const Planes& destinat
 #define KOPIX_INSTANTIATE(Exec)                                                                     \
   template void run_fftshift(const Exec&, bool, const Region&, const Region&, FftAxes);             \
   template void run_power_spectrum(const Exec&, const Planes&, const Region&, const PowerOptions&); \
-  template void run_hann_window(const Exec&, const Region&, const WindowOptions&);                  \
+  template void run_hann_window(const Exec&, const Region&, const HannOptions&);                    \
   template void run_butterworth(const Exec&, const Region&, const Shape&, const BandpassOptions&);  \
   template void run_bandpass(const Exec&, const Planes&, const Planes&, const BandpassOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)

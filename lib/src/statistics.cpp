@@ -1,9 +1,12 @@
 #include <kopix/statistics.hpp>
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 
 #include <kopix/detail/storage.hpp>
 #include <kopix/engine/reduce_moments.hpp>
+#include <kopix/planner/checks.hpp>
 
 #include "dispatch.hpp"
 
@@ -18,73 +21,139 @@ struct MergeStatistics {
   }
 };
 
+/// How a stack is cut into parts, and which lanes share a part.
+struct Partition {
+  std::int64_t parts_per_frame;
+  Sharing sharing;
+  /// Whether neighbouring pieces are one part of neighbouring frames.
+  bool across_frames;
+};
+
 template <class T, int Threads>
 struct PartsKernel {
   Sweep<T, Threads> sweep;
   Usable<T> usable;
-  FastDivisor parts_per_frame;
+  Partition partition;
+  FastDivisor fastest;
+  int pieces;
   PartStatistics* parts;
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    const Division number = parts_per_frame.divide(team.number());
+    const Sharing::Seat seat = partition.sharing.seat_in(team);
+    const Division number = fastest.divide(seat.piece);
+    const int frame = partition.across_frames ? number.remainder : number.quotient;
+    const int share = partition.across_frames ? number.quotient : number.remainder;
     Moments<T> moments;
-    sweep.run(number.quotient, number.remainder, team.lane(),
-              [&](const auto& batch) KOPIX_INLINE_LAMBDA { moments.add(batch, usable); });
-    const PartStatistics part = merged_over(team, Threads, 1, moments.result(), MergeStatistics{});
-    if (team.lane() == 0) parts[team.number()] = part;
+    if (seat.piece < pieces) {
+      sweep.run(frame, share, seat.sharer,
+                [&](const auto& batch) KOPIX_INLINE_LAMBDA { moments.add(batch, usable); });
+    }
+    const PartStatistics part = merged_over(team, partition.sharing, moments.result(), MergeStatistics{});
+    if (seat.piece < pieces && seat.sharer == 0) parts[frame * partition.parts_per_frame + share] = part;
   }
 };
 
-template <class Team, class Part>
-KOPIX_INLINE Part all_merged(const Team& team, const Part* parts, int count) {
-  Part own;
-  for (int index = team.lane(); index < count; index += Team::threads) own = merged(own, parts[index]);
-  // Only the first lane's result is used, and the lanes past `count` have nothing to add to it.
-  int lanes = Team::threads;
-  while (lanes > 1 && lanes / 2 >= count) lanes /= 2;
-  return merged_over(team, lanes, 1, own, MergeStatistics{});
-}
-
-struct FramesKernel {
-  const PartStatistics* parts;
-  int parts_per_frame;
-  std::int64_t cols;
-  std::int64_t channels;
-  Statistics* frames;
+/// Merges `count` parts in groups of `length`, and calls store(number, merged) for each group.
+template <class Part, class Store>
+struct MergeKernel {
+  const Part* parts;
+  std::int64_t count;
+  std::int64_t length;
+  std::int64_t groups;
+  Sharing sharing;
+  Store store;
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    const PartStatistics all = all_merged(team, parts + team.number() * parts_per_frame, parts_per_frame);
+    const Sharing::Seat seat = sharing.seat_in(team);
+    const std::int64_t end = smaller((seat.piece + 1) * length, count);
+    Part own;
+    for (std::int64_t index = seat.piece * length + seat.sharer; index < end; index += sharing.count)
+      own = merged(own, parts[index]);
+    own = merged_over(team, sharing, own, MergeStatistics{});
+    if (seat.piece < groups && seat.sharer == 0) store(seat.piece, own);
+  }
+};
+
+struct StoreFrame {
+  Statistics* frames;
+  std::int64_t cols;
+  std::int64_t channels;
+
+  KOPIX_INLINE void operator()(int frame, const PartStatistics& all) const {
     const auto position = [&](std::int64_t index) {
-      return Position{team.number(), index / channels / cols, index / channels % cols, index % channels};
+      return Position{frame, index / channels / cols, index / channels % cols, index % channels};
     };
-    if (team.lane() > 0) return;
-    frames[team.number()] = {
+    frames[frame] = {
         all.count, all.nan_count,     all.min,  all.max,     position(all.min_at), position(all.max_at),
         all.sum,   all.sum_remainder, all.mean, all.variance};
   }
 };
 
-struct TotalKernel {
-  const Statistics* frames;
-  int count;
-  Statistics* total;
+struct StoreTotal {
+  Statistics* totals;
 
-  template <class Team>
-  KOPIX_INLINE void operator()(const Team& team) const {
-    const Statistics all = all_merged(team, frames, count);
-    if (team.lane() == 0) *total = all;
-  }
+  KOPIX_INLINE void operator()(int number, const Statistics& all) const { totals[number] = all; }
 };
 
 namespace {
 
+constexpr std::int64_t most_parts = 1 << 14;
+
+std::int64_t frame_elements(const Shape& shape) {
+  return shape.rows * shape.cols * shape.channels;
+}
+
 /// It depends on the frame's size alone, so a frame's result is the same in any stack.
 std::int64_t parts_per_frame(const Shape& shape) {
-  constexpr std::int64_t part_elements = 1 << 16;
-  constexpr std::int64_t most_parts = 1 << 14;
-  return std::clamp<std::int64_t>(shape.rows * shape.cols * shape.channels / part_elements, 1, most_parts);
+  return std::clamp<std::int64_t>(frame_elements(shape) >> 16, 1, most_parts);
+}
+
+/// Where frames interleave, few lanes share a part, so it takes more parts to fill a GPU.
+std::int64_t room_for_parts(const Shape& shape) {
+  constexpr std::int64_t enough = 1 << 15;
+  const std::int64_t finest = std::min(frame_elements(shape) >> 11, most_parts);
+  return std::max(shape.frames * parts_per_frame(shape), std::min(shape.frames * finest, enough));
+}
+
+Partition partition_of(const Region& source, int threads) {
+  constexpr std::int64_t least_per_lane = 128;
+  const Shape shape = source.shape();
+  const std::int64_t wanted = frame_elements(shape) / least_per_lane;
+  const bool interleaved = threads > 1 && shape.frames > 1 &&
+                           std::ranges::all_of(std::array{row_axis, col_axis, channel_axis}, [&](int axis) {
+                             return source.extents[axis] == 1 ||
+                                    std::abs(source.strides[frame_axis]) < std::abs(source.strides[axis]);
+                           });
+  if (!interleaved) return {parts_per_frame(shape), {lanes_up_to(wanted, threads)}, false};
+  const int lanes = lanes_up_to(wanted, threads / lanes_up_to(shape.frames, warp_lanes));
+  return {room_for_parts(shape) / shape.frames, {lanes, threads / lanes}, true};
+}
+
+template <class Exec, class Part, class Store>
+void merge_groups(const Exec& exec, const Label& label, std::span<const Part> parts, std::int64_t groups,
+                  const Store& store) {
+  constexpr int threads = reducing_threads<Exec>;
+  if (groups == 0) return;
+  const std::int64_t length = divide_up(std::ssize(parts), groups);
+  const Sharing sharing{lanes_up_to(length, threads)};
+  launch_teams<threads, 1>(
+      exec, label, sharing.teams_for(groups, threads), threads * sizeof(Part),
+      MergeKernel<Part, Store>{parts.data(), std::ssize(parts), length, groups, sharing, store});
+}
+
+/// `spare` has room for a Statistics for every other frame.
+template <class Exec>
+void merge_frames(const Exec& exec, std::string_view operation, std::span<const Statistics> frames,
+                  Statistics* spare, Statistics* total) {
+  constexpr std::size_t for_one_team = 1024;
+  if (frames.size() > for_one_team) {
+    const std::span subtotals(spare, frames.size() / for_one_team + 1);
+    merge_groups(exec, {operation, "subtotals"}, frames, std::ssize(subtotals), StoreTotal{spare});
+    frames = subtotals;
+  }
+  merge_groups(exec, {operation, "total"}, frames, 1, StoreTotal{total});
 }
 
 }  // namespace
@@ -94,32 +163,36 @@ void run_statistics(const Exec& exec, std::string_view operation, const Sample& 
                     std::span<Statistics> frames, std::span<Statistics> total,
                     const StatisticsPlan<Exec>& plan, bool finite_only) {
   const Shape shape = sample.source.shape();
-  const Shape& planned = plan.m_shape;
-  if (shape.frames > planned.frames ||
-      shape != Shape{shape.frames, planned.rows, planned.cols, planned.channels}) {
-    fail(operation, "source is ", shape, ", but the plan needs ", planned, ", or fewer frames");
-  }
+  check_fits_plan(operation, "source", shape, plan.m_shape);
   if (std::ssize(frames) != shape.frames) {
     fail(operation, "source has ", shape.frames, " frames, but the results' View has room for ",
          frames.size());
   }
   constexpr int threads = reducing_threads<Exec>;
   auto* const parts = reinterpret_cast<PartStatistics*>(plan.m_workspace.data());
-  const std::int64_t each = parts_per_frame(shape);
+  const Partition partition = partition_of(sample.source, threads);
+  const std::int64_t each = partition.parts_per_frame;
+  const std::int64_t pieces = shape.frames * each;
   with_type(sample.source.type, [&](auto zero) {
     using T = decltype(zero);
-    const SweepPlan sweep =
-        plan_sweep(operation, checked(operation, sample), Grouping::by_frame, Sweep<T, threads>::strip);
+    StripShape strip = Sweep<T, threads>::strip;
+    strip.max_lanes = std::min(strip.max_lanes, partition.sharing.count);
+    const SweepPlan sweep = plan_sweep(operation, checked(operation, sample), Grouping::by_frame, strip);
     launch_teams<threads, teams_that_fit(8, threads, threads * sizeof(PartStatistics))>(
-        exec, {operation, sweep.path()}, shape.frames * each, threads * sizeof(PartStatistics),
-        PartsKernel<T, threads>{{sweep, each}, Usable<T>(finite_only), FastDivisor(each), parts});
+        exec, {operation, sweep.path()}, partition.sharing.teams_for(pieces, threads),
+        threads * sizeof(PartStatistics),
+        PartsKernel<T, threads>{{sweep, each, partition.sharing.count},
+                                Usable<T>(finite_only),
+                                partition,
+                                FastDivisor(partition.across_frames ? shape.frames : each),
+                                static_cast<int>(pieces),
+                                parts});
   });
-  launch_teams<threads, 1>(exec, {operation, "frames"}, shape.frames, threads * sizeof(PartStatistics),
-                           FramesKernel{parts, static_cast<int>(each), std::max<std::int64_t>(shape.cols, 1),
-                                        std::max<std::int64_t>(shape.channels, 1), frames.data()});
-  if (total.empty()) return;
-  launch_teams<threads, 1>(exec, {operation, "total"}, 1, threads * sizeof(Statistics),
-                           TotalKernel{frames.data(), static_cast<int>(shape.frames), total.data()});
+  merge_groups(exec, {operation, "frames"}, std::span<const PartStatistics>(parts, pieces), shape.frames,
+               StoreFrame{frames.data(), std::max<std::int64_t>(shape.cols, 1),
+                          std::max<std::int64_t>(shape.channels, 1)});
+  if (!total.empty())
+    merge_frames(exec, operation, frames, reinterpret_cast<Statistics*>(parts), total.data());
 }
 
 template <class Exec>
@@ -148,7 +221,7 @@ std::size_t StatisticsPlan<Exec>::workspace_bytes(const Shape& source_shape) {
     detail::fail("StatisticsPlan", "a source of ", source_shape,
                  " is too large for one call; take it in parts");
   }
-  return static_cast<std::size_t>(source_shape.frames * each) * sizeof(detail::PartStatistics);
+  return static_cast<std::size_t>(detail::room_for_parts(source_shape)) * sizeof(detail::PartStatistics);
 }
 
 template <class Exec>

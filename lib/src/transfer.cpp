@@ -30,8 +30,8 @@ CopyEngine copy_engine(const Kokkos::Cuda& exec, std::string_view operation) {
   };
   const auto mapped = [](const std::byte* address) {
     cudaPointerAttributes attributes{};
-    const bool pinned = cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
-                        attributes.type == cudaMemoryTypeHost;
+    if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) static_cast<void>(cudaGetLastError());
+    const bool pinned = attributes.type == cudaMemoryTypeHost;
     return pinned ? static_cast<std::byte*>(attributes.devicePointer) : nullptr;
   };
   return {.enqueue = enqueue,

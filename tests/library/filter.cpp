@@ -117,6 +117,43 @@ PROPERTY("any taps on any shape, type and pair of layouts", 20, 300) {
   check_filter(source, destination, random_options(horizontal, taps(is_wide ? 9 : 65), random));
 }
 
+PROPERTY("a stack of short frames has the bits of its frames, filtered one by one", 21, 40) {
+  const bool is_wide = round % 3 == 0;
+  Shape shape = is_wide ? random.shape(1, 8, 2500, 2) : random.shape(1, 32, 32, 3);
+  if (shape.empty()) return;
+  shape.frames = (1 << 16) / shape.elements() + random.integer(1, 3);
+  const Placement placement = random.placement();
+  const GuardedImage source(random.type(), shape, placement, random);
+  const GuardedImage together(round % 2 == 0 ? random.type() : source.view().type(), shape,
+                              {placement.layout, random.integer(0, 17)});
+  const int horizontal = random.integer(0, round % 4 == 0 ? 65 : 9);
+  const FilterOptions options =
+      random_options(horizontal, random.integer(0, round % 4 == 1 ? 65 : 9), random);
+  kopix::filter(Exec(), source.view(), together.view(), options);
+  const Values all = together.values();
+  INFO("from ", source, " to ", together);
+  for (const std::int64_t frame : {std::int64_t{0}, shape.frames / 2, shape.frames - 1}) {
+    const GuardedImage alone(together.view().type(), {1, shape.rows, shape.cols, shape.channels}, placement);
+    kopix::filter(Exec(), source.view().frame(frame), alone.view(), options);
+    const Values one = alone.values();
+    CHECK(std::equal(one.begin(), one.end(), all.begin() + frame * std::ssize(one)));
+  }
+}
+
+TEST_CASE("stacks of short frames, with each border and with an origin") {
+  Random random(22);
+  for (const Shape& shape : {Shape{1100, 8, 8}, Shape{45, 25, 30, 2}, Shape{3, 4, 5501}}) {
+    const GuardedImage source(u16, {shape.frames, shape.rows + 2, shape.cols + 2, shape.channels}, {},
+                              random);
+    for (const Border border : all_borders) {
+      FilterOptions options = random_options(7, 6, random);
+      options.border = border;
+      options.origin = kopix::Origin{random.integer(0, 2), random.integer(0, 2)};
+      check_filter(source, {f32, shape}, options);
+    }
+  }
+}
+
 TEST_CASE("sizes on either side of each tile, at offsets from 0 to 17") {
   Random random(13);
   int offset = 0;

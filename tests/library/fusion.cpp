@@ -148,6 +148,21 @@ TEST_CASE("a pipeline at an origin reads the ghost cells of every source") {
   });
 }
 
+TEST_CASE("a pipeline on a stack of short frames") {
+  Random random(67);
+  const GuardedImage raw(u16, {300, 15, 17}, {}, random);
+  for (const ElementType type : {f32, u8, f64}) {
+    const GuardedImage dark(type, {1, 15, 17}, {Layout::odd_pitch, 1}, random);
+    const GuardedImage result(f32, raw.view().shape());
+    const PipelineOptions options{
+        .filter = as_filter(kopix::GaussianOptions{.border = random.one_of(borders)}), .scale = 3};
+    kopix::pipeline(Exec(), raw.view(), dark.view(), result.view(), options);
+    result.check([&](const Position& at) {
+      return reference::pipeline({raw.original(), dark.original()}, f32, options, at);
+    });
+  }
+}
+
 PROPERTY("whole taps stay exact on what a load functor returns", 63, 40) {
   const Shape shape = random_shape(random);
   const Layout layout = random.one_of(all_layouts);

@@ -127,6 +127,18 @@ TEST_CASE("unlike layouts go through tiles that fit scratch, unless they are tin
   CHECK(plan({1, 4, 4, 1}, {0, 1, 4, 0}) == "none");
 }
 
+TEST_CASE("a destination that is out of step gets longer tiles, if scratch has room") {
+  const auto plan = [](std::int64_t offset, int scratch_bytes) {
+    const Shape square{1, 1024, 1024, 1};
+    const Walk walk =
+        make_walk(std::array{floats(square, dense_strides(square), offset), floats(square, {0, 1, 1024, 0})});
+    return text_of(plan_relayout(walk, {4, 8, 4, 8192, scratch_bytes, 16'384}).value_or(RelayoutPlan{}));
+  };
+  CHECK(plan(1, 24'000).find("of 1x48x64x1") != std::string::npos);
+  CHECK(plan(0, 24'000).find("of 1x32x64x1") != std::string::npos);
+  CHECK(plan(1, 12'000).find("of 1x32x64x1") != std::string::npos);
+}
+
 TEST_SUITE_END();
 
 }  // namespace kopix::detail

@@ -69,7 +69,7 @@ TEST_CASE("bad numbers are refused") {
   CHECK_REFUSED(kopix::FilterPlan(Exec(), source.shape(), {.vertical = Values(70000, 1.0)}),
                 "limit is 65537");
   const kopix::FilterPlan plan(Exec(), {1, 4, 5, 3}, {.vertical = Values(70, 1.0)});
-  CHECK_REFUSED(kopix::filter(Exec(), source, destination, plan), "the plan is for sources of 1x4x5x3");
+  CHECK_REFUSED(kopix::filter(Exec(), source, destination, plan), "the plan needs 1x4x5x3");
   to.check_untouched();
 }
 

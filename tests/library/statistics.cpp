@@ -94,6 +94,30 @@ PROPERTY("statistics of any layout, type and mask", 61, 300) {
   check_statistics(found.total, drawn.expected(0, drawn.shape.frames), is_integer(drawn.type));
 }
 
+TEST_CASE("thousands of tiny frames, and large frames that interleave") {
+  Random random(71);
+  for (const Shape& shape : {Shape{2500, 3, 5}, Shape{70, 32, 32}, Shape{5, 130, 150}, Shape{37, 64, 90}}) {
+    for (const bool interleaved : {false, true}) {
+      const Shape stored = interleaved ? Shape{1, shape.rows, shape.cols, shape.frames} : shape;
+      const GuardedImage image(i16, stored, {}, random);
+      const auto as_stack = [&](const kopix::detail::Region& region) {
+        return interleaved ? region.swapped(kopix::detail::frame_axis, kopix::detail::channel_axis) : region;
+      };
+      const kopix::detail::Region stack = as_stack(region_of(image.view()));
+      const auto [frame, row, col, channel] = stack.strides;
+      const kopix::StackStatistics found = kopix::statistics(
+          Exec(), kopix::ImageView<void>(stack.data, i16, shape, {frame, row, col, channel}));
+      const kopix::detail::Region original = as_stack(image.original());
+      INFO(shape, interleaved ? ", interleaved" : "");
+      check_statistics(found.total, reference::statistics(original, std::nullopt), true);
+      for (std::int64_t number = 0; number < shape.frames; ++number) {
+        const Statistics expected = reference::statistics(original.sliced(0, number, 1), std::nullopt);
+        check_statistics(found.frames[number], kopix::merge({}, expected, {number}), true);
+      }
+    }
+  }
+}
+
 TEST_CASE("pixels outside a region stay out of its statistics and histogram") {
   const GuardedImage parent(u8, {1, 4, 32}, Values(128, 255));
   const auto region = parent.view().roi(1, 5, 2, 17);

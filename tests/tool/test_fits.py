@@ -129,6 +129,15 @@ def test_extensions(kopix):
     assert (header["OBJECT"], header["EXPTIME"], header.count("EXPTIME")) == ("M 13", 2, 1)
 
 
+def test_a_card_with_a_forbidden_keyword_becomes_a_comment(kopix, pixels):
+    fits.writeto("in.fits", pixels((6, 8)), fits.Header({"CCD_TEMP": -20, "OBJECT": "M 13"}))
+    Path("in.fits").write_bytes(Path("in.fits").read_bytes().replace(b"CCD_TEMP", b"CCD.TEMP"))
+    kopix.succeeds("run", "in.fits", "out.fits")
+    header = fits.getheader("out.fits")
+    assert header["OBJECT"] == "M 13"
+    assert ["CCD.TEMP=", "-20"] in [line.split() for line in header["COMMENT"]]
+
+
 def test_cards_are_carried_unless_they_became_wrong(kopix, pixels):
     notes = "it's a long value; " * 9 + "done"
     kept = {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/detail/planes.hpp>
+#include <kopix/planner/planes.hpp>
 
 namespace kopix {
 

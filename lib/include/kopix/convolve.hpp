@@ -23,7 +23,7 @@ class ConvolutionPlan {
       : ConvolutionPlan(detail::precompiled(exec), detail::readable<Exec>(kernel), source_shape, source_type,
                         options) {}
 
-  /// The memory that such a plan would own, if it works in the working type of `type`.
+  /// The memory that such a plan would own. `type` is working_type(source's, kernel's).
   [[nodiscard]] static std::size_t workspace_bytes(const Shape& source_shape, ElementType type,
                                                    const Shape& kernel_shape,
                                                    const ConvolveOptions& options = {});

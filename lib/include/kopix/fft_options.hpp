@@ -31,11 +31,12 @@ struct PowerOptions {
   bool log = false;
 };
 
-struct WindowOptions {
+struct HannOptions {
   FftAxes axes = FftAxes::both;
   /// Otherwise the window is symmetric, and 0 at both ends, as NumPy's hanning.
   bool periodic = false;
 };
+using WindowOptions = HannOptions;
 
 /// The gain at f cycles per pixel is 1 / (1 + (low / f)^(2 order)) / (1 + (f / high)^(2 order)).
 struct BandpassOptions {

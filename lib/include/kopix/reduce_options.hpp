@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <vector>
 
+#include <kopix/detail/special_values.hpp>
 #include <kopix/options.hpp>
 
 // The options and results of reductions. They need no Kokkos.
@@ -18,11 +18,6 @@ struct Position {
 
   friend bool operator==(const Position&, const Position&) = default;
 };
-
-namespace detail {
-inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
-}  // namespace detail
 
 /// With a count of 0, the sum is 0, the other values are NaN, and the positions mean nothing.
 template <class Where>

@@ -17,7 +17,7 @@ template <class Exec>
 void run_power_spectrum(const Exec& exec, const Planes& spectrum, const Region& destination,
                         const PowerOptions& options);
 template <class Exec>
-void run_hann_window(const Exec& exec, const Region& destination, const WindowOptions& options);
+void run_hann_window(const Exec& exec, const Region& destination, const HannOptions& options);
 template <class Exec>
 void run_butterworth(const Exec& exec, const Region& transfer, const Shape& signal_shape,
                      const BandpassOptions& options);
@@ -26,11 +26,11 @@ void run_bandpass(const Exec& exec, const Planes& source, const Planes& destinat
                   const BandpassOptions& options);
 
 /// Throws unless it can be written, and is as large as the signal or as half its spectrum.
-void check_transfer(std::string_view operation, const Region& transfer, const Shape& signal_shape);
+void check_transfer_function(std::string_view operation, const Region& transfer, const Shape& signal_shape);
 
 template <class Exec, class Source, class Destination>
-void shift(const Exec& exec, bool inverse, const Source& source, const Destination& destination,
-           FftAxes axes) {
+void roll_spectrum(const Exec& exec, bool inverse, const Source& source, const Destination& destination,
+                   FftAxes axes) {
   static_assert(same_elements<Source, Destination>,
                 "kopix: a shift needs the same element type on both sides");
   run_fftshift(precompiled(exec), inverse, any_readable<Exec>(source), any_writable<Exec>(destination), axes);
@@ -42,14 +42,14 @@ void shift(const Exec& exec, bool inverse, const Source& source, const Destinati
 template <class Exec, class Source, class Destination>
 void fftshift(const Exec& exec, const Source& source, const Destination& destination,
               const FftShiftOptions& options = {}) {
-  detail::shift(exec, false, source, destination, options.axes);
+  detail::roll_spectrum(exec, false, source, destination, options.axes);
 }
 
 /// Undoes fftshift, which differs from doing it again on an odd length.
 template <class Exec, class Source, class Destination>
 void ifftshift(const Exec& exec, const Source& source, const Destination& destination,
                const FftShiftOptions& options = {}) {
-  detail::shift(exec, true, source, destination, options.axes);
+  detail::roll_spectrum(exec, true, source, destination, options.axes);
 }
 
 /// re^2 + im^2 of a complex image or a split_complex, in the working type. The views are disjoint.
@@ -62,7 +62,7 @@ void power_spectrum(const Exec& exec, const Spectrum& spectrum, const Destinatio
 
 /// Fills an f32 or f64 image with a Hann window. Make one frame of it, and multiply a stack by that.
 template <class Exec, class Destination>
-void hann_window(const Exec& exec, const Destination& destination, const WindowOptions& options = {}) {
+void hann_window(const Exec& exec, const Destination& destination, const HannOptions& options = {}) {
   detail::run_hann_window(detail::precompiled(exec), detail::writable<Exec>(destination), options);
 }
 

@@ -31,7 +31,7 @@ struct AtFrequencies {
 template <class T, class Exec, class Functor>
 void tabulate(const Exec& exec, std::string_view operation, const Region& transfer, const Shape& signal_shape,
               const Functor& functor) {
-  check_transfer(operation, transfer, signal_shape);
+  check_transfer_function(operation, transfer, signal_shape);
   for_each_position(
       exec, operation, transfer, {},
       AtFrequencies<T, Functor>{Indexed<T>(transfer), signal_shape.rows, signal_shape.cols, functor});

@@ -15,6 +15,15 @@ namespace {
        " (frames x rows x columns x channels)");
 }
 
+void check_origin(std::string_view operation, const Origin& origin, const Shape& source,
+                  const Shape& destination) {
+  if (origin.row < 0 || origin.col < 0 || origin.row > source.rows - destination.rows ||
+      origin.col > source.cols - destination.cols) {
+    fail(operation, "a destination of ", destination.rows, "x", destination.cols, " at origin (", origin.row,
+         ", ", origin.col, ") does not lie within the source of ", source.rows, "x", source.cols);
+  }
+}
+
 }  // namespace
 
 void check_destination(std::string_view operation, const Region& destination) {
@@ -66,13 +75,20 @@ Region match_pixels(std::string_view operation, const Region& source, const Regi
   return broadcast(source, shape);
 }
 
-void check_origin(std::string_view operation, const Origin& origin, const Shape& source,
-                  const Shape& destination) {
-  if (origin.row < 0 || origin.col < 0 || origin.row > source.rows - destination.rows ||
-      origin.col > source.cols - destination.cols) {
-    fail(operation, "a destination of ", destination.rows, "x", destination.cols, " at origin (", origin.row,
-         ", ", origin.col, ") does not lie within the source of ", source.rows, "x", source.cols);
-  }
+Region match_window_source(std::string_view operation, std::string_view source_name, const Region& source,
+                           const Region& destination, const std::optional<Origin>& origin) {
+  const Region matched =
+      (origin ? match_frames_and_channels : match_shape)(operation, source_name, source, destination);
+  check_origin(operation, origin.value_or(Origin{}), source.shape(), destination.shape());
+  check_overlap(operation, source_name, matched, destination, InPlace::refused);
+  return matched;
+}
+
+void check_fits_plan(std::string_view operation, std::string_view name, const Shape& shape,
+                     const Shape& planned) {
+  if (shape.frames > planned.frames ||
+      shape != Shape{shape.frames, planned.rows, planned.cols, planned.channels})
+    fail(operation, name, " is ", shape, ", but the plan needs ", planned, ", or fewer frames");
 }
 
 void check_same_type(std::string_view operation, const Region& source, const Region& destination) {

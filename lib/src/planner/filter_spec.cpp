@@ -141,6 +141,11 @@ void flip(FilterSpec& spec, int axis) {
       spec.sources[0].extents[axis] - spec.destination.extents[axis] - filter.first - (filter.count() - 1);
 }
 
+void swap_axes(FilterSpec& spec, int one, int other) {
+  for (Region& source : spec.sources) source = source.swapped(one, other);
+  spec.destination = spec.destination.swapped(one, other);
+}
+
 }  // namespace
 
 void check_filter_options(std::string_view operation, const FilterOptions& options) {
@@ -183,14 +188,12 @@ FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<Na
                   .border_value = options.border == Border::constant ? options.border_value : 0.0};
   const Origin origin = options.origin.value_or(Origin{});
   for (const auto& [name, region] : sources) {
-    const auto match = options.origin ? match_frames_and_channels : match_shape;
-    const Region& matched = spec.sources.emplace_back(match(operation, name, region, destination));
+    const Region& matched =
+        spec.sources.emplace_back(match_window_source(operation, name, region, destination, options.origin));
     if (matched.extents != spec.sources[0].extents) {
       fail(operation, name, " is ", region.shape(), " but ", sources.begin()->name, " is ",
            sources.begin()->region.shape(), " (frames x rows x columns x channels)");
     }
-    check_origin(operation, origin, region.shape(), destination.shape());
-    check_overlap(operation, name, matched, destination, InPlace::refused);
   }
   spec.horizontal.first += origin.col;
   spec.vertical.first += origin.row;
@@ -205,6 +208,12 @@ void check_direct(std::string_view operation, const FilterSpec& spec, std::strin
   }
 }
 
+FilterSpec transposed(FilterSpec spec) {
+  swap_axes(spec, row_axis, col_axis);
+  std::swap(spec.horizontal, spec.vertical);
+  return spec;
+}
+
 FilterSpec in_memory_order(FilterSpec spec) {
   for (int axis = 0; axis < axis_count; ++axis) {
     if (spec.destination.strides[axis] < 0) flip(spec, axis);
@@ -213,17 +222,10 @@ FilterSpec in_memory_order(FilterSpec spec) {
     return spec.destination.extents[axis] == 1 ? std::numeric_limits<std::int64_t>::max()
                                                : spec.destination.strides[axis];
   };
-  const auto swap_axes = [&](int one, int other) {
-    for (Region& source : spec.sources) source = source.swapped(one, other);
-    spec.destination = spec.destination.swapped(one, other);
-  };
-  if (distance(row_axis) < distance(col_axis)) {
-    swap_axes(row_axis, col_axis);
-    std::swap(spec.horizontal, spec.vertical);
-  }
+  if (distance(row_axis) < distance(col_axis)) spec = transposed(std::move(spec));
   // In a LayoutLeft stack the frames are interleaved, as channels are elsewhere.
   if (distance(frame_axis) < std::min(distance(channel_axis), distance(col_axis)))
-    swap_axes(frame_axis, channel_axis);
+    swap_axes(spec, frame_axis, channel_axis);
   return spec;
 }
 

@@ -69,11 +69,29 @@ class RelayoutPlanner {
       const PerAxis tile = grown_tile(bytes);
       if (product(tile) < min_tile_elements) return std::nullopt;
       const std::optional<RelayoutPlan> plan = lay_out(tile);
-      if (!plan || plan->staged_bytes <= m_tuning.max_staged_bytes) return plan;
+      if (!plan) return plan;
+      if (plan->staged_bytes <= m_tuning.max_staged_bytes) return for_unaligned(*plan).value_or(*plan);
     }
   }
 
  private:
+  /// Unaligned tiles read the columns at their edges twice, so they gain from long runs. A quarter less of
+  /// the source's run makes room for those columns.
+  [[nodiscard]] std::optional<RelayoutPlan> for_unaligned(const RelayoutPlan& usual) const {
+    const int source_run = m_runs[1].inner;
+    if (m_tuning.unaligned_tile_bytes == 0 || is_aligned(usual) || m_reordered_axis != no_axis ||
+        size_of(m_walk.operands[0].type) != size_of(m_walk.operands[1].type) || source_run <= 0 ||
+        usual.counts[0] == 1 || usual.counts[source_run] == 1) {
+      return std::nullopt;
+    }
+    RelayoutPlanner wider = *this;
+    wider.m_tuning.alignment = 2 * m_tuning.pack;
+    PerAxis tile = grown_tile(m_tuning.unaligned_tile_bytes);
+    tile[source_run] -= tile[source_run] / 4;
+    const std::optional<RelayoutPlan> plan = wider.lay_out(tile);
+    return plan && plan->staged_bytes <= m_tuning.max_staged_bytes ? plan : std::nullopt;
+  }
+
   /// An operand's extent in a tile.
   [[nodiscard]] std::int64_t extent_in(const PerAxis& tile, int operand, int axis) const {
     const Region& region = m_walk.operands[operand];
@@ -170,14 +188,18 @@ class RelayoutPlanner {
     return true;
   }
 
+  [[nodiscard]] bool is_aligned(const RelayoutPlan& plan) const {
+    const Region& destination = m_walk.operands[0];
+    return element_address(destination) % plan.alignment == 0 &&
+           stays_aligned(plan, destination, {0, plan.roles[column_role].axis}, plan.alignment);
+  }
+
   /// Where packs straddle the edge between two tiles, the first one takes them, and so needs more columns.
   [[nodiscard]] PerAxis align_destination(RelayoutPlan& plan) const {
-    const Region& destination = m_walk.operands[0];
     const int group = plan.roles[group_role].extent;
     const TileAxis& columns = plan.roles[column_role];
     plan.alignment = m_tuning.alignment;
-    const bool aligned = element_address(destination) % plan.alignment == 0 &&
-                         stays_aligned(plan, destination, {0, columns.axis}, plan.alignment);
+    const bool aligned = is_aligned(plan);
     plan.ragged = !aligned || columns.total * group % m_tuning.pack != 0;
     plan.items_per_run =
         static_cast<int>(divide_up(round_up(std::int64_t{group} * columns.extent, plan.alignment),

@@ -5,10 +5,10 @@
 #include <bit>
 #include <cstdlib>
 
-#include <kopix/detail/planes.hpp>
 #include <kopix/engine/fft_lines.hpp>
 #include <kopix/engine/fft_repertoire.hpp>
 #include <kopix/planner/integers.hpp>
+#include <kopix/planner/planes.hpp>
 
 // Joins a planned pass to the views of one call.
 

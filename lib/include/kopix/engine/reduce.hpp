@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <limits>
@@ -19,13 +20,43 @@ namespace kopix::detail {
 template <class Exec>
 inline constexpr int reducing_threads = is_gpu<Exec> ? 128 : 1;
 
-/// Merges the values of `count` lanes that lie `spacing` apart, both powers of two, and gives each the
-/// result. All lanes of the team call it together. It takes one Value of scratch for each.
+/// Which lanes of a team share a piece of work: `count` of them, `spacing` apart. Both are powers of two, and
+/// the lanes are either neighbours or spread over the whole team.
+struct Sharing {
+  int count = 1;
+  int spacing = 1;
+
+  /// A lane's piece among those of all teams, and its place among the lanes that share that.
+  struct Seat {
+    int piece;
+    int sharer;
+  };
+
+  template <class Team>
+  [[nodiscard]] KOPIX_INLINE Seat seat_in(const Team& team) const {
+    const int lane = team.lane();
+    return {team.number() * (Team::threads / count) + (spacing == 1 ? lane / count : lane % spacing),
+            lane / spacing % count};
+  }
+
+  [[nodiscard]] std::int64_t teams_for(std::int64_t pieces, int threads) const {
+    return divide_up(pieces * count, threads);
+  }
+};
+
+/// The largest power of two up to `wanted`, from 1 to `most`.
+inline int lanes_up_to(std::int64_t wanted, std::int64_t most) {
+  return static_cast<int>(
+      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(std::min(wanted, most), 1))));
+}
+
+/// Merges the values of the lanes that share a piece, and gives each the result. All lanes of the team call
+/// it together. It takes one Value of scratch for each.
 template <class Team, class Value, class Merge>
-KOPIX_INLINE Value merged_over([[maybe_unused]] const Team& team, [[maybe_unused]] int count,
-                               [[maybe_unused]] int spacing, Value value,
-                               [[maybe_unused]] const Merge& merge) {
+KOPIX_INLINE Value merged_over([[maybe_unused]] const Team& team, [[maybe_unused]] const Sharing& sharing,
+                               Value value, [[maybe_unused]] const Merge& merge) {
   if constexpr (Team::threads > 1) {
+    const auto [count, spacing] = sharing;
     if (count == 1) return value;
     Value* const own = reinterpret_cast<Value*>(team.scratch()) + team.lane();
     const int from_first = team.lane() & (count - 1) * spacing;
@@ -61,7 +92,8 @@ struct Batch {
   }
 };
 
-/// Hands the elements of a SweepPlan to `teams` teams for each group.
+/// Hands out the elements of a SweepPlan in `shares` shares for each group. `lanes` lanes take a share, and
+/// are no fewer than a strip's.
 template <class T, int Threads>
 class Sweep {
   static constexpr int length = Threads > 1 ? access_bytes / sizeof(T) : 16;
@@ -71,7 +103,7 @@ class Sweep {
  public:
   static constexpr StripShape strip{length, count, Threads > 1 ? warp_lanes : 1};
 
-  Sweep(const SweepPlan& plan, std::int64_t teams)
+  Sweep(const SweepPlan& plan, std::int64_t shares, int lanes = Threads)
       : m_source(reinterpret_cast<const T*>(plan.source)),
         m_mask(reinterpret_cast<const std::uint8_t*>(plan.mask)),
         m_source_step(plan.in_source.strides[0]),
@@ -82,7 +114,8 @@ class Sweep {
         m_run_length(plan.run_length),
         m_lane_bits(std::countr_zero(static_cast<unsigned>(plan.lanes))),
         m_strips(static_cast<int>(plan.strips())),
-        m_strips_per_team(static_cast<int>(divide_up(plan.strips(), teams))) {
+        m_strips_per_share(static_cast<int>(divide_up(plan.strips(), shares))),
+        m_strips_at_once(lanes / plan.lanes) {
     for (int axis = 0; axis < axis_count && m_strips > 0; ++axis) {
       const std::int64_t steps[tracks] = {plan.in_source.strides[axis], plan.in_mask.strides[axis],
                                           plan.in_order.strides[axis], 0};
@@ -92,13 +125,13 @@ class Sweep {
     }
   }
 
-  /// Calls visit(batch) for this lane's part of one team's share of a group.
+  /// Calls visit(batch) for this lane's part of one share of a group.
   template <class Visit>
   KOPIX_INLINE void run(std::int64_t group, int share, int lane, const Visit& visit) const {
-    const int end = smaller((share + 1) * m_strips_per_team, m_strips);
+    const int end = smaller((share + 1) * m_strips_per_share, m_strips);
     KOPIX_NO_UNROLL
-    for (int number = share * m_strips_per_team + (lane >> m_lane_bits); number < end;
-         number += Threads >> m_lane_bits) {
+    for (int number = share * m_strips_per_share + (lane >> m_lane_bits); number < end;
+         number += m_strips_at_once) {
       std::int64_t place[tracks];
       m_odometer.read(number, place);
       const T* const line = m_source + group * m_source_group + place[source_track];
@@ -184,7 +217,8 @@ class Sweep {
   std::int64_t m_run_length;
   int m_lane_bits;
   int m_strips;
-  int m_strips_per_team;
+  int m_strips_per_share;
+  int m_strips_at_once;
 };
 
 template <class T>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
@@ -17,12 +16,6 @@ namespace kopix::detail {
 struct LineAxis {
   std::int64_t length;
   std::int64_t stride;
-};
-
-/// Which lanes of a team share a line: `count` of them, `spacing` apart.
-struct Sharing {
-  int count = 1;
-  int spacing = 1;
 };
 
 template <class Team>
@@ -49,12 +42,12 @@ class SharedLine {
         if (inside(i)) add(state, values[i][0]);
       }
     }
-    return merged_over(m_team, m_sharing.count, m_sharing.spacing, state, merge);
+    return merged_over(m_team, m_sharing, state, merge);
   }
 
   [[nodiscard]] KOPIX_INLINE bool any(bool condition) const {
     if (m_sharing.count == 1) return condition;
-    return merged_over(m_team, Team::threads, 1, condition ? 1 : 0, [](int a, int b) { return a | b; }) != 0;
+    return merged_over(m_team, {Team::threads}, condition ? 1 : 0, [](int a, int b) { return a | b; }) != 0;
   }
 
  private:
@@ -81,39 +74,37 @@ struct LineKernel {
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    const int lane = team.lane();
-    const int sharer = lane / sharing.spacing % sharing.count;
-    const int number = team.number() * (Team::threads / sharing.count) +
-                       (sharing.spacing == 1 ? lane / sharing.count : lane % sharing.spacing);
+    const Sharing::Seat seat = sharing.seat_in(team);
     // Spare lanes must reach the barriers, so they take an empty line.
-    const bool spare = number >= results;
+    const bool spare = seat.piece >= results;
     std::int64_t offsets[2];
-    odometer.read(spare ? 0 : number, offsets);
+    odometer.read(spare ? 0 : seat.piece, offsets);
     const SharedLine<Team> line(team, sharing, source, offsets[1], {spare ? 0 : axis.length, axis.stride},
-                                sharer);
+                                seat.sharer);
     AnyTypeAs<double>::scatter(
         destination, Block<double, 1, 1>{{{reduce(line)}}},
-        [&](int, int) KOPIX_INLINE_LAMBDA { return !spare && sharer == 0; },
+        [&](int, int) KOPIX_INLINE_LAMBDA { return !spare && seat.sharer == 0; },
         [&](int, int) KOPIX_INLINE_LAMBDA { return offsets[0]; });
   }
 };
 
-/// Whether the values of a line lie closer together than neighbouring lines do.
+/// Whether the values of a line lie closer together than neighbouring lines do, a pixel's channels aside.
 inline bool runs_along_memory(const Walk& walk, const LineAxis& axis) {
-  return std::abs(axis.stride) < std::abs(walk.sources()[0].strides[0]);
+  constexpr std::int64_t few_channels = 4;
+  const int across = walk.rank > 1 && walk.extents()[0] <= few_channels ? 1 : 0;
+  return std::abs(axis.stride) < std::abs(walk.sources()[0].strides[across]);
 }
 
 /// Lanes share a line where that makes them read neighbours, or where there are too few lines to fill a GPU.
 inline Sharing sharing_for(const Walk& walk, const LineAxis& axis, int threads) {
   constexpr std::int64_t enough_lanes = 1 << 18;
-  constexpr std::int64_t least_per_lane = 8;
+  constexpr std::int64_t enough_teams = 256;
   const std::int64_t results = walk.operands[0].shape().elements();
+  const std::int64_t least_per_lane = results < enough_lanes ? 8 : 32;
   const bool along = runs_along_memory(walk, axis);
-  const std::int64_t side_by_side = along ? 1 : std::min<std::int64_t>(results, warp_lanes / 2);
-  const std::int64_t wanted = std::max<std::int64_t>(enough_lanes / results, along ? warp_lanes : 1);
-  const std::int64_t most = std::min(axis.length / least_per_lane, threads / side_by_side);
-  const auto count = static_cast<int>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(std::min(wanted, most), 1))));
+  const int side_by_side = along ? 1 : lanes_up_to(results / enough_teams, warp_lanes / 2);
+  const int count = lanes_up_to(std::max<std::int64_t>(enough_lanes / results, along ? warp_lanes : 1),
+                                std::min<std::int64_t>(axis.length / least_per_lane, threads / side_by_side));
   return {count, along ? 1 : threads / count};
 }
 
@@ -145,7 +136,7 @@ void reduce_lines(const Exec& exec, std::string_view operation, const Walk& walk
     kernel.odometer.add_axis(walk.extents()[index],
                              [&](int track) { return walk.operands[track].strides[index]; });
   }
-  launch_teams<threads, 3>(exec, {operation, "lines"}, divide_up(results * kernel.sharing.count, threads),
+  launch_teams<threads, 3>(exec, {operation, "lines"}, kernel.sharing.teams_for(results, threads),
                            threads * line_state_bytes, kernel);
 }
 

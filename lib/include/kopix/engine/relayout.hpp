@@ -284,7 +284,8 @@ struct RelayoutLaunch {
         .alignment = is_gpu<Exec> && pack <= 4 ? 2 * pack : pack,
         .packs_per_item = packs_per_item,
         .tile_bytes = pack == access_bytes || sources > 1 ? 16'384 : 8192,
-        .max_staged_bytes = (scratch_for(exec, teams_per_multiprocessor, threads) - table_bytes) * 16 / 17};
+        .max_staged_bytes = (scratch_for(exec, teams_per_multiprocessor, threads) - table_bytes) * 16 / 17,
+        .unaligned_tile_bytes = is_gpu<Exec> && sources == 1 && pack >= 4 ? 16'384 : 0};
   }
 
   template <class Functor>

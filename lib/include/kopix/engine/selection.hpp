@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <kopix/detail/special_values.hpp>
 #include <kopix/engine/numbers.hpp>
 #include <kopix/engine/reduce_instructions.hpp>
-#include <kopix/reduce_options.hpp>
 
 // Finding values by their rank: by networks in registers, or by passes over any number of them.
 

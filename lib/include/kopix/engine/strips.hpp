@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
@@ -77,10 +78,15 @@ void for_each_strip(const Exec& exec, std::string_view operation, const Region& 
   for_each_position<Body::blocks>(exec, operation, strips, {}, StripKernel<Body>{body, rows});
 }
 
-/// Whether a job should swap rows and columns, so that its strips lie across the destination's memory.
-inline bool is_column_major(const Region& destination) {
-  return destination.extents[row_axis] > 1 &&
-         std::abs(destination.strides[row_axis]) < std::abs(destination.strides[col_axis]);
+/// Whether a job should swap rows and columns: so that its strips lie across the destination's memory, unless
+/// they would then be nearly empty.
+inline bool gains_by_turning(const Region& destination) {
+  constexpr std::int64_t few = 4;
+  constexpr std::int64_t many = 64;
+  const std::int64_t rows = destination.extents[row_axis];
+  const std::int64_t cols = destination.extents[col_axis];
+  if (std::min(rows, cols) <= few && std::max(rows, cols) >= many) return rows < cols;
+  return rows > 1 && std::abs(destination.strides[row_axis]) < std::abs(destination.strides[col_axis]);
 }
 
 inline Region transposed_if(bool wanted, const Region& region) {

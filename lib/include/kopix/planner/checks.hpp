@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include <kopix/detail/region.hpp>
@@ -28,9 +29,14 @@ Region match_shape(std::string_view operation, std::string_view source_name, con
 /// As match_shape, but the source keeps its own channels.
 Region match_pixels(std::string_view operation, const Region& source, const Region& destination);
 
-/// Throws unless the destination, placed at `origin`, lies within the source.
-void check_origin(std::string_view operation, const Origin& origin, const Shape& source,
-                  const Shape& destination);
+/// For a source that is read through a window, and so not in place. With an origin it need only hold the
+/// destination, placed there.
+Region match_window_source(std::string_view operation, std::string_view source_name, const Region& source,
+                           const Region& destination, const std::optional<Origin>& origin);
+
+/// Throws unless the shape is the planned one, or has fewer frames.
+void check_fits_plan(std::string_view operation, std::string_view name, const Shape& shape,
+                     const Shape& planned);
 
 /// Throws unless both hold one element type.
 void check_same_type(std::string_view operation, const Region& source, const Region& destination);

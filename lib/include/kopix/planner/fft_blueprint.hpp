@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include <kopix/detail/planes.hpp>
 #include <kopix/fft_options.hpp>
 #include <kopix/planner/fft_schedule.hpp>
+#include <kopix/planner/planes.hpp>
 
 namespace kopix::detail {
 

@@ -67,6 +67,9 @@ FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<Na
 /// Throws if the taps need a FilterPlan.
 void check_direct(std::string_view operation, const FilterSpec& spec, std::string_view remedy);
 
+/// The same job, with rows and columns swapped.
+FilterSpec transposed(FilterSpec spec);
+
 /// The same job, with the destination's strides positive and its columns closer together than its rows.
 FilterSpec in_memory_order(FilterSpec spec);
 

@@ -26,6 +26,9 @@ struct RelayoutTuning {
   /// Elements of the sources that a tile should hold, in bytes; gaps and padding come on top.
   int tile_bytes = 0;
   int max_staged_bytes = 0;
+  /// If not 0, a plain transposition whose destination is out of step takes longer tiles of this many bytes,
+  /// which meet at multiples of two packs.
+  int unaligned_tile_bytes = 0;
 };
 
 /// Channel c of the destination comes from channel `source_of(c)` of a source with `source_channels`.

@@ -5,10 +5,11 @@
 #include <span>
 #include <type_traits>
 
+#include <kopix/detail/special_values.hpp>
 #include <kopix/engine/reduce_lines.hpp>
-#include <kopix/engine/selection.hpp>
+#include <kopix/reduce_options.hpp>
 
-// Readers for the map engine that give each pixel a whole line of a stack.
+// Sums and extremes along a stack, as a reader for the map engine.
 
 namespace kopix::detail {
 
@@ -156,51 +157,6 @@ class FoldingReader {
   StackFold m_fold;
   Operand m_source;
   int m_period;
-};
-
-template <class Reduction>
-struct LineReduction {
-  LineAxis axis;
-  Reduction reduce;
-};
-
-/// For StridedMap: reduce(values) of a line of up to Capacity values, in registers. NaN fills the rest.
-template <class Working, int Capacity, class Reduction>
-class ShortLineReader {
- public:
-  static constexpr int source_count = 1;
-  static constexpr bool takes_channel = false;
-
-  ShortLineReader(const LineReduction<Reduction>& job, std::span<const Region> sources)
-      : m_source{sources[0].data, sources[0].type},
-        m_stride(job.axis.stride),
-        m_length(static_cast<int>(job.axis.length)),
-        m_reduce(job.reduce) {}
-
-  template <int Length, int Count, class OffsetOf, class ChannelOf>
-  [[nodiscard]] KOPIX_INLINE Block<double, 1, 1> gather(const OffsetOf& offset_of,
-                                                        const ChannelOf& /*channel_of*/) const {
-    static_assert(Length * Count == 1);
-    Working values[Capacity];
-    AnyTypeAs<Working>::with_pointer(m_source, [&](const auto* data) KOPIX_INLINE_LAMBDA {
-      data += offset_of(0, 0, 0);
-      KOPIX_UNROLL_ON_DEVICE
-      for (int i = 0; i < Capacity; ++i) {
-        values[i] = static_cast<Working>(*data);
-        data += i + 1 < m_length ? m_stride : 0;
-      }
-    });
-    KOPIX_UNROLL_ON_DEVICE
-    for (int i = 1; i < Capacity; ++i)
-      values[i] = i < m_length ? values[i] : static_cast<Working>(not_a_number);
-    return {{{m_reduce(values)}}};
-  }
-
- private:
-  Operand m_source;
-  std::int64_t m_stride;
-  int m_length;
-  Reduction m_reduce;
 };
 
 }  // namespace kopix::detail

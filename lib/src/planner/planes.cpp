@@ -1,4 +1,4 @@
-#include <kopix/detail/planes.hpp>
+#include <kopix/planner/planes.hpp>
 
 #include <kopix/error.hpp>
 #include <kopix/planner/overlap.hpp>
