@@ -71,13 +71,13 @@ struct RankLine {
 
 struct ShortMedian {
   template <class T, int Count>
-  KOPIX_INLINE double operator()(T (&values)[Count]) const {
+  KOPIX_INLINE double operator()(T (&values)[Count], int length) const {
     // What is missing becomes infinities of either sign in turn, which leaves the median in the middle.
     T next_missing = greatest<T>;
     bool found = false;
     KOPIX_UNROLL_ON_DEVICE
     for (int i = 0; i < Count; ++i) {
-      const bool missing = Kokkos::isnan(values[i]);
+      const bool missing = i >= length || Kokkos::isnan(values[i]);
       found = found || !missing;
       values[i] = missing ? next_missing : values[i];
       next_missing = missing ? -next_missing : next_missing;
@@ -92,10 +92,11 @@ struct ShortClipping {
   RankLine clip;
 
   template <class T, int Count>
-  KOPIX_INLINE double operator()(T (&values)[Count]) const {
+  KOPIX_INLINE double operator()(T (&values)[Count], int length) const {
     // Clipping drops infinities too, and they can be sorted.
     KOPIX_UNROLL_ON_DEVICE
-    for (int i = 0; i < Count; ++i) values[i] = Kokkos::isnan(values[i]) ? greatest<T> : values[i];
+    for (int i = 0; i < Count; ++i)
+      values[i] = i >= length || Kokkos::isnan(values[i]) ? greatest<T> : values[i];
     Network<Count>::sort(values);
     return clip(SortedLine<T, Count>{values});
   }

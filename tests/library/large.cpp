@@ -28,9 +28,22 @@ TEST_CASE("offsets pass 2^31 and 2^32") {
     kopix::convert(Exec(), image, image, {.scale = 2, .offset = 1});
     CHECK(corner_of(image) == Values{1, 1, 1, 15});
 
+    const Kokkos::View<std::int64_t*> counts("counts", 2);
+    kopix::histogram(Exec(), image, counts, {0, 16});
+    CHECK(kopix::detail::values_on_host(Exec(), counts) == std::vector<std::int64_t>{side * side - 1, 1});
+
     // Tall strips of the one allocation span as much as the whole image does.
     const auto left = image.roi(0, 0, side, 40);
     const auto right = image.roi(0, side - 40, side, 40);
+    const kopix::Image<std::uint8_t> turned("turned", right.transposed().shape());
+    kopix::transpose(Exec(), right, turned);
+    CHECK(corner_of(turned) == Values{1, 1, 1, 15});
+    kopix::column_profile(Exec(), right, turned.roi(39, side - 40, 1, 40), {kopix::Combination::min});
+    CHECK(corner_of(turned) == Values{1, 1, 1, 1});
+    kopix::column_profile(Exec(), right, turned.roi(38, side - 40, 1, 40), {kopix::Combination::max});
+    CHECK(corner_of(turned) == Values{1, 15, 1, 1});
+    kopix::median(Exec(), right, left, {.border = kopix::Border::constant, .border_value = 9});
+    CHECK(corner_of(left) == Values{1, 1, 1, 9});
     kopix::filter(Exec(), right, left,
                   {.horizontal = {1, 1, 1}, .vertical = {1, 1, 1}, .border = kopix::Border::constant});
     CHECK(corner_of(left) == Values{23, 20, 20, 18});

@@ -111,7 +111,7 @@ def test_a_stack_longer_than_one_block(kopix, pixels, name):
     "step",
     [
         *("crop", "transpose", "flip", "rotate", "correct", "gaussian", "box", "filter", "convert"),
-        *("fft", "ifft", "spectrum", "bandpass"),
+        *("median", "despeckle", "bin", "resize", "fft", "ifft", "spectrum", "bandpass"),
     ],
 )
 def test_the_example_in_each_help_runs(kopix, pixels, step):

@@ -35,8 +35,11 @@ struct Sharing {
   template <class Team>
   [[nodiscard]] KOPIX_INLINE Seat seat_in(const Team& team) const {
     const int lane = team.lane();
-    return {team.number() * (Team::threads / count) + (spacing == 1 ? lane / count : lane % spacing),
-            lane / spacing % count};
+    const int count_bits = Kokkos::Experimental::countr_zero_builtin(static_cast<unsigned>(count));
+    const int spacing_bits = Kokkos::Experimental::countr_zero_builtin(static_cast<unsigned>(spacing));
+    return {team.number() * (Team::threads >> count_bits) +
+                (spacing == 1 ? lane >> count_bits : lane & (spacing - 1)),
+            lane >> spacing_bits & (count - 1)};
   }
 
   [[nodiscard]] std::int64_t teams_for(std::int64_t pieces, int threads) const {

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <span>
 
-#include <kopix/detail/special_values.hpp>
 #include <kopix/engine/reduce_lines.hpp>
 
 namespace kopix::detail {
@@ -14,7 +13,7 @@ struct LineReduction {
   Reduction reduce;
 };
 
-/// For StridedMap: reduce(values) of a line of up to Capacity values, in registers. NaN fills the rest.
+/// For StridedMap: reduce(values, length) of a line of up to Capacity values, in registers.
 template <class Working, int Capacity, class Reduction>
 class ShortLineReader {
  public:
@@ -40,10 +39,7 @@ class ShortLineReader {
         data += i + 1 < m_length ? m_stride : 0;
       }
     });
-    KOPIX_UNROLL_ON_DEVICE
-    for (int i = 1; i < Capacity; ++i)
-      values[i] = i < m_length ? values[i] : static_cast<Working>(not_a_number);
-    return {{{m_reduce(values)}}};
+    return {{{m_reduce(values, m_length)}}};
   }
 
  private:
