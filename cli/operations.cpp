@@ -255,7 +255,7 @@ Footprint footprint_of(const Pass& pass, std::int64_t block) {
     for (const std::optional<Calibration>& file : {stage.dark, stage.flat}) {
       if (file) footprint += mean_frame_footprint(*file, stage.result);
     }
-    if (stage.mask) footprint += mask_footprint(*stage.mask);
+    if (const auto& mask = stage.mask) footprint += mask_footprint(*mask);
   }
   return footprint;
 }

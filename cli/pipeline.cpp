@@ -40,9 +40,10 @@ std::string run_stages(const Resources& resources, const Job& job, Sink& output,
                               [&](const Blocks& tried) { return bytes_for(job, passes, tried); });
   std::vector<Operation> operations;
   std::vector<Image<void>> rooms;
-  for (const Pass& pass : passes) operations.push_back(make_operation(exec, pass, blocks.frames));
-  for (const Pass& pass : passes)
+  for (const Pass& pass : passes) {
+    operations.push_back(make_operation(exec, pass, blocks.frames));
     rooms.emplace_back(pass.name(), pass.result.type, room_for(passes, pass, blocks.frames));
+  }
 
   std::string explanation;
   const auto run_passes = [&](Frames frames, const Frames& result, std::int64_t /*first*/) {

@@ -30,13 +30,13 @@ void Sink::finish() {
   if (m_array && !m_ranks.is_first()) m_array->flush();
   m_array.reset();
   m_ranks.wait();
-  if (m_interim) copy_interim();
+  if (m_interim) append_array(m_interim->unfinished());
   if (m_writer) m_writer->finish();
 }
 
-void Sink::copy_interim() {
+void Sink::append_array(const Path& file) {
   // Opened anew, since a network file system may show others' writes only then.
-  const WorkFile array(m_path, m_interim->unfinished());
+  const WorkFile array(m_path, file);
   const std::int64_t frame_bytes = m_contents.frame_bytes();
   const std::int64_t at_once = items_per_piece(frame_bytes, m_contents.shape.frames);
   const Buffer buffer(m_path, at_once * frame_bytes);

@@ -28,7 +28,7 @@ class Sink {
   void finish();
 
  private:
-  void copy_interim();
+  void append_array(const Path& file);
 
   const Ranks& m_ranks;
   Path m_path;

@@ -1,5 +1,6 @@
 #include <limits>
 #include <numeric>
+#include <span>
 
 #include "property.hpp"
 
@@ -124,20 +125,23 @@ PROPERTY("a stack of short frames has the bits of its frames, filtered one by on
   shape.frames = (1 << 16) / shape.elements() + random.integer(1, 3);
   const Placement placement = random.placement();
   const GuardedImage source(random.type(), shape, placement, random);
-  const GuardedImage together(round % 2 == 0 ? random.type() : source.view().type(), shape,
-                              {placement.layout, random.integer(0, 17)});
+  const Placement destination{placement.layout, random.integer(0, 17)};
+  const GuardedImage together(round % 2 == 0 ? random.type() : source.view().type(), shape, destination);
   const int horizontal = random.integer(0, round % 4 == 0 ? 65 : 9);
   const FilterOptions options =
       random_options(horizontal, random.integer(0, round % 4 == 1 ? 65 : 9), random);
   kopix::filter(Exec(), source.view(), together.view(), options);
   const Values all = together.values();
   INFO("from ", source, " to ", together);
-  for (const std::int64_t frame : {std::int64_t{0}, shape.frames / 2, shape.frames - 1}) {
-    const GuardedImage alone(together.view().type(), {1, shape.rows, shape.cols, shape.channels}, placement);
-    kopix::filter(Exec(), source.view().frame(frame), alone.view(), options);
-    const Values one = alone.values();
-    CHECK(std::equal(one.begin(), one.end(), all.begin() + frame * std::ssize(one)));
-  }
+  // The destination's strides choose which axis goes first, and so the last bits.
+  const GuardedImage apart(together.view().type(), shape, destination);
+  const std::array frames{std::int64_t{0}, shape.frames / 2, shape.frames - 1};
+  for (const std::int64_t frame : frames)
+    kopix::filter(Exec(), source.view().frame(frame), apart.view().frame(frame), options);
+  const Values some = apart.values();
+  const std::int64_t size = shape.elements() / shape.frames;
+  for (const std::int64_t frame : frames)
+    CHECK(std::ranges::equal(std::span(some).subspan(frame * size, size), std::span(all).subspan(frame * size, size)));
 }
 
 TEST_CASE("stacks of short frames, with each border and with an origin") {
