@@ -141,7 +141,8 @@ PROPERTY("a stack of short frames has the bits of its frames, filtered one by on
   const Values some = apart.values();
   const std::int64_t size = shape.elements() / shape.frames;
   for (const std::int64_t frame : frames)
-    CHECK(std::ranges::equal(std::span(some).subspan(frame * size, size), std::span(all).subspan(frame * size, size)));
+    CHECK(std::ranges::equal(std::span(some).subspan(frame * size, size),
+                             std::span(all).subspan(frame * size, size)));
 }
 
 TEST_CASE("stacks of short frames, with each border and with an origin") {
