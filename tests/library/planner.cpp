@@ -56,6 +56,16 @@ TEST_CASE("layout disappears from a walk") {
   CHECK(plan(left, right).starts_with("general"));
 }
 
+TEST_CASE("a dark that stands still along long runs keeps them in packs") {
+  const auto path = [](std::int64_t frames) {
+    const Shape shape{frames, 3, 5};
+    const Region stack = floats(shape, {1, frames, 3 * frames, 1});
+    return choose_path(make_walk(std::array{stack, stack, floats(shape, {0, 1, 3, 1})}));
+  };
+  CHECK(path(16) == MapPath::repeating);
+  CHECK(path(3) == MapPath::general);
+}
+
 TEST_CASE("overlap agrees with a comparison of every byte") {
   std::mt19937 engine(50);
   const auto draw = [&](int low, int high) { return std::uniform_int_distribution<int>(low, high)(engine); };

@@ -190,6 +190,31 @@ TEST_CASE("one dark and flat serve a stack of frames too large for the caches") 
   }
 }
 
+PROPERTY("one dark and flat serve a stack whose frames run fastest, as in LayoutLeft", 10, 150) {
+  // Interleaved channels lie as such frames do.
+  const Shape shape{1, random.integer(1, 4), random.integer(1, 9),
+                    random.one_of(std::array{15, 16, 17, 32, 50, 259})};
+  const Shape frame{1, shape.rows, shape.cols};
+  const auto placement = [&] {
+    return Placement{random.one_of(std::array{Layout::dense, Layout::odd_pitch}), random.integer(0, 17)};
+  };
+  const GuardedImage raw(random.type(), shape, placement(), random);
+  const GuardedImage dark(random.type(), frame, random.placement(), random);
+  const GuardedImage flat(random.type(), frame, random.placement(), random);
+  if (round % 3 == 0) return check_arithmetic(random.one_of(std::array{'+', '-', '*', '/'}), raw, dark, raw);
+  const auto as_stack = [](const GuardedImage& image) {
+    const auto view = image.view();
+    const kopix::Strides strides = view.strides();
+    return kopix::ImageView<void>(view.data(), view.type(), {view.channels(), view.rows(), view.cols()},
+                                  {strides.channel, strides.row, strides.col, 1});
+  };
+  const GuardedImage result(random.type(), shape, placement());
+  kopix::correct(Exec(), as_stack(raw), dark.view(), flat.view(), as_stack(result), {.fill = 9});
+  result.check([&](const Position& at) {
+    return reference::correct(raw.original(), dark.original(), flat.original(), result.view().type(), 9, at);
+  });
+}
+
 TEST_CASE("ties round to even") {
   CHECK(converted(i16, repeated({1, 3, 5, 7, -1, -3, -5}), i16, {.scale = 0.5}) ==
         repeated({0, 2, 2, 4, 0, -2, -2}));

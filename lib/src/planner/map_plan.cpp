@@ -21,11 +21,19 @@ int margin_for(const Walk& walk, int pack) {
   std::int64_t margin = 0;
   for (const Region& source : walk.sources()) {
     const std::int64_t elements = word_overreach / size_of(source.type);
-    if (elements > 1 && !aligns_with_destination(walk, source, pack)) {
+    if (elements > 1 && source.strides[0] != 0 && !aligns_with_destination(walk, source, pack)) {
       margin = std::max(margin, elements);
     }
   }
   return static_cast<int>(margin);
+}
+
+/// Shorter rows, such as pixels, are mostly ends, and suit the relayout engine better.
+bool repeats_along_rows(const Walk& walk) {
+  constexpr std::int64_t shortest_row = 16;
+  const auto stands_still = [](const Region& source) { return source.strides[0] == 0; };
+  return walk.sources().size() > 1 && walk.extents()[0] >= shortest_row && walk.operands[0].strides[0] == 1 &&
+         walk.operands[1].strides[0] == 1 && std::ranges::all_of(walk.sources().subspan(1), stands_still);
 }
 
 }  // namespace
@@ -42,6 +50,7 @@ int axis_of_reuse(const Walk& walk) {
 }
 
 MapPath choose_path(const Walk& walk) {
+  if (repeats_along_rows(walk)) return MapPath::repeating;
   if (!std::ranges::all_of(walk.all(), [](const Region& operand) { return operand.strides[0] == 1; })) {
     return MapPath::general;
   }
@@ -49,7 +58,7 @@ MapPath choose_path(const Walk& walk) {
 }
 
 std::string_view name_of(MapPath path) {
-  constexpr std::array<std::string_view, 3> names{"flat", "rows", "general"};
+  constexpr std::array<std::string_view, 4> names{"flat", "rows", "repeating", "general"};
   return names.at(static_cast<std::size_t>(path));
 }
 

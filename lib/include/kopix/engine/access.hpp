@@ -186,6 +186,35 @@ struct Access {
   }
 };
 
+/// A source that has one element for a whole pack.
+template <class Elements>
+struct Repeated : Elements {
+  using Value = typename Elements::Value;
+
+  template <int Length, int Count>
+  struct Fetched {
+    Block<Value, 1, Count> values;
+  };
+
+  template <int Length, int Count, Aligned, class OffsetOf>
+  KOPIX_INLINE static Fetched<Length, Count> fetch(const Operand& operand, const OffsetOf& offset_of) {
+    return {Elements::template gather<1, Count>(
+        operand, [&](int i, int) KOPIX_INLINE_LAMBDA { return offset_of(i); })};
+  }
+
+  template <int Length, int Count>
+  KOPIX_INLINE static Block<Value, Length, Count> decode(const Operand& /*operand*/,
+                                                         const Fetched<Length, Count>& fetched) {
+    Block<Value, Length, Count> values;
+    KOPIX_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      KOPIX_UNROLL
+      for (int j = 0; j < Length; ++j) values[i][j] = fetched.values[i][0];
+    }
+    return values;
+  }
+};
+
 /// Elements of one type, as they are.
 template <class T>
 using Exactly = Access<T, T>;

@@ -36,6 +36,14 @@ constexpr MapTuning packed_tuning(int widest, int sources) {
   return {.length = 16, .in_flight = 1, .rounds = 256, .lanes = 1, .block_threads = 1};
 }
 
+/// Such rows are short. With more packs to a lane, too few lanes would share a row to write whole sectors.
+template <class Exec>
+constexpr MapTuning repeating_tuning(int widest) {
+  MapTuning tuning = packed_tuning<Exec>(widest, 1);
+  tuning.in_flight = std::min(tuning.in_flight, 2);
+  return tuning;
+}
+
 template <class Exec>
 constexpr MapTuning strided_tuning() {
   if (is_gpu<Exec>) return {.length = 1, .in_flight = 4, .rounds = 1, .lanes = 32, .block_threads = 256};
@@ -64,12 +72,25 @@ void launch_map(const Exec& exec, std::string_view operation, const Walk& walk, 
                                 Kernel(walk, plan, functor));
 }
 
+template <class Exec, class Destination, class First, class... Rest, class Functor>
+void launch_repeating(const Exec& exec, std::string_view operation, const Walk& walk,
+                      Signature<Destination, First, Rest...> /*signature*/, const Functor& functor) {
+  using SourceReader = Reader<Functor, First, Repeated<Rest>...>;
+  constexpr MapTuning tuning = repeating_tuning<Exec>(std::max(First::widest, Destination::widest));
+  using Kernel = PackedMap<SourceReader, Destination, tuning.length, tuning.in_flight, tuning.rounds, true>;
+  launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.strip(), functor);
+}
+
 /// destination = functor(sources...) over a walk. Many typed `Packed` signatures can share one `Strided`
 /// signature of run-time types, and so its kernels for unlike layouts.
 template <class Packed, class Strided = Packed, class Exec, class Functor>
 void run_map(const Exec& exec, std::string_view operation, const Walk& walk, const Functor& functor) {
   if (walk.empty()) return;
   using StridedReader = typename Strided::template ReaderFor<Functor>;
+  if constexpr (StridedReader::source_count > 1) {
+    if (choose_path(walk) == MapPath::repeating)
+      return launch_repeating(exec, operation, walk, Strided{}, functor);
+  }
   if constexpr (StridedReader::source_count > 0) {
     using Launch = RelayoutLaunch<Exec, StridedReader, typename Strided::Destination>;
     if (needs_relayout(walk)) {

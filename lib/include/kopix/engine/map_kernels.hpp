@@ -73,8 +73,9 @@ class StripFinder {
 };
 
 /// Maps contiguous rows. Each row is a head, packs aligned to the destination, and a tail.
-/// A lane has `Count` packs in flight, `Rounds` times over.
-template <class SourceReader, class Destination, int Length, int Count, int Rounds>
+/// A lane has `Count` packs in flight, `Rounds` times over. With `Repeats`, only the first source moves along
+/// a row.
+template <class SourceReader, class Destination, int Length, int Count, int Rounds, bool Repeats = false>
 class PackedMap {
   using Finder = StripFinder<SourceReader::source_count + 1, SourceReader::takes_channel>;
 
@@ -106,6 +107,12 @@ class PackedMap {
   }
 
  private:
+  KOPIX_INLINE static std::int64_t source_offset(const typename Finder::Place& place, int source,
+                                                 std::int64_t position, int distance = 0) {
+    if (Repeats && source > 0) return place.row(source + 1);
+    return place.row(source + 1) + position + distance;
+  }
+
   KOPIX_INLINE void map_packs(const typename Finder::Place& place, std::int64_t position, int room) const {
     // Packs past the row's end repeat the first. That keeps the loads free of branches, so all are in flight
     // together, and shows the functor only real pixels.
@@ -121,7 +128,7 @@ class PackedMap {
     const auto channel_at = m_finder.channels_from(place, position);
     const auto fetched = m_reader.template fetch<Length, Count, Aligned::like_the_first>(
         [&](int source, int i)
-            KOPIX_INLINE_LAMBDA { return place.row(source + 1) + position + distance[i]; });
+            KOPIX_INLINE_LAMBDA { return source_offset(place, source, position, distance[i]); });
     const auto results = m_reader.evaluate(
         fetched, [&](int i, int j) KOPIX_INLINE_LAMBDA { return channel_at(distance[i] + j); });
     Destination::store(m_destination, results, count,
@@ -136,7 +143,7 @@ class PackedMap {
     for (int end = place.lane; end < loose; end += m_finder.lanes()) {
       const std::int64_t position = end < head ? end : end + packed_length;
       const auto result = m_reader.template gather<1, 1>(
-          [&](int source, int, int) KOPIX_INLINE_LAMBDA { return place.row(source + 1) + position; },
+          [&](int source, int, int) KOPIX_INLINE_LAMBDA { return source_offset(place, source, position); },
           [&](int, int) KOPIX_INLINE_LAMBDA { return m_finder.channels_from(place, position)(0); });
       Destination::scatter(
           m_destination, result, [](int, int) { return true; },

@@ -10,9 +10,10 @@
 namespace kopix::detail {
 
 enum class MapPath : std::uint8_t {
-  flat,     ///< one contiguous run
-  rows,     ///< many contiguous runs
-  general,  ///< some operand is not contiguous along the destination's innermost axis
+  flat,       ///< one contiguous run
+  rows,       ///< many contiguous runs
+  repeating,  ///< contiguous runs, along which all sources but the first stand still
+  general,    ///< some operand is not contiguous along the destination's innermost axis
 };
 
 MapPath choose_path(const Walk& walk);
