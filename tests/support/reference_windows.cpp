@@ -20,7 +20,8 @@ Values sorted_numbers(Values values) {
 double median_of(const Values& given) {
   const Values values = sorted_numbers(given);
   if (values.empty()) return std::nan("");
-  return static_cast<double>((0.0L + values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2);
+  // A sum in long double would be rounded twice.
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
 }
 
 long double sum_of(const Values& values) {
