@@ -79,6 +79,9 @@ TEST_CASE("a chain replays from a CUDA graph on new pixels") {
   const kopix::Image<float> second("second", raw.shape());
   const kopix::Image<std::uint16_t, Kokkos::SharedHostPinnedSpace> input("input", raw.shape());
   const kopix::Image<float, Kokkos::SharedHostPinnedSpace> output("output", raw.shape());
+  // The flat download carries the padding along, and initcheck reports it unless it is set.
+  const kopix::Shape with_padding{.rows = second.rows(), .cols = second.strides().row};
+  kopix::fill(exec, kopix::ImageView<float>(second.data(), with_padding), 0);
   const cudaGraphExec_t replay = record(exec, [&] {
     kopix::upload(exec, input, raw);
     kopix::convert(exec, raw, first, {.scale = 2});
