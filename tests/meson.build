@@ -20,6 +20,7 @@ if not doctest.found()
 endif
 
 test_sources = files(
+  'library/added_operation.cpp',
   'library/fft.cpp',
   'library/filter.cpp',
   'library/fusion.cpp',

@@ -109,6 +109,7 @@ def test_the_docs_quote_code_that_is_built(source):
         return "".join(re.sub("//.*", "", text).split())
 
     built = [*source.glob("examples/*.cpp"), *source.glob("tests/consumers/*/*")]
+    built.append(source / "tests/library/added_operation.cpp")
     code = squeezed("\n".join(file.read_text() for file in built if file.suffix != ".pyc"))
     pages = "".join(page.read_text() for page in [source / "README.md", *source.glob("docs/*.md")])
     snippets = re.findall(r"```(?:cpp|cmake|meson)\n(.*?)```", pages, re.DOTALL)
