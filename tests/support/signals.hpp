@@ -22,7 +22,7 @@ Signal random_signal(Random& random, const Shape& shape, ElementType type);
 class GuardedSignal {
  public:
   using Operand = std::variant<kopix::ImageView<void>,
-                               kopix::SplitComplex<kopix::ImageView<void>, kopix::ImageView<void>>>;
+                               kopix::detail::SplitComplex<kopix::ImageView<void>, kopix::ImageView<void>>>;
 
   GuardedSignal(ElementType type, const Signal& signal, const Placement& placement = {});
   GuardedSignal(ElementType type, const Signal& signal, const Placement& real, const Placement& imag);

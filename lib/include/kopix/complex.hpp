@@ -4,22 +4,13 @@
 #include <kopix/planner/planes.hpp>
 
 namespace kopix {
+namespace detail {
 
-/// Complex data whose real and imaginary parts are images of their own, with one type and one shape.
 template <class RealImage, class ImagImage>
 struct SplitComplex {
   RealImage real;
   ImagImage imag;
 };
-
-/// Stands for a complex image in the Fourier operations.
-template <class Real, class Imag>
-auto split_complex(const Real& real, const Imag& imag) {
-  static_assert(detail::same_elements<Real, Imag>, "kopix: both planes need the same element type");
-  return SplitComplex<detail::ImageOf<Real>, detail::ImageOf<Imag>>{image(real), image(imag)};
-}
-
-namespace detail {
 
 template <class Exec, class Argument>
 Planes readable_planes(const Argument& argument) {
@@ -42,4 +33,12 @@ Planes writable_planes(const SplitComplex<Real, Imag>& split) {
 }
 
 }  // namespace detail
+
+/// Stands for a complex image in the Fourier operations. The two planes have one type and one shape.
+template <class Real, class Imag>
+auto split_complex(const Real& real, const Imag& imag) {
+  static_assert(detail::same_elements<Real, Imag>, "kopix: both planes need the same element type");
+  return detail::SplitComplex<detail::ImageOf<Real>, detail::ImageOf<Imag>>{image(real), image(imag)};
+}
+
 }  // namespace kopix

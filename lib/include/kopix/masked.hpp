@@ -8,14 +8,13 @@
 #include <kopix/planner/sweep_plan.hpp>
 
 namespace kopix {
+namespace detail {
 
 template <class SourceImage, class MaskImage>
 struct Masked {
   SourceImage source;
   MaskImage mask;
 };
-
-namespace detail {
 
 template <class Mask>
 inline constexpr bool is_mask =
@@ -38,7 +37,7 @@ Sample sample_of(const Masked<Source, Mask>& masked) {
 template <class Source, class Mask>
 auto masked(const Source& source, const Mask& mask) {
   static_assert(detail::is_mask<Mask>, "kopix: a mask holds uint8_t");
-  return Masked<detail::ImageOf<Source>, detail::ImageOf<Mask>>{image(source), image(mask)};
+  return detail::Masked<detail::ImageOf<Source>, detail::ImageOf<Mask>>{image(source), image(mask)};
 }
 
 }  // namespace kopix

@@ -19,26 +19,31 @@ struct Position {
   friend bool operator==(const Position&, const Position&) = default;
 };
 
-/// With a count of 0, the sum is 0, the other values are NaN, and the positions mean nothing.
+namespace detail {
+
+/// Kernels keep places as single numbers, which take fewer registers.
 template <class Where>
 struct BasicStatistics {
   /// Neither counts masked pixels, and `count` leaves out NaN.
   std::int64_t count = 0;
   std::int64_t nan_count = 0;
-  double min = detail::not_a_number;
-  double max = detail::not_a_number;
+  double min = not_a_number;
+  double max = not_a_number;
   /// Of equal values, the first by frame, row, column and channel.
   Where min_at = {};
   Where max_at = {};
   double sum = 0;
   /// What rounding left out of `sum`. For integers the two add up to the exact sum, and below 2^53 this is 0.
   double sum_remainder = 0;
-  double mean = detail::not_a_number;
+  double mean = not_a_number;
   /// The population variance.
-  double variance = detail::not_a_number;
+  double variance = not_a_number;
 };
 
-using Statistics = BasicStatistics<Position>;
+}  // namespace detail
+
+/// With a count of 0, the sum is 0, the other values are NaN, and the positions mean nothing.
+using Statistics = detail::BasicStatistics<Position>;
 
 struct StackStatistics {
   std::vector<Statistics> frames;
