@@ -109,6 +109,7 @@ void run_batch(const Exec& exec, const FftCall& call, const FftBlueprint& plan, 
                                filters ? plan.scale(false) * plan.scale(true) : plan.scale(source.conjugated),
                                !writes_spectrum(call.action)};
   std::array<Planes, 2> buffers;
+  TileOrder order = TileOrder::ascending;
   for (const FftPass& pass : filters ? schedule.filter : from_half ? schedule.backward : schedule.forward) {
     std::array<FftOperand, side_count> operands{source, destination, {filters ? &call.transfer : nullptr}};
     for (const FftSide side : {read_side, write_side}) {
@@ -117,7 +118,9 @@ void run_batch(const Exec& exec, const FftCall& call, const FftBlueprint& plan, 
           plan.buffer(workspace, schedule, pass, pass.ends[side].buffer, call.destination.shape().frames);
       operands[side] = {&buffers[side]};
     }
-    run_fft_pass<Real>(exec, call.operation, pass, operands, {workspace + plan.entries_offset(), workspace});
+    run_fft_pass<Real>(exec, call.operation, pass, operands, {workspace + plan.entries_offset(), workspace},
+                       order);
+    order = order == TileOrder::ascending ? TileOrder::descending : TileOrder::ascending;
   }
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <string>
 
 #include "property.hpp"
 #include "signals.hpp"
@@ -16,16 +17,18 @@ using reference::Complex;
 
 enum class Transform : std::uint8_t { fft, ifft, rfft, irfft };
 
+template <class Source, class Destination, class How>
+void run(Transform transform, const Source& from, const Destination& to, const How& how) {
+  if (transform == Transform::fft) kopix::fft(Exec(), from, to, how);
+  if (transform == Transform::ifft) kopix::ifft(Exec(), from, to, how);
+  if (transform == Transform::rfft) kopix::rfft(Exec(), from, to, how);
+  if (transform == Transform::irfft) kopix::irfft(Exec(), from, to, how);
+}
+
 template <class How>
 void run(Transform transform, const GuardedSignal& source, const GuardedSignal& destination, const How& how) {
-  std::visit(
-      [&](const auto& from, const auto& to) {
-        if (transform == Transform::fft) kopix::fft(Exec(), from, to, how);
-        if (transform == Transform::ifft) kopix::ifft(Exec(), from, to, how);
-        if (transform == Transform::rfft) kopix::rfft(Exec(), from, to, how);
-        if (transform == Transform::irfft) kopix::irfft(Exec(), from, to, how);
-      },
-      source.operand(), destination.operand());
+  std::visit([&](const auto& from, const auto& to) { run(transform, from, to, how); }, source.operand(),
+             destination.operand());
 }
 
 template <class How>
@@ -71,6 +74,33 @@ Known known_at_random(Random& random, const Shape& shape, FftAxes axes) {
   return {signal, reference::fft(signal, {axes}), reference::rfft(signal.real(), {axes})};
 }
 
+/// Transforms a stack of copies of one frame, and compares each result with `expected`.
+void check_copies(Transform transform, ElementType from, const Signal& input, ElementType to,
+                  const Signal& expected) {
+  const auto stack_of = [frames = (1 << 20) / input.shape.elements()](ElementType type, Shape shape) {
+    shape.frames = frames;
+    return kopix::Image<void>("stack", type, shape);
+  };
+  const auto source = stack_of(from, input.shape);
+  const auto destination = stack_of(to, expected.shape);
+  kopix::copy(Exec(), GuardedSignal(from, input).view(), source);
+  run(transform, source, destination, FftOptions{});
+
+  // The least and the greatest value of each pixel bound all the frames.
+  for (const kopix::Combination method : {kopix::Combination::min, kopix::Combination::max}) {
+    const GuardedSignal bound(to, GuardedSignal::stale(expected.shape));
+    if (is_complex(to)) {
+      kopix::combine(Exec(), destination.real(), bound.view().real(), {method});
+      kopix::combine(Exec(), destination.imag(), bound.view().imag(), {method});
+    } else {
+      kopix::combine(Exec(), destination, bound.view(), {method});
+    }
+    CHECK(relative_error(bound.signal(), expected) < tolerance(to));
+  }
+  CHECK(kopix::statistics(Exec(), is_complex(to) ? destination.real() : destination.view()).total.nan_count ==
+        0);
+}
+
 Signal signal_of(const Shape& shape, const std::vector<Complex>& values) {
   Signal signal(shape);
   signal.values = values;
@@ -96,11 +126,17 @@ FftOptions random_options(Random& random) {
 TEST_SUITE_BEGIN("fft lengths");
 
 TEST_CASE("every length from 1 to 512 along each axis matches the direct sum") {
-  Random random(1);
-  for (int length = 1; length <= 512; ++length) {
-    const Known known = known_at_random(random, {1, 3, length}, FftAxes::horizontal);
-    check_known(known, FftAxes::horizontal, {});
-    check_known(known.transposed(), FftAxes::vertical, {});
+  // In parts, which can run side by side under a slow checker.
+  constexpr int part = 64;
+  for (int first = 1; first <= 512; first += part) {
+    SUBCASE(("from " + std::to_string(first)).c_str()) {
+      Random random(first);
+      for (int length = first; length < first + part; ++length) {
+        const Known known = known_at_random(random, {1, 3, length}, FftAxes::horizontal);
+        check_known(known, FftAxes::horizontal, {});
+        check_known(known.transposed(), FftAxes::vertical, {});
+      }
+    }
   }
 }
 
@@ -114,6 +150,20 @@ TEST_CASE("every side from 1 to 72 works beside every way of folding the other")
 
 TEST_SUITE_END();
 TEST_SUITE_BEGIN("fft");
+
+// A GPU fills its tiles only if the job has lines for all of its multiprocessors.
+TEST_CASE("long stacks of small frames come out like single frames") {
+  Random random(10);
+  for (const std::int64_t cols : {2, 3, 4, 7, 8, 12, 16, 17, 25, 32, 34, 60, 64, 101, 128, 200, 256}) {
+    const Known known = known_at_random(random, {1, random.integer(1, 33), cols}, FftAxes::both);
+    INFO(known.signal.shape);
+    for (const ElementType type : {c64, c128}) {
+      check_copies(Transform::fft, type, known.signal, type, known.spectrum);
+      check_copies(Transform::rfft, real_type(type), known.signal.real(), type, known.half);
+      check_copies(Transform::irfft, type, known.half, real_type(type), known.signal.real());
+    }
+  }
+}
 
 PROPERTY("any layout, type, batch, axes and norm", 3, 240) {
   const auto transform = static_cast<Transform>(round % 4);

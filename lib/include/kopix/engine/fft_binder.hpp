@@ -48,17 +48,25 @@ class FftBinder {
     }
   }
 
-  /// Returns whether the staged kernel can run the pass.
-  bool bind(BoundPass<Real>& bound, BoundSteps& steps, const FftTableMemory& tables, int threads) const {
+  [[nodiscard]] std::int64_t line_count() const {
+    std::int64_t lines = 1;
+    for (int digit = 0; digit < m_count; ++digit) lines *= m_digits[digit].count;
+    return lines;
+  }
+
+  /// Returns whether the staged kernel can run the pass. A tile has at most the planned lines.
+  bool bind(BoundPass<Real>& bound, BoundSteps& steps, const FftTableMemory& tables, int threads,
+            int tile_lines) const {
     bound.entries = static_cast<const Entry*>(tables.entries);
     bound.factors = static_cast<const Real*>(tables.factors);
     bound.frequency_step = m_pass.frequency_step;
     bound.line_cells = m_pass.line_cells;
-    bound.line_bits = std::countr_zero(static_cast<unsigned>(m_pass.lines));
+    bound.line_bits = std::countr_zero(static_cast<unsigned>(tile_lines));
     for (const FftSide side : {read_side, write_side, transfer_side}) {
       if (m_operands[side].planes != nullptr) bind_side(bound.sides[side], side);
     }
-    number_lines(bound.numbering, bound.sides[read_side].lines_first || bound.sides[write_side].lines_first);
+    const bool aligns = bound.sides[read_side].lines_first || bound.sides[write_side].lines_first;
+    number_lines(bound.numbering, aligns ? tile_lines : 1);
     bound.slots = threads >> bound.line_bits;
     bound.turns = bound.sides[read_side].lines_first != bound.sides[write_side].lines_first;
     list_steps(bound, steps, true);
@@ -183,13 +191,13 @@ class FftBinder {
                         std::abs(bound.real.digit_steps[0]) <= std::abs(bound.real.along);
   }
 
-  void number_lines(LineNumbering& numbering, bool aligns) const {
+  void number_lines(LineNumbering& numbering, int alignment) const {
     numbering.rank = m_count;
     for (int digit = 0; digit < m_count; ++digit) {
       std::int64_t count = m_digits[digit].count;
       if (digit == 0) {
         numbering.first_count = static_cast<int>(count);
-        if (aligns && count >= 8 * m_pass.lines) count = round_up(count, m_pass.lines);
+        if (count >= std::int64_t{8} * alignment) count = round_up(count, alignment);
       }
       numbering.counts[digit] = FastDivisor(count);
       numbering.frequencies[digit] = m_digits[digit].frequency;

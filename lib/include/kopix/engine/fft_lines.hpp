@@ -97,6 +97,9 @@ struct BoundPass {
   const Real* factors = nullptr;
   int frequency_step = 1;
   int line_cells = 1;
+  /// Team t starts at line first_line + t * team_step.
+  int first_line = 0;
+  int team_step = 1;
   /// The lines of a tile are 2 to this power, and each has `slots` threads.
   int line_bits = 0;
   int slots = 1;

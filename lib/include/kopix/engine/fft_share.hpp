@@ -47,7 +47,7 @@ struct FftShare {
       slot = static_cast<int>(side.lines_first ? lane >> pass.line_bits : lane & (pass.slots - 1));
     }
     cells = reinterpret_cast<Cell*>(team.scratch()) + line * pass.line_cells;
-    const int first = (team.number() << pass.line_bits) + static_cast<int>(line);
+    const int first = pass.first_line + team.number() * pass.team_step + static_cast<int>(line);
     for (int lane = 0; lane < Width; ++lane) {
       lines[lane] = first + lane;
       frequencies[lane] = 0;
