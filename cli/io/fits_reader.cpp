@@ -7,6 +7,8 @@
 #include <limits>
 #include <optional>
 
+#include <kopix/planner/integers.hpp>
+
 #include "failure.hpp"
 #include "io/axes.hpp"
 #include "io/fits_file.hpp"
@@ -67,7 +69,11 @@ class FitsReader final : public Reader {
     int status = 0;
     read(is_widened(m_sample) ? long_type : fits_data_type(m_contents.type), m_has_blanks ? nan : nullptr,
          &any_blank, &status);
-    require_fits(m_path, "cannot read its pixels", status);
+    if (status == 0) return;
+    const std::optional<std::string> packing = value_of("ZCMPTYPE");
+    require_fits(m_path,
+                 packing ? text("cannot read its tiles of type ", *packing) : "cannot read its pixels",
+                 status);
   }
 
   void fetch(std::int64_t first, std::int64_t count, std::span<std::byte> stored) const {
@@ -108,8 +114,11 @@ class FitsReader final : public Reader {
           std::llround(std::clamp(number_of(text("ZTILE", axis).c_str(), axis == 1 ? whole : 1), 1.0, whole));
     }
     m_contents.has_plain_rows = false;
-    // CFITSIO holds a tile as it is stored, unpacked and converted.
-    m_contents.reader_bytes += 3 * std::max<std::int64_t>(m_sample.size, 4) * elements_in(tile);
+    // CFITSIO holds a tile as it is stored, unpacked and converted, and keeps the last of each column of
+    // tiles.
+    const std::int64_t columns = detail::divide_up(m_extents.back(), tile.back());
+    m_contents.reader_bytes +=
+        (3 * std::max<std::int64_t>(m_sample.size, 4) + columns * m_sample.size) * elements_in(tile);
     if (m_contents.has_frame_axis && tile[0] > 1) {
       m_layers.emplace(m_path, m_extents, tile, m_sample.size, std::bind_front(&FitsReader::unpack, this));
       m_contents.reader_bytes += m_layers->bytes();

@@ -77,6 +77,8 @@ class FitsWriter final : public Writer {
     int status = 0;
     errno = 0;
     require(fits_close_file(m_file.release(), &status));
+    // CFITSIO drops the result of its last flush.
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) m_output.fail_with_errno();
     m_output.commit();
   }
 
@@ -100,10 +102,31 @@ class FitsWriter final : public Writer {
   std::int64_t m_written = 0;
 };
 
+/// As far as it can be read.
+int units_with_data(const Path& path) {
+  fitsfile* file = nullptr;
+  int status = 0;
+  fits_open_diskfile(&file, absolute(path).c_str(), READONLY, &status);
+  const FitsHandle owner(file);
+  int units = 0;
+  for (; status == 0; fits_movrel_hdu(file, 1, nullptr, &status)) {
+    LONGLONG start = 0;
+    LONGLONG end = 0;
+    fits_get_hduaddrll(file, nullptr, &start, &end, &status);
+    units += end > start ? 1 : 0;
+  }
+  return units;
+}
+
 }  // namespace
 
 std::unique_ptr<Writer> write_fits(const Path& path, const Contents& contents) {
   require_real(path, "FITS", contents);
+  // An observation keeps its errors, flags and tables beside the image.
+  if (const int units = is_regular_file(path) ? units_with_data(path) : 0; units > 1) {
+    fail(path, "kopix writes whole files, and this one holds ", units,
+         " images or tables; choose another name, or remove it first");
+  }
   auto writer = std::make_unique<FitsWriter>(path, contents);
   if (fits_is_reentrant() != 0) return writer;
   return write_in_turns(fits_turn, std::move(writer));

@@ -107,6 +107,18 @@ def test_tiles_of_cubes(kopix, pixels, shape, tile):
     assert_array_equal(kopix.result("in.fits:sci", "--memory", "1"), cube.squeeze(), strict=True)
 
 
+def test_tiles_count_towards_the_cap(kopix):
+    cube = np.zeros((12, 2048, 2048), "u1")
+    fits.CompImageHDU(cube, tile_shape=(12, 2048, 32)).writeto("in.fits")
+    kopix.refuses("run", "in.fits", "out.npy", "--memory", "8M", saying=["--memory", "at least"])
+
+
+def test_damaged_tiles_name_their_compression(kopix, pixels):
+    fits.CompImageHDU(pixels((40, 50)), compression_type="GZIP_1").writeto("in.fits")
+    Path("in.fits").write_bytes(Path("in.fits").read_bytes().replace(b"\x1f\x8b\x08", bytes(3)))
+    kopix.refuses("run", "in.fits", "out.npy", saying=["in.fits", "GZIP_1"])
+
+
 def test_compressed_64_bit_integers_are_refused_by_cause(kopix, pixels):
     fits.CompImageHDU(pixels((5, 7), "i8"), compression_type="GZIP_1").writeto("in.fits")
     kopix.refuses("info", "in.fits", saying=["in.fits", "64-bit"])
@@ -127,6 +139,19 @@ def test_extensions(kopix):
     kopix.succeeds("run", "in.fits", "out.fits")
     header = fits.getheader("out.fits")
     assert (header["OBJECT"], header["EXPTIME"], header.count("EXPTIME")) == ("M 13", 2, 1)
+
+
+def test_a_file_with_further_data_is_not_replaced(kopix, pixels):
+    image = pixels((5, 7))
+    units = fits.HDUList([fits.PrimaryHDU(), fits.ImageHDU(image)])
+    units.writeto("alone.fits")
+    units.append(fits.BinTableHDU.from_columns([fits.Column("x", "E", array=[1.0])]))
+    units.writeto("with_table.fits")
+    kopix.refuses(
+        "run", "with_table.fits", "with_table.fits", saying=["with_table.fits", "2 images or tables"]
+    )
+    kopix.succeeds("run", "alone.fits", "alone.fits", "transpose")
+    assert_array_equal(fits.getdata("alone.fits"), image.T)
 
 
 def test_a_card_with_a_forbidden_keyword_becomes_a_comment(kopix, pixels):
@@ -205,9 +230,11 @@ def test_refusals(kopix, pixels):
 
 
 @pytest.mark.parametrize("name", ["out.fits", "out.h5"])
-@pytest.mark.parametrize("limit", [1000, 100_000, 480_000])
-def test_a_full_disk_leaves_the_old_output(kopix, pixels, name, limit):
+@pytest.mark.parametrize("missing", [482_000, 380_000, 4000, 1])
+def test_a_full_disk_leaves_the_old_output(kopix, pixels, name, missing):
     np.save("in.npy", pixels((6, 200, 200)))
+    kopix.succeeds("run", "in.npy", name)
+    limit = Path(name).stat().st_size - missing
     Path(name).write_text("old")
     kopix.refuses(
         "run",
