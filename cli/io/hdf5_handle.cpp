@@ -75,15 +75,21 @@ Hdf5Id memory_type(SampleType sample, const std::string& real, const std::string
   return integer;
 }
 
-std::pair<Hdf5Id, Hdf5Id> select_box(const Hdf5Id& dataset, const Box& box) {
+Hdf5Id space_of(const Extents& extents) {
+  const std::vector<hsize_t> lengths(extents.begin(), extents.end());
+  return Hdf5Id(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr));
+}
+
+Hdf5Id space_of(const Hdf5Id& dataset) {
+  return Hdf5Id(H5Dget_space(dataset.get()));
+}
+
+Hdf5Id selecting(Hdf5Id space, const Box& box) {
   const std::vector<hsize_t> starts(box.starts.begin(), box.starts.end());
   const std::vector<hsize_t> counts(box.counts.begin(), box.counts.end());
-  Hdf5Id in_file(H5Dget_space(dataset.get()));
-  // The read or write that follows refuses an invalid space, and names the file.
-  if (H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr) < 0)
-    return {Hdf5Id(), Hdf5Id()};
-  return {std::move(in_file),
-          Hdf5Id(H5Screate_simple(static_cast<int>(counts.size()), counts.data(), nullptr))};
+  const herr_t status =
+      H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr);
+  return status < 0 ? Hdf5Id() : std::move(space);
 }
 
 }  // namespace kopix::cli

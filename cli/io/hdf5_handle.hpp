@@ -53,7 +53,10 @@ std::vector<std::string> datasets_in(const Path& path, const Hdf5Id& file, bool 
 /// A sample in memory. A complex one has two members with these names.
 Hdf5Id memory_type(SampleType sample, const std::string& real = "r", const std::string& imag = "i");
 
-/// Gives the dataset's space with the box selected, and a space for it in memory.
-std::pair<Hdf5Id, Hdf5Id> select_box(const Hdf5Id& dataset, const Box& box);
+Hdf5Id space_of(const Extents& extents);
+Hdf5Id space_of(const Hdf5Id& dataset);
+
+/// Invalid if that fails. The read or write that follows then refuses it, and names the file.
+Hdf5Id selecting(Hdf5Id space, const Box& box);
 
 }  // namespace kopix::cli

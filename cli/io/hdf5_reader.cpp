@@ -62,6 +62,33 @@ bool is_image(hid_t dataset) {
          sample_in(Hdf5Id(H5Dget_type(dataset)));
 }
 
+/// Cuts a box between chunks, since the library takes 6 KiB for each one that a read touches. The chunks of a
+/// virtual dataset's sources may have another rank; the last axes then correspond.
+void for_each_few_chunks(const Box& box, const Extents& chunk, const std::function<void(const Box&)>& visit) {
+  constexpr std::int64_t most_chunks = 512;
+  if (chunk.empty()) return visit(box);
+  std::int64_t chunks = 1;
+  std::size_t slowest = 0;
+  std::int64_t cut = 0;
+  for (std::size_t back = 1; back <= box.starts.size(); ++back) {
+    const std::size_t axis = box.starts.size() - back;
+    const std::int64_t length = back <= chunk.size() ? chunk[chunk.size() - back] : 1;
+    const std::int64_t first = box.starts[axis] / length;
+    const std::int64_t touched = (box.starts[axis] + box.counts[axis] - 1) / length - first + 1;
+    if (touched == 1) continue;
+    chunks *= touched;
+    slowest = axis;
+    cut = (first + touched / 2) * length;
+  }
+  if (chunks <= most_chunks) return visit(box);
+  Box half = box;
+  half.counts[slowest] = cut - box.starts[slowest];
+  for_each_few_chunks(half, chunk, visit);
+  half.starts[slowest] = cut;
+  half.counts[slowest] = box.counts[slowest] - half.counts[slowest];
+  for_each_few_chunks(half, chunk, visit);
+}
+
 class Hdf5Reader final : public Reader {
  public:
   Hdf5Reader(const Path& path, const ReadOptions& options)
@@ -81,6 +108,7 @@ class Hdf5Reader final : public Reader {
                  ? memory_type(m_sample, member_name(stored, 0), member_name(stored, 1))
                  : memory_type(m_sample);
     const Hdf5Storage storage = checked_storage(path, m_name, m_dataset);
+    m_chunk = storage.chunk;
     m_cuts = storage.cuts;
     m_contents.has_plain_rows &= !storage.is_virtual && !storage.is_filtered;
     // Each filter makes a chunk of the last one's.
@@ -123,12 +151,19 @@ class Hdf5Reader final : public Reader {
       const std::int64_t bytes = elements_in(box.counts) * m_sample.size;
       // The library may leave out chunks that were never written.
       std::ranges::fill(stored.first(bytes), std::byte{});
-      const auto [in_file, in_memory] = select_box(m_dataset, box);
-      require_hdf5(m_path, "cannot read " + m_name,
-                   H5Dread(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
-                           stored.data()) >= 0);
+      for_each_few_chunks(box, m_chunk, [&](const Box& part) { fetch_part(part, box, stored.data()); });
       stored = stored.subspan(bytes);
     }
+  }
+
+  /// `stored` has room for all of `whole`.
+  void fetch_part(Box part, const Box& whole, std::byte* stored) const {
+    const Hdf5Id in_file = selecting(space_of(m_dataset), part);
+    std::ranges::transform(part.starts, whole.starts, part.starts.begin(), std::minus{});
+    const Hdf5Id in_memory = selecting(space_of(whole.counts), part);
+    require_hdf5(
+        m_path, "cannot read " + m_name,
+        H5Dread(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT, stored) >= 0);
   }
 
   /// Closes the sources of other groups than the one at `index`, and returns where that one ends.
@@ -187,6 +222,7 @@ class Hdf5Reader final : public Reader {
   SampleType m_sample;
   Hdf5Id m_type;
   Contents m_contents;
+  Extents m_chunk;
   std::vector<std::int64_t> m_cuts;
   std::ptrdiff_t m_group = 0;
   std::optional<Layers> m_layers;

@@ -49,6 +49,27 @@ std::vector<Path> places_for(Path source, const Path& origin) {
   return places;
 }
 
+/// Whether a source has all that a virtual dataset's mapping takes from it. One without an end takes what
+/// there is.
+bool fills_mapping(const Hdf5Id& source, const Hdf5Id& creation, std::size_t index) {
+  using PerAxis = std::array<hsize_t, H5S_MAX_RANK>;
+  const Hdf5Id held = space_of(source);
+  const Hdf5Id taken(H5Pget_virtual_srcspace(creation.get(), index));
+  if (H5Sget_select_type(taken.get()) == H5S_SEL_ALL) {
+    const Hdf5Id filled(H5Pget_virtual_vspace(creation.get(), index));
+    return H5Sget_simple_extent_npoints(held.get()) >= H5Sget_select_npoints(filled.get());
+  }
+  PerAxis extents{};
+  PerAxis first{};
+  PerAxis last{};
+  const int rank = H5Sget_simple_extent_dims(held.get(), extents.data(), nullptr);
+  H5Sget_select_bounds(taken.get(), first.data(), last.data());
+  for (int axis = 0; axis < rank; ++axis) {
+    if (last[axis] != H5S_UNLIMITED && last[axis] >= extents[axis]) return false;
+  }
+  return true;
+}
+
 class StorageCheck {
  public:
   StorageCheck(Path path, std::string name) : m_path(std::move(path)), m_name(std::move(name)) {}
@@ -82,7 +103,7 @@ class StorageCheck {
   }
 
   void require_raw_files(const Hdf5Id& dataset, const Hdf5Id& creation) const {
-    hsize_t left = H5Sget_simple_extent_npoints(Hdf5Id(H5Dget_space(dataset.get())).get()) *
+    hsize_t left = H5Sget_simple_extent_npoints(space_of(dataset).get()) *
                    H5Tget_size(Hdf5Id(H5Dget_type(dataset.get())).get());
     for (int index = 0; index < H5Pget_external_count(creation.get()) && left > 0; ++index) {
       std::array<char, 4096> name{};
@@ -117,6 +138,8 @@ class StorageCheck {
     require_hdf5(
         m_path, text(m_name, " takes pixels from ", file_name, ':', dataset_name, ", which cannot be opened"),
         source.valid());
+    if (!fills_mapping(source, creation, index))
+      fail(m_path, m_name, " takes more pixels from ", file_name, ':', dataset_name, " than that holds");
     return source;
   }
 

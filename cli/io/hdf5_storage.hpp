@@ -19,8 +19,8 @@ struct Hdf5Storage {
   std::vector<std::int64_t> cuts;
 };
 
-/// Throws if a filter, or a file or dataset behind it, is missing. The library would mostly read such parts
-/// as zeros or fill values, in silence.
+/// Throws if a filter, or a file or dataset behind it, is missing or short. The library would mostly read
+/// such parts as zeros or fill values, in silence.
 Hdf5Storage checked_storage(const Path& path, const std::string& name, const Hdf5Id& dataset);
 
 }  // namespace kopix::cli

@@ -18,8 +18,7 @@ class Hdf5Writer final : public Writer {
         m_extents(extents_of(contents)),
         m_type(memory_type(sample_type_of(contents.type))) {
     const Path unfinished = m_output.hand_over();
-    const std::vector<hsize_t> extents(m_extents.begin(), m_extents.end());
-    const Hdf5Id space(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
+    const Hdf5Id space = space_of(m_extents);
     const Hdf5Id links(H5Pcreate(H5P_LINK_CREATE));
     H5Pset_create_intermediate_group(links.get(), 1);
     errno = 0;
@@ -33,8 +32,9 @@ class Hdf5Writer final : public Writer {
   void append(std::span<const std::byte> frames) override {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
     silence_hdf5();
-    const auto [in_file, in_memory] =
-        select_box(m_dataset, frames_of(m_extents, m_contents.has_frame_axis, m_written, count));
+    const Box box = frames_of(m_extents, m_contents.has_frame_axis, m_written, count);
+    const Hdf5Id in_file = selecting(space_of(m_dataset), box);
+    const Hdf5Id in_memory = space_of(box.counts);
     errno = 0;
     require(H5Dwrite(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
                      frames.data()) >= 0);

@@ -154,13 +154,27 @@ def test_a_broken_source_is_never_read_as_fill_values(kopix, pixels):
     save("50%.h5", {"other": image})
     kopix.refuses("run", "master.h5", "out.npy", saying=["50%.h5:data", "cannot be opened"])
     save("50%.h5", {"data": image[:20]})
-    kopix.refuses("run", "master.h5", "out.npy", saying=["master.h5"])
+    kopix.refuses("run", "master.h5", "out.npy", saying=["master.h5", "50%.h5:data", "more pixels"])
     with h5py.File("linked.h5", "w") as file:
         file["data"] = h5py.ExternalLink("absent.h5", "data")
     save_virtual("linked.h5", ["."], image.shape)
     kopix.refuses("info", "linked.h5:/virtual", saying=["cannot be opened"])
     save_virtual("loop.h5", ["."], image.shape, dataset="virtual")
     kopix.refuses("info", "loop.h5", saying=["virtual datasets"])
+
+
+def test_a_source_that_stopped_early(kopix, pixels):
+    stack = pixels((3, 5, 6))
+    save("part.h5", {"data": stack}, maxshape=(None, 5, 6))
+    with h5py.File("master.h5", "w") as file:
+        for name, end in [("whole", 3), ("beyond", 4), ("endless", h5py.h5s.UNLIMITED)]:
+            sizes = {"shape": (min(end, 4), 5, 6), "maxshape": (None, 5, 6)}
+            layout = h5py.VirtualLayout(dtype="u2", **sizes)
+            layout[:end] = h5py.VirtualSource("part.h5", "data", **sizes)[:end]
+            file.create_virtual_dataset(name, layout)
+    assert_array_equal(kopix.result("master.h5:/whole"), stack)
+    assert_array_equal(kopix.result("master.h5:/endless"), stack)
+    kopix.refuses("info", "master.h5:/beyond", saying=["part.h5:data", "more pixels"])
 
 
 def test_more_sources_than_may_be_open(kopix, pixels):
@@ -209,6 +223,18 @@ def test_chunks_that_span_frames(kopix, pixels, shape, chunks, axes):
     for cap in ("1", "1G"):
         result = kopix.result("in.h5", "--axes", axes, "--memory", cap, "crop", "--frames", "4:")
         assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "chunks"),
+    [((3001, 5, 7), (1, 5, 7)), ((3, 201, 301), (1, 4, 7)), ((9, 61, 83), (7, 2, 1)), ((5, 9001), (2, 3))],
+)
+def test_many_small_chunks(kopix, pixels, shape, chunks):
+    image = pixels(shape)
+    save("in.h5", {"data": image}, chunks=chunks)
+    assert_array_equal(kopix.result("in.h5:/data", "crop", "--rows", "1:"), image[..., 1:, :])
+    save_virtual("master.h5", ["in.h5"] * 2, shape)
+    assert_array_equal(kopix.result("master.h5"), [image] * 2)
 
 
 def test_damage_names_the_frame(kopix, pixels):

@@ -205,6 +205,8 @@ def large(tmp_path_factory):
     tifffile.imwrite(folder / "packed.tif", stack, compression="zlib", compressionargs={"level": 1})
     with h5py.File(folder / "columns.h5", "w") as file:
         file.create_dataset("data", data=stack, chunks=(128, 32, 32), compression="gzip", compression_opts=1)
+    save_hdf5(folder / "tiny.h5", np.zeros((60_000, 8, 8), "u1"), chunks=(1, 8, 8))
+    save_hdf5(folder / "tiled.h5", stack[:1], chunks=(1, 4, 4))
     yield folder
     for path in folder.iterdir():
         path.unlink()
@@ -218,6 +220,8 @@ def large(tmp_path_factory):
         "run in.npy out.npy --memory 64M crop --frames 0:24 gaussian --sigma 9 spectrum convert --auto",
         "stats fortran.npy --memory 32M",
         "stats columns.h5 --memory 32M",
+        "run tiny.h5 out.npy --memory 32M",
+        "run tiled.h5 out.npy --memory 32M",
         "stats tiny.npy --memory 32M --json",
         "combine in.npy out.npy --memory 32M --method mean",
         "combine packed.tif out.tif --memory 32M --method median",
