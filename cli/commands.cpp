@@ -110,6 +110,11 @@ void run(const Resources& resources, const Input& input, const Path& output, con
   const Output target(output);
   const Job job = plan_job(input.path, input.options, steps);
   require_apart(job.input, target);
+  for (const Stage& stage : job.stages) {
+    for (const auto* calibration : {&stage.dark, &stage.flat, &stage.mask}) {
+      if (*calibration) require_apart((*calibration)->source, target);
+    }
+  }
   Sink sink(resources.ranks, target, job.result());
   std::string explanation = "(no steps): no kernel\n";
   if (steps.empty()) {
@@ -155,8 +160,10 @@ void align(const Resources& resources, const Input& input, const Path& output, c
   require_apart(source, target);
   std::vector<Path> images = source.files;
   images.push_back(target.file);
+  // What is wrong with a name that has no canonical form shows when the file is made.
+  std::error_code ignored;
   for (const Path& image : images) {
-    if (shifts && weakly_canonical(absolute(*shifts)) == weakly_canonical(absolute(image))) {
+    if (shifts && weakly_canonical(absolute(*shifts), ignored) == weakly_canonical(absolute(image))) {
       fail<UsageError>(*shifts, "--shifts would overwrite the images; give it a name of its own");
     }
   }

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <exception>
 #include <iostream>
 #include <string>
@@ -202,6 +203,8 @@ int report(const Ranks& ranks, const std::exception& error, int status) {
 int main(int argc, char** argv) {
   using namespace kopix::cli;
   const Ranks ranks(std::span(argv, argc));
+  // A file size limit then fails a write, as a full disk does.
+  (void)std::signal(SIGXFSZ, SIG_IGN);
   try {
     carry_out(ranks, argc, argv);
     ranks.wait();

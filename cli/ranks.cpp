@@ -1,7 +1,10 @@
 #include "ranks.hpp"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <filesystem>
 #include <limits>
 #include <numeric>
@@ -28,6 +31,14 @@ bool all_have(const Messenger& messenger, std::span<char*> command) {
   return same[0] == 1;
 }
 
+/// Open MPI kills all ranks as soon as one has ended, and the first needs a moment to remove its files.
+extern "C" void end_after_first_rank(int signal_number) {
+  constexpr int milliseconds = 500;
+  poll(nullptr, 0, milliseconds);
+  (void)std::signal(signal_number, SIG_DFL);
+  (void)std::raise(signal_number);
+}
+
 }  // namespace
 
 Ranks::Ranks(std::span<char*> command) {
@@ -39,6 +50,7 @@ Ranks::Ranks(std::span<char*> command) {
   if (all_have(*m_messenger, command)) {
     m_rank = m_messenger->rank();
     m_count = m_messenger->count();
+    if (!is_first()) (void)std::signal(SIGTERM, end_after_first_rank);
   } else {
     m_messenger.reset();
   }

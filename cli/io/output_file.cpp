@@ -41,8 +41,6 @@ void clean_up_on_signals() {
     if (std::signal(signal_number, remove_unfinished_file) == SIG_IGN)
       (void)std::signal(signal_number, SIG_IGN);
   }
-  // A file size limit then fails the write, as a full disk does.
-  (void)std::signal(SIGXFSZ, SIG_IGN);
 }
 
 /// Follows links, even to a file that does not exist yet, so that renaming leaves the links in place.

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
 #include <system_error>
 
@@ -18,18 +17,12 @@ std::filesystem::path temporary_folder() {
   return named != nullptr && *named != 0 ? named : "/tmp";
 }
 
-/// A file size limit then fails the write, as a full disk does.
-void survive_size_limit() {
-  (void)std::signal(SIGXFSZ, SIG_IGN);
-}
-
 }  // namespace
 
 WorkFile::WorkFile(const std::filesystem::path& input, std::int64_t bytes)
     : m_problem(text(input.string(), ": cannot keep a rearranged copy of ", bytes, " bytes in ",
                      temporary_folder().string())),
       m_advice("; name another folder in TMPDIR") {
-  survive_size_limit();
   std::string name = temporary_folder() / "kopix-XXXXXX";
   m_descriptor = mkostemp(name.data(), O_CLOEXEC);
   require(m_descriptor >= 0);
@@ -42,7 +35,6 @@ WorkFile::WorkFile(const std::filesystem::path& output, const std::filesystem::p
   if (m_descriptor < 0 && errno == ENOENT)
     fail(output, "cannot write it: all ranks must see the same folder");
   require(m_descriptor >= 0);
-  survive_size_limit();
 }
 
 WorkFile::~WorkFile() {

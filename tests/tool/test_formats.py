@@ -2,6 +2,8 @@
 
 import json
 import struct
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -172,3 +174,18 @@ def test_contents_decide_the_format_of_an_input(kopix, pixels):
     described = json.loads(kopix.succeeds("info", name, "--json"))
     assert described == {"format": "tiff", "frames": 2, "rows": 5, "cols": 7, "channels": 1, "type": "f32"}
     assert kopix.succeeds("info", name) == f"{name}: tiff, 2 frames of 5 rows x 7 columns, f32\n"
+
+
+@pytest.mark.parametrize(("frames", "version"), [(500, 42), (512, 43)])
+def test_tiff_output_turns_big_at_4_gibibytes(kopix, frames, version):
+    """The header comes first, so the run need not finish."""
+    np.lib.format.open_memmap("sparse.npy", "w+", "u2", (frames, 2048, 2048))
+    header = b""
+    with subprocess.Popen([kopix.program, "run", "sparse.npy", "out.tif"]) as job:
+        while len(header) < 4 and job.poll() is None:
+            time.sleep(0.005)
+            for path in Path().glob(".kopix*"):
+                with path.open("rb") as file:
+                    header = file.read(4)
+        job.terminate()
+    assert header[2:] == struct.pack("=H", version)

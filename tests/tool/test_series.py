@@ -40,6 +40,9 @@ def test_a_pattern_never_takes_in_the_output(kopix, pixels):
     kopix.succeeds("combine", "dark*.npy", "dark.npy")
     for command in ("run", "combine", "align"):
         kopix.refuses(command, "dark*.npy", "./dark.npy", status=2, saying=["dark.npy", "one of the files"])
+    for options in (["--dark"], ["--dark", "dark_1.npy", "--flat"]):
+        command = ["run", "dark_1.npy", "dark.npy", "correct", *options, "dark*.npy"]
+        kopix.refuses(*command, status=2, saying=["dark.npy", "one of the files"])
 
 
 def test_refusals(kopix, pixels):
