@@ -77,7 +77,7 @@ Known known_at_random(Random& random, const Shape& shape, FftAxes axes) {
 /// Transforms a stack of copies of one frame, and compares each result with `expected`.
 void check_copies(Transform transform, ElementType from, const Signal& input, ElementType to,
                   const Signal& expected) {
-  const auto stack_of = [frames = (1 << 20) / input.shape.elements()](ElementType type, Shape shape) {
+  const auto stack_of = [frames = (1 << 20) / std::ssize(input.values)](ElementType type, Shape shape) {
     shape.frames = frames;
     return kopix::Image<void>("stack", type, shape);
   };
