@@ -8,6 +8,7 @@
 #include <kopix/planner/real_bits.hpp>
 
 #include "dispatch.hpp"
+#include "pinned.hpp"
 
 namespace kopix::detail {
 namespace {
@@ -28,18 +29,12 @@ CopyEngine copy_engine(const Kokkos::Cuda& exec, std::string_view operation) {
            " bytes: ", cudaGetErrorString(status));
     }
   };
-  const auto mapped = [](const std::byte* address) {
-    cudaPointerAttributes attributes{};
-    if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) static_cast<void>(cudaGetLastError());
-    const bool pinned = attributes.type == cudaMemoryTypeHost;
-    return pinned ? static_cast<std::byte*>(attributes.devicePointer) : nullptr;
-  };
   return {.enqueue = enqueue,
           .wait = [&exec] { exec.fence("kopix::transfer::bounce"); },
           .rearrange = [&exec, operation](
                            const Region& source,
                            const Region& destination) { run_copy(exec, operation, source, destination); },
-          .mapped = mapped};
+          .mapped = mapped_address};
 }
 #endif
 

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <thread>
 
+#include <kopix/engine/paced_copy.hpp>
+
 #include "property.hpp"
 
 namespace testing {
@@ -79,6 +81,69 @@ TEST_CASE("every frame is read, worked on and written once, in order") {
 PROPERTY("regions of host stacks stream to one another", 70, 20) {
   check_stacks<Kokkos::SharedHostPinnedSpace>(random);
   check_stacks<Kokkos::HostSpace>(random);
+}
+
+PROPERTY("an output of half the bytes, whose download a GPU paces, arrives whole", 71, 30) {
+  const Shape block{random.integer(1, 3), random.integer(1, 70),
+                    16 * random.integer(1, 20) + (round % 5 == 0 ? 1 : 0)};
+  const Shape whole{random.integer(4, 7) * block.frames + round % 2, block.rows + (round % 7 == 0 ? 1 : 0),
+                    block.cols + 32};
+  const int col = round % 4 == 3 ? 5 : 16;
+  const auto check = [&]<class HostSpace>(HostSpace /*space*/) {
+    const kopix::Image<std::uint16_t, HostSpace> source("source", whole);
+    const kopix::Image<std::uint8_t, HostSpace> destination("destination", whole);
+    reference::for_each_position(whole, [&](const Position& at) {
+      source(at.frame, at.row, at.col, 0) = static_cast<std::uint16_t>(random.integer(1, 255));
+      destination(at.frame, at.row, at.col, 0) = 0;
+    });
+    const auto part = [&](const auto& image) { return image.roi(0, col, block.rows, block.cols); };
+    const auto narrow = [](const Block& input, const Block& output, std::int64_t /*first*/) {
+      kopix::convert(Exec(), input, output);
+    };
+    kopix::stream(Exec(), part(source), narrow, part(destination),
+                  kopix::StreamPlan(Exec(), {{ElementType::u16, block}, {ElementType::u8, block}}));
+    std::int64_t wrong = 0;
+    reference::for_each_position(whole, [&](const Position& at) {
+      const bool inside = at.row < block.rows && at.col >= col && at.col < col + block.cols;
+      wrong += destination(at.frame, at.row, at.col, 0) == (inside ? source(at.frame, at.row, at.col, 0) : 0)
+                   ? 0
+                   : 1;
+    });
+    INFO(whole, " in blocks of ", block, " from column ", col);
+    CHECK(wrong == 0);
+  };
+  check(Kokkos::SharedHostPinnedSpace());
+  check(Kokkos::HostSpace());
+}
+
+TEST_CASE("a paced copy takes its time, and only aligned rows") {
+  using namespace std::chrono_literals;
+  const Shape shape{2, 300, 48};
+  const kopix::Image<std::uint16_t, Kokkos::SharedHostPinnedSpace> source("source", shape);
+  const kopix::Image<std::uint16_t, Kokkos::SharedHostPinnedSpace> destination("destination", shape);
+  reference::for_each_position(shape, [&](const Position& at) {
+    source(at.frame, at.row, at.col, 0) =
+        static_cast<std::uint16_t>((at.frame * shape.rows + at.row) * shape.cols + at.col);
+  });
+  const auto copies = [](const auto& from, const auto& to, std::chrono::nanoseconds duration) {
+    const bool copied = kopix::detail::copy_at_pace(Exec(), "test", region_of(from), region_of(to), duration);
+    Exec().fence();
+    return copied;
+  };
+  CHECK(!copies(source.roi(0, 1, 300, 40), destination.roi(0, 0, 300, 40), 0ms));
+  CHECK(!copies(source.roi(0, 0, 300, 41), destination.roi(0, 0, 300, 41), 0ms));
+  CHECK(!copies(source.roi(0, 0, 299, 48), destination.roi(0, 0, 299, 48), 0ms));
+  CHECK(!copies(source.flipped_horizontally(), destination.view(), 0ms));
+  CHECK(copies(source.view(), destination.view(), -1ms));
+  const auto start = std::chrono::steady_clock::now();
+  CHECK(copies(source.frame(1).flipped_vertically(), destination.frame(0), 20ms));
+  CHECK(std::chrono::steady_clock::now() - start > 18ms);
+  std::int64_t wrong = 0;
+  reference::for_each_position(shape, [&](const Position& at) {
+    const std::int64_t row = at.frame == 0 ? shape.rows - 1 - at.row : at.row;
+    wrong += destination(at.frame, at.row, at.col, 0) == source(1, row, at.col, 0) ? 0 : 1;
+  });
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("a host stack streams onto itself") {
