@@ -113,7 +113,10 @@ def test_tiles_count_towards_the_cap(kopix):
     kopix.refuses("run", "in.fits", "out.npy", "--memory", "8M", saying=["--memory", "at least"])
 
 
-def test_damaged_tiles_name_their_compression(kopix, pixels):
+def test_damaged_tiles_name_their_compression(kopix, pixels, monkeypatch):
+    # CFITSIO does not free its copy of a tile that unpacks to the wrong size.
+    Path("leaks").write_text("leak:imcomp_decompress_tile\n")
+    monkeypatch.setenv("LSAN_OPTIONS", "suppressions=leaks:print_suppressions=0")
     fits.CompImageHDU(pixels((40, 50)), compression_type="GZIP_1").writeto("in.fits")
     Path("in.fits").write_bytes(Path("in.fits").read_bytes().replace(b"\x1f\x8b\x08", bytes(3)))
     kopix.refuses("run", "in.fits", "out.npy", saying=["in.fits", "GZIP_1"])
