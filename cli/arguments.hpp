@@ -92,14 +92,14 @@ CLI::Option* add_file(CLI::App& command, const std::string& name, Target& target
 }
 
 template <class Options>
-void add_border(CLI::App& command, Options& options) {
+void add_border(CLI::App& command, Options& options, const std::string& by_default = "(default reflect)") {
   const Choices<Border> borders{{"reflect", Border::reflect},
                                 {"mirror", Border::mirror},
                                 {"nearest", Border::nearest},
                                 {"wrap", Border::wrap},
                                 {"constant", Border::constant}};
   add_choice(command, "--border", options.border, borders,
-             "What lies past the edges, as in SciPy (default reflect)");
+             "What lies past the edges, as in SciPy " + by_default);
   add_number(command, "--border-value", options.border_value, "The value of a constant border (default 0)");
 }
 

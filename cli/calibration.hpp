@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 
+#include <kopix/calibration.hpp>
+
 #include "blocks.hpp"
 #include "job.hpp"
 
@@ -10,9 +12,9 @@
 
 namespace kopix::cli {
 
-/// The mean frame of a dark or flat, summed in f64, in the size and type of `result`.
-Image<void> mean_frame(const Exec& exec, const Calibration& file, const Contents& result);
-Footprint mean_frame_footprint(const Calibration& file, const Contents& result);
+/// The offset and gain of a correction, from the means of its files.
+CalibrationPlan<Exec> load_calibration(const Exec& exec, const Stage& correction);
+Footprint calibration_footprint(const Stage& correction);
 
 /// The part of a mask of any type that lies on frames of `shape`, as 0 and 1. Without a file it is empty.
 Image<std::uint8_t> load_mask(const Exec& exec, const std::optional<Calibration>& file, const Shape& shape);

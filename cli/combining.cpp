@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 #include <optional>
 
 #include <kopix/kopix.hpp>
@@ -7,6 +6,7 @@
 
 #include "bands.hpp"
 #include "blocks.hpp"
+#include "running_totals.hpp"
 #include "stacks.hpp"
 
 // A band is a run of each frame's elements, and is held as an image of one row.
@@ -17,55 +17,6 @@ namespace {
 bool needs_all_frames(Combination method) {
   return method == Combination::median || method == Combination::sigma_clip;
 }
-
-/// Sums and extremes of any number of frames, a group at a time.
-class RunningTotals {
- public:
-  static constexpr int planes = 3;
-
-  RunningTotals(Combination method, std::int64_t length)
-      : m_method(method), m_planes("running totals", {.frames = planes, .rows = 1, .cols = length}) {}
-
-  void reset(const Exec& exec) const {
-    fill(exec, m_planes, is_extreme() ? std::numeric_limits<double>::quiet_NaN() : 0.0);
-  }
-
-  /// Overwrites the group.
-  void add_group(const Exec& exec, const Frames& group) const {
-    if (is_extreme()) {
-      combine(exec, group, latest(), {.method = m_method});
-      combine(exec, m_planes.frame_range(0, 2), other(), {.method = m_method});
-      return copy(exec, other(), total());
-    }
-    add_sum(exec, group, total());
-    if (m_method == Combination::sum || is_integer(group.type())) return;
-    // Counts the finite values. With an infinity among them, the mean does not depend on the count.
-    convert(exec, group, group, {.scale = 0, .offset = 1});
-    add_sum(exec, group, other());
-  }
-
-  void finish(const Exec& exec, const Contents& stack, const Frames& result) const {
-    if (m_method != Combination::mean) return convert(exec, total(), result);
-    if (is_integer(stack.type)) fill(exec, other(), static_cast<double>(stack.shape.frames));
-    divide(exec, total(), other(), result);
-  }
-
- private:
-  [[nodiscard]] bool is_extreme() const {
-    return m_method == Combination::min || m_method == Combination::max;
-  }
-  [[nodiscard]] ImageView<double> total() const { return m_planes.frame(0); }
-  [[nodiscard]] ImageView<double> latest() const { return m_planes.frame(1); }
-  [[nodiscard]] ImageView<double> other() const { return m_planes.frame(2); }
-
-  void add_sum(const Exec& exec, const Frames& group, const ImageView<double>& sum) const {
-    combine(exec, group, latest(), {.method = Combination::sum});
-    add(exec, sum, latest(), sum);
-  }
-
-  Combination m_method;
-  Image<double> m_planes;
-};
 
 /// What it takes to combine bands of one length.
 struct BandLayout {
@@ -89,8 +40,7 @@ struct BandLayout {
 
   [[nodiscard]] std::int64_t bytes(ElementType result) const {
     return stream_bytes(blocks, band) + image_bytes(band.type, held) +
-           2 * image_bytes(result, with_frames(held, 1)) +
-           (has_groups() ? image_bytes(ElementType::f64, with_frames(held, RunningTotals::planes)) : 0);
+           2 * image_bytes(result, with_frames(held, 1)) + (has_groups() ? RunningTotals::bytes(held) : 0);
   }
 
   Contents band;
@@ -109,13 +59,13 @@ class BandCombiner {
         m_held("bands of " + input.string(), m_band.type, layout.held),
         m_result("combined band", result, with_frames(m_band.shape, 1)),
         m_on_host(input, length() * size_of(result)) {
-    if (layout.has_groups()) m_totals.emplace(options.method, length());
+    if (layout.has_groups()) m_totals.emplace(options.method, m_band.shape);
   }
 
   [[nodiscard]] std::int64_t length() const { return m_band.shape.cols; }
 
   /// The result lasts until the next call.
-  [[nodiscard]] std::span<const std::byte> combined(const HostStage& read, Progress& progress) const {
+  [[nodiscard]] std::span<std::byte> combined(const HostStage& read, Progress& progress) const {
     if (m_totals) m_totals->reset(m_exec);
     const auto take_block = [&](const Frames& block, const Frames& /*result*/, std::int64_t first) {
       take(block, first);
@@ -157,6 +107,15 @@ class BandCombiner {
   Buffer m_on_host;
   std::optional<RunningTotals> m_totals;
 };
+
+/// A sum of opaque frames is opaque, and no more than that.
+void average_alpha(const Contents& stack, const Share& band, double* sums) {
+  if (!stack.alpha) return;
+  for (std::int64_t index = 0; index < band.count; ++index) {
+    if ((band.first + index) % stack.shape.channels == stack.alpha->channel)
+      sums[index] /= static_cast<double>(stack.shape.frames);
+  }
+}
 
 /// As few bands as fit, of whole rows unless one row of all frames is too much.
 Bands plan_bands(const Resources& resources, const Source& input, Combination method, const Sink& output) {
@@ -210,7 +169,10 @@ void combine_frames(const Resources& resources, const Source& input, const Combi
     const auto read = [&](const HostFrames& block, std::int64_t first) {
       reader.read(band, first, bytes_of(block));
     };
-    output.write(band.first, combiner->combined(read, progress));
+    const std::span<std::byte> combined = combiner->combined(read, progress);
+    if (options.method == Combination::sum)
+      average_alpha(stack, band, reinterpret_cast<double*>(combined.data()));
+    output.write(band.first, combined);
   });
 }
 

@@ -1,19 +1,21 @@
 #include "commands.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <future>
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <system_error>
 
 #include "back_end.hpp"
 #include "failure.hpp"
 #include "io/buffer.hpp"
 #include "io/formats.hpp"
-#include "io/output_file.hpp"
+#include "io/selection.hpp"
+#include "io/text_output.hpp"
 #include "job.hpp"
 #include "pipeline.hpp"
 #include "progress.hpp"
+#include "replacement.hpp"
 #include "reports.hpp"
 #include "stacks.hpp"
 
@@ -69,21 +71,48 @@ auto on_back_end(const Resources& resources, const Path& input, const Work& work
   }
 }
 
-/// A command that is run again would otherwise take its own result for a frame.
-void require_apart(const Source& input, const Output& output) {
-  std::error_code absent;
-  const auto is_output = [&](const Path& file) { return equivalent(file, output.file, absent); };
-  if (input.is_pattern && std::ranges::any_of(input.files, is_output)) {
-    fail<UsageError>(output.file, "the output is one of the files of ", input.path.string(),
-                     "; give it a name that the pattern does not match");
-  }
-}
-
 Source open_real(std::string_view command, const Input& input) {
   Source source = open_input(input.path, input.options);
   if (is_complex(source.contents.type))
     fail(input.path, command, " needs real pixels, but these are complex");
+  require_alpha_last(input.path, source.contents);
   return source;
+}
+
+/// The frames that did not match the reference. Throws unless they may be left out, and others remain.
+std::vector<std::int64_t> unmatched_frames(const Source& input, std::span<const FrameMatch> matches,
+                                           const Alignment& how) {
+  constexpr std::size_t most_named = 5;
+  std::vector<std::int64_t> frames;
+  std::string named;
+  for (std::int64_t frame = 0; frame < std::ssize(matches); ++frame) {
+    if (frame == how.reference || matches[frame].quality >= how.registration.min_quality) continue;
+    if (frames.size() < most_named)
+      named += text(frames.empty() ? "frame " : ", frame ", frame, " (quality ", matches[frame].quality, ')');
+    frames.push_back(frame);
+  }
+  const bool none_matched = frames.size() + 1 == matches.size();
+  if (frames.empty() || (how.skip_bad && !none_matched)) return frames;
+  fail(input.path, named,
+       frames.size() > most_named ? text(" and ", frames.size() - most_named, " more") : "",
+       " did not match the reference; ",
+       none_matched ? "no frame did, so try another --reference" : "leave such frames out with --skip-bad",
+       ", or lower --min-quality from ", how.registration.min_quality);
+}
+
+/// Applies the shifts of the frames that have one, and leaves out the others.
+void shift_matched(const Resources& resources, Source input, std::span<const FrameMatch> matches,
+                   const ShiftOptions& options, Sink& output) {
+  std::vector<std::int64_t> frames;
+  std::vector<Shift> shifts;
+  for (std::int64_t frame = 0; frame < std::ssize(matches); ++frame) {
+    if (std::isnan(matches[frame].shift.row)) continue;
+    frames.push_back(frame);
+    shifts.push_back(matches[frame].shift);
+  }
+  input.contents.shape.frames = std::ssize(frames);
+  input.reader = read_selection(input.reader, std::move(frames));
+  shift_frames(resources, input, shifts, options, output);
 }
 
 }  // namespace
@@ -94,12 +123,16 @@ void print_info(const Resources& resources, const Input& input, bool as_json) {
   const Shape& shape = contents.shape;
   print(resources, [&](std::ostream& out) {
     if (as_json) {
-      out << nlohmann::ordered_json{{"format", source.format},    {"frames", shape.frames},
-                                    {"rows", shape.rows},         {"cols", shape.cols},
-                                    {"channels", shape.channels}, {"type", name_of(contents.type)}};
+      out << nlohmann::ordered_json{{"format", source.format->name},
+                                    {"frames", shape.frames},
+                                    {"rows", shape.rows},
+                                    {"cols", shape.cols},
+                                    {"channels", shape.channels},
+                                    {"type", name_of(contents.type)}};
     } else {
-      out << input.path.string() << ": " << source.format << ", " << shape.frames
-          << (shape.frames == 1 ? " frame of " : " frames of ") << frame_size(shape) << ", " << contents.type;
+      out << input.path.string() << ": " << source.format->name << ", " << shape.frames
+          << (shape.frames == 1 ? " frame of " : " frames of ") << frame_size(shape)
+          << (contents.alpha ? " with alpha, " : ", ") << contents.type;
     }
     out << '\n';
   });
@@ -109,12 +142,8 @@ void run(const Resources& resources, const Input& input, const Path& output, con
          bool explain) {
   const Output target(output);
   const Job job = plan_job(input.path, input.options, steps);
-  require_apart(job.input, target);
-  for (const Stage& stage : job.stages) {
-    for (const auto* calibration : {&stage.dark, &stage.flat, &stage.mask}) {
-      if (*calibration) require_apart((*calibration)->source, target);
-    }
-  }
+  for (const Calibration* file : job.calibrations()) require_apart(file->source, file->role, target.file);
+  require_input_kept(job.input, target, job.result());
   Sink sink(resources.ranks, target, job.result());
   std::string explanation = "(no steps): no kernel\n";
   if (steps.empty()) {
@@ -124,6 +153,8 @@ void run(const Resources& resources, const Input& input, const Path& output, con
                               [&](const Resources& own) { return run_stages(own, job, sink, explain); });
   }
   if (explain) print(resources, [&](std::ostream& out) { out << explanation; });
+  job.input.require_unchanged();
+  for (const Calibration* file : job.calibrations()) file->source.require_unchanged();
   sink.finish();
 }
 
@@ -134,6 +165,8 @@ void print_statistics(const Resources& resources, const Input& input, const std:
       mask ? std::optional(open_mask(*mask, source, input.options)) : std::nullopt;
   const StackStatistics found = on_back_end(
       resources, input.path, [&](const Resources& own) { return statistics_of(own, source, bad_pixels); });
+  source.require_unchanged();
+  if (bad_pixels) bad_pixels->source.require_unchanged();
   print(resources,
         [&](std::ostream& out) { (as_json ? write_json : write_table)(out, found, source.contents); });
 }
@@ -141,15 +174,18 @@ void print_statistics(const Resources& resources, const Input& input, const std:
 void combine(const Resources& resources, const Input& input, const Path& output, const CombineOptions& how) {
   const Output target(output);
   const Source source = open_real("combine", input);
-  require_apart(source, target);
+  require_apart(source, "input", target.file);
+  require_no_forgotten_output("combine", source, target);
   Contents result = source.contents;
   result.shape.frames = 1;
   result.has_frame_axis = false;
   if (how.method != Combination::min && how.method != Combination::max) {
     result.type = how.method == Combination::sum ? ElementType::f64 : working_type(result.type);
   }
+  if (resources.ranks.is_first()) require_no_stack_replaced(source, input.options, target, result);
   Sink sink(resources.ranks, target, result);
   on_back_end(resources, input.path, [&](const Resources& own) { combine_frames(own, source, how, sink); });
+  source.require_unchanged();
   sink.finish();
 }
 
@@ -157,26 +193,45 @@ void align(const Resources& resources, const Input& input, const Path& output, c
            const std::optional<Path>& shifts) {
   const Output target(output);
   const Source source = open_real("align", input);
-  require_apart(source, target);
-  std::vector<Path> images = source.files;
-  images.push_back(target.file);
-  // What is wrong with a name that has no canonical form shows when the file is made.
-  std::error_code ignored;
-  for (const Path& image : images) {
-    if (shifts && weakly_canonical(absolute(*shifts), ignored) == weakly_canonical(absolute(image))) {
-      fail<UsageError>(*shifts, "--shifts would overwrite the images; give it a name of its own");
-    }
-  }
   Contents result = source.contents;
   result.type = working_type(result.type);
-  Sink sink(resources.ranks, target, result);
-  std::optional<OutputFile> table;
-  if (shifts && resources.ranks.is_first()) table.emplace(*shifts);
-  const std::vector<Shift> applied = on_back_end(
-      resources, input.path, [&](const Resources& own) { return align_frames(own, source, how, sink); });
-  if (table) table->write(std::as_bytes(std::span<const char>(shifts_csv(applied))));
-  sink.finish();
+  // The cards are the first file's, and give the sky of another frame than the reference.
+  result.pixels_moved = source.is_pattern && how.reference != 0;
+  if (how.reference >= result.shape.frames) {
+    fail<UsageError>(input.path, "--reference is ", how.reference, ", but the frames are 0 to ",
+                     result.shape.frames - 1);
+  }
+  require_input_kept(source, target, result);
+  require_no_forgotten_output("align", source, target);
+  std::optional<TextOutput> table;
+  if (shifts && resources.ranks.is_first()) {
+    require_apart(source, "input", *shifts);
+    require_two_files(*shifts, target.file);
+    table.emplace(*shifts);
+  }
+  // With --skip-bad this only shows early whether the output can be written, since its frames are not yet
+  // known.
+  std::optional<Sink> sink(std::in_place, resources.ranks, target, result);
+  std::vector<FrameMatch> matches;
+  on_back_end(resources, input.path, [&](const Resources& own) {
+    matches = match_frames(own, source, how, how.skip_bad ? nullptr : &*sink);
+    source.require_unchanged();
+    for (const std::int64_t frame : unmatched_frames(source, matches, how)) {
+      matches[frame].shift = {NAN, NAN};
+      --result.shape.frames;
+    }
+    if (!how.skip_bad) return;
+    shift_matched(own, source, matches, how.shift, sink.emplace(own.ranks, target, result));
+  });
+  if (table) table->write(shifts_csv(matches));
+  source.require_unchanged();
+  sink->finish();
   if (table) table->commit();
+  if (const std::int64_t left_out = source.contents.shape.frames - result.shape.frames;
+      left_out > 0 && resources.ranks.is_first()) {
+    std::cerr << text("kopix: left out ", left_out, " of ", source.contents.shape.frames,
+                      " frames, which did not match\n");
+  }
 }
 
 }  // namespace kopix::cli

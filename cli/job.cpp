@@ -1,7 +1,10 @@
 #include "job.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
+#include "exposures.hpp"
 #include "failure.hpp"
 
 namespace kopix::cli {
@@ -12,21 +15,33 @@ class Planner {
  public:
   Planner(const Source& input, ReadOptions options)
       : m_path(input.path),
-        m_input(input.contents),
-        m_image(m_input),
+        m_input(input),
+        m_image(input.contents),
         m_uncropped(m_image.shape),
         m_options(std::move(options)) {}
 
   Stage plan(const Step& step) {
-    Stage stage{.step = step, .result = {}, .dark = std::nullopt, .flat = std::nullopt, .mask = std::nullopt};
+    Stage stage{.step = step, .input = m_image, .result = {}, .first_frame = m_first_frame};
     check_complex(step);
+    if (!is_one_of<CropStep, TurnStep>(step.action)) require_alpha_last(m_path, m_image);
+    if (is_one_of<CorrectStep, RepairStep>(step.action) && !m_last_turn.empty()) {
+      fail<UsageError>(m_path, "correct would lay its frames the wrong way round after ", m_last_turn,
+                       "; put correct before ", m_last_turn);
+    }
     if (const auto* correct = std::get_if<CorrectStep>(&step.action)) {
-      stage.dark = open_calibration(correct->dark);
-      if (correct->flat) stage.flat = open_calibration(*correct->flat);
+      if (correct->bias) stage.bias = open_calibration(*correct->bias, "bias");
+      if (correct->dark) stage.dark = open_calibration(*correct->dark, "dark");
+      if (correct->flat) stage.flat = open_calibration(*correct->flat, "flat");
+      if (correct->master_flat) stage.master_flat = open_calibration(*correct->master_flat, "master flat");
+      stage.dark_scales = dark_scales_for(m_input, stage, correct->dark_scale);
     }
     if (const auto* repair = std::get_if<RepairStep>(&step.action)) stage.mask = open_mask(repair->mask);
     std::visit([&](const auto& action) { follow(action, stage); }, step.action);
     m_image.pixels_moved |= is_one_of<FftStep, SpectrumStep>(step.action);
+    if (m_image.alpha && is_one_of<ConvertStep, StretchStep>(step.action) &&
+        (is_integer(m_image.type) || is_one_of<StretchStep>(step.action))) {
+      m_image.alpha->opaque = opaque_in(m_image.type);
+    }
     stage.result = m_image;
     m_last_step = step.name;
     return stage;
@@ -35,7 +50,7 @@ class Planner {
   [[nodiscard]] std::int64_t first_frame() const { return m_first_frame; }
 
   [[nodiscard]] Calibration open_mask(const Path& path) const {
-    Calibration mask = open_calibration(path, true);
+    Calibration mask = open_calibration(path, "mask", true);
     const std::int64_t frames = mask.source.contents.shape.frames;
     if (frames != 1) fail(path, "a mask is one frame, but this has ", frames);
     return mask;
@@ -74,6 +89,7 @@ class Planner {
   void follow(const TurnStep& turn, const Stage& stage) {
     if (turn.transposed) std::swap(m_image.shape.rows, m_image.shape.cols);
     start_anew(stage);
+    m_last_turn = stage.step.name;
   }
 
   void follow(const BinStep& bin, const Stage& stage) {
@@ -105,9 +121,8 @@ class Planner {
   void follow(const StretchStep& stretch, const Stage& /*stage*/) { m_image.type = stretch.type; }
 
   void follow(const CorrectStep& /*correct*/, const Stage& stage) {
-    for (const std::optional<Calibration>& calibration : {stage.dark, stage.flat}) {
-      if (calibration) m_image.type = working_type(m_image.type, calibration->source.contents.type);
-    }
+    for (const Calibration* calibration : stage.calibrations())
+      m_image.type = working_type(m_image.type, calibration->source.contents.type);
   }
 
   void follow(const FilterStep& /*filter*/, const Stage& /*stage*/) {
@@ -135,9 +150,10 @@ class Planner {
   }
 
   /// After a crop, it may be cropped already, or have the input's size. One channel of a mask serves all.
-  [[nodiscard]] Calibration open_calibration(const Path& path, bool is_mask = false) const {
+  [[nodiscard]] Calibration open_calibration(const Path& path, std::string_view role,
+                                             bool is_mask = false) const {
     const Source source = open_source(path, m_options,
-                                      [options = m_options, input = m_input, shape = m_uncropped](
+                                      [options = m_options, input = m_input.contents, shape = m_uncropped](
                                           const Format& format, const Path& /*file*/) {
                                         ReadOptions adapted = options;
                                         // A raw file cannot say which way it lies, so it keeps the input's
@@ -146,14 +162,30 @@ class Planner {
                                         if (format.name != "raw") adapted.like->shape = shape;
                                         return adapted;
                                       });
-    Shape shape = source.contents.shape;
-    if (is_mask && shape.channels == 1) shape.channels = m_image.shape.channels;
-    if (is_complex(source.contents.type))
-      fail(path, "a dark, flat or mask must be real, but this is complex");
-    if (same_frame_size(shape, m_uncropped)) return {.source = source, .origin = m_origin};
-    if (same_frame_size(shape, m_image.shape)) return {.source = source, .origin = {}};
-    fail(path, "its frames are ", frame_size(source.contents.shape), ", but those of ", m_path.string(),
-         " are ", frame_size(m_uncropped), m_last_reshaping.empty() ? "" : text(" after ", m_last_reshaping),
+    const Contents& found = source.contents;
+    if (is_complex(found.type)) fail(path, "a ", role, " must be real, but this is complex");
+    require_alpha_last(path, found);
+    // A file that cannot say that its last channel is alpha may be made from an input that does.
+    const std::int64_t wanted = m_image.data_shape().channels;
+    const std::int64_t channels =
+        !found.alpha && found.shape.channels == m_image.shape.channels ? wanted : found.data_shape().channels;
+    const auto fits = [&](const Shape& shape) {
+      return found.shape.rows == shape.rows && found.shape.cols == shape.cols &&
+             (channels == wanted || (is_mask && channels == 1));
+    };
+    if (fits(m_uncropped) || fits(m_image.shape)) {
+      const bool both_state_order =
+          found.row_order != RowOrder::unstated && m_image.row_order != RowOrder::unstated;
+      return {.source = source,
+              .role = role,
+              .is_upside_down = both_state_order && found.row_order != m_image.row_order,
+              .origin = fits(m_uncropped) ? m_origin : Origin{},
+              .channels = channels};
+    }
+    fail(path, "its frames are ", frame_size(found.shape), found.alpha ? " with alpha" : "",
+         ", but those of ", m_path.string(), " are ", frame_size(m_uncropped),
+         m_image.alpha ? " with alpha" : "",
+         m_last_reshaping.empty() ? "" : text(" after ", m_last_reshaping),
          same_frame_size(m_uncropped, m_image.shape) ? "" : ", cropped to " + frame_size(m_image.shape),
          m_last_reshaping.empty()
              ? ""
@@ -161,18 +193,33 @@ class Planner {
   }
 
   Path m_path;
-  Contents m_input;
+  const Source& m_input;
   Contents m_image;
   /// The image before the crops since the last turn, bin or resize, and where it lies in that.
   Shape m_uncropped;
   Origin m_origin;
   std::int64_t m_first_frame = 0;
   std::string_view m_last_reshaping;
+  std::string_view m_last_turn;
   std::string_view m_last_step;
   ReadOptions m_options;
 };
 
 }  // namespace
+
+std::vector<const Calibration*> Stage::calibrations() const {
+  std::vector<const Calibration*> present;
+  for (const std::optional<Calibration>* file : {&bias, &dark, &flat, &master_flat, &mask}) {
+    if (*file) present.push_back(&**file);
+  }
+  return present;
+}
+
+std::vector<const Calibration*> Job::calibrations() const {
+  std::vector<const Calibration*> all;
+  for (const Stage& stage : stages) std::ranges::copy(stage.calibrations(), std::back_inserter(all));
+  return all;
+}
 
 Calibration open_mask(const Path& path, const Source& input, const ReadOptions& options) {
   return Planner(input, options).open_mask(path);
@@ -182,7 +229,7 @@ Job plan_job(const Path& input, const ReadOptions& options, const std::vector<St
   Job job{.input = open_input(input, options), .stages = {}};
   Planner planner(job.input, options);
   for (const Step& step : steps) job.stages.push_back(planner.plan(step));
-  // Each step treats frames alone, so those that a crop drops need never be read.
+  // Frames that a crop drops need not be read. A step that looks at the whole stack first has its own range.
   job.input.contents.shape.frames = job.result().shape.frames;
   job.input.first_frame = planner.first_frame();
   return job;

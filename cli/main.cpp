@@ -1,5 +1,4 @@
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <iostream>
@@ -11,6 +10,7 @@
 #include "arguments.hpp"
 #include "commands.hpp"
 #include "failure.hpp"
+#include "hints.hpp"
 #include "step_table.hpp"
 
 namespace kopix::cli {
@@ -25,7 +25,7 @@ constexpr const char* main_example =
     "--scale 255";
 
 constexpr const char* input_help =
-    "A TIFF, PNG, NPY, raw, FITS[:extension] or HDF5[:/dataset] file, or a quoted pattern such as "
+    "A TIFF, PNG, NPY, raw[:type], FITS[:extension] or HDF5[:/dataset] file, or a quoted pattern such as "
     "'scan_*.tif'";
 constexpr const char* output_help =
     "Its extension sets the format: .tif, .png, .npy, .raw, .fits or .h5[:/dataset]";
@@ -56,6 +56,8 @@ void add_read_options(CLI::App& command, ReadOptions& options) {
   for (const ElementType type : {ElementType::c64, ElementType::c128})
     types.emplace_back(name_of(type), type);
   add_choice(command, "--input-type", options.raw_type, types, "The type of a raw input, little-endian");
+  command.add_flag("--no-alpha", options.no_alpha,
+                   "Take a channel that a PNG or TIFF file calls alpha as data");
 }
 
 void add_memory(CLI::App& command, Request& request) {
@@ -121,12 +123,15 @@ void add_combine(CLI::App& app, Request& request) {
                                      {"max", Combination::max},   {"sigma-clip", Combination::sigma_clip}};
   add_choice(combine, "--method", request.combine.method, methods, "NaN is skipped (default mean)");
   add_number(combine, "--sigma", request.combine.sigma,
-             "sigma-clip drops values this many standard deviations from the median (default 3)");
+             "sigma-clip drops values this many spreads from the median (default 3)");
+  const Choices<Spread> spreads{{"mad", Spread::mad}, {"std", Spread::standard_deviation}};
+  add_choice(combine, "--spread", request.combine.spread, spreads,
+             "From the median absolute deviation, or the standard deviation (default mad)");
   add_count(combine, "--rounds", request.combine.rounds, "How often sigma-clip may do so (default 5)");
   combine.callback([&combine, &options = request.combine] {
     if (options.method != Combination::sigma_clip &&
-        combine.count("--sigma") + combine.count("--rounds") > 0) {
-      throw CLI::RequiresError("--sigma or --rounds", "--method sigma-clip");
+        combine.count("--sigma") + combine.count("--rounds") + combine.count("--spread") > 0) {
+      throw CLI::RequiresError("--sigma, --spread or --rounds", "--method sigma-clip");
     }
     if (options.sigma <= 0) throw CLI::ValidationError("--sigma", "must be above 0");
   });
@@ -134,13 +139,32 @@ void add_combine(CLI::App& app, Request& request) {
 }
 
 void add_align(CLI::App& app, Request& request) {
-  CLI::App& align = add_stack_command(app, "align", "Shift each frame onto the first", request);
+  CLI::App& align = add_stack_command(app, "align", "Shift each frame onto a reference frame", request);
+  Alignment& how = request.align;
   add_output(align, request);
-  add_file(align, "--shifts", request.shifts, "Also write the shifts applied, as CSV");
-  add_count(align, "--rounds", request.align.registration.rounds,
+  add_file(align, "--shifts", request.shifts,
+           "Also write each frame's shift and quality, as CSV; - is standard output");
+  const auto parse_index = [](const std::string& value) {
+    const std::optional<std::int64_t> index = parse_integer(value);
+    return index >= 0 ? index : std::nullopt;
+  };
+  add_parsed(align, "--reference", how.reference, parse_index, "a frame's number, from 0",
+             "The frame that stays in place (default 0)")
+      ->type_name("N");
+  align.add_flag("--skip-bad", how.skip_bad, "Leave out the frames that do not match, and do not fail");
+  add_number(align, "--min-quality", how.registration.min_quality,
+             "The poorest match that counts, from 0 to 1 (default 0.4)");
+  add_count(align, "--rounds", how.registration.rounds,
             "How often to refine the shifts; broad features need more (default 5)");
-  add_border(align, request.align.shift);
-  align.callback([&request] { check_border(request.align.shift); });
+  add_border(align, how.shift, "(default: NaN)");
+  align.callback([&align, &how] {
+    if (align.count("--border") == 0 && align.count("--border-value") > 0)
+      throw CLI::RequiresError("--border-value", "--border constant");
+    if (align.count("--border") > 0 && align.count("--border-value") == 0) how.shift.border_value = 0;
+    check_border(how.shift);
+    const double least = how.registration.min_quality;
+    if (least < 0 || least > 1) throw CLI::ValidationError("--min-quality", "must be from 0 to 1");
+  });
   align.footer("Example:\n  kopix align clean.tif aligned.tif --shifts drift.csv");
 }
 
@@ -161,13 +185,10 @@ void carry_out(const Ranks& ranks, int argc, char** argv) {
   } catch (const CLI::Success& help_or_version) {
     if (ranks.is_first()) app.exit(help_or_version);
     return;
-  } catch (const CLI::ExtrasError&) {
-    // CLI11's own message lists them backwards.
-    throw UsageError(text("unexpected arguments: ", CLI::detail::join(app.remaining(true), " "),
-                          "; options of the input stand before the first step, and a pattern of names needs "
-                          "quotes (see --help)"));
   } catch (const CLI::ParseError& error) {
-    throw UsageError(text(error.what(), " (see --help)"));
+    // A mistyped name comes first, since it makes the arguments after it look wrong too.
+    const std::string unexpected = unexpected_arguments(app);
+    throw UsageError(text(unexpected.empty() ? error.what() : unexpected, " (see --help)"));
   }
 
   const Resources resources{ranks, Budget(request.memory, ranks.on_this_machine())};
@@ -191,9 +212,7 @@ void carry_out(const Ranks& ranks, int argc, char** argv) {
 
 int report(const Ranks& ranks, const std::exception& error, int status) {
   if (const std::optional<int> status_of_another = ranks.fail(status)) return *status_of_another;
-  std::string message = error.what();
-  std::ranges::replace(message, '\n', ' ');
-  std::cerr << "kopix: " + message + '\n';
+  std::cerr << "kopix: " + readable(error.what()) + '\n';
   return status;
 }
 

@@ -12,6 +12,7 @@ cfitsio = dependency('cfitsio', required: get_option('fits'), include_type: 'sys
 hdf5 = dependency('hdf5', method: 'pkg-config', version: '>=1.10', required: get_option('hdf5'), include_type: 'system')
 tiff_sources = files(
   'io/tiff_claims.cpp',
+  'io/tiff_extras.cpp',
   'io/tiff_handle.cpp',
   'io/tiff_page.cpp',
   'io/tiff_reader.cpp',
@@ -31,15 +32,19 @@ format_args = ['-DH5_USE_110_API']
 io_sources = files(
   'io/array.cpp',
   'io/axes.cpp',
+  'io/file_stamp.cpp',
   'io/formats.cpp',
   'io/image_file.cpp',
   'io/in_turns.cpp',
   'io/input_file.cpp',
   'io/layers.cpp',
   'io/location.cpp',
+  'io/name_order.cpp',
   'io/output_file.cpp',
   'io/samples.cpp',
+  'io/selection.cpp',
   'io/series.cpp',
+  'io/text_output.cpp',
   'io/transposed_copy.cpp',
   'io/work_file.cpp',
   'parse.cpp',
@@ -69,12 +74,15 @@ front_end = static_library(
   'kopix-front-end',
   'bands.cpp',
   'commands.cpp',
+  'exposures.cpp',
+  'hints.cpp',
   'job.cpp',
   'main.cpp',
   'memory.cpp',
   'passes.cpp',
   'progress.cpp',
   'ranks.cpp',
+  'replacement.cpp',
   'reports.cpp',
   'sink.cpp',
   'source.cpp',
@@ -86,7 +94,15 @@ front_end = static_library(
   override_options: ['optimization=1'],
 )
 
-kokkos_sources = files('back_end.cpp', 'calibration.cpp', 'combining.cpp', 'operations.cpp', 'pipeline.cpp', 'stacks.cpp')
+kokkos_sources = files(
+  'back_end.cpp',
+  'calibration.cpp',
+  'combining.cpp',
+  'operations.cpp',
+  'pipeline.cpp',
+  'stacks.cpp',
+  'stretch.cpp',
+)
 kopix_tool = executable(
   'kopix',
   use_cuda ? as_cuda.process(kokkos_sources) : kokkos_sources,

@@ -19,8 +19,9 @@ class Messenger {
   [[nodiscard]] virtual int count() const = 0;
   [[nodiscard]] virtual int on_this_machine() const = 0;
 
-  /// Replaces each value with its least over all ranks.
+  /// These replace each value with its least, or its sum, over all ranks.
   virtual void take_least(std::span<std::int64_t> values) const = 0;
+  virtual void take_sum(std::span<std::int64_t> values) const = 0;
   /// From the first rank.
   virtual void broadcast(std::span<std::byte> bytes) const = 0;
   virtual void send_to_first(std::span<const std::byte> bytes) const = 0;

@@ -70,6 +70,11 @@ class MpiMessenger final : public Messenger {
                   MPI_COMM_WORLD);
   }
 
+  void take_sum(std::span<std::int64_t> values) const override {
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM,
+                  MPI_COMM_WORLD);
+  }
+
   void broadcast(std::span<std::byte> bytes) const override {
     in_pieces(bytes, [](std::byte* data, int count) { MPI_Bcast(data, count, MPI_BYTE, 0, MPI_COMM_WORLD); });
   }

@@ -1,44 +1,21 @@
 #include "operations.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-#include <utility>
+#include <optional>
 #include <variant>
-#include <vector>
 
 #include <kopix/kopix.hpp>
 
 #include "calibration.hpp"
+#include "stretch.hpp"
 
 namespace kopix::cli {
 namespace {
 
-/// What takes a frame's percentiles to the range of an integer type, or to 0 and 1. `levels` are its least
-/// value, the two percentiles and its greatest; the outer two stand in if the percentiles are equal.
-ConvertOptions stretching(std::span<const double, 4> levels, ElementType type) {
-  const auto [black, white] = with_type(type, []<class T>(T /*zero*/) {
-    using Limits = std::numeric_limits<T>;
-    return Limits::is_integer ? std::pair<double, double>(Limits::lowest(), Limits::max())
-                              : std::pair(0.0, 1.0);
-  });
-  for (const auto& [low, high] : {std::pair(levels[1], levels[2]), std::pair(levels[0], levels[3])}) {
-    const double scale = (white - black) / (high - low);
-    const double offset = black - low * scale;
-    if (std::isfinite(offset)) return {.scale = scale, .offset = offset};
-  }
-  return {.scale = 0, .offset = black};
-}
-
-PercentileOptions levels_of(const StretchStep& step) {
-  return {.percents = {0, step.percents[0], step.percents[1], 100}, .finite_only = true};
-}
-
 /// Allocates what a pass needs for blocks of some length.
 class OperationMaker {
  public:
-  OperationMaker(const Exec& exec, const Pass& pass, std::int64_t block)
-      : m_exec(exec), m_pass(pass), m_shape(with_frames(pass.result.shape, block)) {}
+  OperationMaker(const Exec& exec, const Pass& pass, const Shape& shape, const FirstLook& look)
+      : m_exec(exec), m_pass(pass), m_shape(shape), m_look(look) {}
 
   [[nodiscard]] Operation make() const {
     if (m_pass.stages.size() > 1) return fused();
@@ -62,13 +39,9 @@ class OperationMaker {
   }
 
   Operation operator()(const CorrectStep& step) const {
-    return filling([step, dark = mean_of(&Stage::dark), flat = mean_of(&Stage::flat)](
+    return filling([options = step.options, plan = load_calibration(m_exec, m_pass.stages.front())](
                        const Exec& exec, const Frames& raw, const Frames& result) {
-      if (step.flat) {
-        correct(exec, raw, dark, flat, result, step.options);
-      } else {
-        correct(exec, raw, dark, result);
-      }
+      correct(exec, raw, result, plan, options);
     });
   }
 
@@ -86,22 +59,7 @@ class OperationMaker {
   }
 
   Operation operator()(const StretchStep& step) const {
-    const PercentilePlan<Exec> plan(m_exec, levels_of(step));
-    // In f32, a narrow range far from 0 would lose its grey levels.
-    const Image<double> wide("widened frame", with_frames(m_shape, 1));
-    const Kokkos::View<double*> levels("levels", 4 * m_shape.frames);
-    return filling([plan, wide, levels](const Exec& exec, const Frames& frames, const Frames& result) {
-      for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
-        percentiles(exec, frames.frame(frame), Kokkos::subview(levels, std::pair(4 * frame, 4 * frame + 4)),
-                    plan);
-      }
-      const std::vector<double> found = detail::values_on_host(exec, levels);
-      for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
-        convert(exec, frames.frame(frame), wide);
-        convert(exec, wide, result.frame(frame),
-                stretching(std::span(found).subspan(4 * frame).first<4>(), result.type()));
-      }
-    });
+    return make_stretch(m_exec, step, m_pass.stages.front().input, m_shape, m_look);
   }
 
   Operation operator()(const RepairStep& step) const {
@@ -159,12 +117,9 @@ class OperationMaker {
   }
 
   Operation operator()(const BandpassStep& step) const {
-    const FftPlan<Exec> plan(m_exec, m_shape, m_pass.result.type);
-    const Image<void> gains("gains", real_type(m_pass.result.type),
-                            {.rows = m_shape.rows, .cols = plan.spectrum_shape().cols});
-    butterworth(m_exec, gains, m_shape, step.options);
-    return filling([plan, gains](const Exec& exec, const Frames& frames, const Frames& result) {
-      fourier_filter(exec, frames, gains, result, plan);
+    return filling([plan = BandpassPlan<Exec>(m_exec, m_shape, m_pass.result.type, step.options)](
+                       const Exec& exec, const Frames& frames, const Frames& result) {
+      bandpass(exec, frames, result, plan);
     });
   }
 
@@ -180,23 +135,14 @@ class OperationMaker {
         options.rounding = step->options.rounding;
       }
     }
-    return filling([options, dark = mean_of(&Stage::dark), flat = mean_of(&Stage::flat)](
-                       const Exec& exec, const Frames& raw, const Frames& result) {
-      if (!flat.empty()) {
-        pipeline(exec, raw, dark, flat, result, options);
-      } else if (!dark.empty()) {
-        pipeline(exec, raw, dark, result, options);
-      } else {
-        pipeline(exec, raw, result, options);
-      }
+    const Stage& first = m_pass.stages.front();
+    const auto plan = is_one_of<CorrectStep>(first.step.action)
+                          ? std::optional(load_calibration(m_exec, first))
+                          : std::nullopt;
+    return filling([options, plan](const Exec& exec, const Frames& raw, const Frames& result) {
+      if (plan) return pipeline(exec, raw, result, *plan, options);
+      pipeline(exec, raw, result, options);
     });
-  }
-
-  /// Empty unless the pass starts with a correct that has this frame.
-  [[nodiscard]] Image<void> mean_of(std::optional<Calibration> Stage::* frame) const {
-    const Stage& stage = m_pass.stages.front();
-    const std::optional<Calibration>& calibration = stage.*frame;
-    return calibration ? mean_frame(m_exec, *calibration, stage.result) : Image<void>();
   }
 
   template <class Call>
@@ -210,6 +156,7 @@ class OperationMaker {
   Exec m_exec;
   Pass m_pass;
   Shape m_shape;
+  const FirstLook& m_look;
 };
 
 /// What OperationMaker allocates for a step, but for darks, flats and masks.
@@ -220,11 +167,7 @@ struct Workspace {
   std::int64_t operator()(const FilterStep& step) const {
     return static_cast<std::int64_t>(FilterPlan<Exec>::workspace_bytes(shape, step.options));
   }
-  std::int64_t operator()(const StretchStep& step) const {
-    return static_cast<std::int64_t>(PercentilePlan<Exec>::workspace_bytes(levels_of(step))) +
-           image_bytes(ElementType::f64, with_frames(shape, 1)) +
-           2 * image_bytes(ElementType::f64, {.frames = shape.frames, .rows = 1, .cols = 4});
-  }
+  std::int64_t operator()(const StretchStep& step) const { return stretch_bytes(step, shape); }
   std::int64_t operator()(const FftStep& step) const {
     return fourier_bytes(complex_type(type)) + (step.real_part ? image_bytes(type, shape) : 0);
   }
@@ -232,7 +175,7 @@ struct Workspace {
     return fourier_bytes(complex_type(type)) + image_bytes(complex_type(type), shape);
   }
   std::int64_t operator()(const BandpassStep& /*step*/) const {
-    return fourier_bytes(type) + image_bytes(real_type(type), {.rows = shape.rows, .cols = shape.cols});
+    return static_cast<std::int64_t>(BandpassPlan<Exec>::workspace_bytes(shape, type));
   }
   std::int64_t operator()(const auto& /*step*/) const { return 0; }
 
@@ -241,20 +184,45 @@ struct Workspace {
   }
 };
 
+/// Passes that only move or interpolate pixels treat alpha like any channel.
+bool leaves_alpha_out(const Pass& pass) {
+  return pass.result.alpha && !pass.stages.empty() &&
+         !is_one_of<CropStep, TurnStep, ResizeStep>(pass.stages[0].step.action);
+}
+
+/// Gives the result's alpha, after a pass that has left it out.
+void carry_alpha(const Exec& exec, const Stage& first, const Alpha& wanted, Frames from, Frames to) {
+  if (is_complex(from.type())) from = from.real();
+  if (is_complex(to.type())) {
+    fill(exec, to.imag(), 0);
+    to = to.real();
+  }
+  if (is_one_of<SpectrumStep>(first.step.action)) return fill(exec, to, wanted.opaque);
+  if (const auto* step = std::get_if<BinStep>(&first.step.action))
+    return bin(exec, from, to, {step->options.factor});
+  convert(exec, from, to, {.scale = wanted.opaque / first.input.alpha.value_or(wanted).opaque});
+}
+
 }  // namespace
 
-Operation make_operation(const Exec& exec, const Pass& pass, std::int64_t block) {
-  return OperationMaker(exec, pass, block).make();
+Operation make_operation(const Exec& exec, const Pass& pass, std::int64_t block, const FirstLook& look) {
+  if (!leaves_alpha_out(pass))
+    return OperationMaker(exec, pass, with_frames(pass.result.shape, block), look).make();
+  const Shape shape = with_frames(pass.result.data_shape(), block);
+  return [exec, on_data = OperationMaker(exec, pass, shape, look).make(), first = pass.stages.front(),
+          alpha = pass.result.alpha.value_or(Alpha{})](const Frames& frames, const Frames& room) {
+    on_data(frames.channel_range(0, alpha.channel), room.channel_range(0, alpha.channel));
+    carry_alpha(exec, first, alpha, frames.channel(alpha.channel), room.channel(alpha.channel));
+    return room;
+  };
 }
 
 Footprint footprint_of(const Pass& pass, std::int64_t block) {
   Footprint footprint;
   for (const Stage& stage : pass.stages) {
-    footprint.kept +=
-        std::visit(Workspace{with_frames(stage.result.shape, block), stage.result.type}, stage.step.action);
-    for (const std::optional<Calibration>& file : {stage.dark, stage.flat}) {
-      if (file) footprint += mean_frame_footprint(*file, stage.result);
-    }
+    footprint.kept += std::visit(Workspace{with_frames(stage.result.data_shape(), block), stage.result.type},
+                                 stage.step.action);
+    if (is_one_of<CorrectStep>(stage.step.action)) footprint += calibration_footprint(stage);
     if (const auto& mask = stage.mask) footprint += mask_footprint(*mask);
   }
   return footprint;

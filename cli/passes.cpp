@@ -46,7 +46,7 @@ std::vector<Pass> plan_passes(const Job& job) {
   };
   for (std::span<const Stage> left = job.stages; !left.empty();) {
     if (is_one_of<FilterStep, MedianStep, BinStep, ResizeStep>(left[0].step.action)) straighten();
-    const std::size_t count = turned ? 1 : fusable(left);
+    const std::size_t count = fusable(left);
     passes.push_back({.stages = left.first(count), .result = left[count - 1].result});
     turned = action_at<TurnStep>(left, 0) != nullptr || (turned && action_at<CropStep>(left, 0) != nullptr);
     left = left.subspan(count);

@@ -41,7 +41,21 @@ std::string run_stages(const Resources& resources, const Job& job, Sink& output,
   std::vector<Operation> operations;
   std::vector<Image<void>> rooms;
   for (const Pass& pass : passes) {
-    operations.push_back(make_operation(exec, pass, blocks.frames));
+    const auto for_each_block = [&](const std::function<void(const Frames&)>& visit) {
+      // A later crop may have dropped frames that this step has yet to see.
+      Source input = job.input;
+      input.first_frame = pass.stages.front().first_frame;
+      input.contents.shape.frames = pass.stages.front().input.shape.frames;
+      stream_share(exec, resources.ranks, input, blocks,
+                   [&](Frames frames, const Frames& /*result*/, std::int64_t /*first*/) {
+                     for (std::size_t i = 0; i < operations.size(); ++i)
+                       frames = operations[i](
+                           frames, rooms[i].empty() ? Frames() : rooms[i].frame_range(0, frames.frames()));
+                     visit(frames);
+                   });
+    };
+    const auto sum_over_ranks = [&](std::span<std::int64_t> counts) { resources.ranks.sum(counts); };
+    operations.push_back(make_operation(exec, pass, blocks.frames, {for_each_block, sum_over_ranks}));
     rooms.emplace_back(pass.name(), pass.result.type, room_for(passes, pass, blocks.frames));
   }
 

@@ -91,6 +91,16 @@ std::string Ranks::broadcast(const std::string& text) const {
   return m_messenger ? from_first(*m_messenger, text) : text;
 }
 
+void Ranks::sum(std::span<std::int64_t> counts) const {
+  wait();
+  if (m_messenger) m_messenger->take_sum(counts);
+}
+
+void Ranks::broadcast_bytes(std::span<std::byte> bytes) const {
+  wait();
+  if (m_messenger) m_messenger->broadcast(bytes);
+}
+
 void Ranks::gather_bytes(std::span<const std::byte> own,
                          const std::function<std::span<std::byte>(std::size_t)>& make_room) const {
   if (!m_messenger) return;

@@ -49,6 +49,15 @@ class Ranks {
   /// Waits, and gives the first rank's text to all.
   [[nodiscard]] std::string broadcast(const std::string& text) const;
 
+  /// Waits, and replaces each count with its sum over all ranks.
+  void sum(std::span<std::int64_t> counts) const;
+
+  /// Waits, and gives the first rank's items to all, which have room for as many.
+  template <class Item>
+  void broadcast(std::span<Item> items) const {
+    broadcast_bytes(std::as_writable_bytes(items));
+  }
+
   /// Waits, and adds the others' items to the first rank's, in order.
   template <class Item>
   void gather(std::vector<Item>& items) const {
@@ -71,6 +80,7 @@ class Ranks {
   };
 
   [[nodiscard]] Vote vote(int status, bool waits) const;
+  void broadcast_bytes(std::span<std::byte> bytes) const;
   void gather_bytes(std::span<const std::byte> own,
                     const std::function<std::span<std::byte>(std::size_t)>& make_room) const;
 

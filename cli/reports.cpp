@@ -40,7 +40,7 @@ Row row_of(const std::string& name, const Statistics& found, const Contents& con
   const auto place = [&](const Position& at) {
     if (found.count == 0) return std::string("-");
     return text(with_frame ? text(at.frame, ':') : "", at.row, ',', at.col,
-                contents.shape.channels > 1 ? text(',', at.channel) : "");
+                contents.data_shape().channels > 1 ? text(',', at.channel) : "");
   };
   Row row{name};
   for (const Json& value : json_of(found, contents)) row.push_back(cell(value));
@@ -77,11 +77,12 @@ void write_table(std::ostream& out, const StackStatistics& statistics, const Con
   });
 }
 
-std::string shifts_csv(std::span<const Shift> shifts) {
+std::string shifts_csv(std::span<const FrameMatch> matches) {
   std::ostringstream table;
-  table << "frame,row_shift,col_shift\n" << std::fixed << std::setprecision(3);
-  for (std::size_t frame = 0; frame < shifts.size(); ++frame) {
-    table << frame << ',' << shifts[frame].row << ',' << shifts[frame].col << '\n';
+  table << "frame,row_shift,col_shift,quality\n" << std::fixed << std::setprecision(3);
+  for (std::size_t frame = 0; frame < matches.size(); ++frame) {
+    const auto& [shift, quality] = matches[frame];
+    table << frame << ',' << shift.row << ',' << shift.col << ',' << quality << '\n';
   }
   return table.str();
 }

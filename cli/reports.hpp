@@ -17,6 +17,12 @@ namespace kopix::cli {
 void write_json(std::ostream& out, const StackStatistics& statistics, const Contents& contents);
 void write_table(std::ostream& out, const StackStatistics& statistics, const Contents& contents);
 
-std::string shifts_csv(std::span<const Shift> shifts);
+struct FrameMatch {
+  /// NaN for a frame that was left out.
+  Shift shift;
+  double quality = 0;
+};
+
+std::string shifts_csv(std::span<const FrameMatch> matches);
 
 }  // namespace kopix::cli

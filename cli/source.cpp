@@ -1,6 +1,7 @@
 #include "source.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "failure.hpp"
 #include "io/buffer.hpp"
@@ -15,6 +16,7 @@ void blaming(const Source& source, std::int64_t frame, const Read& read) {
   try {
     read();
   } catch (const Failure& failure) {
+    source.require_unchanged();
     if (source.reader->contents().shape.frames == 1) throw;
     throw Failure(text(failure.what(), " (in frame ", source.first_frame + frame, ')'));
   }
@@ -60,6 +62,15 @@ void Source::read(std::int64_t first, const Share& band, std::span<std::byte> ba
   });
 }
 
+bool Source::reads(const Path& file) const {
+  return std::ranges::any_of(
+      *stamps, [other = FileStamp(file)](const FileStamp& own) { return own.is_same_file(other); });
+}
+
+void Source::require_unchanged() const {
+  for (const FileStamp& stamp : *stamps) stamp.require_unchanged();
+}
+
 bool Source::reads_directly(const Share& band) const {
   // A disk reads no less at a time.
   constexpr std::int64_t page_bytes = 4096;
@@ -85,16 +96,21 @@ Source open_source(const Path& name, const ReadOptions& given, const OptionsFor&
     return format.read(file, options);
   };
   const auto open = [open_as, given](const Path& file) { return open_as(input_format(file, given), file); };
+  std::vector<FileStamp> stamps(location.files.begin(), location.files.end());
   const Path& first = location.files.front();
   const Format& format = input_format(first, given);
   const std::shared_ptr<Reader> reader =
       location.is_pattern ? read_series(location.files, open) : open_as(format, first);
+  Contents contents = reader->contents();
+  for (Path& file : std::exchange(contents.linked_files, {})) stamps.emplace_back(std::move(file));
+  if (given.no_alpha) contents.alpha.reset();
   return {.path = name,
-          .format = format.name,
+          .format = &format,
           .reader = reader,
           .files = location.files,
+          .stamps = std::make_shared<const std::vector<FileStamp>>(std::move(stamps)),
           .is_pattern = location.is_pattern,
-          .contents = reader->contents()};
+          .contents = std::move(contents)};
 }
 
 Source open_input(const Path& path, const ReadOptions& options) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/file_stamp.hpp"
 #include "io/formats.hpp"
 #include "io/image_file.hpp"
 #include "share.hpp"
@@ -17,9 +18,11 @@ namespace kopix::cli {
 /// Frames of an open file, or of the files of a pattern.
 struct Source {
   Path path;
-  std::string_view format;
+  const Format* format = nullptr;
   std::shared_ptr<Reader> reader;
   std::vector<Path> files;
+  /// Those files and the ones that they link to, as they were when they were opened.
+  std::shared_ptr<const std::vector<FileStamp>> stamps;
   bool is_pattern = false;
   Contents contents;
   /// The number that its first frame has in the files.
@@ -29,6 +32,11 @@ struct Source {
   void read(std::int64_t first, std::span<std::byte> frames) const;
   /// Fills `bands` with the same run of elements from each frame.
   void read(std::int64_t first, const Share& band, std::span<std::byte> bands) const;
+
+  /// Whether any of its pixels come from that file.
+  [[nodiscard]] bool reads(const Path& file) const;
+  /// Throws if one of its files has changed. Some libraries read what is cut off as zeros.
+  void require_unchanged() const;
 
   /// Whether a band costs no more to read than its size suggests. If not, whole frames are read for it.
   [[nodiscard]] bool reads_directly(const Share& band) const;

@@ -26,13 +26,21 @@ class PerFrame {
   Kokkos::View<Value*> m_values;
 };
 
-RegistrationPlan<Exec> plan_against_first_frame(const Exec& exec, const Source& input, const Blocks& blocks,
-                                                const RegistrationOptions& options) {
-  const Image<void> reference("first frame", input.contents.type, with_frames(input.contents.shape, 1));
+Frames without_alpha(const Frames& frames, const Contents& contents) {
+  return frames.channel_range(0, contents.data_shape().channels);
+}
+
+RegistrationPlan<Exec> plan_against_reference(const Exec& exec, const Source& input, const Blocks& blocks,
+                                              const Alignment& options) {
+  const Image<void> reference("reference frame", input.contents.type, with_frames(input.contents.shape, 1));
   const Buffer pixels(input.path, input.contents.frame_bytes());
-  input.read(0, pixels.all());
+  input.read(options.reference, pixels.all());
   upload(exec, host_view(pixels, reference.type(), reference.shape()), reference);
-  return {exec, reference, blocks.frames, options};
+  // The command judges the qualities itself.
+  return {exec,
+          without_alpha(reference, input.contents),
+          blocks.frames,
+          {.rounds = options.registration.rounds, .min_quality = 0}};
 }
 
 }  // namespace
@@ -53,13 +61,14 @@ StackStatistics statistics_of(const Resources& resources, const Source& input,
         return footprint.peak();
       });
   const Image<std::uint8_t> left_out = load_mask(exec, mask, contents.shape);
-  const StatisticsPlan<Exec> plan(exec, with_frames(contents.shape, blocks.frames));
+  const StatisticsPlan<Exec> plan(exec, with_frames(contents.data_shape(), blocks.frames));
   const PerFrame<Statistics> found(blocks);
   const Kokkos::View<Statistics> block_total("total of a block");
   StackStatistics all;
   all.frames.reserve(resources.ranks.is_first() ? contents.shape.frames : share.count);
   stream_share(exec, resources.ranks, input, blocks,
-               [&](const Frames& frames, const Frames& /*result*/, std::int64_t first) {
+               [&](const Frames& block, const Frames& /*result*/, std::int64_t first) {
+                 const Frames frames = without_alpha(block, contents);
                  if (mask) {
                    statistics(exec, masked(frames, left_out), found.of(frames), block_total, plan);
                  } else {
@@ -74,28 +83,54 @@ StackStatistics statistics_of(const Resources& resources, const Source& input,
   return all;
 }
 
-std::vector<Shift> align_frames(const Resources& resources, const Source& input, const Alignment& options,
-                                Sink& output) {
+std::vector<FrameMatch> match_frames(const Resources& resources, const Source& input,
+                                     const Alignment& options, Sink* output) {
+  const Exec exec;
+  const Contents& contents = input.contents;
+  const Contents result = output != nullptr ? output->contents() : Contents();
+  const Blocks blocks =
+      resources.memory.blocks(input.path, resources.ranks.share_of(contents.shape.frames).count,
+                              contents.frame_bytes() + result.frame_bytes(), [&](const Blocks& tried) {
+                                return static_cast<std::int64_t>(RegistrationPlan<Exec>::workspace_bytes(
+                                           contents.shape, tried.frames)) +
+                                       PerFrame<Shift>::bytes(tried) + PerFrame<double>::bytes(tried) +
+                                       stream_bytes(tried, contents, result);
+                              });
+  const RegistrationPlan<Exec> plan = plan_against_reference(exec, input, blocks, options);
+  const PerFrame<Shift> shifts(blocks);
+  const PerFrame<double> qualities(blocks);
+  std::vector<FrameMatch> matches;
+  const auto match_block = [&](const Frames& frames, const Frames& aligned, std::int64_t /*first*/) {
+    find_shifts(exec, without_alpha(frames, contents), shifts.of(frames), qualities.of(frames), plan);
+    if (output != nullptr) shift(exec, frames, shifts.of(frames), aligned, options.shift);
+    const std::vector<Shift> found = detail::values_on_host(exec, shifts.of(frames));
+    const std::vector<double> how_well = detail::values_on_host(exec, qualities.of(frames));
+    for (std::size_t frame = 0; frame < found.size(); ++frame)
+      matches.push_back({found[frame], how_well[frame]});
+  };
+  stream_share(exec, resources.ranks, input, blocks, match_block, output);
+  resources.ranks.gather(matches);
+  matches.resize(contents.shape.frames);
+  resources.ranks.broadcast(std::span(matches));
+  return matches;
+}
+
+void shift_frames(const Resources& resources, const Source& input, std::span<const Shift> shifts,
+                  const ShiftOptions& options, Sink& output) {
   const Exec exec;
   const Contents& contents = input.contents;
   const Blocks blocks = resources.memory.blocks(
       input.path, resources.ranks.share_of(contents.shape.frames).count,
       contents.frame_bytes() + output.contents().frame_bytes(), [&](const Blocks& tried) {
-        return static_cast<std::int64_t>(
-                   RegistrationPlan<Exec>::workspace_bytes(contents.shape, tried.frames)) +
-               PerFrame<Shift>::bytes(tried) + stream_bytes(tried, contents, output.contents());
+        return PerFrame<Shift>::bytes(tried) + stream_bytes(tried, contents, output.contents());
       });
-  const RegistrationPlan<Exec> plan = plan_against_first_frame(exec, input, blocks, options.registration);
-  const PerFrame<Shift> shifts(blocks);
-  std::vector<Shift> applied;
-  const auto align_block = [&](const Frames& frames, const Frames& result, std::int64_t /*first*/) {
-    find_shifts(exec, frames, shifts.of(frames), plan);
-    shift(exec, frames, shifts.of(frames), result, options.shift);
-    for (const Shift& each : detail::values_on_host(exec, shifts.of(frames))) applied.push_back(each);
+  const PerFrame<Shift> of_block(blocks);
+  const auto shift_block = [&](const Frames& frames, const Frames& aligned, std::int64_t first) {
+    Kokkos::deep_copy(exec, of_block.of(frames),
+                      Kokkos::View<const Shift*, Kokkos::HostSpace>(&shifts[first], frames.frames()));
+    shift(exec, frames, of_block.of(frames), aligned, options);
   };
-  stream_share(exec, resources.ranks, input, blocks, align_block, &output);
-  resources.ranks.gather(applied);
-  return applied;
+  stream_share(exec, resources.ranks, input, blocks, shift_block, &output);
 }
 
 }  // namespace kopix::cli

@@ -7,14 +7,15 @@
 #include <kopix/window_options.hpp>
 
 #include "job.hpp"
+#include "reports.hpp"
 #include "resources.hpp"
 #include "sink.hpp"
 
-// The work of the commands that look across frames. Each needs a BackEnd, and only the first rank gets all
-// that it returns.
+// The work of the commands that look across frames. Each needs a BackEnd.
 
 namespace kopix::cli {
 
+/// Only the first rank gets those of all frames.
 StackStatistics statistics_of(const Resources& resources, const Source& input,
                               const std::optional<Calibration>& mask);
 
@@ -22,13 +23,20 @@ void combine_frames(const Resources& resources, const Source& input, const Combi
                     Sink& output);
 
 struct Alignment {
+  std::int64_t reference = 0;
   /// Files are far slower than rounds, so the tool takes more.
   RegistrationOptions registration{.rounds = 5};
-  ShiftOptions shift;
+  bool skip_bad = false;
+  ShiftOptions shift = nan_border;
 };
 
-/// Returns the shifts applied.
-std::vector<Shift> align_frames(const Resources& resources, const Source& input, const Alignment& options,
-                                Sink& output);
+/// Finds each frame's shift and, if there is an output, applies it, however poor the match. All ranks get all
+/// the matches.
+std::vector<FrameMatch> match_frames(const Resources& resources, const Source& input,
+                                     const Alignment& options, Sink* output);
+
+/// Applies a shift to each frame.
+void shift_frames(const Resources& resources, const Source& input, std::span<const Shift> shifts,
+                  const ShiftOptions& options, Sink& output);
 
 }  // namespace kopix::cli

@@ -23,8 +23,11 @@ struct CropStep {
 };
 
 struct CorrectStep {
-  std::filesystem::path dark;
+  std::optional<std::filesystem::path> bias;
+  std::optional<std::filesystem::path> dark;
+  std::optional<double> dark_scale;
   std::optional<std::filesystem::path> flat;
+  std::optional<std::filesystem::path> master_flat;
   CorrectOptions options;
 };
 
@@ -48,6 +51,7 @@ struct ConvertStep {
 struct StretchStep {
   ElementType type = ElementType::u8;
   std::array<double, 2> percents{0.5, 99.5};
+  bool per_frame = false;
 };
 
 /// With a threshold, despeckle.

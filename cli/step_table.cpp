@@ -71,20 +71,32 @@ TakeStep declare_rotate(CLI::App& step) {
 TakeStep declare_correct(CLI::App& step) {
   const auto correct = std::make_shared<CorrectStep>();
   const auto mask = std::make_shared<std::optional<std::filesystem::path>>();
+  add_file(step, "--bias", correct->bias, "A frame of no exposure, or a stack to average");
   CLI::Option* dark = add_file(step, "--dark", correct->dark, "A dark frame, or a stack to average");
-  add_file(step, "--flat", correct->flat, "A flat field, or a stack to average")->needs(dark);
+  add_number(step, "--dark-scale", correct->dark_scale,
+             "Multiplies dark - bias (default: with --bias, the ratio of the stated exposures; else 1)")
+      ->needs(dark);
+  CLI::Option* flat = add_file(step, "--flat", correct->flat,
+                               "A flat field as the detector read it, or a stack; gives a transmission");
+  add_file(step, "--master-flat", correct->master_flat,
+           "A flat field without its dark; it is divided by its mean, and keeps the counts")
+      ->excludes(flat);
   add_file(step, "--bad-pixels", *mask, "A frame that is not 0 where neighbours must stand in for a pixel");
   add_number(step, "--fill", correct->options.fill,
              "The result where flat <= dark, or a bad pixel has no good one near (default 0)");
   return [correct, mask, &step] {
     const CorrectStep given = std::exchange(*correct, {});
     const std::optional<std::filesystem::path> bad_pixels = std::exchange(*mask, {});
-    if (given.dark.empty() && !bad_pixels) throw CLI::RequiredError("--dark or --bad-pixels");
-    if (step.count("--fill") > 0 && !given.flat && !bad_pixels) {
-      throw CLI::RequiresError("--fill", "--flat or --bad-pixels");
+    const bool divides = given.flat || given.master_flat;
+    const bool corrects = given.bias || given.dark || divides;
+    if (!corrects && !bad_pixels)
+      throw CLI::RequiredError("--bias, --dark, --flat, --master-flat or --bad-pixels");
+    if (step.count("--fill") > 0 && !divides && !bad_pixels) {
+      throw CLI::RequiresError("--fill", "--flat, --master-flat or --bad-pixels");
     }
+    if (given.dark_scale.value_or(1) < 0) throw CLI::ValidationError("--dark-scale", "must be 0 or more");
     Actions actions;
-    if (!given.dark.empty()) actions.emplace_back(given);
+    if (corrects) actions.emplace_back(given);
     if (bad_pixels) actions.emplace_back(RepairStep{*bad_pixels, {.fill = given.options.fill}});
     return actions;
   };
@@ -177,7 +189,9 @@ TakeStep declare_convert(CLI::App& step) {
   };
   add_choice(step, "--type", convert->type, type_choices(), "The new type; with --auto, u8 by default");
   CLI::Option* automatic =
-      step.add_flag("--auto")->description("Stretch each frame between two percentiles, to fill the type");
+      step.add_flag("--auto")->description("Stretch the stack between two percentiles, to fill the type");
+  step.add_flag("--per-frame", stretch->per_frame, "For --auto: give each frame a scale of its own")
+      ->needs(automatic);
   add_parsed(step, "--percentiles", stretch->percents, parse_percents, "LOW,HIGH with 0 <= LOW < HIGH <= 100",
              "For --auto (default 0.5,99.5)")
       ->type_name("LOW,HIGH")
@@ -253,7 +267,7 @@ constexpr std::array step_kinds{
     StepKind{"transpose", "Swap rows and columns", "", declare_transpose},
     StepKind{"flip", "Mirror each frame", "--vertical", declare_flip},
     StepKind{"rotate", "Turn each frame by quarter turns", "--degrees 90", declare_rotate},
-    StepKind{"correct", "Compute (raw - dark) / (flat - dark), or raw - dark, and mend bad pixels",
+    StepKind{"correct", "Subtract a bias and a dark, divide by a flat, and mend bad pixels",
              "--dark dark.tif --flat flat.tif", declare_correct},
     StepKind{"gaussian", "Blur with a Gaussian", "--sigma 2 --border nearest", declare_gaussian},
     StepKind{"box", "Take the mean of a square window", "--size 5", declare_box},

@@ -15,10 +15,15 @@ int main(int argc, char** argv) {
   const kopix::Image<std::uint16_t> raw("raw", {4, 64, 64});
   const kopix::Image<std::uint8_t> bad("bad", frame);
   const kopix::Image<float> dark("dark", frame);
+  const kopix::Image<float> bias("bias", frame);
+  const kopix::Image<float> flat("flat", frame);
   const kopix::Image<float> clean("clean", raw.shape());
   const kopix::Image<float> aligned("aligned", raw.shape());
   const kopix::Image<float> sum("sum", frame);
-  kopix::fill(exec, darks, 100);
+  // The darks were exposed five times as long as the raw frames.
+  kopix::fill(exec, bias, 90);
+  kopix::fill(exec, darks, 140);
+  kopix::fill(exec, flat, 20'000);
   kopix::fill(exec, raw, 100);
   kopix::fill(exec, bad, 0);
   // A cosmic ray, a stuck pixel, and a square that drifts.
@@ -32,7 +37,9 @@ int main(int argc, char** argv) {
   std::cout << "the brightest good pixel has " << found.total.max << " counts\n";
 
   kopix::combine(exec, darks, dark, {.method = kopix::Combination::median});
-  kopix::correct(exec, raw, dark, clean);
+  const kopix::CalibrationPlan calibration(
+      exec, {.bias = bias, .dark = dark, .dark_scale = 0.2, .master_flat = flat});
+  kopix::correct(exec, raw, clean, calibration);
   kopix::repair(exec, clean, bad, clean);
 
   const kopix::RegistrationPlan plan(exec, clean.frame(0), clean.frames());

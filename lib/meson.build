@@ -77,7 +77,9 @@ kernel_sources = files(
   'src/convert.cpp',
   'src/copy.cpp',
   'src/correct.cpp',
+  'src/calibration.cpp',
   'src/spectrum.cpp',
+  'src/bandpass.cpp',
   'src/convolve.cpp',
   'src/filter_plan.cpp',
   'src/transfer.cpp',
@@ -92,6 +94,7 @@ kernel_sources = files(
   'src/resize.cpp',
   'src/shift.cpp',
   'src/registration.cpp',
+  'src/registration_features.cpp',
 )
 library_target = {'include_directories': kopix_includes, 'dependencies': [kokkos, runtime_deps], 'pic': true}
 # Past its budget, nvcc leaves a kernel's body behind a call of Kokkos's, and its arguments in slow memory.

@@ -21,6 +21,7 @@ endif
 
 test_sources = files(
   'library/added_operation.cpp',
+  'library/calibration.cpp',
   'library/fft.cpp',
   'library/filter.cpp',
   'library/fusion.cpp',
@@ -61,6 +62,7 @@ library_suites = [
   'transfer',
   'stream',
   'pointwise',
+  'calibration',
   'map',
   'relayout',
   'filter',
@@ -116,6 +118,10 @@ if test_tool
     'passes',
     'fourier',
     'stacks',
+    'align',
+    'calibration',
+    'alpha',
+    'replacement',
     'memory',
     'tutorial',
     'refusals',

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <regex>
 #include <set>
 
@@ -85,6 +86,20 @@ Cards merged_cards(const Cards& inherited, const Cards& own) {
   });
   cards.insert(cards.end(), own.begin(), own.end());
   return cards;
+}
+
+std::string value_in(const Cards& cards, std::string_view keyword) {
+  const auto found = std::ranges::find(cards, keyword, keyword_of);
+  if (found == cards.end()) return {};
+  std::string card = *found;
+  std::array<char, FLEN_VALUE> field{};
+  int status = 0;
+  fits_parse_value(card.data(), field.data(), nullptr, &status);
+  std::string value = field.data();
+  value.erase(0, value.find_first_not_of("' "));
+  value.erase(value.find_last_not_of("' ") + 1);
+  for (char& letter : value) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return value;
 }
 
 Cards without_geometry(const Cards& cards) {

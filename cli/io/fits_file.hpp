@@ -39,6 +39,9 @@ std::vector<std::string> descriptive_cards(const Path& path, fitsfile* file);
 std::vector<std::string> merged_cards(const std::vector<std::string>& inherited,
                                       const std::vector<std::string>& own);
 
+/// A card's value as text, in capitals and without its quotes. Empty if there is no such card.
+std::string value_in(const std::vector<std::string>& cards, std::string_view keyword);
+
 /// Without world coordinates and detector sections, which are wrong once pixels have moved.
 std::vector<std::string> without_geometry(const std::vector<std::string>& cards);
 

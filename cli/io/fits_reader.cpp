@@ -23,6 +23,28 @@ namespace {
 
 using Kind = SampleType::Kind;
 
+std::optional<Exposure> exposure_in(const std::vector<std::string>& cards) {
+  // A camera's bias may state its shortest exposure, and not 0.
+  const std::string kind = value_in(cards, "IMAGETYP") + value_in(cards, "OBSTYPE");
+  for (const char* word : {"BIAS", "ZERO", "OFFSET"}) {
+    if (kind.find(word) != std::string::npos) return Exposure{};
+  }
+  for (const char* keyword : {"EXPTIME", "EXPOSURE"}) {
+    std::string value = value_in(cards, keyword);
+    // FITS allows Fortran's exponents.
+    std::ranges::replace(value, 'D', 'E');
+    if (const std::optional<double> seconds = parse_number(value); seconds && *seconds >= 0)
+      return Exposure{*seconds, *seconds};
+  }
+  return std::nullopt;
+}
+
+RowOrder row_order_in(const std::vector<std::string>& cards) {
+  const std::string order = value_in(cards, "ROWORDER");
+  if (order == "TOP-DOWN") return RowOrder::top_down;
+  return order == "BOTTOM-UP" ? RowOrder::bottom_up : RowOrder::unstated;
+}
+
 class FitsReader final : public Reader {
  public:
   FitsReader(const Path& path, const ReadOptions& options)
@@ -36,6 +58,8 @@ class FitsReader final : public Reader {
     if (is_compressed()) allow_for_tiles();
     m_contents.cards = std::make_shared<const std::vector<std::string>>(
         merged_cards(m_inherited, descriptive_cards(m_path, file())));
+    m_contents.exposure = exposure_in(*m_contents.cards);
+    m_contents.row_order = row_order_in(*m_contents.cards);
   }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }

@@ -23,12 +23,14 @@ class FitsWriter final : public Writer {
     std::vector<LONGLONG> extents{shape.cols, shape.rows};
     if (shape.channels > 1) extents.push_back(shape.channels);
     if (shape.frames > 1 || contents.has_frame_axis) extents.push_back(shape.frames);
-    const Path name = m_output.hand_over();
     fitsfile* file = nullptr;
     int status = 0;
+    m_output.remake([&](const Path& name) {
+      errno = 0;
+      require(fits_create_diskfile(&file, name.c_str(), &status));
+      m_file.reset(file);
+    });
     errno = 0;
-    fits_create_diskfile(&file, name.c_str(), &status);
-    m_file.reset(file);
     fits_create_imgll(file, image_types.at(static_cast<std::size_t>(contents.type)),
                       static_cast<int>(extents.size()), extents.data(), &status);
     if (contents.cards) {
@@ -102,28 +104,37 @@ class FitsWriter final : public Writer {
   std::int64_t m_written = 0;
 };
 
-/// As far as it can be read.
-int units_with_data(const Path& path) {
+/// For each header and data unit, as far as they can be read, whether it has data.
+std::vector<bool> units_of(const Path& path) {
   fitsfile* file = nullptr;
   int status = 0;
   fits_open_diskfile(&file, absolute(path).c_str(), READONLY, &status);
   const FitsHandle owner(file);
-  int units = 0;
+  std::vector<bool> units;
   for (; status == 0; fits_movrel_hdu(file, 1, nullptr, &status)) {
     LONGLONG start = 0;
     LONGLONG end = 0;
     fits_get_hduaddrll(file, nullptr, &start, &end, &status);
-    units += end > start ? 1 : 0;
+    units.push_back(end > start);
   }
   return units;
 }
 
 }  // namespace
 
+std::string lost_from_fits(const Path& path, const Contents& result) {
+  // The cards of an empty primary header are carried over. write_fits refuses a file with further data.
+  const std::vector<bool> units = units_of(path);
+  if (!units.empty() && std::count(units.begin() + 1, units.end(), false) > 0) return "other extensions";
+  const bool loses_cards =
+      result.pixels_moved && result.cards && without_geometry(*result.cards) != *result.cards;
+  return loses_cards ? "world coordinates or detector sections" : "";
+}
+
 std::unique_ptr<Writer> write_fits(const Path& path, const Contents& contents) {
   require_real(path, "FITS", contents);
   // An observation keeps its errors, flags and tables beside the image.
-  if (const int units = is_regular_file(path) ? units_with_data(path) : 0; units > 1) {
+  if (const auto units = is_regular_file(path) ? std::ranges::count(units_of(path), true) : 0; units > 1) {
     fail(path, "kopix writes whole files, and this one holds ", units,
          " images or tables; choose another name, or remove it first");
   }

@@ -24,6 +24,7 @@ const std::vector<Format>& formats() {
 #ifdef KOPIX_WITH_TIFF
           .read = read_tiff,
           .write = write_tiff,
+          .lost_by_rewriting = lost_from_tiff,
 #endif
       },
       {
@@ -33,6 +34,7 @@ const std::vector<Format>& formats() {
 #ifdef KOPIX_WITH_PNG
           .read = read_png,
           .write = write_png,
+          .lost_by_rewriting = lost_from_png,
 #endif
       },
       {
@@ -53,6 +55,7 @@ const std::vector<Format>& formats() {
 #ifdef KOPIX_WITH_FITS
           .read = read_fits,
           .write = write_fits,
+          .lost_by_rewriting = lost_from_fits,
 #endif
       },
       {
@@ -69,6 +72,7 @@ const std::vector<Format>& formats() {
           .name = "raw",
           .extensions = {".raw", ".bin"},
           .signatures = {},
+          .has_parts = true,
           .is_array = true,
 #ifdef KOPIX_WITH_RAW
           .read = read_raw,
@@ -81,15 +85,6 @@ const std::vector<Format>& formats() {
 
 const Format& raw_format() {
   return formats().back();
-}
-
-const Format* format_by_extension(const Path& path) {
-  std::string extension = path.extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  for (const Format& format : formats()) {
-    if (std::ranges::count(format.extensions, extension) > 0) return &format;
-  }
-  return nullptr;
 }
 
 /// HDF5 may start behind a user block of 512 bytes times a power of two.
@@ -119,16 +114,30 @@ const Format& built_in(const Path& path, const Format& format) {
 
 }  // namespace
 
+const Format* format_by_extension(const Path& path) {
+  std::string extension = path.extension();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const Format& format : formats()) {
+    if (std::ranges::count(format.extensions, extension) > 0) return &format;
+  }
+  return nullptr;
+}
+
+const Format* format_by_contents(const Path& path) {
+  const InputFile file(path);
+  if (const Format* signed_as = format_by_signature(file.read(0, std::min(file.size(), longest_signature))))
+    return signed_as;
+  return has_hdf5_behind_user_block(file) ? format_by_signature(hdf5_signature) : nullptr;
+}
+
 const Format& input_format(const Path& path, const ReadOptions& options) {
   const InputFile file(path);
   if (file.size() == 0) fail(path, "the file is empty");
   const Format* named = format_by_extension(path);
   // Raw pixels may start with any bytes.
   if (named == &raw_format()) return built_in(path, *named);
-  const std::string start = file.read(0, std::min(file.size(), longest_signature));
-  if (const Format* signed_as = format_by_signature(start)) return built_in(path, *signed_as);
-  if (has_hdf5_behind_user_block(file)) return built_in(path, *format_by_signature(hdf5_signature));
-  if (options.raw_extents.empty() && start.starts_with("\x1f\x8b"))
+  if (const Format* signed_as = format_by_contents(path)) return built_in(path, *signed_as);
+  if (options.raw_extents.empty() && file.size() >= 2 && file.read(0, 2) == "\x1f\x8b")
     fail(path, "it is packed with gzip; unpack it first");
   if (named != nullptr) fail(path, "damaged or misnamed: it does not start as ", named->name, " files do");
   if (options.raw_extents.empty()) {

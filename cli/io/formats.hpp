@@ -14,14 +14,21 @@ struct Format {
   std::vector<std::string_view> extensions;
   /// What its files may start with.
   std::vector<std::string_view> signatures;
-  /// Whether a name may go on with a colon and a part of the file.
+  /// Whether a name may go on with a colon and a part of the file, or its type.
   bool has_parts = false;
   /// Whether its writer has an open array.
   bool is_array = false;
   /// Null if the format was left out of this build.
   std::unique_ptr<Reader> (*read)(const Path&, const ReadOptions&) = nullptr;
   std::unique_ptr<Writer> (*write)(const Path&, const Contents&) = nullptr;
+  /// Names something that a file holds besides pixels, and that a result made from it would lack; empty if
+  /// there is nothing. Null if its files hold nothing else, or if its writer never replaces one that does.
+  std::string (*lost_by_rewriting)(const Path&, const Contents& result) = nullptr;
 };
+
+// These give null if there is none. A raw file is not known by its contents.
+const Format* format_by_extension(const Path& path);
+const Format* format_by_contents(const Path& path);
 
 /// The format of an existing file: raw by its extension, the others by their first bytes.
 const Format& input_format(const Path& path, const ReadOptions& options);
@@ -49,5 +56,8 @@ std::unique_ptr<Reader> read_hdf5(const Path& path, const ReadOptions& options);
 std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents);
 std::unique_ptr<Reader> read_raw(const Path& path, const ReadOptions& options);
 std::unique_ptr<Writer> write_raw(const Path& path, const Contents& contents);
+std::string lost_from_tiff(const Path& path, const Contents& result);
+std::string lost_from_png(const Path& path, const Contents& result);
+std::string lost_from_fits(const Path& path, const Contents& result);
 
 }  // namespace kopix::cli

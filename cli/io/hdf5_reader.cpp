@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 #include <functional>
+#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -108,6 +109,7 @@ class Hdf5Reader final : public Reader {
                  ? memory_type(m_sample, member_name(stored, 0), member_name(stored, 1))
                  : memory_type(m_sample);
     const Hdf5Storage storage = checked_storage(path, m_name, m_dataset);
+    std::ranges::remove_copy(storage.files, std::back_inserter(m_contents.linked_files), path);
     m_chunk = storage.chunk;
     m_cuts = storage.cuts;
     m_contents.has_plain_rows &= !storage.is_virtual && !storage.is_filtered;

@@ -22,9 +22,13 @@ std::string text_from(const Get& get) {
   return found;
 }
 
-Path folder_of(const Hdf5Id& dataset) {
+Path file_of(const Hdf5Id& dataset) {
   const auto name = [&](char* buffer, std::size_t size) { return H5Fget_name(dataset.get(), buffer, size); };
-  return absolute(Path(text_from(name))).parent_path();
+  return text_from(name);
+}
+
+Path folder_of(const Hdf5Id& dataset) {
+  return absolute(file_of(dataset)).parent_path();
 }
 
 /// The folders that an environment variable of the library's lists.
@@ -80,13 +84,15 @@ class StorageCheck {
     const H5D_layout_t layout = H5Pget_layout(creation.get());
     if (layout == H5D_VIRTUAL) return of_sources(dataset, creation, depth);
     require_filters(creation);
-    require_raw_files(dataset, creation);
+    std::set<Path> files = checked_raw_files(dataset, creation);
+    files.insert(file_of(dataset));
     std::array<hsize_t, H5S_MAX_RANK> chunk{};
     const int rank = layout == H5D_CHUNKED ? H5Pget_chunk(creation.get(), chunk.size(), chunk.data()) : 0;
     return {.chunk = {chunk.begin(), chunk.begin() + std::max(rank, 0)},
             .is_filtered = H5Pget_nfilters(creation.get()) > 0,
             .is_virtual = false,
-            .cuts = {}};
+            .cuts = {},
+            .files = std::move(files)};
   }
 
  private:
@@ -102,7 +108,8 @@ class StorageCheck {
     }
   }
 
-  void require_raw_files(const Hdf5Id& dataset, const Hdf5Id& creation) const {
+  [[nodiscard]] std::set<Path> checked_raw_files(const Hdf5Id& dataset, const Hdf5Id& creation) const {
+    std::set<Path> files;
     hsize_t left = H5Sget_simple_extent_npoints(space_of(dataset).get()) *
                    H5Tget_size(Hdf5Id(H5Dget_type(dataset.get())).get());
     for (int index = 0; index < H5Pget_external_count(creation.get()) && left > 0; ++index) {
@@ -114,11 +121,13 @@ class StorageCheck {
       left -= bytes;
       const std::vector<Path> folders = folders_in("HDF5_EXTFILE_PREFIX", folder_of(dataset));
       std::error_code error;
-      const std::uintmax_t size = file_size((folders.empty() ? Path() : folders[0]) / name.data(), error);
+      const Path& file = *files.insert((folders.empty() ? Path() : folders[0]) / name.data()).first;
+      const std::uintmax_t size = file_size(file, error);
       if (error || size < offset + bytes)
         fail(m_path, m_name, " takes pixels from ", name.data(), ", which is ",
              error ? "missing" : "truncated");
     }
+    return files;
   }
 
   /// Invalid for a pattern of names, which stands for as many sources as there are.
@@ -175,7 +184,8 @@ class StorageCheck {
     // Each open source takes about 1 MiB.
     constexpr std::size_t group_size = 16;
     if (depth == deepest) fail(m_path, m_name, " is made of virtual datasets more than ", deepest, " deep");
-    Hdf5Storage storage{.chunk = {}, .is_filtered = false, .is_virtual = true, .cuts = {}};
+    Hdf5Storage storage{
+        .chunk = {}, .is_filtered = false, .is_virtual = true, .cuts = {}, .files = {file_of(dataset)}};
     // Open together, as they will be for reading, in case that is more than the system allows.
     std::vector<Hdf5Id> group;
     std::int64_t last_start = 0;
@@ -189,6 +199,7 @@ class StorageCheck {
       const Hdf5Storage source = of(group.back(), depth + 1);
       storage.chunk = std::max(storage.chunk, source.chunk);
       storage.is_filtered |= source.is_filtered;
+      storage.files.insert(source.files.begin(), source.files.end());
     }
     return storage;
   }

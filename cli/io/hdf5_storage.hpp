@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Hdf5Storage {
   /// Indices on the first axis that part a virtual dataset's sources into small groups. The library keeps
   /// each source that it has read open, until the dataset closes.
   std::vector<std::int64_t> cuts;
+  /// Those that hold the dataset, its sources and its external samples.
+  std::set<Path> files;
 };
 
 /// Throws if a filter, or a file or dataset behind it, is missing or short. The library would mostly read

@@ -17,12 +17,11 @@ class Hdf5Writer final : public Writer {
         m_contents(contents),
         m_extents(extents_of(contents)),
         m_type(memory_type(sample_type_of(contents.type))) {
-    const Path unfinished = m_output.hand_over();
     const Hdf5Id space = space_of(m_extents);
     const Hdf5Id links(H5Pcreate(H5P_LINK_CREATE));
     H5Pset_create_intermediate_group(links.get(), 1);
     errno = 0;
-    m_file = Hdf5Id(H5Fcreate(unfinished.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
+    m_file = Hdf5Id(H5Fcreate(m_output.unfinished().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
     require(m_file.valid());
     m_dataset = Hdf5Id(H5Dcreate2(m_file.get(), name.c_str(), m_type.get(), space.get(), links.get(),
                                   H5P_DEFAULT, H5P_DEFAULT));
@@ -62,6 +61,31 @@ class Hdf5Writer final : public Writer {
   std::int64_t m_written = 0;
 };
 
+/// The first thing in a file besides the dataset `name` and the groups that lead to it. Empty if there is
+/// none.
+std::string other_contents(const Path& path, const Hdf5Id& file, const Path& name) {
+  for (const std::string& other : datasets_in(path, file, [](hid_t /*dataset*/) { return true; })) {
+    if (other != name) return other;
+  }
+  hsize_t user_block = 0;
+  H5Pget_userblock(Hdf5Id(H5Fget_create_plist(file.get())).get(), &user_block);
+  if (user_block > 0) return "user block";
+  Path reached;
+  for (const Path& part : name) {
+    H5G_info_t group{};
+    if (!reached.empty() && H5Gget_info_by_name(file.get(), reached.c_str(), &group, H5P_DEFAULT) >= 0 &&
+        group.nlinks > (H5Lexists(file.get(), (reached / part).c_str(), H5P_DEFAULT) > 0 ? 1U : 0U)) {
+      return "groups or links in " + reached.string();
+    }
+    reached /= part;
+    H5O_info_t object{};
+    if (H5Oget_info_by_name(file.get(), reached.c_str(), &object, H5P_DEFAULT) < 0) break;
+    if (object.num_attrs > 0) return "attributes of " + reached.string();
+    if (reached == name && object.type != H5O_TYPE_DATASET) return "group " + reached.string();
+  }
+  return {};
+}
+
 }  // namespace
 
 std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents) {
@@ -72,10 +96,9 @@ std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents) {
     const Hdf5Id old = open_hdf5(path);
     require_hdf5(path, "choose another name, or remove it first, since kopix cannot see what it would lose",
                  old.valid());
-    for (const std::string& other : datasets_in(path, old, [](hid_t /*dataset*/) { return true; })) {
-      if (other != name)
-        fail(path, "kopix writes whole files, and would lose this one's ", other,
-             "; choose another name, or remove it first");
+    if (const std::string lost = other_contents(path, old, name); !lost.empty()) {
+      fail(path, "kopix writes whole files, and would lose this one's ", lost,
+           "; choose another name, or remove it first");
     }
   }
   return write_in_turns(hdf5_turn, std::make_unique<Hdf5Writer>(path, name, contents));

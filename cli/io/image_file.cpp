@@ -1,5 +1,6 @@
 #include "io/image_file.hpp"
 
+#include <limits>
 #include <stdexcept>
 
 #include "failure.hpp"
@@ -8,6 +9,19 @@ namespace kopix::cli {
 
 void Reader::read_rows(std::int64_t /*frame*/, std::int64_t /*first_row*/, std::span<std::byte> /*rows*/) {
   throw std::logic_error("this file is read in whole frames");
+}
+
+double opaque_in(ElementType type) {
+  if (!is_integer(type)) return 1;
+  return with_type(type,
+                   []<class T>(T /*zero*/) { return static_cast<double>(std::numeric_limits<T>::max()); });
+}
+
+void require_alpha_last(const Path& path, const Contents& contents) {
+  if (contents.alpha && contents.alpha->channel != contents.shape.channels - 1) {
+    fail(path, "channel ", contents.alpha->channel, " of ", contents.shape.channels,
+         " is alpha, which kopix can leave out only as the last; give --no-alpha to take it as data");
+  }
 }
 
 bool same_frame_size(const Shape& one, const Shape& other) {

@@ -20,6 +20,26 @@ namespace kopix::cli {
 
 using Path = std::filesystem::path;
 
+/// A channel that says how opaque each pixel is, and is no measurement.
+struct Alpha {
+  std::int64_t channel = 0;
+  /// Its value where a pixel is opaque.
+  double opaque = 1;
+  bool is_premultiplied = false;
+};
+
+/// The greatest value of an integer type, or 1.
+double opaque_in(ElementType type);
+
+/// The range of the exposures that a stack's files state, in seconds. A bias has 0.
+struct Exposure {
+  double shortest = 0;
+  double longest = 0;
+};
+
+/// Which edge of the picture the first row is.
+enum class RowOrder : std::uint8_t { unstated, top_down, bottom_up };
+
 /// What a file holds.
 struct Contents {
   Shape shape;
@@ -29,6 +49,11 @@ struct Contents {
   bool has_channel_axis = false;
   /// Whether the file stores a type that kopix lacks.
   bool is_widened = false;
+  std::optional<Alpha> alpha = {};
+  std::optional<Exposure> exposure = {};
+  RowOrder row_order = RowOrder::unstated;
+  /// Other files from which it takes pixels.
+  std::vector<Path> linked_files = {};
   /// A FITS input's descriptive cards, and whether a step has made those that give positions wrong.
   std::shared_ptr<const std::vector<std::string>> cards = {};
   bool pixels_moved = false;
@@ -39,6 +64,10 @@ struct Contents {
   /// The most memory that its reader takes beside the frames that it fills.
   std::int64_t reader_bytes = 0;
 
+  /// Without alpha.
+  [[nodiscard]] Shape data_shape() const {
+    return {shape.frames, shape.rows, shape.cols, shape.channels - (alpha ? 1 : 0)};
+  }
   [[nodiscard]] std::int64_t row_elements() const { return shape.cols * shape.channels; }
   [[nodiscard]] std::int64_t frame_elements() const { return shape.rows * row_elements(); }
   [[nodiscard]] std::int64_t frame_bytes() const { return frame_elements() * size_of(type); }
@@ -60,8 +89,10 @@ struct ReadOptions {
   std::optional<ElementType> raw_type;
   /// Set for a dark or flat, which takes from the input what it leaves open.
   std::optional<Contents> like;
-  /// An HDF5 dataset or a FITS extension.
+  /// An HDF5 dataset, a FITS extension or a raw file's type.
   std::string part;
+  /// Takes a channel that the file calls alpha for a measurement like the others.
+  bool no_alpha = false;
 };
 
 class Reader {
@@ -106,6 +137,9 @@ std::string frame_size(const Shape& shape);
 
 /// Throws if the contents are complex, which `format` cannot hold.
 void require_real(const Path& path, std::string_view format, const Contents& contents);
+
+/// Throws if there is an alpha channel that is not the last, which is where computations expect it.
+void require_alpha_last(const Path& path, const Contents& contents);
 
 /// The product of a header's extents and an element size. Throws if it is 0 or too large for any file.
 std::int64_t checked_bytes(const Path& path, std::span<const std::int64_t> extents,

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "failure.hpp"
+#include "io/name_order.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -22,34 +23,26 @@ bool is_pattern(std::string_view name) {
   return name.find_first_of("*?[") != std::string_view::npos;
 }
 
-/// Sorts as the name does, but with each run of digits as a number.
-std::string natural_key(std::string_view name) {
-  constexpr std::size_t longest_number = 255;
-  std::string key;
-  while (!name.empty()) {
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
-    const std::string_view number = name.substr(0, digits);
-    const std::string_view value = number.substr(std::min(number.find_first_not_of('0'), digits));
-    if (digits > 0)
-      key.append({'0', static_cast<char>(std::min(value.size(), longest_number))}).append(value);
-    if (digits == 0) key += name.front();
-    name.remove_prefix(std::max<std::size_t>(digits, 1));
-  }
-  return key;
+/// The pattern in which the first `length` characters' brackets stand for themselves.
+std::string with_plain_brackets(std::string_view pattern, std::size_t length) {
+  std::string plain;
+  for (const char letter : pattern.substr(0, length)) plain += letter == '[' ? "[[]" : std::string(1, letter);
+  return plain.append(pattern.substr(length));
 }
 
-std::vector<Path> matches_of(const std::string& pattern) {
+std::vector<std::string> names_matching(const std::string& pattern) {
   glob_t found{};
   const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
-  const int status = glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
+  const int status = glob(pattern.c_str(), GLOB_NOESCAPE, nullptr, &found);
   if (status != 0 && status != GLOB_NOMATCH) fail(pattern, "cannot list the files that match it");
-  std::vector<std::pair<std::string, Path>> keyed;
-  for (const char* name : std::span(found.gl_pathv, found.gl_pathc))
-    keyed.emplace_back(natural_key(name), name);
-  std::ranges::sort(keyed);
-  std::vector<Path> files(keyed.size());
-  std::ranges::transform(keyed, files.begin(), &std::pair<std::string, Path>::second);
-  return files;
+  return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+}
+
+/// Brackets are text in a folder's name, and in a file's if any file has them. Otherwise they hold a choice.
+std::vector<Path> matches_of(const std::string& pattern) {
+  std::vector<std::string> names = names_matching(with_plain_brackets(pattern, pattern.size()));
+  if (names.empty()) names = names_matching(with_plain_brackets(pattern, pattern.rfind('/') + 1));
+  return in_natural_order(pattern, names);
 }
 
 }  // namespace

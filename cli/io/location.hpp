@@ -12,7 +12,7 @@ struct Location {
   /// Several, in natural order, for a pattern.
   std::vector<Path> files;
   bool is_pattern = false;
-  /// An HDF5 dataset or a FITS extension.
+  /// An HDF5 dataset, a FITS extension or a raw file's type.
   std::string part;
 };
 

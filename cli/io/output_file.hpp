@@ -3,13 +3,15 @@
 #include <atomic>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <span>
-#include <string>
 
 namespace kopix::cli {
 
-/// A file that appears whole or not at all: it is written beside its target, and renamed by commit().
-/// An interrupt removes the unfinished file too. Three may exist at a time.
+/// A file that appears whole or not at all: it is written beside its target, and renamed by commit(). A new
+/// file gets the access rules of its folder, and one that replaces another gets that one's. An interrupt
+/// removes the unfinished file too. Three may exist at a time.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -18,22 +20,35 @@ class OutputFile {
   ~OutputFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return m_path; }
-  [[nodiscard]] std::filesystem::path unfinished() const { return std::filesystem::absolute(m_unfinished); }
+  [[nodiscard]] const std::filesystem::path& unfinished() const { return m_unfinished; }
   [[nodiscard]] int descriptor() const { return m_descriptor; }
 
   void write(std::span<const std::byte> bytes) const;
-  /// For a library that must make the file itself: frees the unfinished file's name, and gives it.
-  [[nodiscard]] std::filesystem::path hand_over();
+  /// For a library that must make the file itself: frees the unfinished file's name, and calls make(name).
+  void remake(const std::function<void(const std::filesystem::path&)>& make);
   void commit();
   [[noreturn]] void fail_with_errno() const;
 
  private:
+  /// Gives the unfinished file the owner, group, mode and access list of the file that it replaces, if any.
+  void keep_access() const;
+
   std::filesystem::path m_path;
   std::filesystem::path m_target;
-  std::string m_unfinished;
+  std::filesystem::path m_unfinished;
   /// Where the signal handler finds the unfinished file's name.
   std::atomic<const char*>& m_slot;
   int m_descriptor = -1;
 };
+
+/// Follows links, even to a file that does not exist yet. An output replaces that, and leaves the links in
+/// place.
+std::filesystem::path target_of(const std::filesystem::path& path);
+
+/// The number of this process's open descriptor that a name such as /dev/stdout or /dev/fd/3 stands for.
+std::optional<int> descriptor_named(const std::filesystem::path& path);
+
+/// Throws "path: cannot write it: reason" unless all of the bytes are written.
+void write_all(const std::filesystem::path& path, int descriptor, std::span<const std::byte> bytes);
 
 }  // namespace kopix::cli

@@ -62,6 +62,8 @@ class PngReader final : public Reader {
     read_header(codec);
     decode(codec);
     if (png_get_color_type(codec.png(), codec.info()) == PNG_COLOR_TYPE_PALETTE) expand_palette(codec);
+    if ((png_get_color_type(codec.png(), codec.info()) & PNG_COLOR_MASK_ALPHA) != 0)
+      m_contents.alpha = {.channel = m_contents.shape.channels - 1, .opaque = opaque_in(m_contents.type)};
     m_contents.has_channel_axis = m_contents.shape.channels > 1;
     m_contents.reader_bytes = m_contents.frame_bytes();
   }
@@ -180,6 +182,16 @@ class PngWriter final : public Writer {
 
 std::unique_ptr<Reader> read_png(const Path& path, const ReadOptions& /*options*/) {
   return std::make_unique<PngReader>(path);
+}
+
+std::string lost_from_png(const Path& path, const Contents& /*result*/) {
+  // A chunk is a length, a name, its data and a checksum. The first follows the signature.
+  const InputFile file(path);
+  for (std::int64_t start = 8;; start += 12 + static_cast<std::int64_t>(file.read_unsigned(start, 4, true))) {
+    const std::string name = file.read(start + 4, 4);
+    if (name == "IEND") return {};
+    if (name != "IHDR" && name != "IDAT") return name + " chunk";
+  }
 }
 
 std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents) {

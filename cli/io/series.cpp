@@ -16,8 +16,10 @@ class Series final : public Reader {
         m_reader(m_open(m_files.front())),
         m_contents(m_reader->contents()) {
     m_ends.push_back(m_contents.shape.frames);
-    for (std::size_t index = 1; index < m_files.size(); ++index)
+    for (std::size_t index = 1; index < m_files.size(); ++index) {
       m_ends.push_back(m_ends.back() + switch_to(index));
+      take_in(m_files[index], m_reader->contents());
+    }
     m_contents.shape.frames = m_ends.back();
     m_contents.has_frame_axis = true;
     // The next file opens before the last one closes.
@@ -43,6 +45,23 @@ class Series final : public Reader {
   }
 
  private:
+  /// Adds what one more file says of itself to what is known of the stack.
+  void take_in(const Path& file, const Contents& found) {
+    m_contents.allow_for(found);
+    m_contents.linked_files.insert(m_contents.linked_files.end(), found.linked_files.begin(),
+                                   found.linked_files.end());
+    if (found.exposure) {
+      const Exposure known = m_contents.exposure.value_or(*found.exposure);
+      m_contents.exposure = {std::min(known.shortest, found.exposure->shortest),
+                             std::max(known.longest, found.exposure->longest)};
+    }
+    if (m_contents.row_order == RowOrder::unstated) m_contents.row_order = found.row_order;
+    if (found.row_order != RowOrder::unstated && found.row_order != m_contents.row_order) {
+      fail(file,
+           "its ROWORDER is the opposite of an earlier file's, so they form no stack; flip one kind first");
+    }
+  }
+
   /// Opens the file that holds a frame, and returns the number of that file's first.
   std::int64_t turn_to(std::int64_t frame) {
     const auto index = static_cast<std::size_t>(std::ranges::upper_bound(m_ends, frame) - m_ends.begin());
@@ -60,7 +79,6 @@ class Series final : public Reader {
       fail(m_files[index], "its frames are ", frame_size(found.shape), " of ", found.type, ", but those of ",
            m_files.front().string(), " are ", frame_size(m_contents.shape), " of ", m_contents.type);
     }
-    m_contents.allow_for(found);
     m_reader = std::move(reader);
     m_current = index;
     return found.shape.frames;

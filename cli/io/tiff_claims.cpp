@@ -36,6 +36,11 @@ std::optional<std::int64_t> claimed_frames(TIFF* tiff) {
   return parse_integer(value_after(description, "\nimages=", "\r\n"));
 }
 
+bool only_states_shape(TIFF* tiff) {
+  const std::string_view description = description_of(tiff);
+  return description.starts_with(R"({"shape": [)") && description.substr(description.find(']') + 1) == "}";
+}
+
 double claimed_samples(TIFF* tiff) {
   const std::string_view description = description_of(tiff);
   if (description.starts_with(R"({"shape": [)")) {

@@ -15,4 +15,7 @@ std::optional<std::int64_t> claimed_frames(TIFF* tiff);
 /// The samples in the tifffile or OME series that starts at this page; else 0.
 double claimed_samples(TIFF* tiff);
 
+/// Whether the page's description is tifffile's note of the array's shape, with nothing added.
+bool only_states_shape(TIFF* tiff);
+
 }  // namespace kopix::cli

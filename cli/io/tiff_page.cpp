@@ -8,6 +8,7 @@
 
 #include "failure.hpp"
 #include "io/buffer.hpp"
+#include "io/tiff_claims.hpp"
 #include "io/tiff_handle.hpp"
 
 namespace kopix::cli {
@@ -53,6 +54,7 @@ TiffPage::TiffPage(TIFF* tiff, const InputFile& file)
   read_sample_type();
   checked_bytes(file.path(), std::array{shape.rows, shape.cols, shape.channels}, m_sample.size);
   read_colour_model();
+  read_alpha();
   read_tiling();
   check_tiles();
   m_contents.has_channel_axis = shape.channels > 1;
@@ -103,6 +105,23 @@ void TiffPage::read_colour_model() {
       fail(m_file->path(), "LogLuv pixels are not supported; save them as floats");
     default:
       break;
+  }
+}
+
+void TiffPage::read_alpha() {
+  std::uint16_t count = 0;
+  const std::uint16_t* kinds = nullptr;
+  if (TIFFGetField(m_tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds) == 0 || count >= m_samples_per_pixel) return;
+  // tifffile saves any stack of four frames as the planes of one RGBA image.
+  if (tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) == PLANARCONFIG_SEPARATE &&
+      only_states_shape(m_tiff)) {
+    return;
+  }
+  for (int extra = 0; extra < count; ++extra) {
+    if (kinds[extra] != EXTRASAMPLE_ASSOCALPHA && kinds[extra] != EXTRASAMPLE_UNASSALPHA) continue;
+    m_contents.alpha = {.channel = m_samples_per_pixel - count + extra,
+                        .opaque = m_bits < 8 ? (1 << m_bits) - 1 : opaque_in(m_contents.type),
+                        .is_premultiplied = kinds[extra] == EXTRASAMPLE_ASSOCALPHA};
   }
 }
 

@@ -40,6 +40,7 @@ class TiffPage {
 
   void read_sample_type();
   void read_colour_model();
+  void read_alpha();
   void read_palette();
   void read_tiling();
   void check_tiles() const;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -57,7 +58,8 @@ class TiffWriter final : public Writer {
     constexpr std::array sample_formats{SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT, SAMPLEFORMAT_IEEEFP};
     const Shape& shape = m_contents.shape;
     const SampleType sample = sample_type_of(m_contents.type);
-    const bool is_colour = shape.channels == 3 || shape.channels == 4;
+    const std::optional<Alpha>& alpha = m_contents.alpha;
+    const bool is_colour = alpha ? alpha->channel >= 3 : shape.channels == 3 || shape.channels == 4;
     set(TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(shape.rows));
     set(TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(shape.cols));
     set(TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(strip_rows));
@@ -66,12 +68,32 @@ class TiffWriter final : public Writer {
     set(TIFFTAG_SAMPLEFORMAT, sample_formats.at(static_cast<std::size_t>(sample.kind)));
     set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     set(TIFFTAG_PHOTOMETRIC, is_colour ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
-    const std::vector<std::uint16_t> extra(shape.channels - (is_colour ? 3 : 1),
-                                           is_colour ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED);
+    const std::int64_t colours = is_colour ? 3 : 1;
+    std::vector<std::uint16_t> extra(shape.channels - colours, EXTRASAMPLE_UNSPECIFIED);
+    if (alpha)
+      extra.at(alpha->channel - colours) =
+          alpha->is_premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
     if (!extra.empty()) set(TIFFTAG_EXTRASAMPLES, static_cast<int>(extra.size()), extra.data());
   }
 
-  void write_page(const std::byte* frame) const {
+  /// The pixels, or a copy of them whose alpha is scaled to what TIFF takes for opaque.
+  const std::byte* with_full_alpha(std::span<const std::byte> pixels) {
+    const std::optional<Alpha>& alpha = m_contents.alpha;
+    const double full = opaque_in(m_contents.type);
+    if (!alpha || alpha->opaque == full) return pixels.data();
+    m_rescaled.assign(pixels.begin(), pixels.end());
+    with_type(m_contents.type, [&]<class T>(T value) {
+      for (std::size_t at = alpha->channel * sizeof value; at < pixels.size();
+           at += m_contents.shape.channels * sizeof value) {
+        std::memcpy(&value, &m_rescaled[at], sizeof value);
+        value = static_cast<T>(value / alpha->opaque * full);
+        std::memcpy(&m_rescaled[at], &value, sizeof value);
+      }
+    });
+    return m_rescaled.data();
+  }
+
+  void write_page(const std::byte* frame) {
     const std::int64_t rows = m_contents.shape.rows;
     const std::int64_t row_bytes = m_contents.frame_bytes() / rows;
     const std::int64_t strip_rows = std::clamp<std::int64_t>(strip_bytes / row_bytes, 1, rows);
@@ -80,7 +102,8 @@ class TiffWriter final : public Writer {
     for (std::int64_t row = 0; row < rows; row += strip_rows) {
       const std::int64_t bytes = std::min(strip_rows, rows - row) * row_bytes;
       // libtiff does not change a raw strip, though it takes it as writable.
-      auto* strip = const_cast<std::byte*>(frame + row * row_bytes);
+      auto* strip =
+          const_cast<std::byte*>(with_full_alpha({frame + row * row_bytes, static_cast<std::size_t>(bytes)}));
       require(TIFFWriteRawStrip(m_tiff.get(), static_cast<std::uint32_t>(row / strip_rows), strip, bytes) ==
               bytes);
     }
@@ -90,6 +113,7 @@ class TiffWriter final : public Writer {
   OutputFile m_file;
   TiffHandle m_tiff;
   Contents m_contents;
+  std::vector<std::byte> m_rescaled;
 };
 
 }  // namespace

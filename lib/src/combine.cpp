@@ -41,6 +41,25 @@ struct FoldLine {
 
 struct RankLine {
   CombineOptions options;
+  /// Most of a few faint counts are equal, and the others are no outliers for being 1 or 2 away.
+  double least_mad_spread;
+
+  template <class Line>
+  KOPIX_INLINE double spread_of(const Line& line, const Census& census, double mean, double median) const {
+    constexpr double sigmas_per_mad = 1.4826;
+    const double robust =
+        options.spread == Spread::mad
+            ? larger(least_mad_spread, sigmas_per_mad * median_distance_of(line, census, median))
+            : 0;
+    if (!line.any(robust == 0)) return robust;
+    const double squares = line.fold(
+        0.0,
+        [&](double& sum, double value) KOPIX_INLINE_LAMBDA {
+          if (census.range.holds(value)) sum += (value - mean) * (value - mean);
+        },
+        [](double a, double b) { return a + b; });
+    return robust == 0 ? Kokkos::sqrt(squares / static_cast<double>(census.count)) : robust;
+  }
 
   template <class Line>
   KOPIX_INLINE double operator()(const Line& line) const {
@@ -50,19 +69,12 @@ struct RankLine {
     KOPIX_NO_UNROLL
     for (std::int64_t round = 0;; ++round) {
       const Census census = census_of(line, kept);
-      const auto count = static_cast<double>(census.count);
       // A round that drops every value does not count.
-      if (census.count > 0) mean = census.sum / count;
+      if (census.count > 0) mean = census.sum / static_cast<double>(census.count);
       if (clips && round == options.rounds) return mean;
       const double median = median_of(line, census);
       if (!clips) return median;
-      const double squares = line.fold(
-          0.0,
-          [&](double& sum, double value) KOPIX_INLINE_LAMBDA {
-            if (kept.holds(value)) sum += (value - mean) * (value - mean);
-          },
-          [](double a, double b) { return a + b; });
-      const double reach = options.sigma * Kokkos::sqrt(squares / count);
+      const double reach = options.sigma * spread_of(line, census, mean, median);
       kept = {larger(kept.low, median - reach), smaller(kept.high, median + reach)};
       if (!line.any(kept.low > census.range.low || kept.high < census.range.high)) return mean;
     }
@@ -130,15 +142,15 @@ bool reduce_in_registers(const Exec& exec, std::string_view operation, const Wal
 
 template <class Exec>
 bool rank_in_registers(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
-                       const CombineOptions& options) {
+                       const RankLine& rank) {
   constexpr int longest = is_gpu<Exec> ? 128 : 64;
   const bool is_single = working_type(walk.sources()[0].type) == ElementType::f32;
-  if (options.method == Combination::median) {
+  if (rank.options.method == Combination::median) {
     const LineReduction<ShortMedian> job{axis, {}};
     return is_single ? reduce_in_registers<float, 8, 16, 32, 64, longest>(exec, operation, walk, job)
                      : reduce_in_registers<double, 8, 16, 32>(exec, operation, walk, job);
   }
-  const LineReduction<ShortClipping> job{axis, {{options}}};
+  const LineReduction<ShortClipping> job{axis, {rank}};
   return is_single ? reduce_in_registers<float, 16, 32, longest / 2>(exec, operation, walk, job)
                    : reduce_in_registers<double, 32>(exec, operation, walk, job);
 }
@@ -171,10 +183,10 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
   const Region second = line.length > 1 ? source.sliced(axis, 1, 1) : first;
   const Walk walk = make_walk(std::to_array({destination, first, second}));
   if (options.method == Combination::median || options.method == Combination::sigma_clip) {
-    if (line.length > 0 && rank_in_registers(exec, operation, walk, line, options)) return;
+    const RankLine rank{options, is_integer(source.type) ? 1.0 : 0.0};
+    if (line.length > 0 && rank_in_registers(exec, operation, walk, line, rank)) return;
     const bool is_steady = options.method == Combination::sigma_clip && axis == frame_axis;
-    return reduce_lines(exec, operation, walk, line, RankLine{options},
-                        is_steady ? steady_sharing_for : sharing_for);
+    return reduce_lines(exec, operation, walk, line, rank, is_steady ? steady_sharing_for : sharing_for);
   }
   const bool suits_packs = !is_gpu<Exec> || line.length <= 64 ||
                            (destination.shape().elements() >= many_lines && !runs_along_memory(walk, line));

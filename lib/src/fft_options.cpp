@@ -28,6 +28,13 @@ void detail::check_bandpass_options(const BandpassOptions& options) {
   if (options.high && (!is_frequency(*options.high) || *options.high <= options.low)) {
     fail("bandpass", "high is ", *options.high, ", but must be finite and above low, which is ", options.low);
   }
+  // The corner of a spectrum lies at the root of 0.5, which people round up.
+  constexpr double fastest = 0.71;
+  if (const double edge = options.high.value_or(options.low); edge > fastest) {
+    fail("bandpass", options.high ? "high" : "low", " is ", edge,
+         " cycles per pixel, but no image has more than 0.5 along an axis, or ", fastest,
+         " along a diagonal; for features N pixels apart, give 1 / N");
+  }
   if (options.order < 1) fail("bandpass", "order is ", options.order, ", but must be at least 1");
 }
 

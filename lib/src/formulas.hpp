@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kopix/engine/instructions.hpp>
+#include <kopix/options.hpp>
 
 // Arithmetic that several operations share.
 
@@ -17,9 +18,18 @@ struct Affine {
 template <class Working>
 struct FlatField {
   Working fill;
+  /// -1, or 0 for a flat that has lost its dark already. Neither rounds anything.
+  Working dark_sign;
+
+  FlatField(double fill_value, FlatKind kind)
+      : fill(static_cast<Working>(fill_value)), dark_sign(kind == FlatKind::with_dark ? -1 : 0) {}
 
   KOPIX_INLINE Working operator()(Working raw, Working dark, Working flat) const {
-    return of_differences(raw - dark, flat - dark);
+    return of_differences(raw - dark, gain_of(dark, flat));
+  }
+
+  [[nodiscard]] KOPIX_INLINE Working gain_of(Working dark, Working flat) const {
+    return multiply_add(dark, dark_sign, flat);
   }
 
   [[nodiscard]] KOPIX_INLINE Working of_differences(Working signal, Working gain) const {

@@ -1,6 +1,7 @@
 #include <kopix/histogram.hpp>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include <kopix/engine/reduce_counts.hpp>
@@ -23,7 +24,8 @@ struct WholeBins {
   }
 };
 
-/// The edges are NumPy's: low + bin * width, as doubles.
+/// The edges are NumPy's: low + bin * width in f64, and then rounded to the type Edge.
+template <class Edge>
 struct RealBins {
   double low;
   double high;
@@ -31,12 +33,12 @@ struct RealBins {
   double per_unit;
   int last;
 
-  [[nodiscard]] KOPIX_INLINE int bin_of(double value) const {
-    if (!(value >= low && value <= high)) return -1;
+  [[nodiscard]] KOPIX_INLINE int bin_of(Edge value) const {
+    if (!(value >= static_cast<Edge>(low) && value <= static_cast<Edge>(high))) return -1;
     const int guess = smaller(static_cast<int>((value - low) * per_unit), last);
     const auto edges = static_cast<double>(guess);
-    if (value < edges * width + low) return guess - 1;
-    return guess < last && value >= (edges + 1) * width + low ? guess + 1 : guess;
+    if (value < static_cast<Edge>(edges * width + low)) return guess - 1;
+    return guess < last && value >= static_cast<Edge>((edges + 1) * width + low) ? guess + 1 : guess;
   }
 };
 
@@ -91,7 +93,13 @@ void run_histogram(const Exec& exec, const Sample& sample, std::span<std::int64_
                                FastDivisor(static_cast<std::int64_t>(width)), last});
       }
     }
-    count(RealBins{low, high, width, 1 / width, last});
+    if constexpr (std::is_same_v<T, float>) {
+      // The f32 that was written as 0.7 lies below the f64 0.7, yet belongs to the bin that starts there.
+      const double largest = std::max({std::abs(low), std::abs(high), double{FLT_MIN}});
+      if (largest <= FLT_MAX && width >= FLT_EPSILON * largest)
+        return count(RealBins<float>{low, high, width, 1 / width, last});
+    }
+    count(RealBins<double>{low, high, width, 1 / width, last});
   });
 }
 

@@ -146,10 +146,25 @@ struct BetweenRanks {
   }
 };
 
+namespace {
+
 template <class Exec>
-void run_percentiles(const Exec& exec, const Sample& sample, std::span<double> results,
+void sum_on_host(const Exec& exec, std::span<std::int64_t> counts, const SumCounts& sum_counts) {
+  const Kokkos::View<std::int64_t*, typename Exec::memory_space> own(counts.data(), counts.size());
+  std::vector<std::int64_t> sums = values_on_host(exec, own);
+  sum_counts(sums);
+  Kokkos::deep_copy(exec, own, Kokkos::View<std::int64_t*, Kokkos::HostSpace>(sums.data(), sums.size()));
+  exec.fence("kopix::percentiles::sums");
+}
+
+}  // namespace
+
+template <class Exec>
+void run_percentiles(const Exec& exec, ElementType type, const ForEachPart& for_each_part,
+                     const SumCounts& sum_counts, std::span<double> results,
                      const PercentilePlan<Exec>& plan) {
   constexpr std::string_view operation = "percentiles";
+  if (is_complex(type)) fail(operation, "the type is ", type, ", but must be real");
   const std::size_t wanted = plan.m_options.percents.values().size();
   if (results.size() != wanted) {
     fail(operation, "the plan has ", wanted, " percents, but the results' View has room for ",
@@ -157,14 +172,18 @@ void run_percentiles(const Exec& exec, const Sample& sample, std::span<double> r
   }
   auto* const searches = reinterpret_cast<PercentileSearch*>(plan.m_workspace.data());
   const std::span counts(reinterpret_cast<std::int64_t*>(searches + wanted), wanted * 2 * digit_values);
-  with_type(sample.source.type, [&](auto zero) {
+  with_type(type, [&](auto zero) {
     using T = decltype(zero);
-    const SweepPlan sweep = plan_counting<T, Exec>(operation, checked(operation, sample));
     Digit digit{8 * sizeof(T), 0};
     while (digit.shift > 0) {
       digit.shift = std::max(digit.shift - digit_bits, 0);
-      count_into<T>(exec, operation, sweep, counts, 2 * digit_values,
-                    DigitsOfRanks<T>{searches, Usable<T>(plan.m_options.finite_only), digit});
+      for_each_part([&](const Sample& part) {
+        if (part.source.type != type) fail(operation, "a part holds ", part.source.type, ", not ", type);
+        count_into<T>(exec, operation, plan_counting<T, Exec>(operation, checked(operation, part)), counts,
+                      2 * digit_values,
+                      DigitsOfRanks<T>{searches, Usable<T>(plan.m_options.finite_only), digit});
+      });
+      if (sum_counts) sum_on_host(exec, counts, sum_counts);
       launch_teams<reducing_threads<Exec>, 1>(exec, {operation, "digits"}, std::ssize(results),
                                               NextDigit::scratch_bytes,
                                               NextDigit{searches, counts.data(), digit});
@@ -209,10 +228,10 @@ PercentilePlan<Exec>::PercentilePlan(const Exec& exec, const PercentileOptions& 
   exec.fence("kopix::PercentilePlan");
 }
 
-#define KOPIX_INSTANTIATE(Exec)                                                                \
-  template class PercentilePlan<Exec>;                                                         \
-  template void detail::run_percentiles(const Exec&, const detail::Sample&, std::span<double>, \
-                                        const PercentilePlan<Exec>&);
+#define KOPIX_INSTANTIATE(Exec)                                                               \
+  template class PercentilePlan<Exec>;                                                        \
+  template void detail::run_percentiles(const Exec&, ElementType, const detail::ForEachPart&, \
+                                        const SumCounts&, std::span<double>, const PercentilePlan<Exec>&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 
 }  // namespace kopix

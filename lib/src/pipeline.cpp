@@ -28,7 +28,7 @@ struct Correction : TakesBlocks {
       for (int i = 0; i < Count; ++i) {
         KOPIX_UNROLL
         for (int j = 0; j < Length; ++j) {
-          results[i][j] = formula(raw[i][j] - dark[i][j], flat[i][j] - dark[i][j]);
+          results[i][j] = formula(raw[i][j] - dark[i][j], flat_field.gain_of(dark[i][j], flat[i][j]));
         }
       }
     };
@@ -73,15 +73,14 @@ void run_pipeline(const Exec& exec, const Region& source, const Region& destinat
 
 template <class Exec>
 void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const std::optional<Region>& flat,
-                  const Region& destination, const PipelineOptions& options) {
+                  const Region& destination, const PipelineOptions& options, FlatKind kind) {
   const Region& third = flat ? *flat : dark;
   const ElementType working = working_type(raw.type, dark.type, third.type, destination.type);
   const FilterSpec spec =
       checked_spec({{"raw", raw}, {"dark", dark}, {"flat", third}}, destination, options, {working, working});
   const auto run = [&]<class Working, class Calibration>(Working /*zero*/, Calibration /*access*/) {
     run_either_stencil<Working, AnyTypeAs<Working>, AnyTypeAs<Working>, Calibration, Calibration>(
-        exec, operation, spec,
-        Correction<Working>{{}, {static_cast<Working>(options.fill)}, flat.has_value()},
+        exec, operation, spec, Correction<Working>{{}, {options.fill, kind}, flat.has_value()},
         Rescale<Working>(rescaling_of(options, destination)));
   };
   if (working == ElementType::f32 && dark.type == working && third.type == working) {
@@ -95,7 +94,7 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
 #define KOPIX_INSTANTIATE(Exec)                                                                       \
   template void run_pipeline(const Exec&, const Region&, const Region&, const PipelineOptions&);      \
   template void run_pipeline(const Exec&, const Region&, const Region&, const std::optional<Region>&, \
-                             const Region&, const PipelineOptions&);
+                             const Region&, const PipelineOptions&, FlatKind);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 
 }  // namespace kopix::detail

@@ -75,6 +75,10 @@ Region complex_part(const Region& region, int part) {
 }
 
 void check_shape(std::string_view operation, const Shape& shape) {
+  if (shape.cols == missing_extent) {
+    fail(operation, "the shape has frames = ", shape.frames, " and rows = ", shape.rows,
+         ", but no columns; for one frame, write {.rows = ..., .cols = ...}");
+  }
   std::int64_t elements = 1;
   for (const std::int64_t extent : per_axis(shape)) {
     if (extent < 0) fail(operation, "the shape ", shape, " has a negative extent");

@@ -5,8 +5,6 @@
 
 #include <kopix/copy.hpp>
 #include <kopix/engine/map.hpp>
-#include <kopix/fft_plan.hpp>
-#include <kopix/image.hpp>
 #include <kopix/transfer_function.hpp>
 
 #include "dispatch.hpp"
@@ -146,24 +144,11 @@ void run_butterworth(const Exec& exec, const Region& transfer, const Shape& sign
   });
 }
 
-template <class Exec>
-void run_bandpass(const Exec& exec, const Planes& source, const Planes& destination,
-                  const BandpassOptions& options) {
-  const Shape frame{1, destination.shape().rows, destination.shape().cols, 1};
-  const Image<void, typename Exec::memory_space> transfer(
-      "kopix::bandpass::transfer", working_type(source.real().type, destination.real().type),
-      destination.is_complex() ? frame : half_spectrum_shape(frame));
-  run_butterworth(exec, region_of(transfer), frame, options);
-  run_fft(exec, {FftAction::filter, "bandpass", source, destination, planes_of(region_of(transfer))},
-          FftOptions{});
-}
-
 #define KOPIX_INSTANTIATE(Exec)                                                                     \
   template void run_fftshift(const Exec&, bool, const Region&, const Region&, FftAxes);             \
   template void run_power_spectrum(const Exec&, const Planes&, const Region&, const PowerOptions&); \
   template void run_hann_window(const Exec&, const Region&, const HannOptions&);                    \
-  template void run_butterworth(const Exec&, const Region&, const Shape&, const BandpassOptions&);  \
-  template void run_bandpass(const Exec&, const Planes&, const Planes&, const BandpassOptions&);
+  template void run_butterworth(const Exec&, const Region&, const Shape&, const BandpassOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 
 }  // namespace kopix::detail

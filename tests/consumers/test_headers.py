@@ -77,6 +77,22 @@ def test_misuse_is_a_compile_error(compile_text, misuse, sentence):
     assert re.search(f"error.*{sentence}", done.stderr), done.stderr
 
 
+@pytest.mark.parametrize(
+    ("misuse", "sentence"),
+    [
+        ("kopix::multiply(exec, a, 2.0, b);", "a number is not an image"),
+        ("kopix::map(exec, View<Kokkos::complex<float>**>(), b, 0);", "functors take real elements"),
+        ("kopix::box(exec, kopix::on_load(0, View<Kokkos::complex<float>**>()), b);", "functors take real"),
+        ("View<Kokkos::complex<float>*> line; kopix::fft(exec, line, line);", "rank 0 or 1 is not an image"),
+        ("kopix::convert(exec, std::vector<float>(), b);", "must be a Kokkos::View"),
+    ],
+)
+def test_the_only_error_names_the_cause(compile_text, misuse, sentence):
+    errors = re.findall(r"error.*: .*", compile_text(PRELUDE + misuse + "}").stderr)
+    assert len(errors) == 1, errors
+    assert sentence in errors[0]
+
+
 def test_a_host_view_in_a_gpu_call(compile_text):
     if not compile_text.is_cuda:
         pytest.skip("this build has no GPU back end")

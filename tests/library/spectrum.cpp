@@ -144,8 +144,44 @@ TEST_CASE("a band-pass scales each wave by Butterworth's gain") {
   const kopix::Image<float> image("image", shape);
   CHECK_REFUSED(kopix::bandpass(Exec(), image, image, {.low = -1}), "low is -1");
   CHECK_REFUSED(kopix::bandpass(Exec(), image, image, {.low = 0.2, .high = 0.1}), "above low");
+  CHECK_REFUSED(kopix::bandpass(Exec(), image, image, {.low = 3, .high = 40}), "high is 40 cycles per pixel");
+  CHECK_REFUSED(kopix::bandpass(Exec(), image, image, {.low = 0.8}), "low is 0.8 cycles per pixel");
   CHECK_REFUSED(kopix::bandpass(Exec(), image, image, {.order = 0}), "order is 0");
   CHECK_REFUSED(kopix::butterworth(Exec(), image, {1, 30, 40}, {}), "half spectrum, 1x30x21x1");
+}
+
+TEST_CASE("a band-pass takes what is not finite for its frame's and channel's mean, and leaves it in place") {
+  Random random(80);
+  const Shape shape{2, 12, 15, 2};
+  const kopix::BandpassOptions options{.low = 0.05, .high = 0.3};
+  Values values;
+  reference::for_each_position(shape, [&](const Position& at) {
+    values.push_back(random.integer(0, 99) + 500.0 * (at.frame + 2 * at.channel));
+  });
+  Values broken = values;
+  for (const auto& [place, value] : {std::pair(30, std::nan("")), {401, HUGE_VAL}}) {
+    broken[place] = value;
+    double sum = -values[place];
+    for (int index = place / 360 * 360 + place % 2; index < (place / 360 + 1) * 360; index += 2)
+      sum += values[index];
+    values[place] = sum / 179;
+  }
+  const GuardedImage mended(f64, shape, values);
+  kopix::bandpass(Exec(), mended.view(), mended.view(), options);
+  const Values expected = mended.values();
+  for (const bool in_place : {false, true}) {
+    const GuardedImage source(f32, shape, broken, random.placement());
+    const GuardedImage other(f32, shape, random.placement());
+    const GuardedImage& result = in_place ? source : other;
+    kopix::bandpass(Exec(), source.view(), result.view(),
+                    kopix::BandpassPlan(Exec(), {3, 12, 15, 2}, f32, options));
+    const Values found = result.values();
+    CHECK(std::isnan(found[30]));
+    CHECK(found[401] == HUGE_VAL);
+    for (std::size_t index = 0; index < found.size(); ++index) {
+      if (std::isfinite(broken[index])) CHECK(std::abs(found[index] - expected[index]) < 1e-2);
+    }
+  }
 }
 
 TEST_CASE("a transfer function may be a functor of frequency") {

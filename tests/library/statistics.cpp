@@ -198,11 +198,15 @@ PROPERTY("histograms of any layout, type, mask and range", 63, 200) {
   const double high =
       low + (random.integer(0, 1) == 0 ? bins * random.integer(1, 20) : random.real(1, 70'000));
   INFO(drawn.source, " in ", bins, " bins from ", low, " to ", high);
+  const bool in_f32 =
+      drawn.type == f32 && (high - low) / bins >= 0x1p-23 * std::max(std::abs(low), std::abs(high));
+  const auto rounded = [&](double edge) { return in_f32 ? static_cast<float>(edge) : edge; };
   Values edges;
-  for (int bin = 1; bin < bins; ++bin) edges.push_back(bin * ((high - low) / bins) + low);
+  for (int bin = 1; bin < bins; ++bin) edges.push_back(rounded(bin * ((high - low) / bins) + low));
   Values expected(bins);
   for (const double value : drawn.unmasked()) {
-    if (value >= low && value <= high) ++expected[std::ranges::upper_bound(edges, value) - edges.begin()];
+    if (value >= rounded(low) && value <= rounded(high))
+      ++expected[std::ranges::upper_bound(edges, value) - edges.begin()];
   }
   CHECK(drawn.with_sample([&](const auto& sample) { return counts_of(sample, bins, {low, high}); }) ==
         expected);
@@ -213,6 +217,37 @@ TEST_CASE("the last bin holds its upper edge, and counts may accumulate") {
     const GuardedImage values = row_of(type, {-3, -2, -1, 0, 1, 2, 3});
     CHECK(counts_of(values.view(), 2, {-2, 2}) == Values{2, 3});
     CHECK(counts_of(values.view(), 2, {-2, 2, true}, 2) == Values{1004, 1006});
+  }
+}
+
+TEST_CASE("an f32 on a bin's edge falls where NumPy puts it") {
+  Values tenths;
+  for (int i = 0; i <= 10; ++i) tenths.push_back(static_cast<float>(i / 10.0));
+  CHECK(counts_of(row_of(f32, tenths).view(), 10, {0, 1}) == Values{1, 1, 1, 1, 1, 1, 1, 1, 1, 2});
+  CHECK(counts_of(row_of(f32, tenths).view(), 1, {0.7, 0.8}) == Values{2});
+  // Such bins have no edges in f32.
+  CHECK(counts_of(row_of(f32, {1}).view(), 4, {1 - 1.5e-9, 1 + 2.5e-9}) == Values{0, 1, 0, 0});
+}
+
+TEST_CASE("percentiles of a source in parts, and of one that two processes share") {
+  Random random(79);
+  for (const ElementType type : kopix::element_types) {
+    const GuardedImage stack(type, {5, 7, 40}, {}, random);
+    const kopix::PercentileOptions options{.percents = {0, 12.3, 50, 100}};
+    const auto frame_by_frame = [&](const auto& count) {
+      for (std::int64_t frame = 5; frame-- > 0;) count(stack.view().frame(frame));
+    };
+    CHECK(kopix::percentiles_of_parts(Exec(), type, frame_by_frame, options) ==
+          kopix::percentiles(Exec(), stack.view(), options));
+    const auto with_twin = [](std::span<std::int64_t> counts) {
+      for (std::int64_t& count : counts) count *= 2;
+    };
+    const auto frame = stack.view().frame(0);
+    CHECK(kopix::percentiles_of_parts(
+              Exec(), type, [&](const auto& count) { count(frame); }, options, with_twin) ==
+          kopix::percentiles(Exec(), frame.broadcast_to({2, 7, 40}), options));
+    CHECK_REFUSED(kopix::percentiles_of_parts(Exec(), type == u8 ? u16 : u8, frame_by_frame, options),
+                  "a part holds");
   }
 }
 

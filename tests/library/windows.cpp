@@ -52,7 +52,7 @@ PROPERTY("every method along every axis, for any length, layout and type", 65, 7
   extents[axis] = 1;
   const Pair pair(random, round, shape, {extents[0], extents[1], extents[2], extents[3]});
   const kopix::CombineOptions options{static_cast<Combination>(random.integer(0, 5)), random.real(0.8, 3),
-                                      random.integer(1, 5)};
+                                      random.integer(1, 5), static_cast<kopix::Spread>(round / 2 % 2)};
   INFO(pair.source, " along ", axis, " by method ", static_cast<int>(options.method));
   if (axis == 0) kopix::combine(Exec(), pair.source.view(), pair.destination.view(), options);
   if (axis == 1) kopix::column_profile(Exec(), pair.source.view(), pair.destination.view(), options);
@@ -83,6 +83,37 @@ TEST_CASE("medians of as many frames as each network holds, and of one more") {
       });
     }
   }
+}
+
+TEST_CASE("clipping as many frames as each network holds, and one more") {
+  Random random(78);
+  for (const std::int64_t frames : {1, 2, 3, 15, 16, 17, 31, 32, 33, 63, 64, 65, 300}) {
+    for (const ElementType type : {u16, f32, f64}) {
+      const Shape shape{frames, 3, 70};
+      const GuardedImage stack(type, shape, random.spotty(type, shape, frames % 2 == 1));
+      const GuardedImage result(f64, {1, 3, 70});
+      const kopix::CombineOptions options{Combination::sigma_clip, 1.1};
+      kopix::combine(Exec(), stack.view(), result.view(), options);
+      result.check(
+          [&](const Position& at) { return reference::combine(stack.original(), 0, f64, options, at); });
+    }
+  }
+}
+
+TEST_CASE("clipping drops a ray from few frames, and spares faint counts") {
+  const auto clipped = [](ElementType type, const Values& values, kopix::Spread spread = kopix::Spread::mad) {
+    const GuardedImage stack(type, {std::ssize(values), 1, 1}, values);
+    return result_of({1, 1, 1}, [&](const auto& result) {
+      kopix::combine(Exec(), stack.view(), result, {.method = Combination::sigma_clip, .spread = spread});
+    })[0];
+  };
+  CHECK(clipped(f32, {99, 60'000, 101}) == 100);
+  CHECK(clipped(u16, {100, 100, 60'000, 100, 100}) == 100);
+  CHECK(clipped(u16, {100, 100, 60'000, 100, 100}, kopix::Spread::standard_deviation) == 12'080);
+  Values faint(16, 0);
+  faint[3] = 2;
+  CHECK(clipped(u8, faint) == 0.125);
+  CHECK(clipped(f32, {7, 7, 7, 9}) == 7.5);
 }
 
 TEST_CASE("a part of a stack is clipped to the same bits as the whole") {
@@ -204,6 +235,17 @@ TEST_CASE("even windows, negative thresholds and masks of the wrong size are ref
 
 TEST_SUITE_END();
 TEST_SUITE_BEGIN("resample");
+
+TEST_CASE("a stack that is shifted frame by frame has NaN where it saw nothing") {
+  const Kokkos::View<kopix::Shift*> shifts("shifts", 1);
+  Kokkos::deep_copy(shifts, kopix::Shift{0, 1.5});
+  const GuardedImage row = row_of(u8, {2, 4, 8, 16});
+  const Values moved =
+      result_of({1, 1, 4}, [&](const auto& result) { kopix::shift(Exec(), row.view(), shifts, result); });
+  CHECK(std::isnan(moved[0]));
+  CHECK(std::isnan(moved[1]));
+  CHECK(Values{moved[2], moved[3]} == Values{3, 6});
+}
 
 PROPERTY("bins of any factors, layout and type", 70, 250) {
   kopix::BinOptions options{.factor = random.integer(1, 4), .sum = round % 5 == 0};

@@ -71,7 +71,10 @@ std::vector<Operation<Space>> all_operations(
   const Kokkos::View<kopix::Shift*, Memory> shifts("shifts", 1);
   const kopix::StatisticsPlan statistics_plan(space, shape);
   const kopix::PercentilePlan percentile_plan(space, {.percents = {50}});
-  const kopix::RegistrationPlan registration(space, spike, 1);
+  const kopix::RegistrationPlan registration(space, spike, 1, {.min_quality = 0});
+  const kopix::CalibrationPlan calibration(
+      space, {.bias = dark, .dark = raw, .dark_scale = 0.5, .master_flat = flat});
+  const kopix::BandpassPlan band(space, shape, kopix::ElementType::f32, {.high = 0.2});
   space.fence();
   return {
       {"statistics",
@@ -118,6 +121,7 @@ std::vector<Operation<Space>> all_operations(
       {"fourier_filter",
        [=](const Space& exec) { kopix::fourier_filter(exec, raw, gain, out, real_fourier); }, 300, 1e-5},
       {"convolve", [=](const Space& exec) { kopix::convolve(exec, raw, out, convolution); }, 1800, 1e-5},
+      {"bandpass", [=](const Space& exec) { kopix::bandpass(exec, flat, out, band); }, 50, 1e-5},
       {"fftshift", [=](const Space& exec) { kopix::fftshift(exec, dark, out); }, 10},
       {"power_spectrum",
        [=](const Space& exec) { kopix::power_spectrum(exec, kopix::split_complex(dark, flat), out); }, 2600},
@@ -137,6 +141,9 @@ std::vector<Operation<Space>> all_operations(
       {"divide", [=](const Space& exec) { kopix::divide(exec, raw, dark, out); }, 3},
       {"correct", [=](const Space& exec) { kopix::correct(exec, raw, dark, flat, out); }, 0.5},
       {"correct", [=](const Space& exec) { kopix::correct(exec, raw, flat, out); }, -20},
+      {"correct", [=](const Space& exec) { kopix::correct(exec, flat, out, calibration); }, 30},
+      {"pipeline", [=](const Space& exec) { kopix::pipeline(exec, flat, out, calibration, {.scale = 2}); },
+       60},
       {"map", [=](const Space& exec) { kopix::map(exec, dark, flat, out, Larger{}); }, 50},
       {"filter", [=](const Space& exec) { kopix::filter(exec, raw, out, {.vertical = {1, 2, 1}}); }, 120},
       {"filter", [=](const Space& exec) { kopix::filter(exec, raw, out, plan); }, 30},

@@ -35,11 +35,20 @@ long double variance_of(const Values& values) {
   return squares / values.size();
 }
 
-Values clipped(Values values, const kopix::CombineOptions& options) {
+long double spread_of(const Values& values, kopix::Spread spread, bool are_integers) {
+  Values distances;
+  const double median = median_of(values);
+  for (const double value : values) distances.push_back(std::abs(value - median));
+  const double robust = std::max(1.4826 * median_of(distances), are_integers ? 1.0 : 0.0);
+  return spread == kopix::Spread::mad && robust > 0 ? robust : std::sqrt(variance_of(values));
+}
+
+Values clipped(Values values, const kopix::CombineOptions& options, bool are_integers) {
   std::erase_if(values, [](double value) { return std::isinf(value); });
   for (std::int64_t round = 0; round < options.rounds; ++round) {
     Values kept = values;
-    std::erase_if(kept, [median = median_of(values), reach = options.sigma * std::sqrt(variance_of(values))](
+    std::erase_if(kept, [median = median_of(values),
+                         reach = options.sigma * spread_of(values, options.spread, are_integers)](
                             double value) { return std::abs(value - median) > reach; });
     if (!kept.empty()) values = kept;
   }
@@ -143,7 +152,7 @@ Expected combine(const Region& source, int axis, ElementType to, const kopix::Co
     values.push_back(get(source, {place[0], place[1], place[2], place[3]}));
   }
   values = sorted_numbers(values);
-  if (options.method == Combination::sigma_clip) values = clipped(values, options);
+  if (options.method == Combination::sigma_clip) values = clipped(values, options, is_integer(source.type));
   if (values.empty()) return exactly(stored(options.method == Combination::sum ? 0 : std::nan(""), to));
   if (options.method == Combination::min) return exactly(stored(values.front(), to));
   if (options.method == Combination::max) return exactly(stored(values.back(), to));

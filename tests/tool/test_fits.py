@@ -188,6 +188,7 @@ def test_cards_are_carried_unless_they_became_wrong(kopix, pixels):
         assert all(str(header[keyword]) == str(value) for keyword, value in kept.items())
         assert all((keyword in header) != moved for keyword in geometry)
         assert not {"CHECKSUM", "DATASUM", "DATAMAX"} & set(header)
+        Path("out.fits").unlink()
 
 
 @pytest.mark.parametrize("shape", [(5, 7, 3), (1, 5, 7, 2), (2, 5, 7, 3)])

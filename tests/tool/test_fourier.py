@@ -82,6 +82,18 @@ def test_bandpass_of_real_and_complex_frames(kopix, pixels, waves, options, band
         assert_close(kopix.result("in.npy", "bandpass", *options.split()), expected, dtype)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c8"])
+def test_bandpass_keeps_nan_local(kopix, pixels, dtype):
+    stack = pixels((2, 20, 30), "f4").astype(dtype)
+    stack[1] += 1000
+    stack[0, 5, 5] = stack[1, 10:12] = np.nan
+    np.save("in.npy", stack)
+    np.save("filled.npy", np.where(np.isnan(stack), np.nanmean(stack, (1, 2), keepdims=True), stack))
+    band = ["bandpass", "--low", 0.05]
+    expected = np.where(np.isnan(stack), np.nan, kopix.result("filled.npy", *band))
+    np.testing.assert_allclose(kopix.result("in.npy", *band), expected, atol=1e-3)
+
+
 def test_crops_and_turns_on_both_sides_of_a_transform(kopix, pixels):
     stack = pixels((2, 40, 50, 2))
     np.save("in.npy", stack)
@@ -124,6 +136,7 @@ def test_complex_files_keep_every_bit(kopix, waves, stored, order):
         ("real.npy out.npy fft spectrum", 2, ["leave out the fft"]),
         ("real.npy out.npy bandpass", 2, ["--low or --high"]),
         ("real.npy out.npy bandpass --low 0.3 --high 0.1", 2, ["high", "above low"]),
+        ("real.npy out.npy bandpass --low 3 --high 40", 2, ["40 cycles per pixel", "1 / N"]),
         ("real.npy out.npy bandpass --low -1", 2, ["low"]),
         ("real.npy out.npy bandpass --high nan", 2, ["--high"]),
         ("real.npy out.npy bandpass --high 0.1 --order 0", 2, ["--order"]),

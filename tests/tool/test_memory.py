@@ -45,6 +45,7 @@ def same_under_every_cap(kopix, command, source, *arguments, output="out.npy"):
         "crop --frames 3:20 --rows 1:30 rotate --degrees 90 median --size 3 crop --cols 2:9",
         "gaussian --sigma 9 bin --factor 2 resize --rows 31 --cols 17",
         "bandpass --low 0.1 convert --auto",
+        "correct --bias dark.npy --master-flat flat.npy convert --auto --per-frame",
         "fft ifft --real spectrum",
     ],
 )
@@ -226,12 +227,14 @@ def large(tmp_path_factory):
         "combine in.npy out.npy --memory 32M --method mean",
         "combine packed.tif out.tif --memory 32M --method median",
         "combine deep.npy out.npy --memory 32M --method max",
-        "align dark.npy out.npy --memory 32M",
+        "align dark.npy out.npy --memory 32M --min-quality 0",
     ],
 )
 def test_the_peak_stays_within_the_cap(kopix, large, monkeypatch, command):
     if "CUDA" in kopix.succeeds("--version") or os.environ.get("KOPIX_SANITIZERS", "none") != "none":
         pytest.skip("the driver's or a sanitizer's own memory hides the tool's")
     monkeypatch.chdir(large)
+    for earlier in large.glob("out.*"):
+        earlier.unlink()
     cap = int(command.split("--memory ")[1].split("M")[0])
     assert peak_mebibytes(kopix, command.split()) <= cap + 100

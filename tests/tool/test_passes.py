@@ -44,26 +44,16 @@ def test_repeated_turns_keep_their_own_options(kopix, raw):
     assert_array_equal(kopix.result("in.npy", *steps.split()), expected, strict=True)
 
 
-def test_a_dark_lies_as_the_image_does_at_its_step(kopix, pixels):
-    image, dark = pixels((30, 50)), pixels((50, 30))
-    np.save("in.npy", image)
-    np.save("dark.npy", dark)
-    steps = "transpose crop --rows 5:45 correct --dark dark.npy"
-    result = kopix.result("in.npy", *steps.split())
-    assert_array_equal(result, (image.T.astype("f4") - dark)[5:45], strict=True)
-    unturned = "run in.npy out.npy transpose correct --dark in.npy"
-    kopix.refuses(*unturned.split(), saying=["put correct before transpose"])
-
-
-def test_after_a_turn_a_stack_of_darks_is_read_by_the_turned_shape(kopix, pixels):
-    image, darks = pixels((6, 9)), np.stack([pixels((9, 6))] * 6)
+def test_a_dark_fits_the_image_as_a_bin_leaves_it(kopix, pixels):
+    image, darks = pixels((12, 18)), np.stack([pixels((6, 9))] * 9)
     np.save("in.npy", image)
     np.save("darks.npy", darks)
-    result = kopix.result("in.npy", "transpose", "correct", "--dark", "darks.npy")
-    assert_array_equal(result, image.T.astype("f4") - darks[0], strict=True)
-    darks.tofile("darks.raw")
-    of_unknown_shape = "run in.npy out.npy transpose correct --dark darks.raw"
-    kopix.refuses(*of_unknown_shape.split(), saying=["darks.raw", "put correct before transpose"])
+    binned = ["bin", "--factor", 2, "--sum"]
+    result = kopix.result("in.npy", *binned, "crop", "--rows", "1:", "correct", "--dark", "darks.npy")
+    assert_array_equal(result, (kopix.result("in.npy", *binned) - darks[0])[1:], strict=True)
+    image.tofile("dark.raw")
+    command = ["run", "in.npy", "out.npy", *binned, "correct", "--dark", "dark.raw"]
+    kopix.refuses(*command, saying=["dark.raw", "put correct before bin"])
 
 
 @pytest.mark.parametrize(
@@ -81,7 +71,7 @@ def test_after_a_turn_a_stack_of_darks_is_read_by_the_turned_shape(kopix, pixels
         (f"{CORRECT}|gaussian --sigma 9|convert --type u8", ["correct", "gaussian", "convert"]),
         ("box --size 3|box --size 2|convert --type u16", ["box", "box + convert"]),
         ("transpose|filter --horizontal 1,3", ["transpose", "(turned rows)", "filter"]),
-        (f"flip --vertical|{CORRECT}|box --size 3|convert --type u8", ["flip", "correct", "box + convert"]),
+        (f"{CORRECT}|flip --vertical|convert --type f64|box --size 3", ["correct", "flip", "convert", "box"]),
         ("rotate --degrees 90|convert --type f32", ["rotate", "convert"]),
     ],
 )

@@ -72,18 +72,34 @@ def equals_one_process(kopix, ranks, command):
     [
         "run in.npy out.raw",
         "run in.npy out.npy --memory 30K --explain correct --dark in.npy gaussian --sigma 1 transpose",
+        "run in.npy out.npy box --size 2 convert --auto crop --frames 1:",
         "run in.npy out.tif crop --frames 1: median --size 3",
         "stats in.npy",
         "stats in.npy --json --memory 1",
         "combine in.npy out.npy --method sum",
         "combine in.npy out.tif --method median --memory 9K",
         "combine in.npy out.npy --method sigma-clip",
-        "align in.npy out.tif --shifts shifts.csv",
+        "align in.npy out.tif --shifts shifts.csv --min-quality 0",
     ],
 )
 def test_the_result_equals_one_process(kopix, pixels, ranks, shape, command):
     np.save("in.npy", pixels(shape, "f4") * np.float32(10) ** (pixels(shape, "u1") % 12))
     equals_one_process(kopix, ranks, command)
+
+
+@pytest.mark.parametrize("output", ["out.npy", "out.tif"])
+def test_frames_that_do_not_match(kopix, pixels, output):
+    scene = pixels((80, 64))
+    stack = np.array([scene[n : n + 64] for n in range(8)])
+    stack[[0, 1, 6]] = 0
+    np.save("in.npy", stack)
+    command = ["align", "in.npy", output, "--reference", "4", "--shifts", "-"]
+    stops_with("frame 0 (quality 0), frame 1 (quality 0), frame 6", kopix.program, *command)
+    alone = kopix(*command, "--skip-bad")
+    expected = Path(output).read_bytes()
+    Path(output).unlink()
+    assert mpirun(3, kopix.program, *command, "--skip-bad") == (0, alone.stdout, alone.stderr.splitlines())
+    assert Path(output).read_bytes() == expected
 
 
 def test_fits_and_hdf5(kopix, pixels):

@@ -43,6 +43,12 @@ def files(kopix, pixels):
         ("run in.npy out.npy gaussian --sigma 1 gaussian", "--sigma"),
         ("run in.npy out.npy gaussian --sigma 1 --border edge", "reflect"),
         ("run in.npy out.npy gausian --sigma 2", "gausian --sigma 2"),
+        ("run in.npy out.npy gausian --sigma 2", "the nearest step is gaussian"),
+        ("run in.npy out.npy Gauss --sigma 2", "the nearest step is gaussian"),
+        ("run in.npy out.npy box --size 3 medain --size 3", "the nearest step is median"),
+        ("run in.npy out.npy gaussian --sigam 2", "did you mean --sigma?"),
+        ("combin in.npy out.npy", "the nearest command is combine"),
+        ("combine in.npy out.npy --metod sum", "did you mean --method?"),
         ("run in.npy out.npy box --size 3 --axes hwc", "--axes hwc; options of the input stand before"),
         ("run in.npy out.npy box --size 3 --border-value 1", "--border constant"),
         ("run in.npy out.npy box --size 0", "--size"),
@@ -57,7 +63,7 @@ def files(kopix, pixels):
         ("run in.npy out.npy crop --cols -1:5", "--cols"),
         ("run in.npy out.npy convert --type u64", "u16"),
         ("run in.npy out.npy convert --type u8 --scale inf", "--scale"),
-        ("run in.npy out.npy correct --flat in.npy", "--dark"),
+        ("run in.npy out.npy correct", "--dark"),
         ("run in.npy out.npy --axes hwc", "--axes"),
         ("run in.npy out.npy --shape 40,50 --input-type u16", "raw"),
         ("run in.raw out.npy", "--shape"),
@@ -88,6 +94,23 @@ def test_wrong_usage(kopix, arguments, words):
 )
 def test_failures(kopix, arguments, words):
     kopix.refuses(*arguments.split(), saying=words)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["combine", *(f"frame_{n}.tif" for n in range(3000))],
+        ["run", *(f"frame_{n}.tif" for n in range(3000)), "box", "--size", "3"],
+        ["info", "ä" * 3000],
+        ["run", "in.npy", "out.npy", "filter", "--vertical", "1, " * 3000],
+    ],
+)
+def test_a_message_stays_short(kopix, arguments):
+    done = kopix(*arguments)
+    assert done.returncode in {1, 2}
+    assert done.stderr.count("\n") == 1
+    assert len(done.stderr) < 620
+    assert any(words in done.stderr for words in ("needs quotes", "name too long", "expected finite numbers"))
 
 
 def test_a_raw_dark_of_the_wrong_size(kopix):

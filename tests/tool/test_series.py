@@ -8,6 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 import tifffile
 from numpy.testing import assert_array_equal
 
@@ -17,6 +18,52 @@ def test_files_come_in_natural_order(kopix):
         tifffile.imwrite(f"scan_{number}.tif", np.full((5, 7), rank, "u2"))
     assert_array_equal(kopix.result("scan_*.tif")[:, 0, 0], range(6))
     assert kopix.result("scan_2*.tif").shape == (1, 5, 7)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "tilt_-20 tilt_-10 tilt_0 tilt_+5 tilt_10",
+        "tilt_-20 tilt_-10 tilt_-3",
+        "t-20 t-10 t0 t10",
+        "-2 -1 1",
+        "scan-1 scan-2 scan-10",
+        "img-1 img-2 img",
+        "z-1.5 z-1.25 z-1.0 z0.125 z0.25 z0.5 z1 z1.5 z10.0",
+        "z0.05 z0.1 z0.11 z0.12 z0.2",
+        "z0.10 z0.11 z0.90 z1.00",
+        "d2e-05 d1e-04 d0.001",
+        "2024-01-31 2024-02-01 2024-10-02",
+        "v1.2.9 v1.2.10 v1.10.1",
+        "a1_-3 a1_2 a2_-30 a2_-4",
+        "t17000000000000000000001 t17000000000000000000002",
+    ],
+)
+def test_signed_and_decimal_numbers_sort_by_value(kopix, names):
+    for rank, name in enumerate(names.split()):
+        np.save(f"{name}.npy", np.full((5, 7), rank, "u2"))
+    assert_array_equal(kopix.result("*.npy")[:, 0, 0], range(len(names.split())))
+
+
+@pytest.mark.parametrize("numbers", ["1.9 1.10", "1.1 1.2 1.11 1.12"])
+def test_a_point_that_could_part_two_counters(kopix, numbers):
+    for number in numbers.split():
+        np.save(f"scan{number}.npy", np.zeros((5, 7), "u2"))
+    kopix.refuses("info", "scan*.npy", saying=["ambiguous", "scan1.1"])
+
+
+def test_brackets_are_text_in_a_folder_and_where_a_file_has_them(kopix):
+    for level, name in enumerate(["a/run [1]/f [2]_0", "a/run 1/f [2]_0", "a/run 1/f 2_0", "a/run 2/f 2_0"]):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        np.save(name, np.full((5, 7), level, "u2"))
+    for pattern, level in {
+        "a/run [1]/f*": 0,
+        "*/run [1]/f*": 0,
+        "a/run 1/f [2]_*": 1,
+        "a/run 1/f [1-3]_*": 2,
+    }.items():
+        assert kopix.result(pattern)[:, 0, 0].tolist() == [level]
+    kopix.refuses("info", "a/run [2]/f*", saying=["no file matches"])
 
 
 def test_stacks_join_and_darks_may_be_patterns(kopix, pixels):

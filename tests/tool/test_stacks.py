@@ -1,4 +1,4 @@
-"""stats, combine and align, and the steps that go with them, against NumPy and SciPy."""
+"""stats and combine, and the steps that go with them, against NumPy and SciPy."""
 
 import json
 from pathlib import Path
@@ -36,26 +36,14 @@ def combined(kopix, source, *arguments):
     return np.load("combined.npy")
 
 
-def clipped_mean(stack, sigma=3, rounds=5):
+def clipped_mean(stack, sigma=3, rounds=5, spread="mad"):
+    least = 0 if stack.dtype.kind == "f" else 1
     stack = stack.astype("f8")
     for _ in range(rounds):
-        stack[np.abs(stack - np.nanmedian(stack, 0)) > sigma * np.nanstd(stack, 0)] = np.nan
+        distances = np.abs(stack - np.nanmedian(stack, 0))
+        robust = np.maximum(1.4826 * np.nanmedian(distances, 0), least) * (spread == "mad")
+        stack[distances > sigma * np.where(robust > 0, robust, np.nanstd(stack, 0))] = np.nan
     return np.nanmean(stack, 0)
-
-
-def shifts_found(kopix, stack):
-    np.save("stack.npy", stack)
-    kopix.succeeds("align", "stack.npy", "aligned.npy", "--shifts", "shifts.csv")
-    assert Path("shifts.csv").read_text().startswith("frame,row_shift,col_shift\n0,0.000,0.000\n")
-    table = np.loadtxt("shifts.csv", delimiter=",", skiprows=1, ndmin=2)
-    assert_array_equal(table[:, 0], range(len(stack)))
-    return table[:, 1:]
-
-
-def drifted(scene, drifts, noise):
-    """Noisy crops, so that no frame is periodic."""
-    crops = np.array([ndimage.shift(scene.astype("f8"), drift)[24:-24, 24:-24] for drift in drifts])
-    return (crops + np.random.default_rng(3).normal(0, noise * crops.std(), crops.shape)).astype("f4")
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -120,8 +108,23 @@ def test_combine(kopix, pixels, dtype):
         "median": np.median(exact, 0).astype(working(dtype)),
     }.items():
         assert_allclose(combined(kopix, "in.npy", "--method", method), expected, rtol=1e-14, strict=True)
-    clipped = combined(kopix, "in.npy", "--method", "sigma-clip", "--sigma", 1.7, "--rounds", 2)
-    assert_allclose(clipped, clipped_mean(stack, 1.7, 2).astype(working(dtype)), rtol=1e-7, strict=True)
+    clip = ["--method", "sigma-clip", "--sigma", 1.7, "--rounds", 2]
+    for spread, options in {"mad": clip, "std": [*clip, "--spread", "std"]}.items():
+        expected = clipped_mean(stack, 1.7, 2, spread).astype(working(dtype))
+        assert_allclose(combined(kopix, "in.npy", *options), expected, rtol=1e-7, strict=True)
+
+
+@pytest.mark.parametrize(("frames", "rays"), [(3, 1), (5, 1), (7, 1), (15, 2), (100, 20)])
+def test_clipping_drops_the_rays_of_few_frames(kopix, frames, rays):
+    stack = np.random.default_rng(0).normal(100, 3, (frames, 6, 8)).astype("f4")
+    stack[:rays, 3, 3] = 60_000
+    np.save("in.npy", stack)
+    assert_allclose(combined(kopix, "in.npy", "--method", "sigma-clip"), 100, atol=10)
+
+
+def test_clipping_keeps_the_mean_of_faint_counts(kopix):
+    np.save("in.npy", np.random.default_rng(0).poisson(0.1, (40, 60, 60)).astype("u2"))
+    assert_allclose(combined(kopix, "in.npy", "--method", "sigma-clip").mean(), 0.1, rtol=0.03)
 
 
 def test_combine_keeps_channels_and_reads_several_blocks(kopix, pixels):
@@ -185,15 +188,30 @@ def test_bad_pixels_follow_a_crop_and_serve_every_channel(kopix, pixels):
         assert_array_equal(result, expected[:, 5:], strict=True)
 
 
+def stretched(stack, percents=(0.5, 99.5), axis=None):
+    low, high = np.percentile(stack.astype("f8"), percents, axis=axis, keepdims=True)
+    return np.clip(255 * (stack - low) / (high - low), 0, 255)
+
+
 @pytest.mark.parametrize("dtype", TYPES)
-def test_auto_stretches_each_frame(kopix, pixels, dtype):
-    stack = pixels((2, 40, 50), dtype)
+@pytest.mark.parametrize(("options", "axis"), [([], None), (["--per-frame"], (1, 2))])
+def test_auto_stretches_the_stack_or_each_frame(kopix, pixels, dtype, options, axis):
+    stack = pixels((5, 40, 50), dtype)
     stack[1] //= 4
     np.save("in.npy", stack)
-    low, high = np.percentile(stack.astype("f8"), [2, 90], axis=(1, 2), keepdims=True)
-    result = kopix.result("in.npy", "convert", "--auto", "--percentiles", "2,90")
+    result = kopix.result("in.npy", "--memory", "1", "convert", "--auto", "--percentiles", "2,90", *options)
     assert result.dtype == "u1"
-    assert np.abs(result - np.clip(255 * (stack - low) / (high - low), 0, 255)).max() < 0.501
+    assert np.abs(result - stretched(stack, (2, 90), axis)).max() < 0.501
+
+
+def test_auto_sees_the_frames_that_reach_it(kopix, pixels):
+    stack = pixels((6, 40, 50)) // np.arange(1, 7, dtype="u2")[:, None, None]
+    np.save("in.npy", stack)
+    steps = "crop --frames 1: transpose convert --type f32 --offset 9 convert --auto crop --frames 3:4"
+    assert np.abs(kopix.result("in.npy", *steps.split()) - stretched(stack[1:].mT + 9.0)[3:4]).max() < 0.501
+    once = kopix.result("in.npy", "convert", "--auto")
+    twice = kopix.result("in.npy", "convert", "--auto", "convert", "--auto", "--percentiles", "20,70")
+    assert np.abs(twice - stretched(once, (20, 70))).max() < 0.501
 
 
 @pytest.mark.parametrize(
@@ -235,43 +253,6 @@ def test_crop_picks_frames(kopix, pixels, name):
     kopix.refuses("run", name, "out.npy", "crop", "--frames", "7:", saying=["7 frames"])
 
 
-def test_a_steep_background_does_not_outweigh_the_stars(kopix):
-    random = np.random.default_rng(6)
-    stars = np.zeros((304, 304))
-    stars[tuple(random.integers(0, 304, (2, 150)))] = 14_000
-    sky = 100 + ndimage.gaussian_filter(stars, 1.5) + 20 * np.arange(304)
-    drifts = np.array([[0, 0], [8, 9], [-20, 15]])
-    stack = random.poisson(drifted(sky, drifts, 0)).astype("u2")
-    assert np.abs(shifts_found(kopix, stack) + drifts).max() < 0.1
-
-
-def test_one_broad_spot_is_followed(kopix):
-    rows, cols = np.indices((512, 512)) - 256
-    stack = np.array([np.exp(-((rows - drift) ** 2 + cols**2) / 3200) for drift in (0, 20)], "f4")
-    assert_allclose(shifts_found(kopix, stack)[1], [-20, 0], atol=0.1)
-
-
-def test_align(kopix):
-    random = np.random.default_rng(4)
-    drifts = np.vstack([[0, 0], random.uniform(-15, 15, (5, 2))])
-    stack = drifted(ndimage.gaussian_filter(random.normal(size=(230, 261)), 3), drifts, 0.2)
-    shifts = shifts_found(kopix, stack)
-    assert np.abs(shifts + drifts).max() < 0.1
-    expected = np.array(
-        [
-            ndimage.shift(frame, shift, order=1, mode="reflect")
-            for frame, shift in zip(stack, shifts, strict=True)
-        ]
-    )
-    assert_allclose(np.load("aligned.npy"), expected, atol=1e-6, strict=True)
-
-
-def test_align_keeps_the_first_frame_as_reference_over_blocks(kopix, pixels):
-    scene = pixels((1040, 1040), "u1")
-    shifts = shifts_found(kopix, np.array([scene[n : n + 1024, :1024] for n in range(12)]))
-    assert_allclose(shifts, [(n, 0) for n in range(12)], atol=0.02)
-
-
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
@@ -283,6 +264,7 @@ def test_align_keeps_the_first_frame_as_reference_over_blocks(kopix, pixels):
         ("run in.npy out.npy resize --rows 4000000000 --cols 4000000000", 1, ["memory"]),
         ("run in.npy out.npy convert --auto --scale 2", 2, ["--auto", "--scale"]),
         ("run in.npy out.npy convert --auto --percentiles 60,40", 2, ["LOW < HIGH"]),
+        ("run in.npy out.npy convert --type u8 --per-frame", 2, ["--auto"]),
         ("run in.npy out.npy convert", 2, ["--type or --auto"]),
         (
             "run in.npy out.npy correct --bad-pixels small.npy",
@@ -296,10 +278,8 @@ def test_align_keeps_the_first_frame_as_reference_over_blocks(kopix, pixels):
         ("stats complex.npy", 1, ["complex.npy", "real"]),
         ("combine in.npy out.npy --method mode", 2, ["sigma-clip"]),
         ("combine in.npy out.npy --sigma 2", 2, ["--method sigma-clip"]),
+        ("combine in.npy out.npy --spread std", 2, ["--method sigma-clip"]),
         ("combine in.npy out.png", 1, ["out.png", "convert --auto"]),
-        ("align in.npy out.npy --rounds 101", 1, ["1 to 100"]),
-        ("align in.npy out.npy --shifts ./in.npy", 2, ["overwrite"]),
-        ("align in.npy out.npy --shifts absent/shifts.csv", 1, ["absent/shifts.csv"]),
     ],
 )
 def test_refusals(kopix, pixels, arguments, status, words):
@@ -323,12 +303,3 @@ def test_real_neutron_radiograph(kopix, data):
     check_stats(stats(kopix, path)["total"], image)
     for size in (3, 5, 7):
         assert_array_equal(kopix.result(path, "median", "--size", size), ndimage.median_filter(image, size))
-    crops = np.array([image[100:500, 100:500], image[150:550, 150:550]])
-    assert_allclose(shifts_found(kopix, crops)[1], [50, 50], atol=0.1)
-
-
-@pytest.mark.parametrize("name", ["camera", "cell", "brick"])
-def test_real_photographs_are_aligned(kopix, data, name):
-    drifts = np.vstack([[0, 0], np.random.default_rng(5).uniform(-20, 20, (4, 2))])
-    stack = drifted(kopix.result(data / f"photos/{name}.png"), drifts, 0.1)
-    assert np.abs(shifts_found(kopix, stack) + drifts).max() < 0.1

@@ -115,8 +115,8 @@ def test_a_stack_longer_than_one_block(kopix, pixels, name):
     ],
 )
 def test_the_example_in_each_help_runs(kopix, pixels, step):
-    for name in ("in.tif", "dark.tif", "flat.tif"):
-        tifffile.imwrite(name, pixels((400, 520)))
+    for name, divisor in {"in.tif": 1, "dark.tif": 64, "flat.tif": 1}.items():
+        tifffile.imwrite(name, pixels((400, 520)) // divisor)
     assert step in kopix.succeeds("run", "--help")
     example = kopix.succeeds("run", step, "--help").split("Example:")[1].split()
     assert example[4] == step

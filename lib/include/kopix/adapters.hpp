@@ -52,11 +52,19 @@ auto strided_view(const char* operation, const ImageView<T, MemorySpace>& image)
 template <class View>
   requires Kokkos::is_view_v<View>
 auto image(const View& view) {
+  static_assert(View::rank() >= 2,
+                "kopix: a View of rank 0 or 1 is not an image; make one row of it with "
+                "kopix::ImageView<T>(view.data(), {.rows = 1, .cols = length})");
   static_assert(
-      View::rank() == 2,
+      View::rank() <= 2,
       "kopix: only a rank-2 View is an image as it stands; name the axes of others with as_nhw, as_hwc, "
       "as_chw, as_nhwc or as_nchw");
-  return detail::name_axes<detail::row_axis, detail::col_axis>(view);
+  if constexpr (View::rank() == 2) {
+    return detail::name_axes<detail::row_axis, detail::col_axis>(view);
+  } else {
+    // A stand-in, so that no further errors bury the one above.
+    return ImageView<typename View::value_type, typename View::memory_space>();
+  }
 }
 
 template <class T, class MemorySpace>

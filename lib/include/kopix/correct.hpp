@@ -9,7 +9,8 @@ namespace detail {
 
 template <class Exec>
 void run_correct(const Exec& exec, const Region& raw, const Region& dark, const Region& flat,
-                 const Region& destination, const CorrectOptions& options);
+                 const Region& destination, const CorrectOptions& options,
+                 FlatKind kind = FlatKind::with_dark);
 
 }  // namespace detail
 

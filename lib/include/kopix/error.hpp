@@ -15,12 +15,12 @@ class Error : public std::runtime_error {
 namespace detail {
 
 /// Throws an Error that reads "kopix::operation: parts...".
-template <class... Parts>
+template <class Kind = Error, class... Parts>
 [[noreturn]] void fail(std::string_view operation, const Parts&... parts) {
   std::ostringstream message;
   message << "kopix::" << operation << ": ";
   (message << ... << parts);
-  throw Error(message.str());
+  throw Kind(message.str());
 }
 
 }  // namespace detail

@@ -19,8 +19,7 @@ namespace detail {
 
 template <class Functor, class... Images>
 struct OnLoad {
-  static_assert((Element<ElementOf<Images>> && ...),
-                "kopix: functors need element types that are known at compile time; use view.as<T>()");
+  static constexpr bool suits_functors = suit_functors<Images...>();
   using fused_functor = Functor;
   Functor functor;
   std::tuple<Images...> images;
@@ -28,6 +27,7 @@ struct OnLoad {
 
 template <class Functor, class Picture>
 struct OnStore {
+  static constexpr bool suits_functors = suit_functors<Picture>();
   using fused_functor = Functor;
   Functor functor;
   Picture image;
@@ -63,8 +63,6 @@ void run_fused(const Exec& exec, std::string_view operation, const OnLoad<Load, 
                const OnStore<Store, Picture>& destination, const FilterOptions& options,
                std::index_sequence<Index...> /*sources*/) {
   using Output = ElementOf<Picture>;
-  static_assert(Element<Output>,
-                "kopix: functors need element types that are known at compile time; use view.as<T>()");
   using Loaded = ElementFor<std::remove_cvref_t<decltype(source.functor(ElementOf<Images>{}...))>>;
   using Working = WorkingType<Loaded, Output>;
   constexpr bool finishes = !std::is_same_v<Store, NoFinish>;
@@ -91,8 +89,12 @@ template <class Exec, class Source, class Destination>
 void fused_filter(const Exec& exec, std::string_view operation, const Source& source,
                   const Destination& destination, const FilterOptions& options) {
   const auto& loaded = load_side(source);
-  run_fused(exec, operation, loaded, store_side(destination), options,
-            std::make_index_sequence<std::tuple_size_v<decltype(loaded.images)>>{});
+  const auto& stored = store_side(destination);
+  if constexpr (std::decay_t<decltype(loaded)>::suits_functors &&
+                std::decay_t<decltype(stored)>::suits_functors) {
+    run_fused(exec, operation, loaded, stored, options,
+              std::make_index_sequence<std::tuple_size_v<decltype(loaded.images)>>{});
+  }
 }
 
 }  // namespace detail
@@ -105,7 +107,7 @@ template <class Functor, class... Sources>
                                                                            const Sources&... sources) {
   static_assert(sizeof...(Sources) >= 1 && sizeof...(Sources) <= detail::max_sources,
                 "kopix: on_load takes a functor and 1 to 8 sources");
-  return {functor, {image(sources)...}};
+  return {functor, {detail::checked_image(sources)...}};
 }
 
 /// A filter's destination that receives functor(result). The functor gets the result unrounded, in the
@@ -113,7 +115,7 @@ template <class Functor, class... Sources>
 template <class Functor, class Destination>
 [[nodiscard]] detail::OnStore<Functor, detail::ImageOf<Destination>> on_store(
     const Functor& functor, const Destination& destination) {
-  return {functor, image(destination)};
+  return {functor, detail::checked_image(destination)};
 }
 
 }  // namespace kopix

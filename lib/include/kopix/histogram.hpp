@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -17,14 +18,21 @@ namespace kopix {
 template <class Exec>
 class PercentilePlan;
 
+/// Replaces each count with its sum over all the processes that share a source.
+using SumCounts = std::function<void(std::span<std::int64_t>)>;
+
 namespace detail {
+
+/// Calls its argument with each part of a source.
+using ForEachPart = std::function<void(const std::function<void(const Sample&)>&)>;
 
 template <class Exec>
 void run_histogram(const Exec& exec, const Sample& sample, std::span<std::int64_t> counts,
                    const HistogramOptions& options);
 
 template <class Exec>
-void run_percentiles(const Exec& exec, const Sample& sample, std::span<double> results,
+void run_percentiles(const Exec& exec, ElementType type, const ForEachPart& for_each_part,
+                     const SumCounts& sum_counts, std::span<double> results,
                      const PercentilePlan<Exec>& plan);
 
 }  // namespace detail
@@ -48,8 +56,10 @@ class PercentilePlan {
   [[nodiscard]] std::size_t workspace_bytes() const { return m_workspace.size(); }
 
  private:
-  friend void detail::run_percentiles<Exec>(const Exec& exec, const detail::Sample& sample,
-                                            std::span<double> results, const PercentilePlan& plan);
+  friend void detail::run_percentiles<Exec>(const Exec& exec, ElementType type,
+                                            const detail::ForEachPart& for_each_part,
+                                            const SumCounts& sum_counts, std::span<double> results,
+                                            const PercentilePlan& plan);
 
   PercentileOptions m_options;
   Kokkos::View<std::byte*, typename Exec::memory_space> m_workspace;
@@ -60,19 +70,37 @@ class PercentilePlan {
 template <class Exec, class Source, class Results>
 void percentiles(const Exec& exec, const Source& source, const Results& results,
                  const PercentilePlan<Exec>& plan) {
-  detail::run_percentiles(detail::precompiled(exec), detail::sample_of<Exec>(source),
-                          detail::values_in<Exec, double>("percentiles", results), plan);
+  const detail::Sample sample = detail::sample_of<Exec>(source);
+  detail::run_percentiles(
+      detail::precompiled(exec), sample.source.type, [&](const auto& count) { count(sample); }, nullptr,
+      detail::values_in<Exec, double>("percentiles", results), plan);
 }
 
-/// The same on the host. It allocates and waits.
-template <class Exec, class Source>
-std::vector<double> percentiles(const Exec& exec, const Source& source, const PercentileOptions& options) {
+/// The percentiles of a source of `type` that is never in memory at once. `for_each_part(count)` must call
+/// count(part) once for each of its parts, in any order; it is called once for every 11 bits of the type.
+/// Where several processes have parts, each passes `sum_counts`. It allocates and waits.
+template <class Exec, class Parts>
+std::vector<double> percentiles_of_parts(const Exec& exec, ElementType type, const Parts& for_each_part,
+                                         const PercentileOptions& options,
+                                         const SumCounts& sum_counts = nullptr) {
   const PercentilePlan<Exec> plan(detail::precompiled(exec), options);
   const Kokkos::View<double*, typename Exec::memory_space> results(
       Kokkos::view_alloc(Kokkos::WithoutInitializing, "kopix::percentiles"),
       options.percents.values().size());
-  percentiles(exec, source, results, plan);
+  detail::run_percentiles(
+      exec, type,
+      [&](const auto& count) {
+        for_each_part([&](const auto& part) { count(detail::sample_of<Exec>(part)); });
+      },
+      sum_counts, {results.data(), results.size()}, plan);
   return detail::values_on_host(exec, results);
+}
+
+/// The percentiles of one source, on the host. It allocates and waits.
+template <class Exec, class Source>
+std::vector<double> percentiles(const Exec& exec, const Source& source, const PercentileOptions& options) {
+  return percentiles_of_parts(
+      exec, detail::sample_of<Exec>(source).source.type, [&](const auto& count) { count(source); }, options);
 }
 
 }  // namespace kopix

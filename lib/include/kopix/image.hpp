@@ -26,6 +26,12 @@ class Image : public ImageView<T, MemorySpace> {
     requires AnyElement<T>
       : Image(detail::allocate<MemorySpace>(label, element_type_of<T>, shape, channels), channels) {}
 
+  /// Two numbers in braces are the rows and columns of one frame.
+  template <std::size_t Count>
+    requires(Count == 2 && AnyElement<T>)
+  Image(const std::string& label, const std::int64_t (&rows_and_cols)[Count])
+      : Image(label, Shape{.rows = rows_and_cols[0], .cols = rows_and_cols[1]}) {}
+
   Image(const std::string& label, ElementType type, const Shape& shape,
         Channels channels = Channels::interleaved)
     requires std::is_void_v<T>

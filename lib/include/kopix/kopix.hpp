@@ -4,6 +4,8 @@
 
 #include <kopix/adapters.hpp>
 #include <kopix/arithmetic.hpp>
+#include <kopix/bandpass.hpp>
+#include <kopix/calibration.hpp>
 #include <kopix/combine.hpp>
 #include <kopix/convert.hpp>
 #include <kopix/convolve.hpp>

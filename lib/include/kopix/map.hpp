@@ -13,14 +13,15 @@ namespace detail {
 template <class Exec, class Arguments, std::size_t... Index>
 void map_sources(const Exec& exec, const Arguments& arguments, std::index_sequence<Index...> /*sources*/) {
   constexpr std::size_t count = sizeof...(Index);
-  using Output = ElementOf<std::tuple_element_t<count, Arguments>>;
-  static_assert((Element<Output> && ... && Element<ElementOf<std::tuple_element_t<Index, Arguments>>>),
-                "kopix: map needs element types that are known at compile time; use view.as<T>()");
-  const Walk walk =
-      pointwise_walk("map", {NamedRegion{source_names[Index], readable<Exec>(std::get<Index>(arguments))}...},
-                     writable<Exec>(std::get<count>(arguments)));
-  run_map<Signature<Exactly<Output>, Exactly<ElementOf<std::tuple_element_t<Index, Arguments>>>...>>(
-      exec, "map", walk, std::get<count + 1>(arguments));
+  using Destination = std::remove_cvref_t<std::tuple_element_t<count, Arguments>>;
+  if constexpr (suit_functors<Destination, std::tuple_element_t<Index, Arguments>...>()) {
+    const Walk walk = pointwise_walk(
+        "map", {NamedRegion{source_names[Index], readable<Exec>(std::get<Index>(arguments))}...},
+        writable<Exec>(std::get<count>(arguments)));
+    run_map<Signature<Exactly<ElementOf<Destination>>,
+                      Exactly<ElementOf<std::tuple_element_t<Index, Arguments>>>...>>(
+        exec, "map", walk, std::get<count + 1>(arguments));
+  }
 }
 
 }  // namespace detail

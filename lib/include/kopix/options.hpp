@@ -43,6 +43,13 @@ struct CorrectOptions {
   double fill = 0.0;
 };
 
+namespace detail {
+
+/// Whether a correction must subtract the dark from the flat too.
+enum class FlatKind : std::uint8_t { with_dark, without_dark };
+
+}  // namespace detail
+
 struct FlipOptions {
   /// Left becomes right.
   bool horizontal = false;

@@ -16,7 +16,8 @@ void run_pipeline(const Exec& exec, const Region& source, const Region& destinat
                   const PipelineOptions& options);
 template <class Exec>
 void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const std::optional<Region>& flat,
-                  const Region& destination, const PipelineOptions& options);
+                  const Region& destination, const PipelineOptions& options,
+                  FlatKind kind = FlatKind::with_dark);
 
 }  // namespace detail
 

@@ -71,12 +71,21 @@ struct PercentileOptions {
 
 enum class Combination : std::uint8_t { mean, median, sum, min, max, sigma_clip };
 
+/// How sigma clipping measures the scatter of a pixel's values.
+enum class Spread : std::uint8_t {
+  /// 1.4826 times the median absolute deviation, which is the standard deviation of normal noise, but
+  /// ignores outliers. It is at least 1 for integer sources. Where it is 0, the standard deviation serves.
+  mad,
+  standard_deviation,
+};
+
 struct CombineOptions {
   Combination method = Combination::mean;
-  /// Each round of sigma_clip drops the values that lie more than `sigma` standard deviations from the median
+  /// Each round of sigma_clip drops the values that lie more than `sigma` spreads from the median
   /// of those still kept. It stops when none is dropped, or after `rounds`.
   double sigma = 3;
   std::int64_t rounds = 5;
+  Spread spread = Spread::mad;
 };
 
 }  // namespace kopix

@@ -2,14 +2,29 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 
-#include <kopix/fft_plan.hpp>
-#include <kopix/image.hpp>
-#include <kopix/statistics.hpp>
+#include <kopix/detail/arguments.hpp>
+#include <kopix/detail/results.hpp>
 #include <kopix/window_options.hpp>
 
 namespace kopix {
+
+template <class Exec>
+class RegistrationPlan;
+
+namespace detail {
+
+template <class Exec>
+class Registration;
+
+template <class Exec>
+void run_find_shifts(const Exec& exec, const Region& stack, std::span<Shift> shifts,
+                     std::optional<std::span<double>> qualities, const RegistrationPlan<Exec>& plan);
+
+}  // namespace detail
 
 /// A reference frame's spectrum, and workspace to compare `frames_at_once` frames with it. The reference is
 /// not needed afterwards. Construction allocates and waits. Calls that share a plan must not run at the same
@@ -24,40 +39,37 @@ class RegistrationPlan {
                          options) {}
 
   [[nodiscard]] static std::size_t workspace_bytes(const Shape& reference_shape, std::int64_t frames_at_once);
-  [[nodiscard]] std::size_t workspace_bytes() const { return workspace_bytes(m_shape, m_shape.frames); }
+  [[nodiscard]] std::size_t workspace_bytes() const;
 
  private:
-  template <class Space, class Stack, class Shifts>
-  friend void find_shifts(const Space& exec, const Stack& stack, const Shifts& shifts,
-                          const RegistrationPlan<Space>& plan);
-
-  using Memory = typename Exec::memory_space;
+  friend void detail::run_find_shifts<Exec>(const Exec& exec, const detail::Region& stack,
+                                            std::span<Shift> shifts,
+                                            std::optional<std::span<double>> qualities,
+                                            const RegistrationPlan& plan);
 
   RegistrationPlan(const Exec& exec, std::int64_t frames_at_once, const detail::Region& reference,
                    const RegistrationOptions& options);
-  void run(const Exec& exec, const detail::Region& stack, std::span<Shift> shifts) const;
-  /// The statistics of the frames, and then of their correlations.
-  [[nodiscard]] std::span<Statistics> statistics_of(int stage, std::int64_t frames) const;
-  /// Frames with mean 0 and variance 1, times a window that follows `shifts`, if there are any.
-  detail::Region windowed(const Exec& exec, const detail::Region& frames, const Shift* shifts) const;
 
-  std::int64_t m_rounds;
-  Shape m_shape;
-  Image<float, Memory> m_work;
-  Image<Kokkos::complex<float>, Memory> m_transfer;
-  FftPlan<Exec> m_fft;
-  StatisticsPlan<Exec> m_levels;
-  StatisticsPlan<Exec> m_peaks;
-  Kokkos::View<std::byte*, Memory> m_statistics;
+  std::shared_ptr<const detail::Registration<Exec>> m_registration;
 };
 
-/// For each of any number of frames, the shift that lays it on the reference, by phase correlation. `shifts`
-/// is a View<Shift*> with an element for each frame, ready for kopix::shift. It neither allocates nor waits.
+/// For each of any number of frames, the shift that lays it on the reference, or NaN if it does not match.
+/// `shifts` is a View<Shift*> with an element for each frame, ready for kopix::shift. It neither allocates
+/// nor waits.
 template <class Exec, class Stack, class Shifts>
 void find_shifts(const Exec& exec, const Stack& stack, const Shifts& shifts,
                  const RegistrationPlan<Exec>& plan) {
-  plan.run(detail::precompiled(exec), detail::readable<Exec>(stack),
-           detail::values_in<Exec, Shift>("find_shifts", shifts));
+  detail::run_find_shifts(detail::precompiled(exec), detail::readable<Exec>(stack),
+                          detail::values_in<Exec, Shift>("find_shifts", shifts), std::nullopt, plan);
+}
+
+/// The same, and how well each frame matched, from 0 to 1, in a View<double*>.
+template <class Exec, class Stack, class Shifts, class Qualities>
+void find_shifts(const Exec& exec, const Stack& stack, const Shifts& shifts, const Qualities& qualities,
+                 const RegistrationPlan<Exec>& plan) {
+  detail::run_find_shifts(detail::precompiled(exec), detail::readable<Exec>(stack),
+                          detail::values_in<Exec, Shift>("find_shifts", shifts),
+                          detail::values_in<Exec, double>("find_shifts", qualities), plan);
 }
 
 }  // namespace kopix

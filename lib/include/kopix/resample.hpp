@@ -51,11 +51,12 @@ void shift(const Exec& exec, const Source& source, const Shift& by, const Destin
 }
 
 /// The same with a View<Shift*> that has an element for each frame. A shift that is NaN or past max_shift
-/// gives a frame of NaN.
+/// gives a frame of NaN. This form aligns stacks, so by default the pixels that a frame never saw are NaN
+/// too.
 template <class Exec, class Source, class Shifts, class Destination>
   requires Kokkos::is_view_v<Shifts>
 void shift(const Exec& exec, const Source& source, const Shifts& by, const Destination& destination,
-           const ShiftOptions& options = {}) {
+           const ShiftOptions& options = nan_border) {
   detail::run_shift(detail::precompiled(exec), detail::readable<Exec>(source),
                     detail::writable<Exec>(destination), {},
                     detail::values_in<Exec, const Shift>("shift", by), options);

@@ -5,10 +5,18 @@
 
 namespace kopix {
 
+namespace detail {
+
+/// The columns of a Shape that has frames or rows, but whose columns were left out.
+inline constexpr std::int64_t missing_extent = -0x7FFF'FFFF;
+
+}  // namespace detail
+
 struct Shape {
   std::int64_t frames = 1;
   std::int64_t rows = 0;
-  std::int64_t cols = 0;
+  /// Two numbers in braces are frames and rows. Calls refuse such a shape, which would otherwise be empty.
+  std::int64_t cols = frames == 1 && rows == 0 ? 0 : detail::missing_extent;
   std::int64_t channels = 1;
 
   [[nodiscard]] constexpr bool empty() const {

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include <kopix/bandpass.hpp>
 #include <kopix/complex.hpp>
 #include <kopix/fft_options.hpp>
 
@@ -21,9 +22,6 @@ void run_hann_window(const Exec& exec, const Region& destination, const HannOpti
 template <class Exec>
 void run_butterworth(const Exec& exec, const Region& transfer, const Shape& signal_shape,
                      const BandpassOptions& options);
-template <class Exec>
-void run_bandpass(const Exec& exec, const Planes& source, const Planes& destination,
-                  const BandpassOptions& options);
 
 /// Throws unless it can be written, and is as large as the signal or as half its spectrum.
 void check_transfer_function(std::string_view operation, const Region& transfer, const Shape& signal_shape);
@@ -72,14 +70,6 @@ template <class Exec, class Transfer>
 void butterworth(const Exec& exec, const Transfer& transfer, const Shape& signal_shape,
                  const BandpassOptions& options) {
   detail::run_butterworth(detail::precompiled(exec), detail::writable<Exec>(transfer), signal_shape, options);
-}
-
-/// fourier_filter with butterworth, in one call that allocates and waits. It may run in place.
-template <class Exec, class Source, class Destination>
-void bandpass(const Exec& exec, const Source& source, const Destination& destination,
-              const BandpassOptions& options) {
-  detail::run_bandpass(detail::precompiled(exec), detail::readable_planes<Exec>(source),
-                       detail::writable_planes<Exec>(destination), options);
 }
 
 }  // namespace kopix

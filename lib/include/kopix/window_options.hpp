@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include <kopix/detail/special_values.hpp>
 #include <kopix/options.hpp>
 #include <kopix/shape.hpp>
 
@@ -71,11 +72,16 @@ struct ShiftOptions {
   double border_value = 0.0;
 };
 
+/// What moves in from past the edges is NaN, which `combine` skips.
+inline constexpr ShiftOptions nan_border{Border::constant, detail::not_a_number};
+
 inline constexpr std::int64_t max_registration_rounds = 100;
 
 struct RegistrationOptions {
   /// Each round costs as much as the first. Broad features need more of them.
   std::int64_t rounds = 3;
+  /// A frame whose match is poorer than this, from 0 to 1, gets a shift of NaN.
+  double min_quality = 0.4;
 };
 
 namespace detail {

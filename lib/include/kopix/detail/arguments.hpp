@@ -14,8 +14,23 @@ namespace kopix::detail {
 template <class Argument>
 concept WithFunctor = requires { typename Argument::fused_functor; };
 
+/// As image(), but anything else gets one compile error that names the cause, and then a stand-in.
 template <class Argument>
-using ImageOf = decltype(image(std::declval<const Argument&>()));
+auto checked_image(const Argument& argument) {
+  if constexpr (requires { image(argument); }) {
+    return image(argument);
+  } else {
+    static_assert(!std::is_arithmetic_v<Argument>,
+                  "kopix: a number is not an image; to multiply by one or add one, call "
+                  "kopix::convert(exec, source, destination, {.scale = ..., .offset = ...})");
+    static_assert(std::is_arithmetic_v<Argument>,
+                  "kopix: an operand must be a Kokkos::View, a kopix::ImageView or a kopix::Image");
+    return ImageView<float>();
+  }
+}
+
+template <class Argument>
+using ImageOf = decltype(checked_image(std::declval<const Argument&>()));
 
 template <class Argument>
 using ElementOf = std::remove_const_t<typename ImageOf<Argument>::value_type>;
@@ -49,7 +64,7 @@ Region any_readable(const Argument& argument) {
       can_reach<Exec, Argument>,
       "kopix: this execution space cannot reach the View's memory. Move the pixels with kopix::upload or "
       "kopix::download, or pass an execution space that can");
-  return region_of(image(argument));
+  return region_of(checked_image(argument));
 }
 
 template <class Exec, class Argument>
@@ -57,6 +72,16 @@ Region any_writable(const Argument& argument) {
   static_assert(!std::is_const_v<typename ImageOf<Argument>::value_type>,
                 "kopix: the destination's elements must not be const");
   return any_readable<Exec>(argument);
+}
+
+/// Whether a user's functor can take the elements of all the arguments. If not, a compile error says why.
+template <class... Arguments>
+constexpr bool suit_functors() {
+  static_assert(!(ComplexElement<ElementOf<Arguments>> || ...),
+                "kopix: functors take real elements; pass kopix::image(view).real() and .imag()");
+  static_assert(!(std::is_void_v<ElementOf<Arguments>> || ...),
+                "kopix: functors need element types that are known at compile time; use view.as<T>()");
+  return (Element<ElementOf<Arguments>> && ...);
 }
 
 template <class Argument>

@@ -207,6 +207,32 @@ KOPIX_INLINE double median_of(const Line& line, const Census& census) {
   return census.count == 0 ? not_a_number : left.low;
 }
 
+/// A Line of the distances from `centre` of another line's values in `range`.
+template <class Line>
+struct DistanceLine {
+  const Line& line;
+  Interval range;
+  double centre;
+
+  template <class State, class Add, class Merge>
+  KOPIX_INLINE State fold(State state, const Add& add, const Merge& merge) const {
+    return line.fold(
+        state,
+        [&](State& so_far, double value) KOPIX_INLINE_LAMBDA {
+          if (range.holds(value)) add(so_far, Kokkos::fabs(value - centre));
+        },
+        merge);
+  }
+  [[nodiscard]] KOPIX_INLINE bool any(bool condition) const { return line.any(condition); }
+};
+
+/// The median distance from `centre` of the finite values that a census took, if there are any.
+template <class Line>
+KOPIX_INLINE double median_distance_of(const Line& line, const Census& census, double centre) {
+  const DistanceLine<Line> distances{line, census.range, centre};
+  return median_of(distances, census_of(distances, Interval{}));
+}
+
 /// A Line of the values that `visit(add)` passes to `add`, which one thread takes alone.
 template <class Visit>
 struct OwnLine {
@@ -250,6 +276,37 @@ KOPIX_INLINE double median_of(const SortedLine<T, Count>& line, const Census& ce
     upper = i == upper_rank ? line.values[i] : upper;
   }
   return count == 0 ? not_a_number : midway(count % 2 == 0 ? lower : upper, upper);
+}
+
+/// The n values nearest to the centre are neighbours. So the n-th distance is the least, over all runs of n
+/// values, of the distance of the run's further end.
+template <class T, int Count>
+KOPIX_INLINE double median_distance_of(const SortedLine<T, Count>& line, const Census& census,
+                                       double centre) {
+  const int lower_rank = larger(static_cast<int>(census.count) - 1, 0) / 2;
+  const auto lowest = static_cast<T>(census.range.low);
+  const auto highest = static_cast<T>(census.range.high);
+  constexpr auto beyond = static_cast<T>(infinity);
+  // ends[i] becomes values[i + lower_rank], a bit at a time: a run-time index would move the values to
+  // memory.
+  T ends[Count + 1];
+  KOPIX_UNROLL_ON_DEVICE
+  for (int i = 0; i <= Count; ++i) ends[i] = i < Count && line.values[i] <= highest ? line.values[i] : beyond;
+  KOPIX_UNROLL_ON_DEVICE
+  for (int bit = 1; bit < Count / 2; bit *= 2) {
+    KOPIX_UNROLL_ON_DEVICE
+    for (int i = 0; i < Count; ++i)
+      ends[i] = (lower_rank & bit) != 0 ? ends[smaller(i + bit, Count)] : ends[i];
+  }
+  double lower = infinity;
+  double upper = infinity;
+  KOPIX_UNROLL_ON_DEVICE
+  for (int i = 0; i < Count; ++i) {
+    const double below = line.values[i] >= lowest ? centre - line.values[i] : infinity;
+    lower = smaller(lower, larger(below, ends[i] - centre));
+    upper = smaller(upper, larger(below, ends[i + 1] - centre));
+  }
+  return midway(lower, census.count % 2 == 0 ? upper : lower);
 }
 
 /// NaN if there are no values, which `count` tells from a median between opposite infinities.

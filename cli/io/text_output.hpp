@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "io/image_file.hpp"
+#include "io/output_file.hpp"
+
+namespace kopix::cli {
+
+/// Where a table goes. The name "-", a name of an open stream, a pipe or a device is written to where it
+/// stands. Any other file is replaced whole, unless it is an image or is named like one.
+class TextOutput {
+ public:
+  explicit TextOutput(const Path& path);
+  TextOutput(const TextOutput&) = delete;
+  TextOutput& operator=(const TextOutput&) = delete;
+  ~TextOutput();
+
+  void write(std::string_view text) const;
+  void commit();
+
+ private:
+  Path m_path;
+  std::optional<OutputFile> m_file;
+  int m_stream = -1;
+};
+
+}  // namespace kopix::cli

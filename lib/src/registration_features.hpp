@@ -1,0 +1,57 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <cstdint>
+
+#include <kopix/image.hpp>
+
+namespace kopix::detail {
+
+/// A frame's mean, and the typical difference between a pixel and the median round it.
+struct FrameLevels {
+  float mean;
+  float roughness;
+  /// Whether any pixel in the sample differs from that median.
+  bool has_detail;
+};
+
+/// Turns frames into the f32 images that registration compares. In these, what belongs to the detector has
+/// little or no weight: hot pixels, cosmic rays, bad columns and the gaps between modules. A pixel without a
+/// value is NaN, and the others have a mean of about 0.
+template <class Exec>
+class FeatureExtractor {
+ public:
+  using Memory = typename Exec::memory_space;
+  using Frames = ImageView<float, Memory>;
+
+  /// Learns the reference's gaps and the range of its values. It overwrites the first frame of `features`
+  /// and `spare`, whose rows and columns are the reference's.
+  FeatureExtractor(const Exec& exec, const Region& reference, const Frames& features, const Frames& spare);
+
+  [[nodiscard]] static std::size_t workspace_bytes(const Shape& stack);
+
+  /// `features` and `spare` have as many frames as `frames`.
+  void extract(const Exec& exec, const Region& frames, const Frames& features, const Frames& spare) const;
+
+  /// Those of the frames that were extracted last.
+  [[nodiscard]] const Kokkos::View<FrameLevels*, Memory>& levels() const { return m_levels; }
+
+  /// With gaps, each frame loses its blur by a Gaussian of this sigma. Otherwise it is 0.
+  [[nodiscard]] double high_pass_sigma() const;
+
+ private:
+  void mark_gaps(const Exec& exec, const Region& reference, const Frames& spare) const;
+  void make_grey(const Exec& exec, const Region& frames, const Frames& grey) const;
+
+  Image<std::uint8_t, Memory> m_gaps;
+  Kokkos::View<FrameLevels*, Memory> m_levels;
+  /// Values are (value - m_zero) * m_scale in f32, so that no offset or unit costs them digits.
+  double m_zero = 0;
+  double m_scale = 1;
+  float m_reference_roughness = 1;
+  float m_least_roughness = 0;
+  bool m_has_gaps = false;
+};
+
+}  // namespace kopix::detail
