@@ -54,7 +54,8 @@ constexpr std::string_view plan_name = "CalibrationPlan";
 
 template <class Exec>
 void check_numbers(const CalibrationFrames<Exec>& frames) {
-  for (const double scale : {frames.dark_scale, frames.flat_dark_scale.value_or(1)}) {
+  const std::array<double, 2> scales{frames.dark_scale, frames.flat_dark_scale.value_or(1)};
+  for (const double scale : scales) {
     if (!std::isfinite(scale) || scale < 0)
       fail(plan_name, "a dark scale is ", scale, ", but must be finite, and 0 or more");
     if (scale != 1 && !frames.dark.region) fail(plan_name, "a dark scale needs a dark");

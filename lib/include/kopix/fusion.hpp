@@ -39,6 +39,7 @@ const OnLoad<Functor, Images...>& load_side(const OnLoad<Functor, Images...>& so
 }
 
 template <class Source>
+  requires(!WithFunctor<Source>)
 OnLoad<Identity, ImageOf<Source>> load_side(const Source& source) {
   return {{}, {image(source)}};
 }
@@ -49,6 +50,7 @@ const OnStore<Functor, Picture>& store_side(const OnStore<Functor, Picture>& des
 }
 
 template <class Destination>
+  requires(!WithFunctor<Destination>)
 OnStore<NoFinish, ImageOf<Destination>> store_side(const Destination& destination) {
   return {{}, image(destination)};
 }

@@ -13,7 +13,7 @@ namespace kopix {
 
 /// An ImageView that owns its pixels, with rows padded for aligned access. Copies share the pixels, as
 /// copies of a Kokkos View do. Construction allocates, waits, and leaves the pixels unset; it throws Error
-/// if there is too little memory.
+/// if there is too little memory. A shape of two numbers in braces is the rows and columns of one frame.
 template <class T, class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space>
 class Image : public ImageView<T, MemorySpace> {
   static_assert(!std::is_const_v<T>,
@@ -25,12 +25,6 @@ class Image : public ImageView<T, MemorySpace> {
   Image(const std::string& label, const Shape& shape, Channels channels = Channels::interleaved)
     requires AnyElement<T>
       : Image(detail::allocate<MemorySpace>(label, element_type_of<T>, shape, channels), channels) {}
-
-  /// Two numbers in braces are the rows and columns of one frame.
-  template <std::size_t Count>
-    requires(Count == 2 && AnyElement<T>)
-  Image(const std::string& label, const std::int64_t (&rows_and_cols)[Count])
-      : Image(label, Shape{.rows = rows_and_cols[0], .cols = rows_and_cols[1]}) {}
 
   Image(const std::string& label, ElementType type, const Shape& shape,
         Channels channels = Channels::interleaved)

@@ -15,7 +15,8 @@ inline constexpr std::int64_t missing_extent = -0x7FFF'FFFF;
 struct Shape {
   std::int64_t frames = 1;
   std::int64_t rows = 0;
-  /// Two numbers in braces are frames and rows. Calls refuse such a shape, which would otherwise be empty.
+  /// Two numbers in braces are frames and rows. Such a shape would be empty, so an Image takes them for rows
+  /// and columns, and other calls refuse it.
   std::int64_t cols = frames == 1 && rows == 0 ? 0 : detail::missing_extent;
   std::int64_t channels = 1;
 

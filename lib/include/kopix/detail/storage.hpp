@@ -34,8 +34,8 @@ inline std::size_t image_bytes(ElementType type, const Shape& shape, Channels ch
 }
 
 template <class MemorySpace>
-Storage<MemorySpace> allocate(const std::string& label, ElementType type, const Shape& shape,
-                              Channels channels) {
+Storage<MemorySpace> allocate(const std::string& label, ElementType type, Shape shape, Channels channels) {
+  if (shape.cols == missing_extent && shape.rows > 0) shape = {1, shape.frames, shape.rows, shape.channels};
   const auto bytes = allocate_bytes<MemorySpace>("Image", label, image_bytes(type, shape, channels));
   return {bytes, make_region(bytes.data(), type, shape, padded_strides(type, shape, channels))};
 }
