@@ -76,6 +76,7 @@ Job stream_job(const Shape& stack) {
   const auto raw = dense<uint16_t, Pinned>(stack);
   const auto result = dense<uint8_t, Pinned>(stack);
   const auto uploaded = dense<uint16_t>(stack);
+  const auto to_download = dense<uint8_t>(stack);
   const Image<float> dark("dark", {.rows = stack.rows, .cols = stack.cols});
   const Image<float> flat("flat", dark.shape());
   const kopix::PipelineOptions options{.filter = kopix::as_filter(kopix::GaussianOptions{.sigma = 2}),
@@ -86,15 +87,18 @@ Job stream_job(const Shape& stack) {
   const auto work = [=](const auto& frames, const auto& previews, std::int64_t /*first*/) {
     kopix::pipeline(Exec(), frames, dark, flat, previews, options);
   };
-  return {
-      .operation = Operation::pipeline,
-      .sources = {randomised(raw.view), randomised(dark, 90, 110), randomised(flat, 3e4, 6e4)},
-      .destination = randomised(result.view),
-      .convert = {.scale = options.scale},
-      .filter = options.filter,
-      .call = [=] { kopix::stream(Exec(), raw.view, work, result.view, plan); },
-      .peer = {"the upload alone",
-               [uploaded, upload = flat_copy(region_of(raw.view), region_of(uploaded.view))] { upload(); }}};
+  return {.operation = Operation::pipeline,
+          .sources = {randomised(raw.view), randomised(dark, 90, 110), randomised(flat, 3e4, 6e4)},
+          .destination = randomised(result.view),
+          .convert = {.scale = options.scale},
+          .filter = options.filter,
+          .call = [=] { kopix::stream(Exec(), raw.view, work, result.view, plan); },
+          .peer = {"two plain copies at once",
+                   [uploaded, to_download,
+                    copies = flat_copies_at_once({region_of(raw.view), region_of(to_download.view)},
+                                                 {region_of(uploaded.view), region_of(result.view)})] {
+                     copies();
+                   }}};
 }
 
 enum class Axis : std::uint8_t { horizontal, vertical };

@@ -148,6 +148,25 @@ Call flat_copy(const Region& source, const Region& destination) {
   return [=] { plain_copy(destination.data, source.data, bytes); };
 }
 
+Call flat_copies_at_once(const std::array<Region, 2>& sources, const std::array<Region, 2>& destinations) {
+  const Call first = flat_copy(sources[0], destinations[0]);
+#ifdef KOKKOS_ENABLE_CUDA
+  return [=, beside = Kokkos::Experimental::partition_space(Exec(), std::vector{1}).front()] {
+    first();
+    require(cudaMemcpyAsync(destinations[1].data, sources[1].data,
+                            sources[1].shape().elements() * size_of(sources[1].type), cudaMemcpyDefault,
+                            beside.cuda_stream()));
+    // The clock runs on the first copy's stream.
+    beside.fence();
+  };
+#else
+  return [first, second = flat_copy(sources[1], destinations[1])] {
+    first();
+    second();
+  };
+#endif
+}
+
 Call pitched_copy([[maybe_unused]] const Region& source, [[maybe_unused]] const Region& destination) {
 #ifdef KOKKOS_ENABLE_CUDA
   return [=, size = size_of(source.type)] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -33,6 +34,8 @@ Region randomised(const Picture& picture, double low = 0.0, double high = 1.0) {
 
 /// One copy of as many bytes as the source has pixels for, whatever the layouts.
 Call flat_copy(const Region& source, const Region& destination);
+/// Two such copies, each on a stream of its own.
+Call flat_copies_at_once(const std::array<Region, 2>& sources, const std::array<Region, 2>& destinations);
 /// cudaMemcpy2D of one frame with one channel.
 Call pitched_copy(const Region& source, const Region& destination);
 

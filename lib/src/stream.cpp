@@ -5,14 +5,11 @@
 #include <numeric>
 #include <string_view>
 
-#include <kopix/engine/paced_copy.hpp>
 #include <kopix/planner/checks.hpp>
 #include <kopix/planner/integers.hpp>
 #include <kopix/planner/sweep_plan.hpp>
 
 #include "dispatch.hpp"
-#include "download_pace.hpp"
-#include "pinned.hpp"
 
 namespace kopix {
 namespace detail {
@@ -64,16 +61,6 @@ Exec instance_beside(const Exec& exec) {
   } else {
     return Kokkos::Experimental::partition_space(exec, std::vector{1}).front();
   }
-}
-
-/// False if the block must go the plain way. Kernels reach pinned memory at its own address, nearly always.
-template <class Exec>
-bool download_at_pace(const Exec& exec, const Region& device, const Region& host, const DownloadPace& pace) {
-  const std::span<std::byte> bytes = bytes_spanned(host);
-  const auto is_reached = [](const std::byte& byte) { return mapped_address(&byte) == &byte; };
-  if (!is_reached(bytes.front()) || !is_reached(bytes.back())) return false;
-  const std::optional<std::chrono::nanoseconds> time = pace.time_left();
-  return time && copy_at_pace(exec, stream_name, device, host, *time);
 }
 
 using Stage = std::function<void(std::int64_t block)>;
@@ -184,40 +171,26 @@ void StreamPlan<Exec>::run(const Exec& exec, std::int64_t frames, const End& fro
                      : region_of(pinned(side, block));
   };
 
-  // A larger download has no time to spare.
-  const bool paces =
-      is_gpu<Exec> && has_output && 2 * gapless_bytes(m_options.output) <= gapless_bytes(m_options.input);
-  DownloadPace pace;
-  const auto wait_for_upload = [&] {
-    m_input.transfers.fence("kopix::stream::upload");
-    pace.upload_has_ended();
-  };
-
   Stages stages;
   if (from.stage)
     stages.read = [&](std::int64_t block) { from.stage(pinned(m_input, block), block * length); };
   stages.upload = [&](std::int64_t block) {
-    pace.upload_starts();
     run_transfer(m_input.transfers, Direction::upload, on_host(m_input, from, block),
                  region_of(on_device(m_input, block)), {});
-    // These two have the link to themselves, and give its speed before the work can hide it.
-    if (paces && block < 2) wait_for_upload();
   };
   stages.work = [&](std::int64_t block) {
     work(on_device(m_input, block), on_device(m_output, block), block * length);
   };
   if (has_output) {
     stages.download = [&](std::int64_t block) {
-      const Region device = region_of(on_device(m_output, block));
-      const Region host = on_host(m_output, to, block);
-      if (paces && download_at_pace(m_output.transfers, device, host, pace)) return;
-      run_transfer(m_output.transfers, Direction::download, device, host, {});
+      run_transfer(m_output.transfers, Direction::download, region_of(on_device(m_output, block)),
+                   on_host(m_output, to, block), {});
     };
   }
   if (to.stage) stages.write = [&](std::int64_t block) { to.stage(pinned(m_output, block), block * length); };
   stages.wait = [&] {
-    wait_for_upload();
-    for (const Exec* instance : {&exec, &m_output.transfers}) instance->fence("kopix::stream::round");
+    for (const Exec* instance : {&m_input.transfers, &exec, &m_output.transfers})
+      instance->fence("kopix::stream::round");
   };
   // Earlier work may still be filling the source.
   exec.fence("kopix::stream::start");

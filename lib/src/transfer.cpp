@@ -8,10 +8,19 @@
 #include <kopix/planner/real_bits.hpp>
 
 #include "dispatch.hpp"
-#include "pinned.hpp"
 
 namespace kopix::detail {
 namespace {
+
+/// The address at which a GPU's kernels reach a byte of the host's memory; null unless it is pinned.
+std::byte* mapped_address([[maybe_unused]] const std::byte* address) {
+#if KOPIX_KOKKOS_CUDA
+  cudaPointerAttributes attributes{};
+  if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) static_cast<void>(cudaGetLastError());
+  if (attributes.type == cudaMemoryTypeHost) return static_cast<std::byte*>(attributes.devicePointer);
+#endif
+  return nullptr;
+}
 
 #if KOPIX_KOKKOS_CUDA
 /// Kokkos::deep_copy refuses pitched regions between memory spaces, so this calls the runtime.

@@ -5,8 +5,6 @@
 #include <stdexcept>
 #include <thread>
 
-#include <kopix/engine/paced_copy.hpp>
-
 #include "property.hpp"
 
 namespace testing {
@@ -83,7 +81,7 @@ PROPERTY("regions of host stacks stream to one another", 70, 20) {
   check_stacks<Kokkos::HostSpace>(random);
 }
 
-PROPERTY("an output of half the bytes, whose download a GPU paces, arrives whole", 71, 30) {
+PROPERTY("an output of a narrower type arrives whole, and nothing beside it is written", 71, 30) {
   const Shape block{random.integer(1, 3), random.integer(1, 70),
                     16 * random.integer(1, 20) + (round % 5 == 0 ? 1 : 0)};
   const Shape whole{random.integer(4, 7) * block.frames + round % 2, block.rows + (round % 7 == 0 ? 1 : 0),
@@ -114,36 +112,6 @@ PROPERTY("an output of half the bytes, whose download a GPU paces, arrives whole
   };
   check(Kokkos::SharedHostPinnedSpace());
   check(Kokkos::HostSpace());
-}
-
-TEST_CASE("a paced copy takes its time, and only aligned rows") {
-  using namespace std::chrono_literals;
-  const Shape shape{2, 300, 48};
-  const kopix::Image<std::uint16_t, Kokkos::SharedHostPinnedSpace> source("source", shape);
-  const kopix::Image<std::uint16_t, Kokkos::SharedHostPinnedSpace> destination("destination", shape);
-  reference::for_each_position(shape, [&](const Position& at) {
-    source(at.frame, at.row, at.col, 0) =
-        static_cast<std::uint16_t>((at.frame * shape.rows + at.row) * shape.cols + at.col);
-  });
-  const auto copies = [](const auto& from, const auto& to, std::chrono::nanoseconds duration) {
-    const bool copied = kopix::detail::copy_at_pace(Exec(), "test", region_of(from), region_of(to), duration);
-    Exec().fence();
-    return copied;
-  };
-  CHECK(!copies(source.roi(0, 1, 300, 40), destination.roi(0, 0, 300, 40), 0ms));
-  CHECK(!copies(source.roi(0, 0, 300, 41), destination.roi(0, 0, 300, 41), 0ms));
-  CHECK(!copies(source.roi(0, 0, 299, 48), destination.roi(0, 0, 299, 48), 0ms));
-  CHECK(!copies(source.flipped_horizontally(), destination.view(), 0ms));
-  CHECK(copies(source.view(), destination.view(), -1ms));
-  const auto start = std::chrono::steady_clock::now();
-  CHECK(copies(source.frame(1).flipped_vertically(), destination.frame(0), 20ms));
-  CHECK(std::chrono::steady_clock::now() - start > 18ms);
-  std::int64_t wrong = 0;
-  reference::for_each_position(shape, [&](const Position& at) {
-    const std::int64_t row = at.frame == 0 ? shape.rows - 1 - at.row : at.row;
-    wrong += destination(at.frame, at.row, at.col, 0) == source(1, row, at.col, 0) ? 0 : 1;
-  });
-  CHECK(wrong == 0);
 }
 
 TEST_CASE("a host stack streams onto itself") {
