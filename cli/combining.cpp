@@ -108,12 +108,12 @@ class BandCombiner {
   std::optional<RunningTotals> m_totals;
 };
 
-/// A sum of opaque frames is opaque, and no more than that.
-void average_alpha(const Contents& stack, const Share& band, double* sums) {
+/// As where pictures are added in compositing, a sum is no more than opaque.
+void limit_alpha(const Contents& stack, const Share& band, double* sums) {
   if (!stack.alpha) return;
   for (std::int64_t index = 0; index < band.count; ++index) {
     if ((band.first + index) % stack.shape.channels == stack.alpha->channel)
-      sums[index] /= static_cast<double>(stack.shape.frames);
+      sums[index] = std::min(sums[index], stack.alpha->opaque);
   }
 }
 
@@ -171,7 +171,7 @@ void combine_frames(const Resources& resources, const Source& input, const Combi
     };
     const std::span<std::byte> combined = combiner->combined(read, progress);
     if (options.method == Combination::sum)
-      average_alpha(stack, band, reinterpret_cast<double*>(combined.data()));
+      limit_alpha(stack, band, reinterpret_cast<double*>(combined.data()));
     output.write(band.first, combined);
   });
 }

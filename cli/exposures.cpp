@@ -24,9 +24,22 @@ std::optional<double> seconds_of(const Source& source) {
   return (exposure->shortest + exposure->longest) / 2;
 }
 
+void require_shorter(const Source& bias, const Source& other) {
+  const std::optional<Exposure>& own = bias.contents.exposure;
+  const std::optional<Exposure>& others = other.contents.exposure;
+  if (own && others && own->longest > others->longest && !are_equal(own->longest, others->longest)) {
+    fail<UsageError>(bias.path, "it is no bias: it was exposed for ", own->longest, " s, longer than ",
+                     other.path.string(), "; give a dark as --dark");
+  }
+}
+
 }  // namespace
 
 DarkScales dark_scales_for(const Source& input, const Stage& correction, std::optional<double> given) {
+  if (correction.bias) {
+    require_shorter(correction.bias->source, input);
+    if (correction.dark) require_shorter(correction.bias->source, correction.dark->source);
+  }
   if (!correction.dark) return {};
   const Source& dark = correction.dark->source;
   const Source* const flat = correction.flat ? &correction.flat->source : nullptr;
@@ -39,13 +52,6 @@ DarkScales dark_scales_for(const Source& input, const Stage& correction, std::op
   }
   const std::optional<double> dark_seconds = seconds_of(dark);
   if (!dark_seconds) return {};
-  if (correction.bias) {
-    const Source& bias = correction.bias->source;
-    if (bias.contents.exposure && bias.contents.exposure->longest > *dark_seconds) {
-      fail<UsageError>(bias.path, "the bias was exposed for ", bias.contents.exposure->longest,
-                       " s, longer than the dark, ", dark.path.string(), "; are the two swapped?");
-    }
-  }
   // A bias in the dark's place fits any exposure.
   if (*dark_seconds == 0) return {};
   const auto scale_for = [&](const Source& frames, double if_unstated) {

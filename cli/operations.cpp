@@ -136,12 +136,14 @@ class OperationMaker {
       }
     }
     const Stage& first = m_pass.stages.front();
-    const auto plan = is_one_of<CorrectStep>(first.step.action)
-                          ? std::optional(load_calibration(m_exec, first))
-                          : std::nullopt;
-    return filling([options, plan](const Exec& exec, const Frames& raw, const Frames& result) {
-      if (plan) return pipeline(exec, raw, result, *plan, options);
-      pipeline(exec, raw, result, options);
+    if (!is_one_of<CorrectStep>(first.step.action)) {
+      return filling([options](const Exec& exec, const Frames& raw, const Frames& result) {
+        pipeline(exec, raw, result, options);
+      });
+    }
+    return filling([options, plan = load_calibration(m_exec, first)](const Exec& exec, const Frames& raw,
+                                                                     const Frames& result) {
+      pipeline(exec, raw, result, plan, options);
     });
   }
 

@@ -57,8 +57,9 @@ Parts parts_of(std::string_view name) {
       length += 1 + next.size();
     }
     for (const std::string_view mark : {"e-", "e+", "E-", "E+"}) {
-      // As printf writes it. Other letters e end words, or are hexadecimal.
-      if (part.whole.size() == 1 && digits_after(mark, name.substr(length)).size() == 2) length += 4;
+      // Other letters e end words, or are hexadecimal.
+      const std::size_t exponent = digits_after(mark, name.substr(length)).size();
+      if (part.whole.size() == 1 && (exponent == 1 || exponent == 2)) length += mark.size() + exponent;
     }
     part.magnitude = name.substr(0, length);
     name.remove_prefix(length);
@@ -70,22 +71,32 @@ Parts parts_of(std::string_view name) {
 
 /// Takes the signs out of the texts. A hyphen is a sign where it follows another separator, as in tilt_-20,
 /// or where some name lacks it, as in t-20 beside t20. In scan-1 and scan-2 it is none.
-void find_signs(std::vector<Parts>& names) {
-  std::set<std::pair<std::size_t, std::string_view>> without_hyphen;
-  for (Parts& parts : names) {
-    for (std::size_t index = 0; index + 1 < parts.size(); ++index) {
-      if (parts[index].text.ends_with('+')) parts[index].text.remove_suffix(1);
-      without_hyphen.emplace(index, parts[index].text);
+void find_signs(const std::vector<std::string>& names, std::vector<Parts>& parsed) {
+  const auto folder_of = [&](std::size_t name) {
+    return std::string_view(names[name]).substr(0, names[name].rfind('/') + 1);
+  };
+  // A number in a file's own name is compared only with those in the same folder.
+  const auto context_of = [&](std::size_t name, const Part& part) {
+    const std::string_view folder = folder_of(name);
+    return part.whole.data() >= folder.data() + folder.size() ? folder : std::string_view();
+  };
+  std::set<std::tuple<std::string_view, std::size_t, std::string_view>> without_hyphen;
+  for (std::size_t name = 0; name < names.size(); ++name) {
+    for (std::size_t index = 0; index + 1 < parsed[name].size(); ++index) {
+      Part& part = parsed[name][index];
+      if (part.text.ends_with('+')) part.text.remove_suffix(1);
+      without_hyphen.emplace(context_of(name, part), index, part.text);
     }
   }
-  for (Parts& parts : names) {
-    for (std::size_t index = 0; index + 1 < parts.size(); ++index) {
-      Part& part = parts[index];
+  for (std::size_t name = 0; name < names.size(); ++name) {
+    for (std::size_t index = 0; index + 1 < parsed[name].size(); ++index) {
+      Part& part = parsed[name][index];
       if (!part.text.ends_with('-')) continue;
       const std::string_view before = part.text.substr(0, part.text.size() - 1);
       const bool follows_separator =
           before.empty() ? index == 0 : before.find_last_of("_-=/ ,(") == before.size() - 1;
-      part.is_negative = follows_separator || without_hyphen.contains({index, before});
+      part.is_negative =
+          follows_separator || without_hyphen.contains({context_of(name, part), index, before});
       if (part.is_negative) part.text = before;
     }
   }
@@ -119,20 +130,17 @@ std::vector<std::size_t> order_of(const std::vector<std::string>& names, const s
   return order;
 }
 
-/// A counter that has grown past one digit shows a 10, or neighbours such as 11 and 12. Decimals of unequal
-/// length have no trailing zeros, and only they have leading ones.
-bool looks_counted(const std::vector<Parts>& names) {
-  std::set<long double> long_fractions;
+/// Counters of unequal length have no leading zeros, and are not all halves, quarters and the like.
+bool are_surely_decimals(const std::vector<Parts>& names) {
+  bool all_end_in_5 = true;
   for (const Parts& parts : names) {
     for (const Part& part : parts) {
       if (!part.could_count() || part.fraction.size() == 1) continue;
-      if (part.fraction.starts_with('0')) return false;
-      if (part.fraction.ends_with('0')) return true;
-      long_fractions.insert(value_of(part.fraction));
+      if (part.fraction.starts_with('0')) return true;
+      all_end_in_5 &= part.fraction.ends_with('5');
     }
   }
-  return std::ranges::any_of(long_fractions,
-                             [&](long double value) { return long_fractions.contains(value + 1); });
+  return all_end_in_5;
 }
 
 }  // namespace
@@ -140,9 +148,9 @@ bool looks_counted(const std::vector<Parts>& names) {
 std::vector<Path> in_natural_order(const Path& pattern, const std::vector<std::string>& names) {
   std::vector<Parts> parsed(names.size());
   std::ranges::transform(names, parsed.begin(), parts_of);
-  find_signs(parsed);
+  find_signs(names, parsed);
   const std::vector<std::size_t> order = order_of(names, parsed, Point::decimal);
-  if (looks_counted(parsed)) {
+  if (!are_surely_decimals(parsed)) {
     const std::vector<std::size_t> counted = order_of(names, parsed, Point::separator);
     if (const auto [one, other] = std::ranges::mismatch(order, counted); one != order.end()) {
       fail(pattern, "its order is ambiguous: ", names[*one], " comes before ", names[*other],

@@ -23,8 +23,10 @@ ElementType type_like(const Path& path, std::int64_t size, const Contents& input
          path.string(), ":f64, or save it as NPY");
   }
   // These are the types in which combine writes a mean or median, and a sum.
-  for (const ElementType combined : {working_type(input.type), ElementType::f64}) {
-    if (combined == input.type || size != input.frame_elements() * size_of(combined)) continue;
+  for (const ElementType combined : {ElementType::f32, ElementType::f64}) {
+    if (combined == input.type || size < input.frame_bytes() ||
+        size != input.frame_elements() * size_of(combined))
+      continue;
     fail<UsageError>(path, "its ", size, " bytes could be one frame of ", combined,
                      ", as combine writes it, or ", size / input.frame_bytes(), " of ", input.type,
                      "; say which with ", path.string(), ':', combined, " or ", path.string(), ':',

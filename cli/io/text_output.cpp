@@ -26,13 +26,17 @@ std::optional<int> stream_for(const Path& path) {
   return std::nullopt;
 }
 
-/// Images of formats that kopix does not know have control characters near their start too.
-bool holds_text(const Path& path) {
-  constexpr std::int64_t telling_bytes = 4096;
+/// Images of formats that kopix does not know may start with text too, so a file must also be named as a
+/// table, or start as kopix's do.
+bool is_table(const Path& path) {
+  constexpr std::int64_t telling_bytes = 1 << 16;
   const InputFile file(path);
+  const std::string start = file.read(0, std::min(file.size(), telling_bytes));
+  const Path extension = path.extension();
+  const bool is_named_so = extension == ".csv" || extension == ".tsv" || extension == ".txt";
   const auto is_binary = [](unsigned char byte) { return byte < '\a'; };
-  return format_by_contents(path) == nullptr &&
-         std::ranges::none_of(file.read(0, std::min(file.size(), telling_bytes)), is_binary);
+  return start.empty() || start.starts_with("frame,") ||
+         (is_named_so && format_by_contents(path) == nullptr && std::ranges::none_of(start, is_binary));
 }
 
 }  // namespace
@@ -44,9 +48,10 @@ TextOutput::TextOutput(const Path& path) : m_path(path) {
     m_stream = fcntl(*stream, F_DUPFD_CLOEXEC, 0);
   } else if (is_fifo(found) || is_character_file(found)) {
     m_stream = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  } else if (format_by_extension(path) != nullptr || (is_regular_file(found) && !holds_text(path))) {
+  } else if (format_by_extension(path) != nullptr || (is_regular_file(found) && !is_table(path))) {
     fail<UsageError>(path,
-                     "a table would overwrite an image, or pass for one; give it a name such as shifts.csv");
+                     "the table would overwrite what may be an image, or be named like one; give it a name "
+                     "such as shifts.csv");
   } else {
     m_file.emplace(path);
   }

@@ -9,7 +9,7 @@
 namespace kopix::cli {
 
 /// Where a table goes. The name "-", a name of an open stream, a pipe or a device is written to where it
-/// stands. Any other file is replaced whole, unless it is an image or is named like one.
+/// stands. Any other file is replaced whole, if it is a table.
 class TextOutput {
  public:
   explicit TextOutput(const Path& path);

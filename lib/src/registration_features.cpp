@@ -5,7 +5,6 @@
 #include <vector>
 
 #include <kopix/arithmetic.hpp>
-#include <kopix/copy.hpp>
 #include <kopix/engine/reduce.hpp>
 #include <kopix/engine/selection.hpp>
 #include <kopix/engine/strips.hpp>
@@ -14,65 +13,13 @@
 #include <kopix/statistics.hpp>
 
 #include "dispatch.hpp"
+#include "registration_gaps.hpp"
 
 namespace kopix::detail {
 
 inline constexpr auto no_value = static_cast<float>(not_a_number);
 
-/// Compares pixels of one frame, in all their channels.
-struct EqualPixels {
-  Located frame;
-  Shape shape;
-
-  /// False if the second lies outside.
-  KOPIX_INLINE bool operator()(std::int64_t row, std::int64_t col, std::int64_t other_row,
-                               std::int64_t other_col) const {
-    if (other_row < 0 || other_row >= shape.rows || other_col < 0 || other_col >= shape.cols) return false;
-    KOPIX_NO_UNROLL
-    for (std::int64_t channel = 0; channel < shape.channels; ++channel) {
-      if (load_one(frame, frame.offset({0, row, col, channel})) !=
-          load_one(frame, frame.offset({0, other_row, other_col, channel})))
-        return false;
-    }
-    return true;
-  }
-};
-
-struct MarkRepeats {
-  EqualPixels equal;
-  Indexed<float> repeats;
-
-  KOPIX_INLINE void operator()(const Indices& at) const {
-    repeats[at] = equal(at[row_axis], at[col_axis], at[row_axis], at[col_axis] - 1) ? 1 : 0;
-  }
-};
-
-/// A thread marks the gaps along one row: long runs of one value that detectors write for "no pixel", or a
-/// whole row of any one value. A single dead row is left to Compress, which loses less of the picture.
-struct MarkGaps {
-  EqualPixels equal;
-  Indexed<std::uint8_t> gaps;
-
-  KOPIX_INLINE void operator()(const Indices& line) const {
-    // Noise does not repeat a value this often, even in counts of which three in four are 0.
-    constexpr std::int64_t long_run = 32;
-    // -2 and -1 in 32 unsigned bits.
-    constexpr double least_unsigned_marker = 4294967294;
-    const std::int64_t row = line[row_axis];
-    const std::int64_t cols = equal.shape.cols;
-    for (std::int64_t first = 0, end = 1; first < cols; first = end++) {
-      while (equal(row, first, row, end)) ++end;
-      const double value = load_one(equal.frame, equal.frame.offset({0, row, first, 0}));
-      const bool is_marker = value <= 0 || value >= least_unsigned_marker;
-      if (end - first < long_run || !(is_marker || end - first == cols)) continue;
-      for (std::int64_t col = first; col < end; ++col) {
-        if (equal(row, col, row - 1, col) || equal(row, col, row + 1, col)) gaps[{0, row, col, 0}] = 1;
-      }
-    }
-  }
-};
-
-/// The sum of the channels, or NaN in a gap and where a value is not finite.
+/// The sum of the channels, or NaN in a gap and where a value is a marker or is not finite.
 struct MakeGrey {
   static constexpr int rows = 8;
   static constexpr int blocks = 4;
@@ -96,7 +43,8 @@ struct MakeGrey {
             return first + channel * source.channel + smaller(i, count - 1) * source.row;
           });
       KOPIX_UNROLL
-      for (int i = 0; i < rows; ++i) sums[i] += (values[i][0] - zero) * scale;
+      for (int i = 0; i < rows; ++i)
+        sums[i] += is_unsigned_marker(values[i][0]) ? not_a_number : (values[i][0] - zero) * scale;
     }
     Block<float, 1, rows> results;
     KOPIX_UNROLL
@@ -117,6 +65,23 @@ struct Surroundings {
   /// The same for the next pixel above, below, to the left and to the right, with the sign that makes the
   /// pixel's own positive.
   float neighbours[4];
+
+  /// Light that came through optics spreads to the next pixels, and a defect does not: it is one pixel thin,
+  /// or ends in a cliff.
+  [[nodiscard]] KOPIX_INLINE bool is_defect(float roughness) const {
+    // A star with a sigma of 0.4 pixels falls to a 23rd at the next pixel. A hot pixel leaks less to its
+    // neighbours.
+    constexpr float steepest_top = 30;
+    constexpr float cliff = 100;
+    const float size = Kokkos::fabs(excess);
+    const float down = larger(neighbours[0], neighbours[1]);
+    const float along = larger(neighbours[2], neighbours[3]);
+    const float weakest =
+        smaller(smaller(neighbours[0], neighbours[1]), smaller(neighbours[2], neighbours[3]));
+    const bool is_thin = size > steepest_top * (smaller(down, along) - 2 * roughness);
+    const bool is_flank = larger(down, along) > 2 * size;
+    return is_thin || (!is_flank && size > cliff * (larger(weakest, 0.0F) + roughness));
+  }
 };
 
 /// Reads grey frames, whose rows have no gaps and are short enough for an int.
@@ -173,11 +138,14 @@ struct GreyFrames {
 struct StoreExcess {
   GreyFrames grey;
   Indexed<float> sizes;
+  /// Unless this is 0, defects are NaN too.
+  float roughness;
 
   KOPIX_INLINE void operator()(const Indices& at) const {
-    const float excess =
-        grey.around(0, static_cast<int>(at[row_axis]), static_cast<int>(at[col_axis])).excess;
-    sizes[at] = excess == 0 ? no_value : Kokkos::fabs(excess);
+    const Surroundings found = grey.around(0, static_cast<int>(at[row_axis]), static_cast<int>(at[col_axis]));
+    sizes[at] = found.excess == 0 || (roughness > 0 && found.is_defect(roughness))
+                    ? no_value
+                    : Kokkos::fabs(found.excess);
   }
 };
 
@@ -232,9 +200,8 @@ struct SampleLevels {
   }
 };
 
-/// Limits what stands out of the background. Light that came through optics spreads to the next pixels, and a
-/// defect does not: it is one pixel thin, or ends in a cliff. Defects are cut down to a few times the noise.
-/// What is left grows as a logarithm, so that no single bright thing outweighs all the others.
+/// Limits what stands out of the background. Defects are cut down to a few times the noise. What is left
+/// grows as a logarithm, so that no single bright thing outweighs all the others.
 struct Compress {
   static constexpr int rows = 8;
   static constexpr int blocks = 3;
@@ -242,20 +209,17 @@ struct Compress {
   GreyFrames grey;
   Located destination;
   const FrameLevels* levels;
+  float highest;
+  float foreign;
 
-  KOPIX_INLINE static float limit_for(const Surroundings& found, float roughness) {
+  [[nodiscard]] KOPIX_INLINE float limit_for(const Surroundings& found, float roughness) const {
     constexpr float defect = 10;
-    // A star with a sigma of half a pixel falls to a seventh at the next pixel, and then much further.
-    constexpr float steepest_top = 10;
-    constexpr float cliff = 100;
     const auto& next = found.neighbours;
-    const float size = Kokkos::fabs(found.excess);
-    const float down = larger(next[0], next[1]);
-    const float along = larger(next[2], next[3]);
-    const float weakest = smaller(smaller(next[0], next[1]), smaller(next[2], next[3]));
-    const bool is_flank = larger(down, along) > 2 * size;
-    const bool tops_cliff = !is_flank && size > cliff * (larger(weakest, 0.0F) + roughness);
-    return defect * roughness + (tops_cliff ? 0 : steepest_top * larger(smaller(down, along), 0.0F));
+    const float brightest =
+        larger(larger(larger(next[0], next[1]), larger(next[2], next[3])), Kokkos::fabs(found.excess));
+    // A cosmic ray may be as smooth as a star. If it outshines all of the reference, its flanks go with it.
+    if (brightest > foreign * roughness) return 0;
+    return roughness * (found.is_defect(roughness) ? defect : highest);
   }
 
   KOPIX_INLINE void operator()(const Indices& at, int count) const {
@@ -302,11 +266,10 @@ FeatureExtractor<Exec>::FeatureExtractor(const Exec& exec, const Region& referen
                spare.frames()) {
   const Frames grey = spare.frame(0);
   const Frames result = features.frame(0);
-  mark_gaps(exec, reference, grey);
-
   const ImageView<const void, Memory> pixels(
       reference.data, reference.type, reference.shape(),
       {reference.strides[0], reference.strides[1], reference.strides[2], reference.strides[3]});
+  mark_gaps(exec, pixels, m_gaps.view(), grey);
   const std::vector<double> ranks =
       percentiles(exec, masked(pixels, m_gaps), {.percents = {0, 1, 50, 99, 100}, .finite_only = true});
   m_zero = std::isnan(ranks[2]) ? 0 : ranks[2];
@@ -316,31 +279,22 @@ FeatureExtractor<Exec>::FeatureExtractor(const Exec& exec, const Region& referen
   }
   make_grey(exec, reference, grey);
 
-  for_each_position(exec, operation, region_of(result), {},
-                    StoreExcess{grey_frames(grey), Indexed<float>(region_of(result))});
-  if (const std::vector<double> sizes = percentiles(exec, result, {.percents = {50, 99}}); sizes[0] > 0) {
+  const auto sizes_of_excesses = [&](float roughness) {
+    for_each_position(exec, operation, region_of(result), {},
+                      StoreExcess{grey_frames(grey), Indexed<float>(region_of(result)), roughness});
+    return percentiles(exec, result, {.percents = {50, 99, 99.9, 100}});
+  };
+  if (const std::vector<double> sizes = sizes_of_excesses(0); sizes[0] > 0) {
     // A picture without noise has differences down to the last bit, which say nothing of its features.
     m_least_roughness = static_cast<float>(std::max(sizes[1] / 300, 1e-7));
-    m_reference_roughness = static_cast<float>(sizes[0]);
+    m_reference_roughness = std::max(static_cast<float>(sizes[0]), m_least_roughness);
+    m_highest = std::max(m_highest, static_cast<float>(2 * sizes[2]) / m_reference_roughness);
+    // Better seeing alone may make a star several times as high.
+    m_foreign = std::fmax(m_foreign, static_cast<float>(8 * sizes_of_excesses(m_reference_roughness)[3]) /
+                                         m_reference_roughness);
   }
   extract(exec, reference, result, grey);
   m_has_gaps = statistics(exec, result).total.nan_count > 0;
-}
-
-template <class Exec>
-void FeatureExtractor<Exec>::mark_gaps(const Exec& exec, const Region& reference, const Frames& spare) const {
-  // Where most pixels repeat their neighbour, as in a drawing or in sparse counts, a long run is no gap.
-  constexpr double most_repeats = 0.6;
-  fill(exec, m_gaps, 0);
-  for_each_position(exec, operation, region_of(spare), {},
-                    MarkRepeats{{Located(reference), reference.shape()}, Indexed<float>(region_of(spare))});
-  if (statistics(exec, spare).total.mean > most_repeats) return;
-  for (const bool by_columns : {false, true}) {
-    const Region frame = transposed_if(by_columns, reference);
-    const Region gaps = transposed_if(by_columns, region_of(m_gaps));
-    for_each_position(exec, operation, gaps.sliced(col_axis, 0, 1), {},
-                      MarkGaps{{Located(frame), frame.shape()}, Indexed<std::uint8_t>(gaps)});
-  }
 }
 
 template <class Exec>
@@ -352,7 +306,7 @@ void FeatureExtractor<Exec>::make_grey(const Exec& exec, const Region& frames, c
 
 template <class Exec>
 double FeatureExtractor<Exec>::high_pass_sigma() const {
-  return m_has_gaps ? 2.5 : 0;
+  return m_has_gaps ? 2 : 0;
 }
 
 template <class Exec>
@@ -363,8 +317,9 @@ void FeatureExtractor<Exec>::extract(const Exec& exec, const Region& frames, con
   launch_teams<threads, 1>(
       exec, {operation, "levels"}, spare.frames(), threads * sizeof(SampleLevels::Sums),
       SampleLevels{grey_frames(spare), m_reference_roughness, m_least_roughness, m_levels.data()});
-  for_each_strip(exec, operation, region_of(features),
-                 Compress{grey_frames(spare), Located(region_of(features)), m_levels.data()});
+  for_each_strip(
+      exec, operation, region_of(features),
+      Compress{grey_frames(spare), Located(region_of(features)), m_levels.data(), m_highest, m_foreign});
   if (!m_has_gaps) return;
   // Whatever filled a gap would leave edges that never move. Without its broad background a frame is about 0,
   // so 0 fits there. The blur spreads NaN, which leaves out the pixels whose background is not known.

@@ -41,7 +41,6 @@ class FeatureExtractor {
   [[nodiscard]] double high_pass_sigma() const;
 
  private:
-  void mark_gaps(const Exec& exec, const Region& reference, const Frames& spare) const;
   void make_grey(const Exec& exec, const Region& frames, const Frames& grey) const;
 
   Image<std::uint8_t, Memory> m_gaps;
@@ -51,6 +50,10 @@ class FeatureExtractor {
   double m_scale = 1;
   float m_reference_roughness = 1;
   float m_least_roughness = 0;
+  /// In units of the roughness: the greatest excess that counts, and one that nothing in the reference comes
+  /// near.
+  float m_highest = 100;
+  float m_foreign = 100;
   bool m_has_gaps = false;
 };
 

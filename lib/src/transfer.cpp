@@ -12,17 +12,14 @@
 namespace kopix::detail {
 namespace {
 
-/// The address at which a GPU's kernels reach a byte of the host's memory; null unless it is pinned.
-std::byte* mapped_address([[maybe_unused]] const std::byte* address) {
 #if KOPIX_KOKKOS_CUDA
+/// The address at which a GPU's kernels reach a byte of the host's memory; null unless it is pinned.
+std::byte* mapped_address(const std::byte* address) {
   cudaPointerAttributes attributes{};
   if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) static_cast<void>(cudaGetLastError());
-  if (attributes.type == cudaMemoryTypeHost) return static_cast<std::byte*>(attributes.devicePointer);
-#endif
-  return nullptr;
+  return attributes.type == cudaMemoryTypeHost ? static_cast<std::byte*>(attributes.devicePointer) : nullptr;
 }
 
-#if KOPIX_KOKKOS_CUDA
 /// Kokkos::deep_copy refuses pitched regions between memory spaces, so this calls the runtime.
 CopyEngine copy_engine(const Kokkos::Cuda& exec, std::string_view operation) {
   const auto enqueue = [stream = exec.cuda_stream(), operation](const PitchedCopy& copy) {

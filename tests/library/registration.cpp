@@ -99,6 +99,11 @@ TEST_CASE("what belongs to the detector does not hold the frames in place") {
        [](const Position& at, double value) {
          return at.row / 2 == 45 + at.frame && at.col / 20 == 5 ? 65'535 : value;
        }},
+      {"a smooth cosmic ray",
+       [](const Position& at, double value) {
+         const bool is_hit = at.frame == 1 && at.col / 20 == 5;
+         return is_hit ? value + 60'000 * std::exp(-std::pow(static_cast<double>(at.row) - 99.3, 2)) : value;
+       }},
       {"a fixed pattern",
        [&](const Position& at, double value) { return value + pattern[at.row * shape.cols + at.col]; }},
       {"scattered NaN",
@@ -110,6 +115,16 @@ TEST_CASE("what belongs to the detector does not hold the frames in place") {
       {"gaps of -1", gaps_of(-1)},
       {"gaps of 2^32 - 1", gaps_of(4'294'967'295)},
       {"gaps of 65535", gaps_of(65'535)},
+      {"gaps less a dark",
+       [&](const Position& at, double value) {
+         return in_gap(at) ? -400 + pattern[at.row * shape.cols + at.col] : value;
+       }},
+      {"a slanted gap",
+       [](const Position& at, double value) { return std::abs(at.row - at.col) < 5 ? 0 : value; }},
+      {"a masked spot",
+       [](const Position& at, double value) { return at.row / 6 == 16 && at.col / 6 == 19 ? 0 : value; }},
+      {"a hot cluster", [](const Position& at,
+                           double value) { return at.row / 4 == 25 && at.col / 4 == 28 ? 65'535 : value; }},
       {"a dead module",
        [](const Position& at, double value) { return at.row / 40 == 2 && at.col / 50 == 2 ? 0 : value; }}};
   const Values sky = drifting_sky(random, shape, drifts, 2);

@@ -82,6 +82,16 @@ def test_broad_faint_stars_under_a_fixed_pattern(kopix):
     assert np.abs(shifts_found(kopix, stack) + drifts).max() < 0.5
 
 
+@pytest.mark.parametrize(("marker", "dtype"), [(-1, "i4"), (2**32 - 1, "u4"), (65535, "u2"), (np.nan, "f4")])
+def test_gaps_in_sparse_counts(kopix, marker, dtype):
+    random = np.random.default_rng(2)
+    scene = np.exp(12 * ndimage.gaussian_filter(random.normal(size=(304, 304)), 3))
+    drifts = np.array([[0, 0], [4, -7], [-9, 13]])
+    stack = random.poisson(0.2 * drifted(scene, drifts, 0)).astype(dtype)
+    stack[:, 120:126] = stack[:, :, 90:94] = marker
+    assert np.abs(shifts_found(kopix, stack) + drifts).max() < 0.5
+
+
 def test_fine_speckle_that_moves_little_or_not_at_all(kopix, pixels):
     drifts = np.array([[0, 0], [0, 0], [0.3, -0.4], [1, 1]])
     assert np.abs(shifts_found(kopix, drifted(pixels((130, 140)), drifts, 0.1)) + drifts).max() < 0.1

@@ -80,6 +80,8 @@ def test_the_commands_on_stacks(kopix, pixels):
     alpha = kopix.result("aligned.tif", "convert", "--auto")[1, :, 1:-1, 3]
     assert (alpha[:3] == 0).all()
     assert (alpha[4:] == 255).all()
+    kopix.succeeds("combine", "aligned.tif", "sum.npy", "--method", "sum")
+    assert (np.load("sum.npy")[..., 3] == 1).all()
 
 
 def test_four_bands_or_frames_are_all_data(kopix, pixels):

@@ -59,7 +59,8 @@ def test_a_crop_does_not_change_the_master_flats_mean(kopix):
     [
         ("in.fits --dark dark.fits", ["dark.fits", "300 s", "in.fits for 60 s", "--bias", "--dark-scale"]),
         ("dark.fits --dark dark.fits --flat flat.fits", ["flat.fits for 2 s"]),
-        ("in.fits --bias dark.fits --dark bias.fits", ["swapped"]),
+        ("in.fits --bias dark.fits --dark bias.fits", ["no bias"]),
+        ("in.fits --bias dark.fits", ["no bias", "300 s"]),
         ("[di]*.fits --bias bias.fits --dark dark.fits", ["[di]*.fits", "60 to 300 s"]),
         ("in.fits --dark [di]*.fits", ["[di]*.fits", "60 to 300 s"]),
         ("in.fits --dark-scale 2 --bias bias.fits", ["--dark"]),
@@ -136,5 +137,9 @@ def test_a_raw_dark_that_could_be_of_two_types(kopix, method, written):
     np.full((2, *SHAPE), 100, "u2").tofile("two.raw")
     assert (kopix.result(*correct, "two.raw:u16") == 900).all()
     assert (kopix.result(*correct, "one.raw") == 900).all()
+    np.save("in.npy", np.full(SHAPE, 1000, "i4"))
+    kopix.refuses(
+        "run", "in.npy", "out.npy", *correct[1:], "dark.raw", status=2, saying=[f"dark.raw:{written}"]
+    )
     kopix.refuses("info", "one.raw:f16", "--shape", "6,8", status=2, saying=[":f16"])
     kopix.refuses("info", "one.raw:u16", "--shape", "6,8", "--input-type", "i16", status=2, saying=["i16"])

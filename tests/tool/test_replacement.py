@@ -172,16 +172,22 @@ def test_shifts_into_a_pipe_or_over_an_earlier_table(kopix):
     os.mkfifo("pipe")
     with subprocess.Popen([kopix.program, "align", "in.npy", "out.npy", "--shifts", "pipe"]):
         assert Path("pipe").read_text().startswith(TABLE)
-    Path("shifts").write_text("an earlier table")
-    kopix.succeeds("align", "in.npy", "out.npy", "--shifts", "shifts")
-    assert Path("shifts").read_text().startswith(TABLE)
+    for name, earlier in {
+        "shifts.csv": "any text",
+        "shifts": "frame,row_shift,col_shift\n",
+        "empty": "",
+    }.items():
+        Path(name).write_text(earlier)
+        kopix.succeeds("align", "in.npy", "out.npy", "--shifts", name)
+        assert Path(name).read_text().startswith(TABLE)
 
 
 def test_shifts_replace_no_image(kopix, stack):
     fits.writeto("header.txt", stack)
     stack.tofile("frames.dat")
+    Path("plain.pgm").write_text("P2 2 1 255 0 255")
     os.symlink("out.npy", "link.csv")
-    for name in ("frame.npy", "new.tif", "header.txt", "frames.dat", "link.csv"):
+    for name in ("frame.npy", "new.tif", "header.txt", "frames.dat", "plain.pgm", "link.csv"):
         kopix.refuses("align", "in.npy", "out.npy", "--shifts", name, status=2, saying=[name, "overwrite"])
 
 

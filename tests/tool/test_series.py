@@ -32,7 +32,7 @@ def test_files_come_in_natural_order(kopix):
         "z-1.5 z-1.25 z-1.0 z0.125 z0.25 z0.5 z1 z1.5 z10.0",
         "z0.05 z0.1 z0.11 z0.12 z0.2",
         "z0.10 z0.11 z0.90 z1.00",
-        "d2e-05 d1e-04 d0.001",
+        "d2e-05 d1e-04 d0.001 d1e-2 d1e-1",
         "2024-01-31 2024-02-01 2024-10-02",
         "v1.2.9 v1.2.10 v1.10.1",
         "a1_-3 a1_2 a2_-30 a2_-4",
@@ -45,11 +45,18 @@ def test_signed_and_decimal_numbers_sort_by_value(kopix, names):
     assert_array_equal(kopix.result("*.npy")[:, 0, 0], range(len(names.split())))
 
 
-@pytest.mark.parametrize("numbers", ["1.9 1.10", "1.1 1.2 1.11 1.12"])
+@pytest.mark.parametrize("numbers", ["1.9 1.10", "1.2 1.9 1.11 1.13"])
 def test_a_point_that_could_part_two_counters(kopix, numbers):
     for number in numbers.split():
         np.save(f"scan{number}.npy", np.zeros((5, 7), "u2"))
     kopix.refuses("info", "scan*.npy", saying=["ambiguous", "scan1.1"])
+
+
+def test_a_name_in_another_folder_makes_no_hyphen_a_sign(kopix):
+    for rank, name in enumerate(["r1/f-1", "r1/f-2", "r2/f-2", "r2/f1"]):
+        Path(name).parent.mkdir(exist_ok=True)
+        np.save(name, np.full((5, 7), rank, "u2"))
+    assert_array_equal(kopix.result("r*/f*.npy")[:, 0, 0], range(4))
 
 
 def test_brackets_are_text_in_a_folder_and_where_a_file_has_them(kopix):
