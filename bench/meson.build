@@ -63,6 +63,7 @@ kopix_bench = executable(
   use_cuda ? as_cuda.process(bench_kernel_sources) : bench_kernel_sources,
   bench_plain_sources,
   dependencies: [kopix_dep, reference_dep, google_benchmark, peer_deps, declare_dependency(compile_args: peer_args)],
+  build_by_default: false,
   kwargs: kokkos_target,
 )
 benchmark(

@@ -109,5 +109,5 @@ kopix_tool = executable(
   link_whole: front_end,
   install: true,
   dependencies: [kopix_dep, io_dep],
-  kwargs: kokkos_target,
+  kwargs: quick_kokkos_target,
 )

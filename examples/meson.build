@@ -11,7 +11,7 @@ foreach name, needs : examples
     name,
     use_cuda ? as_cuda.process(name + '.cpp') : name + '.cpp',
     dependencies: [kopix_dep, needs],
-    kwargs: kokkos_target,
+    kwargs: quick_kokkos_target,
   )
   test(name, example, suite: 'examples', env: test_environment)
 endforeach
@@ -21,7 +21,7 @@ if mpi.found()
     'halo_exchange',
     use_cuda ? as_cuda.process('halo_exchange.cpp') : 'halo_exchange.cpp',
     dependencies: [kopix_dep, mpi],
-    kwargs: kokkos_target,
+    kwargs: quick_kokkos_target,
   )
 endif
 

@@ -45,6 +45,10 @@ if use_cuda
   as_cuda = generator(find_program('echo'), arguments: ['#include "@INPUT@"'], output: '@BASENAME@.cu', capture: true)
 endif
 
+# For code that only calls the library: it takes no time to run, but much to optimise.
+quick_options = ['optimization=1']
+quick_kokkos_target = kokkos_target + {'override_options': kokkos_target['override_options'] + quick_options}
+
 kopix_includes = include_directories('include')
 plain_sources = files(
   'src/planner/checks.cpp',

@@ -53,7 +53,7 @@ library_tests = executable(
   'library/planner.cpp',
   'library/transfer_plan.cpp',
   dependencies: [kopix_dep, reference_dep, doctest, fftw],
-  kwargs: kokkos_target,
+  kwargs: quick_kokkos_target,
 )
 
 library_suites = [

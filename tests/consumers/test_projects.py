@@ -112,7 +112,8 @@ def test_meson_takes_a_git_url(run, checkout, tmp_path):
     assert "at the wall" in run(build_with_meson(run, project))
 
 
-def test_meson_takes_the_dist_archive(run, checkout, tmp_path):
+def test_the_dist_archive_holds_what_the_git_url_gives(run, checkout, tmp_path):
+    """The test above has built those files."""
     run("git", "clone", checkout, tmp_path / "clone")
     run("meson", "setup", tmp_path / "dist", tmp_path / "clone", "-Dauto_features=disabled")
     run("meson", "dist", "-C", tmp_path / "dist", "--no-tests", "--formats=gztar")
@@ -120,4 +121,5 @@ def test_meson_takes_the_dist_archive(run, checkout, tmp_path):
     (project / "subprojects/kopix").mkdir(parents=True)
     archive = next((tmp_path / "dist/meson-dist").glob("*.tar.gz"))
     run("tar", "-xf", archive, "--strip-components=1", "-C", project / "subprojects/kopix")
-    assert "is 102" in run(build_with_meson(run, project))
+    run("diff", "--recursive", "--exclude=.git", tmp_path / "clone", project / "subprojects/kopix")
+    run("meson", "setup", project / "build", project)
