@@ -7,7 +7,9 @@
 #include <vector>
 
 #include <kopix/detail/region.hpp>
-#include <kopix/options.hpp>
+#include <kopix/options/convert.hpp>
+#include <kopix/options/filter.hpp>
+#include <kopix/options/reduce.hpp>
 
 #include "reference.hpp"
 

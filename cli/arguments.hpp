@@ -11,10 +11,10 @@
 #include <vector>
 
 #include <kopix/element_type.hpp>
-#include <kopix/options.hpp>
+#include <kopix/options/border.hpp>
 
-#include "failure.hpp"
-#include "parse.hpp"
+#include "io/failure.hpp"
+#include "io/parse.hpp"
 
 namespace kopix::cli {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "failure.hpp"
+#include "io/failure.hpp"
 
 namespace kopix::cli {
 namespace {

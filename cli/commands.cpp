@@ -7,17 +7,17 @@
 #include <nlohmann/json.hpp>
 
 #include "back_end.hpp"
-#include "failure.hpp"
-#include "io/buffer.hpp"
+#include "io/failure.hpp"
+#include "io/file/buffer.hpp"
+#include "io/file/text_output.hpp"
 #include "io/formats.hpp"
 #include "io/selection.hpp"
-#include "io/text_output.hpp"
-#include "job.hpp"
-#include "pipeline.hpp"
-#include "progress.hpp"
+#include "job/job.hpp"
+#include "job/pipeline.hpp"
+#include "job/progress.hpp"
+#include "job/stack/stacks.hpp"
 #include "replacement.hpp"
 #include "reports.hpp"
-#include "stacks.hpp"
 
 namespace kopix::cli {
 namespace {

@@ -3,11 +3,11 @@
 #include <optional>
 #include <vector>
 
-#include <kopix/reduce_options.hpp>
+#include <kopix/options/reduce.hpp>
 
 #include "io/image_file.hpp"
-#include "stacks.hpp"
-#include "step.hpp"
+#include "job/stack/stacks.hpp"
+#include "job/step.hpp"
 
 namespace kopix::cli {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "failure.hpp"
+#include "io/failure.hpp"
 
 namespace kopix::cli {
 namespace {

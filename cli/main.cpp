@@ -9,9 +9,9 @@
 
 #include "arguments.hpp"
 #include "commands.hpp"
-#include "failure.hpp"
 #include "hints.hpp"
-#include "step_table.hpp"
+#include "io/failure.hpp"
+#include "job/step_table.hpp"
 
 namespace kopix::cli {
 namespace {

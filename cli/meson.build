@@ -11,43 +11,43 @@ libpng = dependency('libpng', version: '>=1.6', required: get_option('png'), inc
 cfitsio = dependency('cfitsio', required: get_option('fits'), include_type: 'system')
 hdf5 = dependency('hdf5', method: 'pkg-config', version: '>=1.10', required: get_option('hdf5'), include_type: 'system')
 tiff_sources = files(
-  'io/tiff_claims.cpp',
-  'io/tiff_extras.cpp',
-  'io/tiff_handle.cpp',
-  'io/tiff_page.cpp',
-  'io/tiff_reader.cpp',
-  'io/tiff_writer.cpp',
+  '../io/formats/tiff/tiff_claims.cpp',
+  '../io/formats/tiff/tiff_extras.cpp',
+  '../io/formats/tiff/tiff_handle.cpp',
+  '../io/formats/tiff/tiff_page.cpp',
+  '../io/formats/tiff/tiff_reader.cpp',
+  '../io/formats/tiff/tiff_writer.cpp',
 )
 known_formats = {
   'tiff': [libtiff.found(), tiff_sources],
-  'png': [libpng.found(), files('io/png.cpp')],
-  'npy': [get_option('npy').allowed(), files('io/npy.cpp')],
-  'fits': [cfitsio.found(), files('io/fits_file.cpp', 'io/fits_reader.cpp', 'io/fits_writer.cpp')],
-  'hdf5': [hdf5.found(), files('io/hdf5_handle.cpp', 'io/hdf5_reader.cpp', 'io/hdf5_storage.cpp', 'io/hdf5_writer.cpp')],
-  'raw': [get_option('raw').allowed(), files('io/raw.cpp')],
+  'png': [libpng.found(), files('../io/formats/png.cpp')],
+  'npy': [get_option('npy').allowed(), files('../io/formats/npy.cpp')],
+  'fits': [cfitsio.found(), files('../io/formats/fits/fits_file.cpp', '../io/formats/fits/fits_reader.cpp', '../io/formats/fits/fits_writer.cpp')],
+  'hdf5': [hdf5.found(), files('../io/formats/hdf5/hdf5_handle.cpp', '../io/formats/hdf5/hdf5_reader.cpp', '../io/formats/hdf5/hdf5_storage.cpp', '../io/formats/hdf5/hdf5_writer.cpp')],
+  'raw': [get_option('raw').allowed(), files('../io/formats/raw.cpp')],
 }
 formats = []
 # Later HDF5 releases changed the calls that identify an object.
 format_args = ['-DH5_USE_110_API']
 io_sources = files(
-  'io/array.cpp',
-  'io/axes.cpp',
-  'io/file_stamp.cpp',
-  'io/formats.cpp',
-  'io/image_file.cpp',
-  'io/in_turns.cpp',
-  'io/input_file.cpp',
-  'io/layers.cpp',
-  'io/location.cpp',
-  'io/name_order.cpp',
-  'io/output_file.cpp',
-  'io/samples.cpp',
-  'io/selection.cpp',
-  'io/series.cpp',
-  'io/text_output.cpp',
-  'io/transposed_copy.cpp',
-  'io/work_file.cpp',
-  'parse.cpp',
+  '../io/formats/array.cpp',
+  '../io/axes.cpp',
+  '../io/file/file_stamp.cpp',
+  '../io/formats.cpp',
+  '../io/image_file.cpp',
+  '../io/file/in_turns.cpp',
+  '../io/file/input_file.cpp',
+  '../io/file/layers.cpp',
+  '../io/location.cpp',
+  '../io/name_order.cpp',
+  '../io/file/output_file.cpp',
+  '../io/samples.cpp',
+  '../io/selection.cpp',
+  '../io/series.cpp',
+  '../io/file/text_output.cpp',
+  '../io/file/transposed_copy.cpp',
+  '../io/file/work_file.cpp',
+  '../io/parse.cpp',
 )
 foreach name, format : known_formats
   if format[0]
@@ -59,12 +59,12 @@ endforeach
 summary({'Formats': formats, 'MPI': mpi.found()}, list_sep: ', ', section: 'Tool')
 
 io_dep = declare_dependency(
-  include_directories: '.',
+  include_directories: ['.', '..'],
   link_with: static_library(
     'kopix-io',
     io_sources,
     cpp_args: format_args,
-    include_directories: kopix_includes,
+    include_directories: [kopix_includes, '..'],
     dependencies: [libtiff, libpng, cfitsio, hdf5],
   ),
 )
@@ -72,36 +72,36 @@ io_dep = declare_dependency(
 # Parsing arguments takes no time to run, but much to optimise.
 front_end = static_library(
   'kopix-front-end',
-  'bands.cpp',
+  '../job/stack/bands.cpp',
   'commands.cpp',
-  'exposures.cpp',
+  '../job/exposures.cpp',
   'hints.cpp',
-  'job.cpp',
+  '../job/job.cpp',
   'main.cpp',
-  'memory.cpp',
-  'passes.cpp',
-  'progress.cpp',
-  'ranks.cpp',
+  '../job/memory.cpp',
+  '../job/passes.cpp',
+  '../job/progress.cpp',
+  '../job/ranks/ranks.cpp',
   'replacement.cpp',
   'reports.cpp',
-  'sink.cpp',
-  'source.cpp',
-  'step_table.cpp',
-  mpi.found() ? ['messenger_mpi.cpp'] : [],
+  '../job/sink.cpp',
+  '../io/source.cpp',
+  '../job/step_table.cpp',
+  mpi.found() ? ['../job/ranks/messenger_mpi.cpp'] : [],
   cpp_args: mpi.found() ? ['-DKOPIX_WITH_MPI'] : [],
-  include_directories: kopix_includes,
+  include_directories: [kopix_includes, '..'],
   dependencies: [cli11, json, mpi, runtime_deps],
   override_options: ['optimization=1'],
 )
 
 kokkos_sources = files(
   'back_end.cpp',
-  'calibration.cpp',
-  'combining.cpp',
-  'operations.cpp',
-  'pipeline.cpp',
-  'stacks.cpp',
-  'stretch.cpp',
+  '../job/calibration.cpp',
+  '../job/stack/combining.cpp',
+  '../job/operations.cpp',
+  '../job/pipeline.cpp',
+  '../job/stack/stacks.cpp',
+  '../job/stretch.cpp',
 )
 kopix_tool = executable(
   'kopix',

@@ -3,8 +3,8 @@
 #include <string>
 #include <system_error>
 
-#include "failure.hpp"
-#include "io/output_file.hpp"
+#include "io/failure.hpp"
+#include "io/file/output_file.hpp"
 
 namespace kopix::cli {
 namespace {

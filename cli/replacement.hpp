@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "source.hpp"
+#include "io/source.hpp"
 
 // Which existing files an output may take the place of. Each of these throws if it may not.
 

@@ -7,7 +7,7 @@
 #include <sstream>
 #include <vector>
 
-#include "failure.hpp"
+#include "io/failure.hpp"
 
 namespace kopix::cli {
 namespace {

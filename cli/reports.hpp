@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include <kopix/reduce_options.hpp>
-#include <kopix/window_options.hpp>
+#include <kopix/options/reduce.hpp>
+#include <kopix/options/resample.hpp>
 
 #include "io/image_file.hpp"
 

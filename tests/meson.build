@@ -52,6 +52,7 @@ library_tests = executable(
   use_cuda ? as_cuda.process(test_sources) : test_sources,
   'library/planner.cpp',
   'library/transfer_plan.cpp',
+  include_directories: private_includes,
   dependencies: [kopix_dep, reference_dep, doctest, fftw],
   kwargs: quick_kokkos_target,
 )

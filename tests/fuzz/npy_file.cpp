@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "failure.hpp"
+#include "io/failure.hpp"
 #include "io/formats.hpp"
 
 namespace kopix::cli {

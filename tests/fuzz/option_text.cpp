@@ -8,7 +8,7 @@
 #include <string>
 
 #include "arguments.hpp"
-#include "parse.hpp"
+#include "io/parse.hpp"
 
 namespace kopix::cli {
 namespace {

@@ -1,6 +1,6 @@
 // The operation that docs/internals.md adds, built as that page says.
 
-#include <kopix/engine/map.hpp>
+#include <kopix/detail/map/map.hpp>
 
 #include "../../lib/src/dispatch.hpp"
 #include "guarded_image.hpp"

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "operations.hpp"
+#include "job/operations.hpp"
 
 namespace testing {
 namespace {

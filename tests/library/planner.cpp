@@ -5,11 +5,11 @@
 #include <set>
 #include <sstream>
 
-#include <kopix/planner/map_plan.hpp>
-#include <kopix/planner/overlap.hpp>
-#include <kopix/planner/relayout_plan.hpp>
-#include <kopix/planner/stencil_plan.hpp>
+#include <kopix/detail/plan/map_plan.hpp>
+#include <kopix/detail/plan/relayout_plan.hpp>
+#include <kopix/detail/plan/stencil_plan.hpp>
 
+#include "plan/overlap.hpp"
 #include "reference.hpp"
 
 namespace kopix::detail {

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "operations.hpp"
+#include "job/operations.hpp"
 
 namespace testing {
 

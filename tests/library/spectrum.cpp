@@ -108,7 +108,7 @@ PROPERTY("the power spectrum may be centred and logarithmic", 3, 32) {
 }
 
 TEST_CASE("the Hann window is NumPy's, or periodic") {
-  const auto window = [](const Shape& shape, const kopix::WindowOptions& options) {
+  const auto window = [](const Shape& shape, const kopix::HannOptions& options) {
     const GuardedImage image(f32, shape, {Layout::reversed});
     kopix::hann_window(Exec(), image.view(), options);
     return image.values();

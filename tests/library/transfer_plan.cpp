@@ -5,9 +5,8 @@
 #include <numeric>
 #include <vector>
 
-#include <kopix/planner/transfer_plan.hpp>
-
 #include "reference.hpp"
+#include "transfer/transfer_plan.hpp"
 
 namespace kopix::detail {
 namespace {

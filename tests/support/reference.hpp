@@ -5,7 +5,10 @@
 #include <vector>
 
 #include <kopix/detail/region.hpp>
-#include <kopix/options.hpp>
+#include <kopix/options/border.hpp>
+#include <kopix/options/convert.hpp>
+#include <kopix/options/filter.hpp>
+#include <kopix/options/reduce.hpp>
 
 // Plain scalar forms of the operations, one pixel at a time, on host memory. They share no code with the
 // engines.

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include <kopix/fft_options.hpp>
+#include <kopix/options/fft.hpp>
+#include <kopix/options/reduce.hpp>
 
 #include "reference.hpp"
 

@@ -3,8 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include <kopix/reduce_options.hpp>
-#include <kopix/window_options.hpp>
+#include <kopix/options/median.hpp>
+#include <kopix/options/reduce.hpp>
+#include <kopix/options/resample.hpp>
 
 #include "reference.hpp"
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/reduce_options.hpp>
+#include <kopix/options/reduce.hpp>
 
 // Each of these reduces one axis to length 1, and skips NaN. Source and destination are disjoint, and may
 // differ in type and layout. None needs workspace.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/planner/planes.hpp>
+#include <kopix/detail/planes.hpp>
 
 namespace kopix {
 namespace detail {

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/options.hpp>
+#include <kopix/options/convert.hpp>
 
 namespace kopix {
 namespace detail {

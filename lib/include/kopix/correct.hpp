@@ -2,7 +2,7 @@
 
 #include <kopix/arithmetic.hpp>
 #include <kopix/detail/arguments.hpp>
-#include <kopix/options.hpp>
+#include <kopix/options/convert.hpp>
 
 namespace kopix {
 namespace detail {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include <kopix/complex.hpp>
-#include <kopix/fft_options.hpp>
+#include <kopix/options/fft.hpp>
 
 namespace kopix {
 

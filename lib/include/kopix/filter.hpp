@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/options.hpp>
+#include <kopix/options/filter.hpp>
 
 // Filters run both axes in one kernel, with no workspace, for up to max_direct_taps taps per axis; longer
 // ones take a FilterPlan. Source and destination are disjoint, and may differ in type and layout.

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/options.hpp>
+#include <kopix/options/filter.hpp>
 
 namespace kopix {
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/engine/stencil.hpp>
+#include <kopix/detail/stencil/stencil.hpp>
 #include <kopix/filter.hpp>
 
 // Your own functors inside filter, gaussian and box, which then compile a kernel in your file. As with map, a

@@ -9,7 +9,7 @@
 
 #include <kopix/detail/results.hpp>
 #include <kopix/masked.hpp>
-#include <kopix/reduce_options.hpp>
+#include <kopix/options/reduce.hpp>
 
 // Histograms and percentiles take all frames and channels of a source together. It may be masked.
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/engine/map.hpp>
+#include <kopix/detail/map/map.hpp>
 
 namespace kopix {
 namespace detail {

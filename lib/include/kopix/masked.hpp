@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/planner/sweep_plan.hpp>
+#include <kopix/detail/sample.hpp>
 
 namespace kopix {
 namespace detail {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include <kopix/masked.hpp>
-#include <kopix/window_options.hpp>
+#include <kopix/options/median.hpp>
 
 // Medians skip NaN, and take the mean of the middle two of an even number. None needs workspace.
 

@@ -3,7 +3,8 @@
 #include <optional>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/options.hpp>
+#include <kopix/options/convert.hpp>
+#include <kopix/options/filter.hpp>
 
 // correct, filter and convert in one precompiled kernel, with no image in between. All three run in the
 // working type of all the operands. The destination is disjoint from the sources.

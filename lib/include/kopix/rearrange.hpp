@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/options.hpp>
+#include <kopix/options/rearrange.hpp>
 
 // These move elements bit for bit, between any two layouts. Source and destination are disjoint.
 

@@ -8,7 +8,8 @@
 
 #include <kopix/detail/arguments.hpp>
 #include <kopix/detail/results.hpp>
-#include <kopix/window_options.hpp>
+#include <kopix/options/registration.hpp>
+#include <kopix/options/resample.hpp>
 
 namespace kopix {
 

@@ -5,7 +5,7 @@
 
 #include <kopix/detail/arguments.hpp>
 #include <kopix/detail/results.hpp>
-#include <kopix/window_options.hpp>
+#include <kopix/options/resample.hpp>
 
 // Source and destination are disjoint, and may differ in type and layout. None of these needs workspace.
 

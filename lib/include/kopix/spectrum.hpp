@@ -4,7 +4,7 @@
 
 #include <kopix/bandpass.hpp>
 #include <kopix/complex.hpp>
-#include <kopix/fft_options.hpp>
+#include <kopix/options/fft.hpp>
 
 // What goes with Fourier transforms: windows, transfer functions, and ways to look at a spectrum.
 

@@ -7,7 +7,7 @@
 #include <kopix/detail/merge.hpp>
 #include <kopix/detail/results.hpp>
 #include <kopix/masked.hpp>
-#include <kopix/reduce_options.hpp>
+#include <kopix/options/reduce.hpp>
 
 namespace kopix {
 

@@ -5,8 +5,8 @@
 #include <span>
 
 #include <kopix/detail/arguments.hpp>
+#include <kopix/detail/transfer_room.hpp>
 #include <kopix/image.hpp>
-#include <kopix/planner/transfer_plan.hpp>
 
 // Transfers move any region between host memory and the execution space's memory, in order with the other
 // work on that instance. Fence it before reading a downloaded image or changing an uploaded one.

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <kopix/detail/arguments.hpp>
-#include <kopix/engine/by_position.hpp>
+#include <kopix/detail/kernel/by_position.hpp>
 #include <kopix/spectrum.hpp>
 
 namespace kopix {

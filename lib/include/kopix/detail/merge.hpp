@@ -3,7 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
-#include <kopix/reduce_options.hpp>
+#include <kopix/options/reduce.hpp>
 
 namespace kopix::detail {
 

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "io/axes.hpp"
+#include "io/file/buffer.hpp"
+#include "io/file/work_file.hpp"
+
+namespace kopix::cli {
+
+/// Reads frames from an array that is packed in chunks which span several. So as to unpack each chunk once,
+/// it keeps the latest layer of them: in memory if that is small, and else in a temporary file.
+class Layers {
+ public:
+  using Fetch = std::function<void(const Box&, std::span<std::byte>)>;
+
+  /// The first of the three or four axes is the frames'.
+  Layers(Path path, Extents extents, const Extents& chunk, std::int64_t sample_bytes, Fetch fetch);
+
+  /// The memory that it takes.
+  [[nodiscard]] std::int64_t bytes() const { return elements_in(m_piece) * m_sample_bytes; }
+
+  void read(std::int64_t first, std::span<std::byte> frames);
+
+ private:
+  [[nodiscard]] std::int64_t frame_bytes() const;
+  /// Calls visit(piece, its offset in the temporary file) for the pieces of the layer from frame `first`.
+  void for_each_piece(std::int64_t first, const std::function<void(const Box&, std::int64_t)>& visit) const;
+  void unpack(std::int64_t first);
+  /// Copies a piece from the buffer to its place in `frames`.
+  void scatter(const Box& piece, std::byte* frames) const;
+
+  Path m_path;
+  Extents m_extents;
+  /// Whole chunks, fetched together.
+  Extents m_piece;
+  std::int64_t m_sample_bytes;
+  Fetch m_fetch;
+  Buffer m_buffer;
+  std::optional<WorkFile> m_file;
+  /// The first frame of the layer that it holds.
+  std::optional<std::int64_t> m_held;
+};
+
+}  // namespace kopix::cli

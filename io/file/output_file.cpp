@@ -1,0 +1,173 @@
+#include "io/file/output_file.hpp"
+
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <random>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "io/failure.hpp"
+
+namespace kopix::cli {
+namespace {
+
+std::array<std::atomic<const char*>, 3> unfinished_files{};
+
+std::atomic<const char*>& free_slot() {
+  const auto is_free = [](const std::atomic<const char*>& slot) { return slot.load() == nullptr; };
+  return unfinished_files.at(std::ranges::find_if(unfinished_files, is_free) - unfinished_files.begin());
+}
+
+extern "C" void remove_unfinished_file(int signal_number) {
+  for (const std::atomic<const char*>& slot : unfinished_files) {
+    if (const char* file = slot.load()) unlink(file);
+  }
+  (void)std::signal(signal_number, SIG_DFL);
+  (void)std::raise(signal_number);
+}
+
+void clean_up_on_signals() {
+  for (const int signal_number :
+       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT, SIGUSR1, SIGUSR2, SIGXCPU}) {
+    // Under nohup a signal is ignored, and must stay so.
+    if (std::signal(signal_number, remove_unfinished_file) == SIG_IGN)
+      (void)std::signal(signal_number, SIG_IGN);
+  }
+}
+
+std::filesystem::path replaceable_target(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::file_status status = std::filesystem::status(path, error);
+  if (!status_known(status)) fail(path, "cannot write it: ", error.message());
+  if (exists(status) && !is_regular_file(status)) fail(path, "cannot write it: it is not a regular file");
+  if (descriptor_named(path)) fail(path, "cannot write it: it stands for an open stream");
+  return target_of(path);
+}
+
+constexpr mode_t private_mode = S_IRUSR | S_IWUSR;
+
+/// mkstemp would make the file private, whatever the folder's rules are.
+std::string unfinished_name() {
+  std::random_device random;
+  return text(".kopix-unfinished-", std::hex, random(), random());
+}
+
+/// The name, and then what each link in its chain points to.
+std::vector<std::filesystem::path> chain_of(const std::filesystem::path& path) {
+  // The system gives up here too, which ends a loop of links.
+  constexpr std::size_t most_links = 40;
+  std::error_code absent;
+  std::vector<std::filesystem::path> names{path};
+  while (names.size() <= most_links && is_symlink(names.back(), absent))
+    names.push_back(names.back().parent_path() / read_symlink(names.back()));
+  return names;
+}
+
+/// Makes a file's access list that of another, which may have none.
+bool copy_access_list(const std::filesystem::path& from, int to) {
+  for (const char* name : {"system.posix_acl_access", "system.nfs4_acl"}) {
+    std::vector<char> list(XATTR_SIZE_MAX);
+    const ssize_t size = getxattr(from.c_str(), name, list.data(), list.size());
+    if (size < 0) fremovexattr(to, name);
+    if (size >= 0 && fsetxattr(to, name, list.data(), size, 0) != 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::filesystem::path target_of(const std::filesystem::path& path) {
+  return chain_of(path).back();
+}
+
+std::optional<int> descriptor_named(const std::filesystem::path& path) {
+  std::error_code absent;
+  for (const std::filesystem::path& name : chain_of(absolute(path))) {
+    if (is_symlink(name, absent) && equivalent(name.parent_path(), "/proc/self/fd", absent))
+      return std::stoi(name.filename());
+  }
+  return std::nullopt;
+}
+
+void write_all(const std::filesystem::path& path, int descriptor, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count < 0) fail(path, "cannot write it: ", std::strerror(errno));
+    bytes = bytes.subspan(count);
+  }
+}
+
+OutputFile::OutputFile(std::filesystem::path path)
+    : m_path(std::move(path)),
+      m_target(replaceable_target(m_path)),
+      m_unfinished(absolute(m_target).parent_path() / unfinished_name()),
+      m_slot(free_slot()) {
+  if (access(m_target.c_str(), W_OK) != 0 && errno != ENOENT) fail_with_errno();
+  clean_up_on_signals();
+  // The system applies the umask or the folder's default access list, as it does for the shell's files. What
+  // replaces a file stays private until it has that file's rules.
+  m_descriptor = open(m_unfinished.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+                      exists(m_target) ? private_mode : DEFFILEMODE);
+  if (m_descriptor < 0) fail_with_errno();
+  m_slot = m_unfinished.c_str();
+}
+
+OutputFile::~OutputFile() {
+  close(m_descriptor);
+  if (const char* file = m_slot.exchange(nullptr)) unlink(file);
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) const {
+  write_all(m_path, m_descriptor, bytes);
+}
+
+void OutputFile::remake(const std::function<void(const std::filesystem::path&)>& make) {
+  close(std::exchange(m_descriptor, -1));
+  if (unlink(m_unfinished.c_str()) != 0) fail_with_errno();
+  make(m_unfinished);
+  m_descriptor = open(m_unfinished.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  if (m_descriptor < 0) fail_with_errno();
+  if (exists(m_target)) fchmod(m_descriptor, private_mode);
+}
+
+void OutputFile::keep_access() const {
+  struct stat old{};
+  struct stat own{};
+  if (stat(m_target.c_str(), &old) != 0 || fstat(m_descriptor, &own) != 0) return;
+  // Only root may give a file away, and only a member may give it to a group.
+  const bool keeps_group = fchown(m_descriptor, old.st_uid, old.st_gid) == 0 || own.st_gid == old.st_gid ||
+                           fchown(m_descriptor, static_cast<uid_t>(-1), old.st_gid) == 0;
+  if (!keeps_group && (old.st_mode & S_IRWXG) >> 3U != (old.st_mode & S_IRWXO)) {
+    fail(m_path, "cannot replace it and keep its group, ", old.st_gid,
+         ", of which you are no member; choose another name");
+  }
+  // Some file systems have no modes; the pixels matter more.
+  fchmod(m_descriptor, old.st_mode & ACCESSPERMS);
+  if (!copy_access_list(m_target, m_descriptor)) fail_with_errno();
+}
+
+void OutputFile::commit() {
+  keep_access();
+  // Network file systems may report a full disk only now.
+  if (fsync(m_descriptor) != 0) fail_with_errno();
+  if (std::rename(m_unfinished.c_str(), m_target.c_str()) != 0) fail_with_errno();
+  m_slot = nullptr;
+}
+
+void OutputFile::fail_with_errno() const {
+  fail(m_path, "cannot write it: ", std::strerror(errno));
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,91 @@
+#include "io/formats/array.hpp"
+
+#include "io/axes.hpp"
+#include "io/failure.hpp"
+#include "io/file/input_file.hpp"
+#include "io/file/output_file.hpp"
+#include "io/file/transposed_copy.hpp"
+
+namespace kopix::cli {
+namespace {
+
+class ArrayReader final : public Reader {
+ public:
+  ArrayReader(const Path& path, const StoredArray& array, const ReadOptions& options)
+      : m_file(path),
+        m_array(fitting(array)),
+        m_axes(path, array.extents, options, {}, array.fortran_order),
+        m_contents(m_axes.contents(path, array.sample)) {
+    m_contents.has_plain_rows &= !array.fortran_order;
+  }
+
+  [[nodiscard]] Contents contents() const override { return m_contents; }
+
+  void read(std::int64_t first, std::span<std::byte> frames) override {
+    const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
+    const std::int64_t frame_bytes = m_contents.frame_elements() * m_array.sample.size;
+    const bool is_interwoven = m_array.fortran_order && m_contents.shape.frames > 1;
+    if (is_interwoven && !m_frames_apart) {
+      m_frames_apart = transposed_copy(m_file, m_array.offset, m_contents.frame_elements(),
+                                       m_contents.shape.frames, m_array.sample.size);
+    }
+    m_axes.fill(m_file.path(), first, count, m_array.sample.size, frames,
+                [&](std::int64_t from, std::int64_t /*count*/, std::span<std::byte> stored) {
+                  if (is_interwoven) return m_frames_apart->read(from * frame_bytes, stored);
+                  m_file.read(m_array.offset + from * frame_bytes, stored);
+                });
+    decode_in_place(m_file.path(), m_array.sample, frames);
+  }
+
+  void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
+    read_samples(m_file, m_array.offset, m_array.sample, m_contents.element_at(frame, first_row), rows);
+  }
+
+ private:
+  /// Throws unless the array's type is known, and it ends where the file does.
+  [[nodiscard]] StoredArray fitting(const StoredArray& array) const {
+    const Path& path = m_file.path();
+    element_type_for(path, array.sample);
+    const std::int64_t bytes = checked_bytes(path, array.extents, array.sample.size);
+    m_file.require(array.offset, bytes);
+    if (const std::int64_t extra = m_file.size() - array.offset - bytes; extra > 0) {
+      fail(path, "holds ", extra, " bytes more than the ", bytes, " that its shape and type account for");
+    }
+    return array;
+  }
+
+  InputFile m_file;
+  StoredArray m_array;
+  Axes m_axes;
+  Contents m_contents;
+  std::unique_ptr<WorkFile> m_frames_apart;
+};
+
+class ArrayWriter final : public Writer {
+ public:
+  ArrayWriter(const Path& path, std::string_view header) : m_file(path), m_header_bytes(std::ssize(header)) {
+    m_file.write(std::as_bytes(std::span(header)));
+  }
+
+  void append(std::span<const std::byte> frames) override { m_file.write(frames); }
+  [[nodiscard]] std::optional<OpenArray> open_array() const override {
+    return OpenArray{m_file.unfinished(), m_header_bytes};
+  }
+  void finish() override { m_file.commit(); }
+
+ private:
+  OutputFile m_file;
+  std::int64_t m_header_bytes;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> read_array(const Path& path, const StoredArray& array, const ReadOptions& options) {
+  return std::make_unique<ArrayReader>(path, array, options);
+}
+
+std::unique_ptr<Writer> write_array(const Path& path, std::string_view header) {
+  return std::make_unique<ArrayWriter>(path, header);
+}
+
+}  // namespace kopix::cli

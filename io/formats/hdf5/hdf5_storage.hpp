@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "io/formats/hdf5/hdf5_handle.hpp"
+
+namespace kopix::cli {
+
+/// How a dataset's samples are kept; for a virtual one, those behind it.
+struct Hdf5Storage {
+  /// Empty if there are no chunks.
+  Extents chunk;
+  bool is_filtered = false;
+  bool is_virtual = false;
+  /// Indices on the first axis that part a virtual dataset's sources into small groups. The library keeps
+  /// each source that it has read open, until the dataset closes.
+  std::vector<std::int64_t> cuts;
+  /// Those that hold the dataset, its sources and its external samples.
+  std::set<Path> files;
+};
+
+/// Throws if a filter, or a file or dataset behind it, is missing or short. The library would mostly read
+/// such parts as zeros or fill values, in silence.
+Hdf5Storage checked_storage(const Path& path, const std::string& name, const Hdf5Id& dataset);
+
+}  // namespace kopix::cli

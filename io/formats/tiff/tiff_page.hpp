@@ -1,0 +1,67 @@
+#pragma once
+
+#include <tiffio.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "io/file/input_file.hpp"
+#include "io/image_file.hpp"
+#include "io/samples.hpp"
+
+namespace kopix::cli {
+
+/// The page at which a TIFF handle stands. Strips are treated as tiles of full width.
+class TiffPage {
+ public:
+  /// Throws if the page is of an unsupported kind, or claims more than the file holds.
+  TiffPage(TIFF* tiff, const InputFile& file);
+
+  [[nodiscard]] const Contents& contents() const { return m_contents; }
+  [[nodiscard]] SampleType sample() const { return m_sample; }
+  /// Whether the file holds the frame's samples in one run, in reading order.
+  [[nodiscard]] bool is_plain() const;
+
+  void read(std::span<std::byte> frame) const;
+
+ private:
+  struct Tile {
+    std::int64_t plane;
+    std::int64_t row;
+    std::int64_t col;
+    std::int64_t rows;
+    std::int64_t cols;
+    /// Once decompressed.
+    std::int64_t bytes;
+  };
+
+  void read_sample_type();
+  void read_colour_model();
+  void read_alpha();
+  void read_palette();
+  void read_tiling();
+  void check_tiles() const;
+  [[nodiscard]] Tile tile(std::uint32_t index) const;
+  void place(const Tile& tile, const std::byte* stored, std::byte* samples) const;
+  void expand_palette(const std::byte* indices, std::byte* frame) const;
+
+  TIFF* m_tiff;
+  const InputFile* m_file;
+  Contents m_contents;
+  SampleType m_sample;
+  int m_bits;
+  std::uint16_t m_compression;
+  std::int64_t m_samples_per_pixel;
+  std::vector<std::array<std::uint16_t, 3>> m_palette;
+  /// 1, unless each channel has tiles of its own.
+  std::int64_t m_planes = 1;
+  std::int64_t m_tile_rows = 0;
+  std::int64_t m_tile_cols = 0;
+  std::int64_t m_tile_row_bytes = 0;
+  std::uint32_t m_tiles = 0;
+};
+
+}  // namespace kopix::cli

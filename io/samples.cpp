@@ -1,0 +1,91 @@
+#include "io/samples.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "io/failure.hpp"
+
+namespace kopix::cli {
+namespace {
+
+static_assert(std::endian::native == std::endian::little,
+              "the tool's file formats assume a little-endian host");
+
+using Kind = SampleType::Kind;
+
+template <std::ptrdiff_t size>
+void swap_bytes(std::span<std::byte> samples) {
+  for (auto sample = samples.begin(); sample != samples.end(); sample += size)
+    std::reverse(sample, sample + size);
+}
+
+template <class Integer>
+bool fits_in_f64(Integer value) {
+  const auto bits = static_cast<std::uint64_t>(value);
+  const std::uint64_t magnitude = value > 0 ? bits : 0 - bits;
+  const int significant_bits = 64 - std::countl_zero(magnitude) - std::countr_zero(magnitude);
+  return significant_bits <= std::numeric_limits<double>::digits;
+}
+
+template <class Stored, class Wide>
+void widen(const std::filesystem::path& file, std::span<std::byte> elements) {
+  // Backwards, because the elements overwrite the samples.
+  for (std::size_t index = elements.size() / sizeof(Wide); index-- > 0;) {
+    Stored sample;
+    std::memcpy(&sample, &elements[index * sizeof sample], sizeof sample);
+    if (!fits_in_f64(+sample)) fail(file, "holds the 64-bit integer ", sample, ", which f64 would round");
+    const auto element = static_cast<Wide>(+sample);
+    std::memcpy(&elements[index * sizeof element], &element, sizeof element);
+  }
+}
+
+}  // namespace
+
+SampleType sample_type_of(ElementType type) {
+  if (is_complex(type)) return {.kind = Kind::complex, .size = size_of(type)};
+  const bool is_signed = with_type(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
+  const Kind integer_kind = is_signed ? Kind::signed_integer : Kind::unsigned_integer;
+  return {.kind = is_integer(type) ? integer_kind : Kind::floating, .size = size_of(type)};
+}
+
+bool is_widened(SampleType stored) {
+  return (stored.kind == Kind::signed_integer && stored.size == 1) ||
+         (stored.kind <= Kind::signed_integer && stored.size == 8);
+}
+
+ElementType element_type_for(const std::filesystem::path& file, SampleType stored) {
+  if (stored.kind == Kind::complex) {
+    if (stored.size != 8 && stored.size != 16)
+      fail(file, stored.size * 8, "-bit complex samples are not supported");
+    return stored.size == 8 ? ElementType::c64 : ElementType::c128;
+  }
+  for (const ElementType type : element_types) {
+    if (sample_type_of(type).kind == stored.kind && size_of(type) == stored.size) return type;
+  }
+  if (is_widened(stored)) return stored.size == 1 ? ElementType::i16 : ElementType::f64;
+  fail(file, stored.size * 8, "-bit ", stored.kind == Kind::floating ? "floating-point" : "integer",
+       " samples are not supported");
+}
+
+void decode_in_place(const std::filesystem::path& file, SampleType stored, std::span<std::byte> elements) {
+  const std::int64_t number_size = stored.kind == Kind::complex ? stored.size / 2 : stored.size;
+  if (stored.big_endian && number_size == 2) swap_bytes<2>(elements);
+  if (stored.big_endian && number_size == 4) swap_bytes<4>(elements);
+  if (stored.big_endian && number_size == 8) swap_bytes<8>(elements);
+  if (stored.kind == Kind::signed_integer && stored.size == 1)
+    widen<std::int8_t, std::int16_t>(file, elements);
+  if (stored.kind == Kind::signed_integer && stored.size == 8) widen<std::int64_t, double>(file, elements);
+  if (stored.kind == Kind::unsigned_integer && stored.size == 8) widen<std::uint64_t, double>(file, elements);
+}
+
+void read_samples(const InputFile& file, std::int64_t offset, SampleType stored, std::int64_t first,
+                  std::span<std::byte> elements) {
+  const std::int64_t count = std::ssize(elements) / size_of(element_type_for(file.path(), stored));
+  file.read(offset + first * stored.size, elements.first(count * stored.size));
+  decode_in_place(file.path(), stored, elements);
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,105 @@
+#include "job/memory.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <limits>
+#include <string>
+
+#include <kopix/detail/plan/integers.hpp>
+
+#include "io/failure.hpp"
+
+namespace kopix::cli {
+namespace {
+
+constexpr std::int64_t mebibyte = 1 << 20;
+constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+
+std::int64_t available_on_machine() {
+  std::ifstream table("/proc/meminfo");
+  std::string name;
+  std::int64_t kibibytes = 0;
+  while (table >> name >> kibibytes) {
+    if (name == "MemAvailable:") return kibibytes * 1024;
+    table.ignore(unlimited, '\n');
+  }
+  // A system that does not say.
+  return 2048 * mebibyte;
+}
+
+/// Batch systems and containers limit a control group, or one above it.
+std::int64_t limit_of_control_groups() {
+  std::int64_t least = unlimited;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string number, kind, name;
+       std::getline(groups, number, ':') && std::getline(groups, kind, ':') && std::getline(groups, name);) {
+    if (!kind.empty() && kind != "memory") continue;
+    Path folder = Path("/sys/fs/cgroup") / kind;
+    for (const Path& part : "." / Path(name).relative_path()) {
+      folder /= part;
+      std::ifstream file(folder / (kind.empty() ? "memory.max" : "memory.limit_in_bytes"));
+      if (std::int64_t limit = 0; file >> limit) least = std::min(least, limit);
+    }
+  }
+  return least;
+}
+
+std::int64_t share_of(std::int64_t free, int processes) {
+  return free / 2 / processes;
+}
+
+}  // namespace
+
+Budget::Budget(std::optional<std::int64_t> cap, int processes)
+    : m_is_cap(cap.has_value()),
+      m_processes(processes),
+      m_bytes(cap ? *cap : share_of(std::min(available_on_machine(), limit_of_control_groups()), processes)) {
+}
+
+Budget Budget::within(std::optional<std::int64_t> free_on_gpu) const {
+  Budget budget = *this;
+  if (free_on_gpu) {
+    // A cap is a limit, not a wish to take more than the card has.
+    budget.m_bytes = std::min(m_bytes, share_of(*free_on_gpu, m_processes));
+    budget.m_is_cap = m_is_cap && budget.m_bytes == m_bytes;
+  }
+  return budget;
+}
+
+std::int64_t Budget::stretched() const {
+  // A part of the 100 MiB that the process may take beyond a cap.
+  return m_bytes + 32 * mebibyte;
+}
+
+void Budget::require(const Path& input, std::int64_t least, std::string_view what) const {
+  if (m_is_cap && least > stretched()) {
+    fail(input, what, " needs more memory than --memory allows; give it at least ",
+         detail::divide_up(least, mebibyte), 'M');
+  }
+}
+
+Blocks Budget::blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes,
+                      const std::function<std::int64_t(const Blocks&)>& bytes_for) const {
+  const std::int64_t least = bytes_for({.frames = 1, .overlap = false});
+  require(input, least, "even one frame at a time");
+  // Small frames with much workspace each would otherwise take all there is, and gain nothing.
+  const std::int64_t room = std::min(m_bytes, least + 16 * best_block_bytes);
+  const std::int64_t longest = std::max<std::int64_t>(std::min(best_block_bytes / moved_bytes, frames), 1);
+  if (longest >= frames && bytes_for({.frames = longest, .overlap = false}) <= room)
+    return {.frames = longest};
+  if (bytes_for({.frames = 1, .overlap = true}) > m_bytes) return {};
+  const auto fits = [&](std::int64_t count) { return bytes_for({.frames = count, .overlap = true}) <= room; };
+  return {.frames = most_that_fit(longest, fits), .overlap = true};
+}
+
+std::int64_t most_that_fit(std::int64_t most, const std::function<bool(std::int64_t)>& fits) {
+  if (fits(most)) return most;
+  std::int64_t low = 1;
+  for (std::int64_t high = most; high - low > 1;) {
+    const std::int64_t middle = low + (high - low) / 2;
+    (fits(middle) ? low : high) = middle;
+  }
+  return low;
+}
+
+}  // namespace kopix::cli

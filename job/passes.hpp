@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "job/job.hpp"
+
+namespace kopix::cli {
+
+/// Neighbouring stages that run as one call. A pass without stages copies a turned view into plain rows.
+struct Pass {
+  std::span<const Stage> stages;
+  Contents result;
+
+  /// As in "correct + gaussian".
+  [[nodiscard]] std::string name() const;
+  /// Crops and turns move no pixel.
+  [[nodiscard]] bool is_view() const;
+};
+
+/// Fuses a filter with a correct before it and a convert after it, where that keeps their working type.
+std::vector<Pass> plan_passes(const Job& job);
+
+}  // namespace kopix::cli

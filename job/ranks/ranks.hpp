@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/share.hpp"
+
+namespace kopix::cli {
+
+class Messenger;
+
+/// Thrown on the ranks that did nothing wrong. The one that failed gives the message.
+struct AnotherRankFailed : std::exception {
+  explicit AnotherRankFailed(int exit_status) : status(exit_status) {}
+
+  int status;
+};
+
+/// The processes that mpirun started on one command, or this one alone.
+///
+/// Every exchange begins with the same vote, in which a rank that has failed takes part once, through fail().
+/// So whatever the others are waiting for, they hear of it and throw AnotherRankFailed.
+class Ranks {
+ public:
+  /// Ranks with different commands, or in different folders, each work alone.
+  explicit Ranks(std::span<char*> command);
+  Ranks(const Ranks&) = delete;
+  Ranks& operator=(const Ranks&) = delete;
+  ~Ranks();
+
+  [[nodiscard]] bool is_alone() const { return !m_messenger; }
+  [[nodiscard]] bool is_first() const { return m_rank == 0; }
+  /// How many share this machine's memory.
+  [[nodiscard]] int on_this_machine() const { return m_on_this_machine; }
+  /// This rank's items of `total`. The first ranks get one more, and the last may get none.
+  [[nodiscard]] Share share_of(std::int64_t total) const;
+
+  /// For a rank at work, now and then.
+  void listen() const;
+  /// Until all ranks wait.
+  void wait() const;
+  /// Waits, and gives the first rank's text to all.
+  [[nodiscard]] std::string broadcast(const std::string& text) const;
+
+  /// Waits, and replaces each count with its sum over all ranks.
+  void sum(std::span<std::int64_t> counts) const;
+
+  /// Waits, and gives the first rank's items to all, which have room for as many.
+  template <class Item>
+  void broadcast(std::span<Item> items) const {
+    broadcast_bytes(std::as_writable_bytes(items));
+  }
+
+  /// Waits, and adds the others' items to the first rank's, in order.
+  template <class Item>
+  void gather(std::vector<Item>& items) const {
+    gather_bytes(std::as_bytes(std::span(items)), [&](std::size_t bytes) {
+      const std::size_t held = items.size();
+      items.resize(held + bytes / sizeof(Item));
+      return std::as_writable_bytes(std::span(items).subspan(held));
+    });
+  }
+
+  /// Stops the others. Returns nothing if this rank is the one to give its message, else the exit status.
+  [[nodiscard]] std::optional<int> fail(int status) const;
+
+ private:
+  struct Vote {
+    /// Of the first that failed.
+    int rank;
+    int status;
+    bool all_wait;
+  };
+
+  [[nodiscard]] Vote vote(int status, bool waits) const;
+  void broadcast_bytes(std::span<std::byte> bytes) const;
+  void gather_bytes(std::span<const std::byte> own,
+                    const std::function<std::span<std::byte>(std::size_t)>& make_room) const;
+
+  std::unique_ptr<Messenger> m_messenger;
+  int m_rank = 0;
+  int m_count = 1;
+  int m_on_this_machine = 1;
+};
+
+}  // namespace kopix::cli

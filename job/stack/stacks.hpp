@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <kopix/options/reduce.hpp>
+#include <kopix/options/registration.hpp>
+#include <kopix/options/resample.hpp>
+
+#include "job/job.hpp"
+#include "job/resources.hpp"
+#include "job/sink.hpp"
+#include "reports.hpp"
+
+// The work of the commands that look across frames. Each needs a BackEnd.
+
+namespace kopix::cli {
+
+/// Only the first rank gets those of all frames.
+StackStatistics statistics_of(const Resources& resources, const Source& input,
+                              const std::optional<Calibration>& mask);
+
+void combine_frames(const Resources& resources, const Source& input, const CombineOptions& options,
+                    Sink& output);
+
+struct Alignment {
+  std::int64_t reference = 0;
+  /// Files are far slower than rounds, so the tool takes more.
+  RegistrationOptions registration{.rounds = 5};
+  bool skip_bad = false;
+  ShiftOptions shift = nan_border;
+};
+
+/// Finds each frame's shift and, if there is an output, applies it, however poor the match. All ranks get all
+/// the matches.
+std::vector<FrameMatch> match_frames(const Resources& resources, const Source& input,
+                                     const Alignment& options, Sink* output);
+
+/// Applies a shift to each frame.
+void shift_frames(const Resources& resources, const Source& input, std::span<const Shift> shifts,
+                  const ShiftOptions& options, Sink& output);
+
+}  // namespace kopix::cli

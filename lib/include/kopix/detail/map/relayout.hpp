@@ -1,0 +1,300 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include <kopix/detail/backend/launch.hpp>
+#include <kopix/detail/kernel/reader.hpp>
+#include <kopix/detail/map/relayout_stager.hpp>
+#include <kopix/detail/plan/integers.hpp>
+
+namespace kopix::detail {
+
+/// Maps operands that run different ways in memory, with packed accesses to all of them. An item is `Count`
+/// aligned packs of one run of the destination.
+template <class SourceReader, class Destination, int Length, int Count, int InFlight>
+class Relayout : AlignedByKokkos {
+  static constexpr int sources = SourceReader::source_count;
+  static constexpr int pad = std::max(SourceReader::widest, 4);
+  enum Track : std::uint8_t { corner_track, column_track, row_track, layer_track, channel_track, tracks };
+
+ public:
+  template <class Functor>
+  Relayout(const Walk& walk, const RelayoutPlan& plan, const Functor& functor)
+      : Relayout(walk, plan, functor, std::make_index_sequence<sources>{}) {}
+
+  [[nodiscard]] int scratch_bytes() const {
+    return m_tables_start + m_table_length * sources * int{sizeof(int)};
+  }
+
+  template <class Team>
+  KOPIX_INLINE void operator()(const Team& team) const {
+    Tile tile = find(team);
+    KOPIX_UNROLL
+    for (int source = 0; source < sources; ++source)
+      tile.origins[source] = m_stagers[source].stage(team, tile.lines);
+    tabulate_groups(team, tile);
+    team.barrier();
+
+    const int runs = m_roles[row_role].extent * tile.layers;
+    KOPIX_NO_UNROLL
+    for (int item = team.lane(); item < runs * m_items.divisor(); item += Team::threads)
+      write_packs(tile, item);
+    if (m_ragged && tile.is_first) write_ends(team, tile, runs, m_alignment_bits, true);
+    if (m_ragged && tile.remaining < m_run_length + (1 << m_alignment_bits)) {
+      write_ends(team, tile, runs, length_bits, false);
+    }
+  }
+
+ private:
+  static constexpr int length_bits = std::countr_zero(static_cast<unsigned>(Length));
+
+  struct Tile {
+    std::int64_t corner;
+    bool is_first;
+    /// Elements from the tile's start to the end of the destination's runs, as far as they matter.
+    int remaining;
+    int rows;
+    int layers;
+    int channel;
+    int* tables;
+    std::byte* lines;
+    int origins[sources];
+  };
+
+  /// The tile's share of a run is the elements from `begin` to `end`, which are aligned.
+  struct Run {
+    std::int64_t offset;
+    int row;
+    int layer;
+    int begin;
+    int end;
+  };
+
+  template <class Functor, std::size_t... Index>
+  Relayout(const Walk& walk, const RelayoutPlan& plan, const Functor& functor,
+           std::index_sequence<Index...> /*sources*/)
+      : m_reader(functor, walk.sources()),
+        m_stagers{{plan, plan.sources[Index], walk.sources()[Index]}...},
+        m_destination{walk.operands[0].data, walk.operands[0].type},
+        m_items(plan.items_per_run),
+        m_rows(plan.roles[row_role].extent),
+        m_group(plan.roles[group_role].extent),
+        m_channels(walk.channel.count),
+        m_first_channel(static_cast<int>(walk.channel.first)),
+        m_order(plan.channel_order.nibbles),
+        m_reordered(plan.reordered),
+        m_run_length(m_group.divisor() * plan.roles[column_role].extent),
+        m_alignment_bits(std::countr_zero(static_cast<unsigned>(plan.alignment))),
+        m_phase(static_cast<int>(element_address(walk.operands[0]) % plan.alignment)),
+        m_ragged(plan.ragged),
+        m_table_length(m_group.divisor() > 1 ? m_group.divisor() + Length - 1 : 0),
+        m_tables_start(padded<pad>(plan.staged_bytes)) {
+    for (int role = 0; role < tile_roles; ++role) {
+      m_roles[role] = plan.roles[role];
+      for (int source = 0; source < sources; ++source)
+        m_pitches[source][role] = plan.sources[source].pitches[role];
+      if (const int axis = m_roles[role].axis; axis >= 0) {
+        m_strides[role] = walk.operands[0].strides[axis];
+        m_channel_steps[role] = static_cast<int>(walk.channel.steps[axis]);
+      }
+    }
+    m_channel_steps[column_role] = static_cast<int>(walk.channel.steps[0]);
+    for (const int axis : plan.order) {
+      m_odometer.add_axis(plan.counts[axis], [&](int track) -> std::int64_t {
+        if (track == corner_track) return plan.steps[axis] * walk.operands[0].strides[axis];
+        if (track == channel_track) return plan.steps[axis] * walk.channel.steps[axis] % walk.channel.count;
+        return axis == m_roles[column_role + track - column_track].axis ? plan.steps[axis] : 0;
+      });
+    }
+  }
+
+  template <class Team>
+  [[nodiscard]] KOPIX_INLINE Tile find(const Team& team) const {
+    std::int64_t sums[tracks];
+    m_odometer.read(team.number(), sums);
+    const std::int64_t remaining = (m_roles[column_role].total - sums[column_track]) * m_group.divisor();
+    const auto channel_steps = static_cast<std::uint64_t>(m_first_channel + sums[channel_track]);
+    return {sums[corner_track],
+            sums[column_track] == 0,
+            static_cast<int>(smaller<std::int64_t>(remaining, 1 << 30)),
+            clipped(m_roles[row_role], sums[row_track]),
+            clipped(m_roles[layer_role], sums[layer_track]),
+            SourceReader::takes_channel
+                ? static_cast<int>(channel_steps % static_cast<unsigned>(m_channels.divisor()))
+                : 0,
+            reinterpret_cast<int*>(team.scratch() + m_tables_start),
+            team.scratch(),
+            {}};
+  }
+
+  [[nodiscard]] KOPIX_INLINE int source_index(TileRole role, int index) const {
+    return role == m_reordered ? static_cast<int>(m_order >> (4U * index) & 15U) : index;
+  }
+
+  /// Lists how far each element of a pack lies from the first group, so that picking needs no division.
+  template <class Team>
+  KOPIX_INLINE void tabulate_groups(const Team& team, const Tile& tile) const {
+    KOPIX_NO_UNROLL
+    for (int entry = team.lane(); entry < m_table_length; entry += Team::threads) {
+      const auto [column, member] = m_group.divide(entry);
+      KOPIX_UNROLL
+      for (int source = 0; source < sources; ++source) {
+        tile.tables[source * m_table_length + entry] =
+            column * m_pitches[source][column_role] +
+            source_index(group_role, member) * m_pitches[source][group_role];
+      }
+    }
+  }
+
+  [[nodiscard]] KOPIX_INLINE Run run_of(const Tile& tile, int number) const {
+    const auto [layer, row] = m_rows.divide(number);
+    const std::int64_t offset = tile.corner + static_cast<unsigned>(row) * m_strides[row_role] +
+                                static_cast<unsigned>(layer) * m_strides[layer_role];
+    const unsigned lack = -(static_cast<unsigned>(offset) + m_phase);
+    const unsigned mask = (1U << m_alignment_bits) - 1;
+    return {offset, row, layer, static_cast<int>(lack & mask),
+            m_run_length + static_cast<int>((lack - m_run_length) & mask)};
+  }
+
+  /// Where the elements of the packs that start at `positions` lie in scratch.
+  template <int Elements, int Packs>
+  [[nodiscard]] KOPIX_INLINE Block<int, Elements, Packs> places_of(const Tile& tile, const Run& run,
+                                                                   int source,
+                                                                   const int (&positions)[Packs]) const {
+    const int (&pitches)[tile_roles] = m_pitches[source];
+    const int start = tile.origins[source] + source_index(row_role, run.row) * pitches[row_role] +
+                      run.layer * pitches[layer_role];
+    Block<int, Elements, Packs> places;
+    if (m_table_length == 0) {
+      KOPIX_UNROLL
+      for (int i = 0; i < Packs; ++i) {
+        const int first = start + positions[i] * pitches[column_role];
+        KOPIX_UNROLL
+        for (int j = 0; j < Elements; ++j) places[i][j] = padded<pad>(first + j * pitches[column_role]);
+      }
+    } else {
+      KOPIX_UNROLL
+      for (int i = 0; i < Packs; ++i) {
+        const auto [column, member] = m_group.divide(positions[i]);
+        const int* const distances = tile.tables + source * m_table_length + member;
+        KOPIX_UNROLL
+        for (int j = 0; j < Elements; ++j)
+          places[i][j] = padded<pad>(start + column * pitches[column_role] + distances[j]);
+      }
+    }
+    return places;
+  }
+
+  template <int Elements, int Packs>
+  [[nodiscard]] KOPIX_INLINE auto results_at(const Tile& tile, const Run& run,
+                                             const int (&positions)[Packs]) const {
+    const auto picked = m_reader.template pick<Elements, Packs>(
+        tile.lines,
+        [&](int source) KOPIX_INLINE_LAMBDA { return places_of<Elements>(tile, run, source, positions); });
+    const int first =
+        tile.channel + run.row * m_channel_steps[row_role] + run.layer * m_channel_steps[layer_role];
+    const int step = m_channel_steps[column_role];
+    if (!SourceReader::takes_channel || step == 0) {
+      const int channel = m_channels.divide(first).remainder;
+      return m_reader.apply(picked, [&](int, int) KOPIX_INLINE_LAMBDA { return channel; });
+    }
+    return m_reader.apply(picked, [&](int i, int j) KOPIX_INLINE_LAMBDA {
+      return m_channels.divide(first + (positions[i] + j) * step).remainder;
+    });
+  }
+
+  KOPIX_INLINE void write_packs(const Tile& tile, int item) const {
+    const auto [number, lane] = m_items.divide(item);
+    const Run run = run_of(tile, number);
+    const int limit = smaller(run.end, tile.remaining - Length + 1);
+    int positions[Count] = {run.begin + lane * Length};
+    if (run.row >= tile.rows || positions[0] >= limit) return;
+    // Spare packs repeat the first, so that the functor sees only real pixels.
+    int count = 1;
+    KOPIX_UNROLL
+    for (int i = 1; i < Count; ++i) {
+      const int position = positions[0] + i * m_items.divisor() * Length;
+      positions[i] = position < limit ? position : positions[0];
+      count += position < limit ? 1 : 0;
+    }
+    Destination::store(m_destination, results_at<Length>(tile, run, positions), count,
+                       [&](int i) KOPIX_INLINE_LAMBDA { return run.offset + positions[i]; });
+  }
+
+  /// Writes the heads or the tails of the runs, each of fewer than 2^bits elements.
+  template <class Team>
+  KOPIX_INLINE void write_ends(const Team& team, const Tile& tile, int runs, int bits, bool heads) const {
+    KOPIX_NO_UNROLL
+    for (int item = team.lane(); item < runs << bits; item += Team::threads) {
+      const Run run = run_of(tile, item >> bits);
+      const int tail = run.begin + (larger(tile.remaining - run.begin, 0) & -Length);
+      const int position[1] = {(heads ? 0 : tail) + (item & ((1 << bits) - 1))};
+      if (run.row >= tile.rows || position[0] >= smaller(heads ? run.begin : run.end, tile.remaining))
+        continue;
+      Destination::scatter(
+          m_destination, results_at<1>(tile, run, position), [](int, int) { return true; },
+          [&](int, int) KOPIX_INLINE_LAMBDA { return run.offset + position[0]; });
+    }
+  }
+
+  SourceReader m_reader;
+  Stager<pad, InFlight> m_stagers[sources];
+  Operand m_destination;
+  Odometer<tracks> m_odometer;
+  TileAxis m_roles[tile_roles];
+  std::int64_t m_strides[tile_roles] = {};
+  int m_pitches[sources][tile_roles] = {};
+  SmallDivisor m_items;
+  SmallDivisor m_rows;
+  SmallDivisor m_group;
+  FastDivisor m_channels;
+  int m_first_channel;
+  /// The column's step is per element of a run.
+  int m_channel_steps[tile_roles] = {};
+  std::uint64_t m_order;
+  TileRole m_reordered;
+  int m_run_length;
+  int m_alignment_bits;
+  unsigned m_phase;
+  bool m_ragged;
+  int m_table_length;
+  int m_tables_start;
+};
+
+/// Tunes and launches the relayout kernel of one signature.
+template <class Exec, class SourceReader, class Destination>
+struct RelayoutLaunch {
+  static constexpr int sources = SourceReader::source_count;
+  static constexpr int threads = is_gpu<Exec> ? 128 : 1;
+  static constexpr int teams_per_multiprocessor = sources == 1 ? 8 : 5;
+  static constexpr int in_flight = is_gpu<Exec> ? 4 : 1;
+  static constexpr int pack = access_bytes / std::max(SourceReader::widest, Destination::widest);
+  static constexpr int packs_per_item = is_gpu<Exec> ? std::clamp(16 / sources / pack, 1, 4) : 1;
+
+  static RelayoutTuning tuning(const Exec& exec) {
+    // Padding adds a sixteenth at most, and the tables a little for each source.
+    constexpr int table_bytes = sources * (max_group + pack) * int{sizeof(int)};
+    return {
+        .pack = pack,
+        // Tiles that share a 32-byte sector make the cache read it back; for narrow elements the cure
+        // costs more.
+        .alignment = is_gpu<Exec> && pack <= 4 ? 2 * pack : pack,
+        .packs_per_item = packs_per_item,
+        .tile_bytes = pack == access_bytes || sources > 1 ? 16'384 : 8192,
+        .max_staged_bytes = (scratch_for(exec, teams_per_multiprocessor, threads) - table_bytes) * 16 / 17,
+        .unaligned_tile_bytes = is_gpu<Exec> && sources == 1 && pack >= 4 ? 16'384 : 0};
+  }
+
+  template <class Functor>
+  static void run(const Exec& exec, std::string_view operation, const Walk& walk, const RelayoutPlan& plan,
+                  const Functor& functor) {
+    const Relayout<SourceReader, Destination, pack, packs_per_item, in_flight> kernel(walk, plan, functor);
+    launch_teams<threads, teams_per_multiprocessor>(exec, {operation, "transposing"}, plan.tiles(),
+                                                    kernel.scratch_bytes(), kernel);
+  }
+};
+
+}  // namespace kopix::detail

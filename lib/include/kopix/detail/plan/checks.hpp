@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <kopix/detail/region.hpp>
+#include <kopix/options/border.hpp>
+
+namespace kopix::detail {
+
+enum class InPlace : std::uint8_t { allowed, refused };
+
+/// Throws unless every element of the destination is distinct.
+void check_destination(std::string_view operation, const Region& destination);
+
+/// Throws unless writing the destination leaves the unread part of the source intact.
+void check_overlap(std::string_view operation, std::string_view source_name, const Region& source,
+                   const Region& destination, InPlace in_place);
+
+/// Repeats a single frame or channel of the source to match the destination; throws on other mismatches.
+Region match_frames_and_channels(std::string_view operation, std::string_view source_name,
+                                 const Region& source, const Region& destination);
+
+/// The same, and throws unless rows and columns are equal.
+Region match_shape(std::string_view operation, std::string_view source_name, const Region& source,
+                   const Region& destination);
+
+/// As match_shape, but the source keeps its own channels.
+Region match_pixels(std::string_view operation, const Region& source, const Region& destination);
+
+/// For a source that is read through a window, and so not in place. With an origin it need only hold the
+/// destination, placed there.
+Region match_window_source(std::string_view operation, std::string_view source_name, const Region& source,
+                           const Region& destination, const std::optional<Origin>& origin);
+
+/// Throws unless the shape is the planned one, or has fewer frames.
+void check_fits_plan(std::string_view operation, std::string_view name, const Shape& shape,
+                     const Shape& planned);
+
+/// Throws unless both hold one element type.
+void check_same_type(std::string_view operation, const Region& source, const Region& destination);
+
+/// Throws unless `value` is finite in the working type.
+void check_finite(std::string_view operation, std::string_view name, double value, ElementType working);
+
+}  // namespace kopix::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include <kopix/detail/plan/walk.hpp>
+#include <kopix/options/border.hpp>
+#include <kopix/options/filter.hpp>
+
+namespace kopix::detail {
+
+/// Along one axis, destination[i] is the sum of taps[k] * source[first + i + k].
+struct AxisFilter {
+  std::vector<double> taps;
+  std::int64_t first = 0;
+
+  [[nodiscard]] int count() const { return static_cast<int>(taps.size()); }
+  [[nodiscard]] bool is_identity() const { return taps.size() == 1 && taps[0] == 1.0; }
+};
+
+/// What sums are kept in: the fastest type that is as precise as promised.
+enum class Accumulator : std::uint8_t {
+  f32,
+  /// Sums wrap round, but their range is under 2^32, so `lowest_sum` recovers them.
+  u32,
+  f64,
+};
+
+/// The types that a filter's arithmetic starts from and ends in. A functor may stand between either and
+/// memory.
+struct FilterEnds {
+  ElementType loaded = ElementType::f32;
+  ElementType stored = ElementType::f32;
+};
+
+/// A checked filter call.
+struct FilterSpec {
+  /// All of one shape. There are several only for a load functor.
+  std::vector<Region> sources;
+  Region destination;
+  FilterEnds ends;
+  AxisFilter horizontal;
+  AxisFilter vertical;
+  std::int64_t divisor = 1;
+  Border border = Border::reflect;
+  double border_value = 0.0;
+  Accumulator accumulator = Accumulator::f32;
+  /// Whether multiplying by 1 / divisor stores the same pixels as dividing.
+  bool reciprocal_suffices = false;
+  /// Whether the destination is an integer that no result can overflow.
+  bool results_fit = false;
+  std::int64_t lowest_sum = 0;
+};
+
+/// The checks that need no image.
+void check_filter_options(std::string_view operation, const FilterOptions& options);
+
+bool needs_plan(const FilterOptions& options);
+
+FilterSpec make_filter_spec(std::string_view operation, const Region& source, const Region& destination,
+                            const FilterOptions& options);
+
+FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<NamedRegion> sources,
+                            const Region& destination, const FilterOptions& options, const FilterEnds& ends);
+
+/// Throws if the taps need a FilterPlan.
+void check_direct(std::string_view operation, const FilterSpec& spec, std::string_view remedy);
+
+/// The same job, with rows and columns swapped.
+FilterSpec transposed(FilterSpec spec);
+
+/// The same job, with the destination's strides positive and its columns closer together than its rows.
+FilterSpec in_memory_order(FilterSpec spec);
+
+}  // namespace kopix::detail

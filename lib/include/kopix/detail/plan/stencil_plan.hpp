@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <ostream>
+#include <string_view>
+
+#include <kopix/detail/plan/filter_spec.hpp>
+#include <kopix/detail/plan/walk.hpp>
+
+// A team takes a strip of columns and marches down a segment of it, a batch of rows at a time. Scratch holds
+// 16-byte vectors, each a column of a band: `depth` neighbouring rows.
+
+namespace kopix::detail {
+
+/// Outputs that a thread computes along the filtered axis from one window of registers.
+inline constexpr int stencil_run = 8;
+inline constexpr int vector_bytes = 16;
+/// Scratch per column. Neighbouring threads work 1, 4 or 8 columns apart, and a spare vector after every
+/// eight spreads them over the banks in all three cases.
+inline constexpr int column_pitch = vector_bytes * 9 / 8;
+
+struct StencilTuning {
+  int threads = 1;
+  /// Threads' worth of outputs in a batch, at most.
+  int batch_items = 1;
+  int scratch_bytes = 0;
+  /// Teams that the whole processor runs at once.
+  int resident_teams = 1;
+};
+
+/// One image, with interleaved channels merged into its rows. All counts are in elements.
+struct Plane {
+  std::int64_t rows = 0;
+  std::int64_t width = 0;
+  std::int64_t row_stride = 0;
+  std::int64_t step = 0;
+  /// Whether rows are contiguous, and all of them, in every image, aligned alike.
+  bool in_step = false;
+};
+
+struct StencilTile {
+  int strip_width = 0;
+  int batch_bands = 0;
+  /// Bands that the vertical taps reach past a batch.
+  int halo_bands = 0;
+  /// Vectors per band before the horizontal pass; 0 where there is no such pass.
+  int input_width = 0;
+  int scratch_bytes = 0;
+};
+
+struct StencilPlan {
+  FilterSpec spec;
+  /// The first element of each image.
+  Walk images;
+  std::array<Plane, max_sources> sources;
+  Plane destination;
+  int depth = 1;
+  /// Elements between horizontal taps.
+  int tap_step = 1;
+  /// The first strip starts this far before the row, so that its stores are aligned.
+  int lead = 0;
+  /// A strip's input starts this far past its output, of which `shift` elements only align the loads.
+  std::int64_t source_start = 0;
+  int shift = 0;
+  /// Whether the rows of every source are contiguous.
+  bool packed_loads = false;
+  /// Whether packs can be loaded whole; if not, they keep `margin` elements clear of the row's ends.
+  bool aligned_loads = false;
+  int margin = 0;
+  StencilTile tile;
+  std::int64_t strips = 0;
+  std::int64_t segments = 0;
+  int segment_rows = 0;
+};
+
+/// `spec` is not empty, and has at most max_direct_taps taps per axis.
+StencilPlan plan_stencil(const FilterSpec& spec, const StencilTuning& tuning);
+
+/// For profilers: whether rows move as packs or element by element.
+std::string_view path_of(const StencilPlan& plan);
+
+std::ostream& operator<<(std::ostream& out, const StencilPlan& plan);
+
+}  // namespace kopix::detail

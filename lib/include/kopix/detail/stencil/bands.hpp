@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+
+#include <kopix/detail/kernel/lanes.hpp>
+#include <kopix/detail/plan/stencil_plan.hpp>
+
+namespace kopix::detail {
+
+/// Where a ring of bands lies in scratch.
+struct BandLayout {
+  int start;
+  int band_bytes;
+  int count;
+};
+
+/// A ring of bands in team scratch. A band is `depth` rows, stored as one 16-byte vector per column, so that
+/// both passes of a filter move whole vectors whatever the distance between taps.
+template <class Sum>
+class Bands {
+ public:
+  static constexpr int depth = vector_bytes / sizeof(Sum);
+  using Vector = Pack<Sum, depth>;
+
+  /// Bands are numbered from `first`. Their width is a multiple of eight.
+  KOPIX_INLINE Bands(std::byte* scratch, const BandLayout& layout, int first)
+      : m_scratch(scratch), m_layout(layout), m_first(first) {}
+
+  /// The place in the ring of a band that is at most one turn on.
+  [[nodiscard]] KOPIX_INLINE int place_of(int band) const {
+    const int place = m_first + band;
+    return place < m_layout.count ? place : place - m_layout.count;
+  }
+
+  [[nodiscard]] KOPIX_INLINE int band_offset(int band) const {
+    return m_layout.start + place_of(band) * m_layout.band_bytes;
+  }
+
+  /// `offset` is a band's offset plus column_pitch per column.
+  [[nodiscard]] KOPIX_INLINE Vector& at(int offset) const { return stored_at(aligned(offset)); }
+
+  /// Stores `depth` rows of `depth` elements, from a column that is a multiple of `depth`.
+  KOPIX_INLINE void put_if(bool wanted, int band, int column, const Block<Sum, depth, depth>& rows) const {
+    const Block<Sum, depth, depth> columns = transposed(rows);
+    Vector* const first = &at(band_offset(band) + column * column_pitch);
+    KOPIX_UNROLL
+    for (int j = 0; j < depth; ++j) store_scratch_if(wanted, first[j], columns[j]);
+  }
+
+  /// `depth` rows of the columns that lie `column_step` apart.
+  [[nodiscard]] KOPIX_INLINE Block<Sum, depth, depth> get(int band, int column, int column_step) const {
+    Block<Sum, depth, depth> columns;
+    KOPIX_UNROLL
+    for (int j = 0; j < depth; ++j) {
+      columns[j] = stored_at(band_offset(band) + aligned((column + j * column_step) * column_pitch));
+    }
+    return transposed(columns);
+  }
+
+ private:
+  KOPIX_INLINE static int aligned(int offset) { return offset & -vector_bytes; }
+
+  [[nodiscard]] KOPIX_INLINE Vector& stored_at(int place) const {
+    return *reinterpret_cast<Vector*>(m_scratch + place);
+  }
+
+  std::byte* m_scratch;
+  const BandLayout& m_layout;
+  int m_first;
+};
+
+}  // namespace kopix::detail

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <kopix/detail/kernel/lanes.hpp>
+#include <kopix/detail/plan/filter_spec.hpp>
+
+// The arithmetic of every linear filter.
+
+namespace kopix::detail {
+
+/// A tap or a border value in the accumulator's type; u32 takes whole numbers modulo 2^32.
+template <class Sum>
+Sum to_accumulator(double value) {
+  return static_cast<Sum>(
+      static_cast<std::conditional_t<std::is_integral_v<Sum>, std::int64_t, double>>(value));
+}
+
+/// The first Run vectors of a line, of which each call of `next` gives Group.
+template <int Run, int Group, int Width, class Sum, class Next>
+KOPIX_INLINE Block<Sum, Width, Run> first_run(const Next& next) {
+  Block<Sum, Width, Run> run;
+  KOPIX_UNROLL
+  for (int first = 0; first < Run; first += Group) {
+    const Block<Sum, Width, Group> group = next();
+    KOPIX_UNROLL
+    for (int i = 0; i < Group; ++i) run[first + i] = group[i];
+  }
+  return run;
+}
+
+/// sums[i] = taps[0] * line[i] + taps[1] * line[i + 1] + ..., for Width lines side by side.
+///
+/// Each call of `next` gives the following Group vectors of the line. They pass through a window of registers
+/// that turns once per trip of the outer loop, so that all its indices are constants for any number of taps.
+template <int Run, int Group, int Width, class Sum, class Next>
+KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const Next& next) {
+  constexpr int span = Run + Group;
+  Lanes<Sum, Width> window[span];
+  const auto refill = [&](int first) KOPIX_INLINE_LAMBDA {
+    const Block<Sum, Width, Group> group = next();
+    KOPIX_UNROLL
+    for (int i = 0; i < Group; ++i) window[first + i] = to_lanes(group[i]);
+  };
+  KOPIX_UNROLL
+  for (int first = 0; first < Run; first += Group) refill(first);
+
+  Lanes<Sum, Width> sums[Run];
+  KOPIX_UNROLL
+  for (int i = 0; i < Run; ++i) sums[i] = scaled<Width>(window[i], taps[0]);
+
+  KOPIX_NO_UNROLL
+  for (int done = 1;; done += span) {
+    KOPIX_UNROLL
+    for (int first = 0; first < span; first += Group) {
+      const int left = count - done - first;
+      if (left <= 0) return to_block<Sum, Width>(sums);
+      refill((Run + first) % span);
+      KOPIX_UNROLL
+      for (int k = 0; k < Group; ++k) {
+        if (k > 0 && k >= left) continue;
+        const Sum tap = taps[done + first + k];
+        KOPIX_UNROLL
+        for (int i = 0; i < Run; ++i)
+          sums[i] = plus_scaled<Width>(sums[i], window[(first + k + i + 1) % span], tap);
+      }
+    }
+  }
+}
+
+template <class Real, int Width, int Run>
+KOPIX_INLINE Block<FittingInteger, Width, Run> planted_integers(const Block<Real, Width, Run>& planted) {
+  Block<FittingInteger, Width, Run> integers;
+  KOPIX_UNROLL
+  for (int i = 0; i < Run; ++i) {
+    KOPIX_UNROLL
+    for (int j = 0; j < Width; ++j) integers[i][j] = FittingInteger{planted_bits(planted[i][j])};
+  }
+  return integers;
+}
+
+/// Turns finished sums into results. If it `plants`, they come rounded, in the mantissa of rounding_bias.
+template <class Sum>
+class Divide {
+ public:
+  using Result = std::conditional_t<std::is_integral_v<Sum>, double, Sum>;
+
+  explicit Divide(const FilterSpec& spec, bool plant = false)
+      : m_by_reciprocal(spec.reciprocal_suffices),
+        m_plants(plant && m_by_reciprocal),
+        m_bias(m_plants ? rounding_bias<Result> : -Result{0}),
+        m_divisor(static_cast<Result>(spec.divisor)),
+        m_reciprocal(1 / m_divisor),
+        m_lowest(static_cast<Result>(spec.lowest_sum)),
+        m_wrapped_lowest(static_cast<std::uint32_t>(spec.lowest_sum)) {}
+
+  template <int Width, int Run>
+  KOPIX_INLINE Block<Result, Width, Run> operator()(const Block<Sum, Width, Run>& sums) const {
+    Block<Result, Width, Run> results;
+    const auto set_each = [&](const auto& divide) KOPIX_INLINE_LAMBDA {
+      KOPIX_UNROLL
+      for (int i = 0; i < Run; ++i) {
+        KOPIX_VECTORISE
+        for (int j = 0; j < Width; ++j) results[i][j] = divide(unwrapped(sums[i][j]));
+      }
+    };
+    if (m_by_reciprocal) {
+      set_each([&](Result sum) KOPIX_INLINE_LAMBDA { return multiply_add(sum, m_reciprocal, m_bias); });
+    } else {
+      set_each([&](Result sum) KOPIX_INLINE_LAMBDA {
+        return quotient<std::is_integral_v<Sum>>(sum, m_divisor, m_reciprocal);
+      });
+    }
+    return results;
+  }
+
+  [[nodiscard]] KOPIX_INLINE bool plants() const { return m_plants; }
+
+  template <int Width, int Run>
+  [[nodiscard]] KOPIX_INLINE Block<Result, Width, Run> unplanted(Block<Result, Width, Run> results) const {
+    KOPIX_UNROLL
+    for (int i = 0; i < Run; ++i) {
+      KOPIX_UNROLL
+      for (int j = 0; j < Width; ++j) results[i][j] += m_plants ? -m_bias : m_bias;
+    }
+    return results;
+  }
+
+ private:
+  [[nodiscard]] KOPIX_INLINE Result unwrapped(Sum sum) const {
+    if constexpr (std::is_integral_v<Sum>) {
+      return add_word(m_lowest, sum - m_wrapped_lowest);
+    } else {
+      return sum;
+    }
+  }
+
+  bool m_by_reciprocal;
+  bool m_plants;
+  /// Otherwise -0, the one number that changes nothing it is added to.
+  Result m_bias;
+  Result m_divisor;
+  Result m_reciprocal;
+  Result m_lowest;
+  std::uint32_t m_wrapped_lowest;
+};
+
+}  // namespace kopix::detail

@@ -1,0 +1,184 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include <kopix/detail/backend/launch.hpp>
+#include <kopix/detail/kernel/odometer.hpp>
+#include <kopix/detail/plan/integers.hpp>
+#include <kopix/detail/stencil/stencil_loader.hpp>
+#include <kopix/detail/stencil/stencil_passes.hpp>
+
+namespace kopix::detail {
+
+/// Both passes of a separable filter. For each batch a team loads new rows, filters them horizontally into a
+/// ring that still holds the rows above, and filters the ring vertically. No row of a segment is read twice.
+template <class Sum, class SourceReader, class Destination, class Finish, int InFlight>
+class SeparableStencil : AlignedByKokkos {
+  static constexpr int depth = vector_bytes / sizeof(Sum);
+  enum Track : std::uint8_t {
+    destination_track,
+    source_track,
+    strip_track = source_track + SourceReader::source_count,
+    segment_track,
+    tracks
+  };
+
+ public:
+  template <class Load>
+  SeparableStencil(const StencilPlan& plan, const Walk& images, const Load& load, const Finish& finish)
+      : m_loader(plan, images, load),
+        m_horizontal(plan),
+        m_vertical(plan, images.operands[0], finish),
+        m_tile(plan.tile),
+        m_input{0, m_tile.input_width * column_pitch, m_tile.batch_bands},
+        m_ring{m_input.count * m_input.band_bytes, m_tile.strip_width * column_pitch,
+               m_tile.batch_bands + m_tile.halo_bands},
+        m_destination(plan.destination),
+        m_source_start(plan.source_start),
+        m_source_row(plan.spec.vertical.first),
+        m_extra_elements(plan.shift + (plan.spec.horizontal.count() - 1) * plan.tap_step),
+        m_lead(plan.lead),
+        m_segment_rows(plan.segment_rows),
+        // The odd part of the halo comes first, so that every later batch is whole.
+        m_first_bands((plan.tile.halo_bands + plan.tile.batch_bands - 1) % plan.tile.batch_bands + 1) {
+    if (m_tile.input_width == 0) m_input = m_ring;
+    // Teams that read the same piece of a repeated source run together, and find it in the cache.
+    add_image_axes(images, true);
+    m_odometer.add_axis(plan.strips,
+                        [&](int track) { return track == strip_track ? plan.tile.strip_width : 0; });
+    m_odometer.add_axis(plan.segments,
+                        [&](int track) { return track == segment_track ? plan.segment_rows : 0; });
+    add_image_axes(images, false);
+  }
+
+  template <class Team>
+  KOPIX_INLINE void operator()(const Team& team) const {
+    std::int64_t place[tracks];
+    m_odometer.read(team.number(), place);
+    const std::int64_t first_element = place[strip_track] - m_lead;
+    const std::int64_t first_row = place[segment_track];
+    int rows_left = static_cast<int>(smaller<std::int64_t>(m_destination.rows - first_row, m_segment_rows));
+    int bands_left = (rows_left + stencil_run - 1) / stencil_run * (stencil_run / depth) + m_tile.halo_bands;
+    OutputBatch batch{
+        place[destination_track] + first_row * m_destination.row_stride + first_element * m_destination.step,
+        0, kept(first_element < 0 ? m_lead : 0),
+        kept(static_cast<int>(
+            smaller<std::int64_t>(m_destination.width - first_element, m_tile.strip_width)))};
+    auto cursor = m_loader.start(place + source_track, m_source_row + first_row, bands_left,
+                                 first_element + m_source_start, batch.end_column + m_extra_elements);
+
+    const auto horizontal_places =
+        team.places([&](int item) KOPIX_INLINE_LAMBDA { return m_horizontal.place_of(item); });
+    const auto vertical_places =
+        team.places([&](int item) KOPIX_INLINE_LAMBDA { return m_vertical.place_of(item); });
+
+    using Tile = Bands<Sum>;
+    const bool two_passes = m_tile.input_width > 0;
+    int halo_left = m_tile.halo_bands;
+    int head = 0;
+    KOPIX_NO_UNROLL
+    for (int bands = smaller(m_first_bands, bands_left); bands > 0;
+         bands = smaller(m_tile.batch_bands, bands_left)) {
+      const Tile input(team.scratch(), m_input, two_passes ? 0 : head);
+      const Tile newest(team.scratch(), m_ring, head);
+      if (!two_passes) team.barrier();
+      m_loader.load(team, input, cursor, bands);
+      team.barrier();
+      if (two_passes) {
+        team.for_each_place(horizontal_places, bands, batch.end_column,
+                            [&](int band, int column)
+                                KOPIX_INLINE_LAMBDA { m_horizontal(input, newest, band, column); });
+        team.barrier();
+      }
+      if (halo_left > 0) {
+        halo_left -= bands;
+      } else {
+        batch.rows = smaller(rows_left, bands * depth);
+        const Tile oldest(team.scratch(), m_ring, newest.place_of(m_tile.batch_bands));
+        team.for_each_place(vertical_places, bands / (stencil_run / depth), batch.end_column,
+                            [&](int run, int column)
+                                KOPIX_INLINE_LAMBDA { m_vertical(oldest, batch, run, column); });
+        batch.corner += static_cast<unsigned>(bands * depth) * m_destination.row_stride;
+        rows_left -= bands * depth;
+      }
+      head = newest.place_of(bands);
+      bands_left -= bands;
+    }
+  }
+
+ private:
+  void add_image_axes(const Walk& images, bool repeated) {
+    for (int axis = 0; axis < images.rank; ++axis) {
+      const auto repeats = [&](const Region& source) { return source.strides[axis] == 0; };
+      if (std::ranges::any_of(images.sources(), repeats) != repeated) continue;
+      m_odometer.add_axis(images.extents()[axis], [&](int track) {
+        return track < strip_track ? images.operands[track].strides[axis] : 0;
+      });
+    }
+  }
+
+  StencilLoader<Sum, SourceReader, InFlight> m_loader;
+  HorizontalPass<Sum> m_horizontal;
+  VerticalPass<Sum, Destination, Finish> m_vertical;
+  Odometer<tracks> m_odometer;
+  StencilTile m_tile;
+  /// Without a horizontal pass, the input is the ring.
+  BandLayout m_input;
+  BandLayout m_ring;
+  Plane m_destination;
+  std::int64_t m_source_start;
+  std::int64_t m_source_row;
+  int m_extra_elements;
+  int m_lead;
+  int m_segment_rows;
+  int m_first_bands;
+};
+
+template <class Exec, bool PlainLoads>
+struct StencilLaunch {
+  static constexpr int threads = is_gpu<Exec> ? 128 : 1;
+  /// A load functor needs the registers of a fifth team.
+  static constexpr int teams_per_multiprocessor = PlainLoads ? 5 : 4;
+  static constexpr int in_flight = is_gpu<Exec> ? 3 : 1;
+
+  static StencilTuning tuning(const Exec& exec) {
+    constexpr int multiprocessor_threads = 2048;
+    return {.threads = threads,
+            .batch_items = is_gpu<Exec> ? threads : 256,
+            .scratch_bytes = scratch_for(exec, teams_per_multiprocessor, threads),
+            .resident_teams = is_gpu<Exec> ? larger(exec.concurrency() / multiprocessor_threads, 1) *
+                                                 teams_per_multiprocessor
+                                           : exec.concurrency()};
+  }
+};
+
+template <class Launch, class Kernel, class Exec, class... Functors>
+void launch_stencil(const Exec& exec, std::string_view operation, const StencilPlan& plan, const Walk& images,
+                    const Functors&... functors) {
+  const std::int64_t image_count = images.operands[0].shape().elements();
+  const std::int64_t teams = plan.strips * plan.segments * image_count;
+  if (teams > max_work_items && image_count > 1) {
+    const auto [first, second] = images.halves();
+    launch_stencil<Launch, Kernel>(exec, operation, plan, first, functors...);
+    launch_stencil<Launch, Kernel>(exec, operation, plan, second, functors...);
+    return;
+  }
+  launch_teams<Launch::threads, Launch::teams_per_multiprocessor>(
+      exec, {operation, path_of(plan)}, teams, plan.tile.scratch_bytes, Kernel(plan, images, functors...));
+}
+
+/// destination = finish(filter(load(sources...))), for at most max_direct_taps taps per axis. Sum is the type
+/// of spec.accumulator.
+template <class Sum, class Destination, class... Sources, class Exec, class Load, class Finish>
+void run_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec, const Load& load,
+                 const Finish& finish) {
+  if (spec.destination.empty()) return;
+  using Launch = StencilLaunch<Exec, Reader<Load, Sources...>::is_plain>;
+  const StencilPlan plan = plan_stencil(spec, Launch::tuning(exec));
+  using Kernel = SeparableStencil<Sum, Reader<Load, Sources...>, Destination, Finish, Launch::in_flight>;
+  launch_stencil<Launch, Kernel>(exec, operation, plan, plan.images, load, finish);
+}
+
+}  // namespace kopix::detail

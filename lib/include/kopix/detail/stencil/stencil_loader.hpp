@@ -1,0 +1,269 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include <kopix/detail/backend/launch.hpp>
+#include <kopix/detail/kernel/border.hpp>
+#include <kopix/detail/kernel/reader.hpp>
+#include <kopix/detail/stencil/bands.hpp>
+#include <kopix/detail/stencil/correlate.hpp>
+
+namespace kopix::detail {
+
+/// Brings a strip's input into scratch in square blocks: packs of `depth` elements from `depth` rows.
+/// Blocks inside the source move as packs, `InFlight` blocks at a time; the rest go through the border.
+template <class Sum, class SourceReader, int InFlight>
+class StencilLoader {
+  static constexpr int sources = SourceReader::source_count;
+  static constexpr int depth = vector_bytes / sizeof(Sum);
+
+  struct Range {
+    int begin;
+    int end;
+
+    [[nodiscard]] KOPIX_INLINE int size() const { return end - begin; }
+    [[nodiscard]] KOPIX_INLINE bool holds(int index) const { return index >= begin && index < end; }
+  };
+
+ public:
+  /// A team's place as it marches down a strip.
+  struct Cursor {
+    std::int64_t images[sources];
+    std::int64_t first_element;
+    /// The next row to load, and the offset in bytes of its first inner pack in the first source.
+    std::int64_t row;
+    std::int64_t corner;
+    int outer_packs;
+    int inner_bytes;
+    /// The packs, and the bands from `row` on, that lie wholly within the source.
+    Range inner;
+    Range inner_bands;
+    SmallDivisor inner_size;
+  };
+
+  template <class Functor>
+  StencilLoader(const StencilPlan& plan, const Walk& images, const Functor& functor)
+      : m_reader(functor, images.sources()),
+        m_rows(plan.spec.border, plan.sources[0].rows),
+        m_columns(plan.spec.border, plan.sources[0].width, plan.tap_step),
+        m_border_value(to_accumulator<Sum>(plan.spec.border_value)),
+        m_margin(plan.margin),
+        m_element_bytes(static_cast<int>(size_of(images.sources()[0].type))),
+        m_row_bytes(plan.sources[0].row_stride * m_element_bytes),
+        m_batch_row_bits(std::countr_zero(static_cast<unsigned>(plan.tile.batch_bands * depth))),
+        m_batch_row_mask(plan.tile.batch_bands * depth - 1),
+        m_packed(plan.packed_loads),
+        m_aligned(plan.aligned_loads) {
+    std::copy_n(plan.sources.begin(), sources, m_planes);
+  }
+
+  /// `images` holds the offset of the team's image in each source.
+  [[nodiscard]] KOPIX_INLINE Cursor start(const std::int64_t* images, std::int64_t first_row, int bands,
+                                          std::int64_t first_element, int elements) const {
+    const int packs = (elements + depth - 1) / depth;
+    const Range inner = m_packed
+                            ? blocks_within(first_element - m_margin, m_planes[0].width - 2 * m_margin, packs)
+                            : Range{0, 0};
+    Cursor cursor{
+        {},
+        first_element,
+        first_row,
+        first_row * m_row_bytes + (images[0] + first_element + inner.begin * depth) * m_element_bytes,
+        kept_by_lane(packs - inner.size()),
+        inner.size() * depth * m_element_bytes,
+        inner,
+        blocks_within(first_row, m_planes[0].rows, bands),
+        SmallDivisor(larger(inner.size(), 1))};
+    KOPIX_UNROLL
+    for (int source = 0; source < sources; ++source) cursor.images[source] = images[source];
+    return cursor;
+  }
+
+  /// Loads the next `bands` bands, and moves on.
+  template <class Team, class Tile>
+  KOPIX_INLINE void load(const Team& team, const Tile& tile, Cursor& cursor, int bands) const {
+    const Range inner_bands{larger(cursor.inner_bands.begin, 0), smaller(cursor.inner_bands.end, bands)};
+    if constexpr (SourceReader::is_plain) {
+      m_reader.with_first_pointer([&](const auto* data) KOPIX_INLINE_LAMBDA {
+        using T = std::remove_cvref_t<decltype(*data)>;
+        if (m_aligned) {
+          load_inner<T, true>(team, tile, cursor, inner_bands);
+        } else {
+          load_inner<T, false>(team, tile, cursor, inner_bands);
+        }
+      });
+    } else if (m_aligned) {
+      load_inner_through_functor<Aligned::all>(team, tile, cursor, inner_bands);
+    } else {
+      load_inner_through_functor<Aligned::unknown>(team, tile, cursor, inner_bands);
+    }
+    if (inner_bands.size() < bands || cursor.outer_packs > 0) {
+      load_edges(team, tile, cursor, bands, inner_bands);
+    }
+    cursor.row += bands * depth;
+    cursor.corner += static_cast<unsigned>(bands * depth) * m_row_bytes;
+    cursor.inner_bands = {cursor.inner_bands.begin - bands, cursor.inner_bands.end - bands};
+    if constexpr (Team::threads > 1) prefetch_batch(Team::threads - 1 - team.lane(), cursor);
+  }
+
+ private:
+  /// Which of `count` blocks from `first` on lie wholly within [0, extent).
+  KOPIX_INLINE static Range blocks_within(std::int64_t first, std::int64_t extent, int count) {
+    const auto clamped = [&](std::int64_t elements) KOPIX_INLINE_LAMBDA {
+      return static_cast<int>(smaller<std::int64_t>(larger<std::int64_t>(elements, 0), count * depth)) /
+             depth;
+    };
+    const int begin = clamped(depth - 1 - first);
+    return {begin, larger(begin, clamped(extent - first))};
+  }
+
+  [[nodiscard]] KOPIX_INLINE std::byte* address_of(const Cursor& cursor, unsigned row, unsigned bytes) const {
+    return static_cast<std::byte*>(m_reader.first().data) + (cursor.corner + row * m_row_bytes + bytes);
+  }
+
+  template <class T, bool IsAligned, class Team, class Tile>
+  KOPIX_INLINE void load_inner(const Team& team, const Tile& tile, const Cursor& cursor,
+                               const Range& bands) const {
+    const int items = bands.size() * cursor.inner.size();
+    KOPIX_NO_UNROLL
+    for (int first = team.lane(); first < items; first += InFlight * Team::threads) {
+      // A last turn mostly holds only the halo, which spares it to all warps but one.
+      if (InFlight > 1 && (first & -warp_lanes) + (InFlight - 1) * Team::threads >= items) {
+        load_turns<T, IsAligned, (InFlight > 1 ? InFlight - 1 : 1), Team::threads>(tile, cursor, bands.begin,
+                                                                                   first, items);
+      } else {
+        load_turns<T, IsAligned, InFlight, Team::threads>(tile, cursor, bands.begin, first, items);
+      }
+    }
+  }
+
+  template <class T, bool IsAligned, int Turns, int Threads, class Tile>
+  KOPIX_INLINE void load_turns(const Tile& tile, const Cursor& cursor, int first_band, int first,
+                               int items) const {
+    using Typed = Access<Sum, T>;
+    typename Typed::template Fetched<depth, depth> fetched[Turns];
+    Division places[Turns];
+    KOPIX_UNROLL
+    for (int turn = 0; turn < Turns; ++turn) {
+      // Spare turns repeat the last block: a branch round a load would move `fetched` to local memory.
+      places[turn] = cursor.inner_size.divide(turn == 0 ? first : smaller(first + turn * Threads, items - 1));
+      const auto [band, pack] = places[turn];
+      std::byte* row = address_of(cursor, (first_band + band) * depth, pack * depth * sizeof(T));
+      KOPIX_UNROLL
+      for (int i = 0; i < depth; ++i) {
+        if (i > 0) row = stepped(row, m_row_bytes);
+        if constexpr (IsAligned) {
+          load_words<depth * sizeof(T)>(row, fetched[turn].words[i]);
+        } else {
+          load_misaligned<T, depth>(reinterpret_cast<const T*>(row), fetched[turn].words[i]);
+        }
+      }
+    }
+    KOPIX_UNROLL
+    for (int turn = 0; turn < Turns; ++turn) {
+      const auto [band, pack] = places[turn];
+      tile.put_if(turn == 0 || first + turn * Threads < items, first_band + band,
+                  (cursor.inner.begin + pack) * depth, Typed::decode(m_reader.first(), fetched[turn]));
+    }
+  }
+
+  /// A block of several sources has enough loads in flight by itself, and many would not fit the registers.
+  template <Aligned Packs, class Team, class Tile>
+  KOPIX_INLINE void load_inner_through_functor(const Team& team, const Tile& tile, const Cursor& cursor,
+                                               const Range& bands) const {
+    constexpr bool crowded =
+        SourceReader::branching_sources > 1 || sources * SourceReader::widest > 3 * sizeof(Sum);
+    constexpr int rows_at_once = crowded ? depth / 2 : depth;
+    KOPIX_NO_UNROLL
+    for (int item = team.lane(); item < bands.size() * cursor.inner.size(); item += Team::threads) {
+      const Division place = cursor.inner_size.divide(item);
+      const int band = bands.begin + place.quotient;
+      const int column = (cursor.inner.begin + place.remainder) * depth;
+      Block<Sum, depth, depth> block;
+      KOPIX_UNROLL
+      for (int first = 0; first < depth; first += rows_at_once) {
+        const auto fetched =
+            m_reader.template fetch<depth, rows_at_once, Packs>([&](int source, int i) KOPIX_INLINE_LAMBDA {
+              const std::int64_t stride = m_planes[source].row_stride;
+              return cursor.images[source] + cursor.first_element + column +
+                     (cursor.row + band * depth) * stride + (first + i) * stride;
+            });
+        const auto values = m_reader.evaluate(fetched);
+        KOPIX_UNROLL
+        for (int i = 0; i < rows_at_once; ++i) block[first + i] = narrowed<Sum>(values[i]);
+      }
+      tile.put_if(true, band, column, block);
+    }
+  }
+
+  /// Each lane asks for one cache line of one row, so that the batch arrives in the cache during the
+  /// arithmetic.
+  KOPIX_INLINE void prefetch_batch(int lane, const Cursor& cursor) const {
+    constexpr int cache_line = 128;
+    const int row = lane & m_batch_row_mask;
+    const int bytes = (lane >> m_batch_row_bits) * cache_line;
+    const int rows = cursor.inner_bands.begin > 0 ? 0 : cursor.inner_bands.end * depth;
+    if (row < rows && bytes < cursor.inner_bytes) prefetch(address_of(cursor, row, bytes));
+  }
+
+  /// Loads what is not inner through the border, one column of a band at a time.
+  template <class Team, class Tile>
+  KOPIX_INLINE void load_edges(const Team& team, const Tile& tile, const Cursor& cursor, int bands,
+                               const Range& inner_bands) const {
+    // Mostly only the ends of the bands are left, and neighbouring threads then take those alone.
+    const int skipped = inner_bands.size() == bands ? cursor.inner.size() * depth : 0;
+    const int per_band = (cursor.outer_packs + cursor.inner.size()) * depth - skipped;
+    // The last lanes have had the fewest inner blocks.
+    KOPIX_NO_UNROLL
+    for (int item = Team::threads - 1 - team.lane(); item < bands * per_band; item += Team::threads) {
+      const int band = item / per_band;
+      const int index = item - band * per_band;
+      const int column = index < cursor.inner.begin * depth ? index : index + skipped;
+      if (inner_bands.holds(band) && cursor.inner.holds(column / depth)) continue;
+      tile.at(tile.band_offset(band) + column * column_pitch) =
+          gather(cursor, cursor.row + band * depth, cursor.first_element + column);
+    }
+  }
+
+  [[nodiscard]] KOPIX_INLINE Pack<Sum, depth> gather(const Cursor& cursor, std::int64_t first_row,
+                                                     std::int64_t element) const {
+    const std::int64_t column = m_columns(element);
+    Pack<Sum, depth> values;
+    KOPIX_UNROLL
+    for (int i = 0; i < depth; ++i) values[i] = m_border_value;
+    if (column == BorderMap::outside) return values;
+
+    std::int64_t rows[depth];
+    KOPIX_UNROLL
+    for (int i = 0; i < depth; ++i) rows[i] = m_rows(first_row + i);
+    // Loading the first row in place of a constant keeps the loads free of branches.
+    const auto loaded = m_reader.template gather<depth, 1>([&](int source, int, int i) KOPIX_INLINE_LAMBDA {
+      const Plane& plane = m_planes[source];
+      return cursor.images[source] + column * plane.step +
+             larger<std::int64_t>(rows[i], 0) * plane.row_stride;
+    });
+    KOPIX_UNROLL
+    for (int i = 0; i < depth; ++i) {
+      if (rows[i] != BorderMap::outside) values[i] = static_cast<Sum>(loaded[0][i]);
+    }
+    return values;
+  }
+
+  SourceReader m_reader;
+  Plane m_planes[sources];
+  BorderMap m_rows;
+  BorderMap m_columns;
+  Sum m_border_value;
+  int m_margin;
+  int m_element_bytes;
+  std::int64_t m_row_bytes;
+  int m_batch_row_bits;
+  int m_batch_row_mask;
+  bool m_packed;
+  bool m_aligned;
+};
+
+}  // namespace kopix::detail

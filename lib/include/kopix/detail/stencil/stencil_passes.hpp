@@ -1,0 +1,190 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include <kopix/detail/kernel/access.hpp>
+#include <kopix/detail/stencil/bands.hpp>
+#include <kopix/detail/stencil/correlate.hpp>
+
+namespace kopix::detail {
+
+/// Taps that travel with the kernel.
+template <class Sum>
+struct DirectTaps {
+  int count;
+  Sum value[max_direct_taps] = {};
+
+  explicit DirectTaps(const AxisFilter& filter) : count(filter.count()) {
+    std::ranges::transform(filter.taps, value, to_accumulator<Sum>);
+  }
+};
+
+/// Filters bands along their rows, from scratch to scratch. An item is a run of one channel in one band.
+template <class Sum>
+class HorizontalPass {
+ public:
+  explicit HorizontalPass(const StencilPlan& plan)
+      : m_taps(plan.spec.horizontal),
+        m_runs_per_band(plan.tile.strip_width / stencil_run),
+        m_channels(plan.tap_step),
+        m_tap_bytes(plan.tap_step * column_pitch),
+        m_shift_bytes(plan.shift * column_pitch) {}
+
+  /// An item's band, and the first column of its run.
+  [[nodiscard]] KOPIX_INLINE Division place_of(int item) const {
+    const auto [band, run] = m_runs_per_band.divide(item);
+    const auto [pixel_run, channel] = m_channels.divide(run);
+    return {band, pixel_run * stencil_run * m_channels.divisor() + channel};
+  }
+
+  template <class Tile>
+  KOPIX_INLINE void operator()(const Tile& input, const Tile& output, int band, int column) const {
+    constexpr int depth = Tile::depth;
+    const int start = column * column_pitch;
+    int from = input.band_offset(band) + start + m_shift_bytes;
+    const auto sums =
+        correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
+          Block<Sum, depth, depth> group;
+          KOPIX_UNROLL
+          for (int i = 0; i < depth; ++i, from += m_tap_bytes) group[i] = input.at(from);
+          return group;
+        });
+
+    int to = output.band_offset(band) + start;
+    KOPIX_UNROLL
+    for (int i = 0; i < stencil_run; ++i, to += m_tap_bytes) output.at(to) = sums[i];
+  }
+
+ private:
+  DirectTaps<Sum> m_taps;
+  FastDivisor m_runs_per_band;
+  FastDivisor m_channels;
+  int m_tap_bytes;
+  int m_shift_bytes;
+};
+
+/// Where a batch's results go.
+struct OutputBatch {
+  /// The offset of the first row's first element.
+  std::int64_t corner;
+  int rows;
+  /// The strip's columns that lie in the destination.
+  int first_column;
+  int end_column;
+};
+
+/// A finish turns a block of quotients into what is stored. Only those that are `wanted(i, j)` are real
+/// pixels.
+struct NoFinish {
+  template <class Quotients, class Wanted>
+  KOPIX_INLINE const Quotients& operator()(const Quotients& quotients, const Wanted& /*wanted*/) const {
+    return quotients;
+  }
+};
+
+/// Shows each real pixel to a functor, as a Working.
+template <class Working, class Functor>
+struct FunctorFinish {
+  Functor functor;
+
+  template <class Quotient, int Length, int Count, class Wanted>
+  KOPIX_INLINE auto operator()(const Block<Quotient, Length, Count>& quotients, const Wanted& wanted) const {
+    using Result = std::remove_cvref_t<decltype(functor(Working{}))>;
+    static_assert(std::is_arithmetic_v<Result>, "kopix: the functor must return a number");
+    Block<Result, Length, Count> results;
+    KOPIX_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      KOPIX_UNROLL
+      for (int j = 0; j < Length; ++j) {
+        results[i][j] = wanted(i, j) ? functor(static_cast<Working>(quotients[i][j])) : Result{};
+      }
+    }
+    return results;
+  }
+};
+
+/// Filters bands down their columns, from scratch to the destination. An item is a run of `depth` columns.
+template <class Sum, class Destination, class Finish>
+class VerticalPass {
+  static constexpr int depth = vector_bytes / sizeof(Sum);
+
+ public:
+  VerticalPass(const StencilPlan& plan, const Region& images, const Finish& finish)
+      : m_taps(plan.spec.vertical),
+        m_divide(plan.spec, plan.spec.results_fit),
+        m_finish(finish),
+        m_destination{images.data, images.type},
+        m_plane(plan.destination),
+        m_row_bytes(m_plane.row_stride * size_of(images.type)),
+        m_items_across(plan.tile.strip_width / depth),
+        // Where packs cannot be stored, a thread's columns are spread out, so that single stores coalesce.
+        m_item_step(plan.destination.in_step ? depth : 1),
+        m_column_step(plan.destination.in_step ? 1 : m_items_across.divisor()),
+        m_is_identity(plan.spec.vertical.is_identity()) {}
+
+  /// An item's run of rows, and its first column.
+  [[nodiscard]] KOPIX_INLINE Division place_of(int item) const {
+    const auto [run, across] = m_items_across.divide(item);
+    return {run, across * m_item_step};
+  }
+
+  template <class Tile>
+  KOPIX_INLINE void operator()(const Tile& input, const OutputBatch& batch, int run, int column) const {
+    int band = run * (stencil_run / depth);
+    const auto next_band = [&]() KOPIX_INLINE_LAMBDA { return input.get(band++, column, m_column_step); };
+    const auto results =
+        m_is_identity ? m_divide(first_run<stencil_run, depth, depth, Sum>(next_band))
+                      : m_divide(correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, next_band));
+    store(results, batch, run * stencil_run, column);
+  }
+
+ private:
+  template <class Quotients>
+  KOPIX_INLINE void store(const Quotients& quotients, const OutputBatch& batch, int row, int column) const {
+    const int rows = batch.rows - row;
+    const std::int64_t corner = batch.corner + static_cast<unsigned>(row) * m_plane.row_stride;
+    if (m_plane.step == 1 && rows >= stencil_run && column >= batch.first_column &&
+        column + (depth - 1) * m_column_step < batch.end_column) {
+      const std::int64_t first = corner + static_cast<unsigned>(column);
+      if (m_divide.plants()) {
+        store_whole(planted_integers(quotients), first);
+      } else {
+        store_whole(m_finish(quotients, [](int, int) { return true; }), first);
+      }
+      return;
+    }
+    const auto wanted = [&](int i, int j) KOPIX_INLINE_LAMBDA {
+      const int at = column + j * m_column_step;
+      return i < rows && at >= batch.first_column && at < batch.end_column;
+    };
+    Destination::scatter(m_destination, m_finish(m_divide.unplanted(quotients), wanted), wanted,
+                         [&](int i, int j) KOPIX_INLINE_LAMBDA {
+                           return corner + (column + j * m_column_step) * m_plane.step +
+                                  i * m_plane.row_stride;
+                         });
+  }
+
+  template <class Results>
+  KOPIX_INLINE void store_whole(const Results& results, std::int64_t first) const {
+    if (m_plane.in_step) {
+      Destination::store_rows(m_destination, results, first, m_row_bytes);
+    } else {
+      Destination::store_columns(m_destination, results, first, m_row_bytes, m_column_step);
+    }
+  }
+
+  DirectTaps<Sum> m_taps;
+  Divide<Sum> m_divide;
+  Finish m_finish;
+  Operand m_destination;
+  Plane m_plane;
+  std::int64_t m_row_bytes;
+  FastDivisor m_items_across;
+  int m_item_step;
+  int m_column_step;
+  bool m_is_identity;
+};
+
+}  // namespace kopix::detail

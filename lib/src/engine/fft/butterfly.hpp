@@ -1,0 +1,168 @@
+#pragma once
+
+#include <numbers>
+#include <type_traits>
+#include <utility>
+
+#include <kopix/detail/backend/instructions.hpp>
+
+// Forward Fourier transforms of a few points, in registers. A Value is a real number, or a vector of them.
+
+namespace kopix::detail {
+
+template <class Value>
+struct alignas(2 * sizeof(Value)) Complex {
+  Value re;
+  Value im;
+
+  friend KOPIX_INLINE Complex operator+(const Complex& a, const Complex& b) {
+    return {a.re + b.re, a.im + b.im};
+  }
+  friend KOPIX_INLINE Complex operator-(const Complex& a, const Complex& b) {
+    return {a.re - b.re, a.im - b.im};
+  }
+  friend KOPIX_INLINE Complex operator*(const Complex& a, const Complex& b) {
+    return {multiply_add(a.re, b.re, -(a.im * b.im)), multiply_add(a.re, b.im, a.im * b.re)};
+  }
+  /// Copies vectors one by one. A host may copy a whole struct in narrower moves, which stall the next load.
+  KOPIX_INLINE void set(const Complex& other) {
+    if constexpr (std::is_arithmetic_v<Value>) {
+      *this = other;
+    } else {
+      re = other.re;
+      im = other.im;
+    }
+  }
+  [[nodiscard]] KOPIX_INLINE Complex conjugate() const { return {re, -im}; }
+  [[nodiscard]] KOPIX_INLINE Complex over_i() const { return {im, -re}; }
+};
+
+/// The number in every lane.
+template <class Value, class Real>
+KOPIX_INLINE Value spread(Real number) {
+  if constexpr (std::is_arithmetic_v<Value>) {
+    return static_cast<Value>(number);
+  } else {
+    return static_cast<std::remove_cvref_t<decltype(Value{}[0])>>(number) - Value{};
+  }
+}
+
+template <class Body, int... Indices>
+KOPIX_INLINE void for_each_constant(std::integer_sequence<int, Indices...> /*indices*/, const Body& body) {
+  (body(std::integral_constant<int, Indices>{}), ...);
+}
+
+/// Calls body(i) for each i below Count, as a type, so that it can pick constants.
+template <int Count, class Body>
+KOPIX_INLINE void unrolled(const Body& body) {
+  for_each_constant(std::make_integer_sequence<int, Count>{}, body);
+}
+
+/// cos(2 pi part / whole) by its series, since std::cos is not constexpr.
+constexpr double cosine_of_turn(int part, int whole) {
+  const int nearest = part % whole <= whole / 2 ? part % whole : whole - part % whole;
+  const long double angle = 2 * std::numbers::pi_v<long double> * nearest / whole;
+  long double sum = 0;
+  long double term = 1;
+  for (int power = 2; power < 40; power += 2) {
+    sum += term;
+    term *= -angle * angle / (power * (power - 1));
+  }
+  return static_cast<double>(sum);
+}
+
+template <int Part, int Whole>
+inline constexpr double cosine = cosine_of_turn(Part, Whole);
+template <int Part, int Whole>
+inline constexpr double sine = cosine_of_turn(4 * Part + 3 * Whole, 4 * Whole);
+
+/// value * exp(-2 pi i Part / Whole).
+template <int Part, int Whole, class Value>
+KOPIX_INLINE Complex<Value> turned(const Complex<Value>& value) {
+  if constexpr (Part == 0) {
+    return value;
+  } else if constexpr (4 * Part == Whole) {
+    return value.over_i();
+  } else {
+    return value * Complex<Value>{spread<Value>(cosine<Part, Whole>), spread<Value>(-sine<Part, Whole>)};
+  }
+}
+
+/// Of a radix's factors, the one transformed first; 1 for a prime.
+template <int Radix>
+inline constexpr int first_factor = Radix > 4 && Radix % 4 == 0   ? 4
+                                    : Radix > 2 && Radix % 2 == 0 ? 2
+                                    : Radix > 3 && Radix % 3 == 0 ? 3
+                                                                  : 1;
+
+template <int Radix, class Value>
+KOPIX_INLINE void butterfly(Complex<Value> (&points)[Radix]);
+
+/// Opposite points share their cosines and their sines, which halves the products.
+template <int Radix, class Value>
+KOPIX_INLINE void odd_prime_butterfly(Complex<Value> (&points)[Radix]) {
+  constexpr int pairs = Radix / 2;
+  const Complex<Value> first = points[0];
+  Complex<Value> sums[pairs];
+  Complex<Value> differences[pairs];
+  KOPIX_UNROLL
+  for (int j = 0; j < pairs; ++j) {
+    sums[j] = points[j + 1] + points[Radix - 1 - j];
+    differences[j] = (points[j + 1] - points[Radix - 1 - j]).over_i();
+    points[0] = points[0] + sums[j];
+  }
+  unrolled<pairs>([&](auto pair) KOPIX_INLINE_LAMBDA {
+    constexpr int k = decltype(pair)::value + 1;
+    Complex<Value> even = first;
+    Complex<Value> odd;
+    unrolled<pairs>([&](auto term) KOPIX_INLINE_LAMBDA {
+      constexpr int j = decltype(term)::value;
+      const auto c = spread<Value>(cosine<(j + 1) * k, Radix>);
+      const auto s = spread<Value>(sine<(j + 1) * k, Radix>);
+      even = {multiply_add(sums[j].re, c, even.re), multiply_add(sums[j].im, c, even.im)};
+      odd = j == 0 ? Complex<Value>{differences[j].re * s, differences[j].im * s}
+                   : Complex<Value>{multiply_add(differences[j].re, s, odd.re),
+                                    multiply_add(differences[j].im, s, odd.im)};
+    });
+    points[k] = even + odd;
+    points[Radix - k] = even - odd;
+  });
+}
+
+/// Cooley and Tukey's split, or for coprime factors Good's, which needs no twiddles.
+template <int First, int Second, class Value>
+KOPIX_INLINE void composite_butterfly(Complex<Value> (&points)[First * Second]) {
+  constexpr int radix = First * Second;
+  constexpr bool coprime = First % Second != 0;
+  Complex<Value> middle[First][Second];
+  unrolled<Second>([&](auto column) KOPIX_INLINE_LAMBDA {
+    constexpr int b = decltype(column)::value;
+    Complex<Value> inner[First];
+    KOPIX_UNROLL
+    for (int a = 0; a < First; ++a) inner[a] = points[(Second * a + (coprime ? First : 1) * b) % radix];
+    butterfly(inner);
+    unrolled<First>([&](auto row) KOPIX_INLINE_LAMBDA {
+      constexpr int a = decltype(row)::value;
+      middle[a][b] = turned<(coprime ? 0 : a * b), radix>(inner[a]);
+    });
+  });
+  KOPIX_UNROLL
+  for (int a = 0; a < First; ++a) butterfly(middle[a]);
+  KOPIX_UNROLL
+  for (int k = 0; k < radix; ++k) points[k] = middle[k % First][coprime ? k % Second : k / First];
+}
+
+template <int Radix, class Value>
+KOPIX_INLINE void butterfly(Complex<Value> (&points)[Radix]) {
+  if constexpr (Radix == 2) {
+    const Complex<Value> difference = points[0] - points[1];
+    points[0] = points[0] + points[1];
+    points[1] = difference;
+  } else if constexpr (first_factor<Radix> == 1) {
+    odd_prime_butterfly(points);
+  } else {
+    composite_butterfly<first_factor<Radix>, Radix / first_factor<Radix>>(points);
+  }
+}
+
+}  // namespace kopix::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "engine/fft/fft_butterflies.hpp"
+#include "engine/fft/fft_points.hpp"
+
+// The kernels that run a pass by following its steps.
+
+namespace kopix::detail {
+
+struct NoWait {
+  KOPIX_INLINE void operator()() const {}
+};
+
+/// Runs any pass. The lines of a tile are `Width` lanes of a vector, unless that is 1.
+template <class Real, bool Gpu, int Width>
+struct GeneralFftKernel {
+  BoundPass<Real> pass;
+  FftStep steps[max_bound_steps];
+
+  template <class Team>
+  KOPIX_INLINE void operator()(const Team& team) const {
+    // nvcc compiles the host's kernel for the device too, where there are no vectors and it never runs.
+    if constexpr (Gpu == compiling_for_device) run(team);
+  }
+
+  template <class Team>
+  KOPIX_INLINE void run(const Team& team) const {
+    using Share = FftShare<Real, Team::threads, Width>;
+    using Kind = FftStep::Kind;
+    Share share{pass};
+    KOPIX_NO_UNROLL
+    for (int number = 0; number < pass.step_count; ++number) {
+      const FftStep& step = steps[number];
+      if (number == 0 || (pass.turns && number == pass.step_count - 1)) {
+        share.face(team, pass.sides[number == 0 ? read_side : write_side]);
+      }
+      // All that does not need the last step's results comes before the barrier.
+      const Entry first = share.entry(step.entries, share.slot);
+      std::byte* const source = Gpu && step.from != Reach::scratch ? share.line_on(read_side) : nullptr;
+      std::byte* const destination = Gpu && step.to != Reach::scratch ? share.line_on(write_side) : nullptr;
+      if (number > 0) team.barrier();
+      if (step.kind <= Kind::untangle) {
+        run_butterflies<StepPlace::anywhere>(EveryShape{}, share, step, first, source, destination, NoWait{});
+      } else if (step.kind <= Kind::filter) {
+        const bool filters = step.kind == Kind::filter;
+        PointMover<Share>(share, pass.sides[filters ? transfer_side : read_side]).load(step.entries, filters);
+      } else if (step.kind == Kind::store) {
+        PointMover<Share>(share, pass.sides[write_side]).store(step.entries);
+      } else {
+        for (int cell = share.slot; cell < pass.line_cells; cell += share.slots())
+          share.cells[cell] = typename Share::Cell{};
+      }
+    }
+  }
+};
+
+/// For a GPU's passes over powers of two. Only its first step reads memory and only its last writes, so no
+/// address stays in a register between them, and none spills.
+template <class Real>
+struct StagedFftKernel {
+  BoundPass<Real> pass;
+  FftStep first;
+  FftStep last;
+  FftStep inner[max_staged_steps - 2];
+
+  template <class Team>
+  KOPIX_INLINE void operator()(const Team& team) const {
+    if constexpr (compiling_for_device) {
+      FftShare<Real, Team::threads, 1> share{pass};
+      const auto barrier = [&]() KOPIX_INLINE_LAMBDA { team.barrier(); };
+      share.face(team, pass.sides[read_side]);
+      const Entry first_entry = share.entry(first.entries, share.slot);
+      run_butterflies<StepPlace::first>(OuterShapes{}, share, first, first_entry, share.line_on(read_side),
+                                        nullptr, NoWait{});
+      KOPIX_NO_UNROLL
+      for (int number = 0; number < pass.step_count - 2; ++number) {
+        const Entry entry = share.entry(inner[number].entries, share.slot);
+        run_butterflies<StepPlace::inner>(InnerShapes{}, share, inner[number], entry, nullptr, nullptr,
+                                          barrier);
+      }
+      if (pass.turns) share.face(team, pass.sides[write_side]);
+      const Entry last_entry = share.entry(last.entries, share.slot);
+      std::byte* const destination = share.line_on(write_side);
+      run_butterflies<StepPlace::last>(OuterShapes{}, share, last, last_entry, nullptr, destination, barrier);
+    }
+  }
+};
+
+}  // namespace kopix::detail

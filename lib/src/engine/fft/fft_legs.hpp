@@ -1,0 +1,106 @@
+#pragma once
+
+#include "engine/fft/butterfly.hpp"
+#include "engine/fft/fft_lines.hpp"
+
+// On a GPU, the first and last butterflies of a pass reach memory themselves, which saves trips through
+// scratch.
+
+namespace kopix::detail {
+
+/// The legs of one butterfly on one side: `Rows` rows of `Radix` points. Their distances fit 32 bits.
+template <class Real, int Radix, int Rows, bool General>
+class LegsInMemory {
+ public:
+  using Point = Complex<Real>;
+  using Legs = Point[Rows][Radix];
+
+  /// `index` is the first leg's along the axis, and a row's legs lie `leg_points` apart.
+  KOPIX_INLINE LegsInMemory(const BoundSide<Real>& side, std::byte* line, Entry at, bool across,
+                            int leg_points, int index, int index_step)
+      : m_side(side),
+        m_first(offset_by(offset_by(line, at.along(), static_cast<int>(side.real.along)), at.across(),
+                          static_cast<int>(side.real.across))),
+        m_leg_bytes(leg_points * static_cast<int>(across ? side.real.across : side.real.along)),
+        m_leg_indices(across ? 0 : leg_points * index_step),
+        m_room(side.limit - index) {}
+
+  KOPIX_INLINE void load(Reach reach, Legs& legs) const {
+    if (!General && reach == Reach::points) {
+      for_each(legs, [](Point& leg, std::byte* address, bool)
+                         KOPIX_INLINE_LAMBDA { leg = load_point<Point>(address); });
+    } else if (General && reach <= Reach::limited_points) {
+      for_each(legs, [](Point& leg, std::byte* address, bool within)
+                         KOPIX_INLINE_LAMBDA { leg = load_point_if<Point>(within, address); });
+    } else if (!General && sizeof(Real) == 4 && reach == Reach::u16_pairs) {
+      for_each(legs, [](Point& leg, std::byte* address, bool) KOPIX_INLINE_LAMBDA {
+        const auto word = load_element_if<std::uint32_t>(true, address, 0);
+        Real parts[2];
+        widen_words<std::uint16_t>(&word, parts);
+        leg = {parts[0], parts[1]};
+      });
+    } else {
+      for_each(legs, [&](Point& leg, std::byte* address, bool within)
+                         KOPIX_INLINE_LAMBDA { leg = from_planes(address, within); });
+    }
+    if (m_side.imag_scale < 0) {
+      for_each(legs, [](Point& leg, std::byte*, bool) KOPIX_INLINE_LAMBDA { leg.im = -leg.im; });
+    }
+  }
+
+  /// Multiplies by planes of a transfer function, and conjugates.
+  KOPIX_INLINE void filter(Legs& legs) const {
+    for_each(legs, [&](Point& leg, std::byte* address, bool within)
+                       KOPIX_INLINE_LAMBDA { leg = (leg * from_planes(address, within)).conjugate(); });
+  }
+
+  KOPIX_INLINE void store(Reach reach, Legs& legs) const {
+    if (m_side.imag_scale != 1) {
+      for_each(legs, [&](Point& leg, std::byte*, bool) KOPIX_INLINE_LAMBDA {
+        leg = {leg.re * m_side.real_scale, leg.im * m_side.imag_scale};
+      });
+    }
+    if (!General && reach == Reach::points) {
+      for_each(legs, [](Point& leg, std::byte* address, bool)
+                         KOPIX_INLINE_LAMBDA { store_point_if(true, address, leg); });
+    } else if (General && reach <= Reach::limited_points) {
+      for_each(legs, [](Point& leg, std::byte* address, bool within)
+                         KOPIX_INLINE_LAMBDA { store_point_if(within, address, leg); });
+    } else {
+      for_each(legs, [&](Point& leg, std::byte* address, bool within) KOPIX_INLINE_LAMBDA {
+        store_element_if(within, address, 0, leg.re);
+        store_element_if(within && has_imag(), address, imag_bytes(), leg.im);
+      });
+    }
+  }
+
+ private:
+  [[nodiscard]] KOPIX_INLINE bool has_imag() const { return m_side.imag.data != nullptr; }
+  [[nodiscard]] KOPIX_INLINE std::int64_t imag_bytes() const { return m_side.imag.data - m_side.real.data; }
+
+  KOPIX_INLINE Point from_planes(const std::byte* address, bool within) const {
+    return {load_element_if<Real>(within, address, 0),
+            load_element_if<Real>(within && has_imag(), address, imag_bytes())};
+  }
+
+  template <class Visitor>
+  KOPIX_INLINE void for_each(Legs& legs, const Visitor& visit) const {
+    KOPIX_UNROLL
+    for (int leg = 0; leg < Radix; ++leg) {
+      std::byte* const top = leg == 0 ? m_first : offset_by(m_first, leg, m_leg_bytes);
+      KOPIX_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        visit(legs[row][leg], row == 0 ? top : offset_by(top, row, static_cast<int>(m_side.real.across)),
+              !General || leg * m_leg_indices < m_room);
+      }
+    }
+  }
+
+  const BoundSide<Real>& m_side;
+  std::byte* m_first;
+  int m_leg_bytes;
+  int m_leg_indices;
+  int m_room;
+};
+
+}  // namespace kopix::detail

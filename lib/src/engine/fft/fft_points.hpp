@@ -1,0 +1,146 @@
+#pragma once
+
+#include "engine/fft/fft_lanes.hpp"
+#include "engine/fft/fft_share.hpp"
+
+// The steps that move single points between a tile and memory of any type and layout.
+
+namespace kopix::detail {
+
+template <class Share>
+class PointMover {
+ public:
+  using Real = typename Share::Real;
+  using Cell = typename Share::Cell;
+  using Point = typename Share::Point;
+
+  KOPIX_INLINE PointMover(const Share& share, const BoundSide<Real>& side) : m_share(share), m_side(side) {
+    for (int lane = 0; lane < Share::width; ++lane) {
+      m_real[lane] = share.pass.numbering.start(share.lines[lane], side.real);
+      m_imag[lane] = has_imag() ? share.pass.numbering.start(share.lines[lane], side.imag) : nullptr;
+    }
+  }
+
+  /// Sets the cells to the points or, if `filters`, to the conjugates of their products with them.
+  KOPIX_INLINE void load(const Entries& points, bool filters) const {
+    with_reader([&](const auto& read) KOPIX_INLINE_LAMBDA {
+      for (int first = m_share.slot; first < points.count; first += in_flight * m_share.slots()) {
+        Entry entries[in_flight];
+        Cell values[in_flight];
+        KOPIX_UNROLL
+        for (int i = 0; i < in_flight; ++i) entries[i] = m_share.entry(points, first + i * m_share.slots());
+        KOPIX_UNROLL
+        for (int i = 0; i < in_flight; ++i) values[i].set(read(entries[i]));
+        KOPIX_UNROLL
+        for (int i = 0; i < in_flight; ++i) {
+          if (first + i * m_share.slots() >= points.count) break;
+          Cell value{values[i].re * m_side.real_scale, values[i].im * m_side.imag_scale};
+          if (m_side.real_length > 0) count_mirror_images(entries[i], value);
+          Cell& cell = m_share.cells[entries[i].cell()];
+          cell.set(filters ? (cell * value).conjugate() : value);
+        }
+      }
+    });
+  }
+
+  KOPIX_INLINE void store(const Entries& points) const {
+    with_writer([&](const auto& write) KOPIX_INLINE_LAMBDA {
+      KOPIX_UNROLL_TWICE
+      for (int item = m_share.slot; item < points.count; item += m_share.slots()) {
+        const Entry at = m_share.entry(points, item);
+        const Cell& cell = m_share.cells[at.cell()];
+        write(at, Cell{cell.re * m_side.real_scale, cell.im * m_side.imag_scale});
+      }
+    });
+  }
+
+ private:
+  static constexpr int in_flight = Share::on_gpu ? 8 : 1;
+
+  [[nodiscard]] KOPIX_INLINE bool has_imag() const {
+    return !m_side.whole_points && m_side.imag.data != nullptr;
+  }
+  [[nodiscard]] KOPIX_INLINE bool within(Entry at, int lane) const {
+    return m_share.index_of(at, lane) < m_side.limit;
+  }
+
+  /// Calls use(read), where read(entry) gives a cell.
+  template <class Use>
+  KOPIX_INLINE void with_reader(const Use& use) const {
+    const auto by_lanes = [&](const auto& read_lane) KOPIX_INLINE_LAMBDA {
+      use([&](Entry at) KOPIX_INLINE_LAMBDA {
+        return Share::gathered([&](int lane) KOPIX_INLINE_LAMBDA { return read_lane(at, lane); });
+      });
+    };
+    if constexpr (!Share::on_gpu) {
+      if (m_side.whole_points && m_side.limit == no_limit) {
+        return use([lanes = LanesInMemory<Share>(m_real), plane = m_side.real](Entry at)
+                       KOPIX_INLINE_LAMBDA { return lanes.load(at.offset_in(plane)); });
+      }
+    }
+    if (m_side.whole_points) {
+      return by_lanes([&](Entry at, int lane) KOPIX_INLINE_LAMBDA {
+        return load_point_if<Point>(within(at, lane), m_real[lane] + at.offset_in(m_side.real));
+      });
+    }
+    AnyTypeAs<Real>::with_pointer({nullptr, m_side.type}, [&](auto* typed) KOPIX_INLINE_LAMBDA {
+      using T = std::remove_pointer_t<decltype(typed)>;
+      by_lanes([&](Entry at, int lane) KOPIX_INLINE_LAMBDA {
+        return Point{
+            static_cast<Real>(load_element_if<T>(within(at, lane), m_real[lane], at.offset_in(m_side.real))),
+            static_cast<Real>(
+                load_element_if<T>(within(at, lane) && has_imag(), m_imag[lane], at.offset_in(m_side.imag)))};
+      });
+    });
+  }
+
+  /// Calls use(write), where write(entry, cell) stores a cell.
+  template <class Use>
+  KOPIX_INLINE void with_writer(const Use& use) const {
+    const auto by_lanes = [&](const auto& write_lane) KOPIX_INLINE_LAMBDA {
+      use([&](Entry at, const Cell& cell) KOPIX_INLINE_LAMBDA {
+        KOPIX_UNROLL
+        for (int lane = 0; lane < Share::width; ++lane) {
+          if (within(at, lane)) write_lane(at, lane, Share::lane_of(cell, lane));
+        }
+      });
+    };
+    if constexpr (!Share::on_gpu) {
+      if (m_side.whole_points && m_side.limit == no_limit) {
+        return use([lanes = LanesInMemory<Share>(m_real), plane = m_side.real](Entry at, const Cell& cell)
+                       KOPIX_INLINE_LAMBDA { lanes.store(at.offset_in(plane), cell); });
+      }
+    }
+    if (m_side.whole_points) {
+      return by_lanes([&](Entry at, int lane, const Point& point) KOPIX_INLINE_LAMBDA {
+        store_point_if(true, m_real[lane] + at.offset_in(m_side.real), point);
+      });
+    }
+    AnyTypeAs<Real>::with_pointer({nullptr, m_side.type}, [&](auto* typed) KOPIX_INLINE_LAMBDA {
+      using T = std::remove_pointer_t<decltype(typed)>;
+      by_lanes([&](Entry at, int lane, const Point& point) KOPIX_INLINE_LAMBDA {
+        store_element_if(true, m_real[lane], at.offset_in(m_side.real), narrow<T>(point.re));
+        store_element_if(has_imag(), m_imag[lane], at.offset_in(m_side.imag), narrow<T>(point.im));
+      });
+    });
+  }
+
+  /// The real part of a transform of half a spectrum is that of the whole, if all but its ends count twice.
+  /// Imaginary parts that cannot be are dropped, since they would cancel only up to rounding.
+  KOPIX_INLINE void count_mirror_images(Entry at, Cell& value) const {
+    const Cell half = value;
+    value.set(Share::gathered([&](int lane) KOPIX_INLINE_LAMBDA {
+      const int index = m_share.index_of(at, lane);
+      const Point point = Share::lane_of(half, lane);
+      const bool is_end = index == 0 || 2 * index == m_side.real_length;
+      return is_end ? Point{point.re, m_side.real_ends ? 0 : point.im} : Point{2 * point.re, 2 * point.im};
+    }));
+  }
+
+  const Share& m_share;
+  const BoundSide<Real>& m_side;
+  std::byte* m_real[Share::width];
+  std::byte* m_imag[Share::width];
+};
+
+}  // namespace kopix::detail

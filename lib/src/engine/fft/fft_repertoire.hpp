@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include <kopix/detail/backend/instructions.hpp>
+#include <kopix/element_type.hpp>
+
+#include "engine/fft/plan/fft_sizes.hpp"
+#include "engine/fft/plan/fft_tile.hpp"
+
+// The steps that each Fourier kernel has code for.
+
+namespace kopix::detail {
+
+/// Where a step stands in its pass. The staged kernel knows; the general one has code for `anywhere`.
+enum class StepPlace : std::uint8_t { anywhere, first, inner, last };
+
+template <int Radix, int Rows = 1, bool Untangles = false>
+struct StepShape {
+  static constexpr int radix = Radix;
+  static constexpr int rows = Rows;
+  static constexpr bool untangles = Untangles;
+
+  KOPIX_INLINE static bool fits(const FftStep& step) {
+    return step.radix == Radix && step.rows == Rows &&
+           (Radix != 2 || (step.kind == FftStep::Kind::untangle) == Untangles);
+  }
+};
+
+template <int... Radices>
+TypeList<StepShape<Radices>..., StepShape<8, 2>, StepShape<4, 4>, StepShape<2, 8>, StepShape<2, 8, true>,
+         StepShape<2, 4, true>, StepShape<2, 2, true>, StepShape<2, 1, true>>
+    with_folded_rows(std::integer_sequence<int, Radices...> /*radices*/);
+
+using EveryShape = decltype(with_folded_rows(FftRadices{}));
+using OuterShapes = decltype(with_folded_rows(std::integer_sequence<int, 16, 8, 4>{}));
+using InnerShapes = TypeList<StepShape<16>, StepShape<8, 2>, StepShape<4, 4>, StepShape<8>, StepShape<4>>;
+
+inline constexpr int max_staged_steps = 5;
+
+template <class... Shapes>
+bool is_staged_among(TypeList<Shapes...> /*shapes*/, const FftStep& step) {
+  return (Shapes::fits(step) || ...) && !step.across && !step.chirps && step.turn != Turn::kernel;
+}
+
+inline bool can_be_staged(std::span<const FftStep> steps) {
+  const auto outer = [](const FftStep& step) {
+    return is_staged_among(OuterShapes{}, step) && step.turn == Turn::none &&
+           step.joins_rows == (step.rows > 1);
+  };
+  const auto inner = [](const FftStep& step) {
+    return is_staged_among(InnerShapes{}, step) && !step.joins_rows;
+  };
+  return steps.size() >= 2 && steps.size() <= max_staged_steps && outer(steps.front()) &&
+         outer(steps.back()) && std::ranges::all_of(steps.subspan(1, steps.size() - 2), inner);
+}
+
+}  // namespace kopix::detail

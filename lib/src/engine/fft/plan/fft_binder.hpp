@@ -1,0 +1,215 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+
+#include <kopix/detail/plan/integers.hpp>
+#include <kopix/detail/planes.hpp>
+
+#include "engine/fft/fft_lines.hpp"
+#include "engine/fft/fft_repertoire.hpp"
+
+// Joins a planned pass to the views of one call.
+
+namespace kopix::detail {
+
+/// What a pass reads, writes or filters by, and the factor for it.
+struct FftOperand {
+  const Planes* planes = nullptr;
+  double scale = 1;
+  bool conjugated = false;
+};
+
+/// The plan's tables, in the execution space's memory.
+struct FftTableMemory {
+  const void* entries;
+  const void* factors;
+};
+
+using BoundSteps = FftStep[max_bound_steps];
+
+template <class Real, bool Gpu>
+class FftBinder {
+ public:
+  FftBinder(const FftPass& pass, const std::array<FftOperand, side_count>& operands)
+      : m_pass(pass), m_operands(operands) {
+    const PerAxis& extents = operands[write_side].planes->real().extents;
+    m_count = static_cast<int>(std::ranges::copy(pass.digits, m_digits.begin()).out - m_digits.begin());
+    for (const int axis : {channel_axis, frame_axis}) {
+      if (extents[axis] > 1) m_digits[m_count++] = {axis, extents[axis], {1, 1, 1}};
+    }
+    // Neighbouring lines should be neighbours in memory, on one side at least.
+    const auto nearest = [&](const LineDigit& digit) {
+      return std::min(distance(digit, read_side), distance(digit, write_side));
+    };
+    for (auto next = m_digits.begin(), end = next + m_count; next != end; ++next) {
+      std::iter_swap(next, std::ranges::min_element(next, end, {}, nearest));
+    }
+  }
+
+  [[nodiscard]] std::int64_t line_count() const {
+    std::int64_t lines = 1;
+    for (int digit = 0; digit < m_count; ++digit) lines *= m_digits[digit].count;
+    return lines;
+  }
+
+  /// Returns whether the staged kernel can run the pass. A tile has at most the planned lines.
+  bool bind(BoundPass<Real>& bound, BoundSteps& steps, const FftTableMemory& tables, int threads,
+            int tile_lines) const {
+    bound.entries = static_cast<const Entry*>(tables.entries);
+    bound.factors = static_cast<const Real*>(tables.factors);
+    bound.frequency_step = m_pass.frequency_step;
+    bound.line_cells = m_pass.line_cells;
+    bound.line_bits = std::countr_zero(static_cast<unsigned>(tile_lines));
+    for (const FftSide side : {read_side, write_side, transfer_side}) {
+      if (m_operands[side].planes != nullptr) bind_side(bound.sides[side], side);
+    }
+    const bool aligns = bound.sides[read_side].lines_first || bound.sides[write_side].lines_first;
+    number_lines(bound.numbering, aligns ? tile_lines : 1);
+    bound.slots = threads >> bound.line_bits;
+    bound.turns = bound.sides[read_side].lines_first != bound.sides[write_side].lines_first;
+    list_steps(bound, steps, true);
+    const auto unlimited = [](const BoundSide<Real>& side) { return side.limit == no_limit; };
+    const bool staged = Gpu && std::ranges::all_of(bound.sides, unlimited) &&
+                        can_be_staged(std::span(steps).first(bound.step_count));
+    if (!staged && steps[0].from == Reach::u16_pairs) list_steps(bound, steps, false);
+    return staged;
+  }
+
+ private:
+  using Kind = FftStep::Kind;
+
+  /// Adds the steps that load and store, where the butterflies cannot.
+  void list_steps(BoundPass<Real>& bound, BoundSteps& listed, bool reads_pairs) const {
+    bound.step_count = 0;
+    const BoundSide<Real>& read = bound.sides[read_side];
+    const BoundSide<Real>& write = bound.sides[write_side];
+    const std::vector<FftStep>& steps = m_pass.steps;
+    const auto add = [&](const FftStep& step) -> FftStep& { return listed[bound.step_count++] = step; };
+
+    // Untangling reaches a spectrum, but not a signal of two points.
+    const bool loads = steps.empty() || read.real_length > 0 ||
+                       (steps.front().kind == Kind::untangle && !steps.front().transposed);
+    Reach from = loads ? Reach::scratch : reach(read, steps.front());
+    if (!reads_pairs && from == Reach::u16_pairs) from = Reach::scratch;
+    const Entries inputs = m_pass.ends[read_side].points;
+    if (m_pass.padded && (from == Reach::scratch || !steps.front().chirps))
+      add({.kind = Kind::clear, .entries = inputs});
+    if (from == Reach::scratch) add({.kind = Kind::load, .entries = inputs});
+    const int first = bound.step_count;
+    for (std::size_t number = 0; number < steps.size(); ++number) {
+      if (steps[number].kind == Kind::filter && number > 0 &&
+          can_turn(bound.sides[transfer_side], steps[number - 1])) {
+        listed[bound.step_count - 1].turn = Turn::transfer;
+        ++number;
+      } else {
+        add(steps[number]);
+      }
+    }
+    listed[first].from = from;
+
+    // Threads can turn to the write side only between steps.
+    FftStep& last = listed[bound.step_count - 1];
+    const bool stores =
+        (bound.turns && bound.step_count == 1) || (last.kind == Kind::untangle && last.transposed);
+    const Reach to = stores ? Reach::scratch : reach(write, last);
+    if (to == Reach::scratch || to == Reach::u16_pairs) {
+      add({.kind = Kind::store, .entries = m_pass.ends[write_side].points});
+    } else {
+      last.to = to;
+    }
+  }
+
+  /// Whether the step before the product can take in that and the step after it.
+  static bool can_turn(const BoundSide<Real>& transfer, const FftStep& step) {
+    return step.kind == Kind::butterflies && !step.transposed && step.turn == Turn::none &&
+           transfer.real_length == 0 && transfer.type == element_type_of<Real> &&
+           reach(transfer, step) != Reach::scratch;
+  }
+
+  static Reach reach(const BoundSide<Real>& side, const FftStep& step) {
+    const auto near = [&](std::int64_t bytes, bool parts_legs) {
+      return std::abs(bytes) * (parts_legs ? step.leg_points : 1) < no_limit;
+    };
+    if (!Gpu || step.kind > Kind::untangle || !near(side.real.along, !step.across) ||
+        !near(side.real.across, step.across))
+      return Reach::scratch;
+    if (side.whole_points) return side.limit == no_limit ? Reach::points : Reach::limited_points;
+    if (side.type == element_type_of<Real> && (side.imag.data == nullptr || in_step(side)))
+      return Reach::planes;
+    const bool pairs =
+        sizeof(Real) == 4 && side.type == ElementType::u16 && side.limit == no_limit && in_pairs(side);
+    return pairs ? Reach::u16_pairs : Reach::scratch;
+  }
+
+  static bool in_step(const BoundSide<Real>& side) {
+    return side.real.along == side.imag.along && side.real.across == side.imag.across &&
+           std::ranges::equal(side.real.digit_steps, side.imag.digit_steps);
+  }
+
+  /// Whether the parts of each point are neighbours, and aligned as one.
+  static bool in_pairs(const BoundSide<Real>& side) {
+    const std::int64_t size = size_of(side.type);
+    auto bits = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(side.real.data));
+    for (const std::int64_t step : side.real.digit_steps) bits |= step;
+    return ((bits | side.real.along | side.real.across) & (2 * size - 1)) == 0 &&
+           side.imag.data == side.real.data + size && in_step(side);
+  }
+
+  [[nodiscard]] std::uint64_t distance(const LineDigit& digit, FftSide side) const {
+    // A broadcast axis counts as the farthest.
+    return static_cast<std::uint64_t>(
+        std::abs(digit.steps[side] * m_operands[side].planes->real().strides[digit.axis]) - 1);
+  }
+
+  void bind_plane(FftPlane& plane, const Region& region, FftSide side) const {
+    const FftEnd& end = m_pass.ends[side];
+    const std::int64_t size = size_of(region.type);
+    plane.data = region.data;
+    plane.along = end.along * region.strides[m_pass.axis] * (end.packed ? 2 : 1) * size;
+    plane.across = end.across * region.strides[other_axis(m_pass.axis)] * size;
+    for (int digit = 0; digit < m_count; ++digit) {
+      plane.digit_steps[digit] = m_digits[digit].steps[side] * region.strides[m_digits[digit].axis] * size;
+    }
+  }
+
+  void bind_side(BoundSide<Real>& bound, FftSide side) const {
+    const FftEnd& end = m_pass.ends[side];
+    const FftOperand& operand = m_operands[side];
+    const Region& real = operand.planes->real();
+    bind_plane(bound.real, real, side);
+    bind_plane(bound.imag, end.packed ? real.sliced(m_pass.axis, 1, 1) : operand.planes->imag(), side);
+    bound.limit = end.limit;
+    bound.real_length = end.real_length;
+    bound.real_ends = end.real_ends;
+    bound.real_scale = static_cast<Real>(operand.scale);
+    bound.imag_scale = operand.conjugated ? -bound.real_scale : bound.real_scale;
+    bound.type = real.type;
+    bound.whole_points = real.type == element_type_of<Real> && in_pairs(bound);
+    bound.lines_first = m_count > 0 && bound.real.digit_steps[0] != 0 &&
+                        std::abs(bound.real.digit_steps[0]) <= std::abs(bound.real.along);
+  }
+
+  void number_lines(LineNumbering& numbering, int alignment) const {
+    numbering.rank = m_count;
+    for (int digit = 0; digit < m_count; ++digit) {
+      std::int64_t count = m_digits[digit].count;
+      if (digit == 0) {
+        numbering.first_count = static_cast<int>(count);
+        if (count >= std::int64_t{8} * alignment) count = round_up(count, alignment);
+      }
+      numbering.counts[digit] = FastDivisor(count);
+      numbering.frequencies[digit] = m_digits[digit].frequency;
+      numbering.total *= static_cast<int>(count);
+    }
+  }
+
+  const FftPass& m_pass;
+  const std::array<FftOperand, side_count>& m_operands;
+  std::array<LineDigit, max_line_digits> m_digits;
+  int m_count = 0;
+};
+
+}  // namespace kopix::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include <kopix/detail/planes.hpp>
+#include <kopix/options/fft.hpp>
+
+#include "engine/fft/plan/fft_schedule.hpp"
+
+namespace kopix::detail {
+
+/// The axis that a real transform halves.
+constexpr int halved_axis(FftAxes axes) {
+  return axes == FftAxes::vertical ? row_axis : col_axis;
+}
+
+/// All of an FftPlan but its memory: the schedules, and what lies where in the workspace.
+class FftBlueprint {
+ public:
+  /// Frames go through all passes in batches of about `batch_bytes`. Throws if a shape is past the limits.
+  FftBlueprint(std::string_view operation, const Shape& signal_shape, ElementType signal_type,
+               const FftOptions& options, const FftTuning& tuning, std::int64_t batch_bytes);
+
+  [[nodiscard]] const Shape& signal_shape() const { return m_signal_shape; }
+  [[nodiscard]] const Shape& spectrum_shape() const { return m_spectrum_shape; }
+  [[nodiscard]] bool is_real() const { return m_real; }
+  /// f32 or f64.
+  [[nodiscard]] ElementType precision() const { return m_precision; }
+  [[nodiscard]] std::int64_t frames_at_once() const { return m_frames_at_once; }
+  [[nodiscard]] const FftTables& tables() const { return m_tables; }
+
+  /// The factor that the norm puts on the forward or the inverse transform.
+  [[nodiscard]] double scale(bool inverse) const;
+
+  /// The one that suits the way this signal lies in memory.
+  [[nodiscard]] const FftSchedule& schedule_for(const Region& signal) const;
+
+  // The workspace holds the factors, the entries, the home buffer and the wide one.
+  [[nodiscard]] std::size_t entries_offset() const { return m_entries_offset; }
+  [[nodiscard]] std::size_t bytes() const { return m_bytes; }
+  [[nodiscard]] Planes buffer(std::byte* workspace, const FftSchedule& schedule, const FftPass& pass,
+                              FftBuffer which, std::int64_t frames) const;
+
+ private:
+  void check_launches(std::string_view operation) const;
+  void lay_out_workspace();
+
+  Shape m_signal_shape;
+  Shape m_spectrum_shape;
+  FftOptions m_options;
+  bool m_real;
+  ElementType m_precision;
+  std::int64_t m_frames_at_once = 1;
+  FftTables m_tables;
+  /// For signals along rows and then along columns; one if either has a single pixel, none if empty.
+  std::vector<FftSchedule> m_schedules;
+  std::size_t m_entries_offset = 0;
+  std::size_t m_home_offset = 0;
+  std::size_t m_wide_offset = 0;
+  std::size_t m_bytes = 0;
+};
+
+}  // namespace kopix::detail

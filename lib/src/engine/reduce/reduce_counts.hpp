@@ -1,0 +1,81 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "backend/reduce_instructions.hpp"
+#include "engine/reduce/reduce.hpp"
+
+// Counting into bins. Each team counts in scratch, and adds what it found to memory.
+
+namespace kopix::detail {
+
+/// As many 32-bit counts as every back end's scratch holds.
+inline constexpr int bins_per_pass = 8192;
+
+/// `Tally::for_pass(pass)` gives a functor that takes a value and a callback, to be called with each of the
+/// pass's bins that the value counts in.
+template <class T, int Threads, class Tally>
+struct CountKernel {
+  Sweep<T, Threads> sweep;
+  Tally tally;
+  FastDivisor passes;
+  std::int64_t* counts;
+  int all_bins;
+  int bins_of_pass;
+
+  template <class Team>
+  KOPIX_INLINE void operator()(const Team& team) const {
+    // Neighbouring teams make different passes over one share, and find it in the cache.
+    const Division number = passes.divide(team.number());
+    const int first = number.remainder * bins_of_pass;
+    const int bins = smaller(all_bins - first, bins_of_pass);
+    auto* const found = reinterpret_cast<std::uint32_t*>(team.scratch());
+    for (int bin = team.lane(); bin < bins; bin += Threads) found[bin] = 0;
+    const auto place = tally.for_pass(number.remainder);
+    team.barrier();
+    sweep.run(0, number.quotient, team.lane(), [&](const auto& batch) KOPIX_INLINE_LAMBDA {
+      KOPIX_UNROLL_ON_DEVICE
+      for (int k = 0; k < batch.size; ++k) {
+        place(batch[k], [&](bool counted, int bin) KOPIX_INLINE_LAMBDA {
+          if (counted && batch.has(k)) count_in_scratch(found + bin);
+        });
+      }
+    });
+    team.barrier();
+    for (int bin = team.lane(); bin < bins; bin += Threads) {
+      if (found[bin] != 0) Kokkos::atomic_add(counts + first + bin, std::int64_t{found[bin]});
+    }
+  }
+};
+
+template <class Exec>
+inline constexpr int counting_threads = is_gpu<Exec> ? 256 : 1;
+
+template <class T, class Exec>
+SweepPlan plan_counting(std::string_view operation, const Sample& sample) {
+  return plan_sweep(operation, sample, Grouping::whole, Sweep<T, counting_threads<Exec>>::strip);
+}
+
+/// Adds to `counts`, in passes of `bins_of_pass` bins.
+template <class T, class Exec, class Tally>
+void count_into(const Exec& exec, std::string_view operation, const SweepPlan& plan,
+                std::span<std::int64_t> counts, int bins_of_pass, const Tally& tally) {
+  if (plan.strips() == 0) return;
+  constexpr int threads = counting_threads<Exec>;
+  // Few teams spend little on clearing and adding their counts. With these bounds, 32 bits hold each.
+  const std::int64_t most_teams = is_gpu<Exec> ? 2048 : 64;
+  const std::int64_t teams = std::clamp<std::int64_t>(plan.strips() * plan.strip_length >> 16, 1, most_teams);
+  const std::int64_t passes = divide_up(std::ssize(counts), bins_of_pass);
+  launch_teams<threads, teams_that_fit(4, threads, bins_per_pass * sizeof(std::uint32_t))>(
+      exec, {operation, plan.path()}, teams * passes, bins_of_pass * sizeof(std::uint32_t),
+      CountKernel<T, threads, Tally>{{plan, teams},
+                                     tally,
+                                     FastDivisor(passes),
+                                     counts.data(),
+                                     static_cast<int>(counts.size()),
+                                     bins_of_pass});
+}
+
+}  // namespace kopix::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <kopix/detail/plan/map_plan.hpp>
+#include <kopix/detail/sample.hpp>
+
+namespace kopix::detail {
+
+/// Throws unless the mask holds u8 and fits the image; returns it broadcast to that.
+Region match_mask(std::string_view operation, const Region& mask, const Region& image);
+
+enum class Grouping : std::uint8_t {
+  /// Any order will do.
+  whole,
+  /// Each frame by itself, with the number of each element in it.
+  by_frame,
+};
+
+/// A run's packs start at multiples of this many bytes. The order of a sum depends on nothing coarser.
+inline constexpr int run_alignment = 16;
+
+/// One read of every element of a sample, in strips along the runs of its memory. Axis 0 is the run.
+struct SweepPlan {
+  /// Strides along the sweep's axes, and from one group to the next.
+  struct Track {
+    PerAxis strides{};
+    std::int64_t group = 0;
+  };
+
+  const std::byte* source = nullptr;
+  /// Null without a mask.
+  const std::byte* mask = nullptr;
+  Track in_source;
+  Track in_mask;
+  /// Counts a frame's elements by row, column and channel. It rises along a run.
+  Track in_order;
+  std::int64_t run_length = 0;
+  int lanes = 1;
+  std::int64_t strip_length = 0;
+  /// The extents, with the run's counted in strips.
+  PerAxis counts{};
+
+  [[nodiscard]] std::int64_t strips() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
+  [[nodiscard]] std::string_view path() const { return in_source.strides[0] == 1 ? "rows" : "general"; }
+};
+
+/// Checks the mask, and broadcasts it.
+Sample checked(std::string_view operation, const Sample& sample);
+
+/// For a checked sample. Throws if a group has more than max_work_items strips.
+SweepPlan plan_sweep(std::string_view operation, const Sample& sample, Grouping grouping,
+                     const StripShape& strip);
+
+}  // namespace kopix::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <kopix/detail/plan/filter_spec.hpp>
+#include <kopix/detail/plan/walk.hpp>
+
+namespace kopix::detail {
+
+/// A filter on frames of so few rows that a team holds them all. A piece is a range of one plane's columns.
+struct ShortFramesPlan {
+  static constexpr int max_rows = 32;
+  /// Results that a thread makes at once, along a row or down a column.
+  static constexpr int run = 8;
+  /// Runs along rows that a team's scratch holds.
+  static constexpr int max_runs = 512;
+
+  FilterSpec spec;
+  /// Walks the first pixels of the planes.
+  Walk planes;
+  /// The source's rows, and then one of a constant border.
+  int lines = 0;
+  int runs_per_line = 0;
+  std::int64_t pieces_per_plane = 0;
+  std::int64_t pieces = 0;
+  int pieces_per_team = 0;
+};
+
+/// Nothing, unless the job is large and would leave the stencil engine's tiles mostly empty.
+std::optional<ShortFramesPlan> plan_short_frames(const FilterSpec& spec);
+
+}  // namespace kopix::detail

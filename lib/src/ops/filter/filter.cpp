@@ -1,0 +1,41 @@
+#include <kopix/filter.hpp>
+
+#include "backend/dispatch.hpp"
+#include "engine/stencil/either_stencil.hpp"
+#include "ops/filter/direct_filter.hpp"
+
+namespace kopix::detail {
+
+template <class Exec>
+void run_direct_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,
+                       const Rescaling& rescaling) {
+  using Single = AnyTypeAs<float>;
+  using Double = AnyTypeAs<double>;
+  using Small = decltype(access_to<std::uint32_t>(SmallTypes{}));
+  switch (spec.accumulator) {
+    case Accumulator::f32:
+      return run_either_stencil<float, Single, Single>(exec, operation, spec, Identity{},
+                                                       Rescale<float>(rescaling));
+    case Accumulator::u32:
+      return run_either_stencil<std::uint32_t, Single, Small>(exec, operation, spec, Identity{},
+                                                              Rescale<float>(rescaling));
+    case Accumulator::f64:
+      return run_either_stencil<double, Double, Double>(exec, operation, spec, Identity{},
+                                                        Rescale<double>(rescaling));
+  }
+}
+
+template <class Exec>
+void run_filter(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
+                const FilterOptions& options) {
+  const FilterSpec spec = make_filter_spec(operation, source, destination, options);
+  check_direct(operation, spec, "a kopix::FilterPlan");
+  run_direct_filter(exec, operation, spec);
+}
+
+#define KOPIX_INSTANTIATE(Exec)                                                                        \
+  template void run_direct_filter(const Exec&, std::string_view, const FilterSpec&, const Rescaling&); \
+  template void run_filter(const Exec&, std::string_view, const Region&, const Region&, const FilterOptions&);
+KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+
+}  // namespace kopix::detail

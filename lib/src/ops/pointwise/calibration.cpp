@@ -1,0 +1,139 @@
+#include <kopix/calibration.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include <kopix/combine.hpp>
+#include <kopix/detail/plan/checks.hpp>
+#include <kopix/histogram.hpp>
+#include <kopix/statistics.hpp>
+
+#include "backend/dispatch.hpp"
+#include "engine/window/strips.hpp"
+
+namespace kopix {
+namespace detail {
+
+/// Works in f64, so that each result is rounded once. An image that was left out has no data, and counts as
+/// 0.
+struct OffsetAndGain {
+  Located bias;
+  Located dark;
+  Located flat;
+  Located offset;
+  Located gain;
+  double dark_scale;
+  double flat_dark_scale;
+  /// Only a master flat has one.
+  double flat_mean;
+
+  KOPIX_INLINE static double value_of(const Located& image, const Indices& at) {
+    return image.operand.data == nullptr ? 0 : load_one(image, image.offset(at));
+  }
+
+  [[nodiscard]] KOPIX_INLINE double offset_at(const Indices& at, double scale) const {
+    const double zero = value_of(bias, at);
+    if (dark.operand.data == nullptr) return zero;
+    return scale == 1 ? value_of(dark, at) : zero + scale * (value_of(dark, at) - zero);
+  }
+
+  KOPIX_INLINE void operator()(const Indices& at) const {
+    store_one(offset, offset.offset(at), offset_at(at, dark_scale));
+    if (flat.operand.data == nullptr) return;
+    const double light = value_of(flat, at);
+    store_one(gain, gain.offset(at),
+              flat_mean > 0 ? light / flat_mean : light - offset_at(at, flat_dark_scale));
+  }
+};
+
+namespace {
+
+constexpr std::string_view plan_name = "CalibrationPlan";
+
+template <class Exec>
+void check_numbers(const CalibrationFrames<Exec>& frames) {
+  const std::array<double, 2> scales{frames.dark_scale, frames.flat_dark_scale.value_or(1)};
+  for (const double scale : scales) {
+    if (!std::isfinite(scale) || scale < 0)
+      fail(plan_name, "a dark scale is ", scale, ", but must be finite, and 0 or more");
+    if (scale != 1 && !frames.dark.region) fail(plan_name, "a dark scale needs a dark");
+  }
+  if (frames.flat.region && frames.master_flat.region)
+    fail(plan_name, "give a flat or a master_flat, not both");
+}
+
+/// The shape and type of the offset and the gain.
+Region common_frame(std::span<const std::optional<Region>> images) {
+  Region frame;
+  for (const std::optional<Region>& image : images) {
+    if (!image) continue;
+    if (image->empty()) fail(plan_name, "an image is ", image->shape(), ", but must have pixels");
+    const PerAxis& extents = image->extents;
+    frame.extents = {1, extents[row_axis], extents[col_axis],
+                     std::max(frame.extents[channel_axis], extents[channel_axis])};
+    frame.type = working_type(frame.type, image->type);
+  }
+  if (frame.empty()) fail(plan_name, "give at least one of bias, dark, flat and master_flat");
+  return frame;
+}
+
+template <class Exec>
+double mean_of_master_flat(const Exec& exec, const Region& flat, std::optional<double> given) {
+  const Kokkos::View<Statistics*, typename Exec::memory_space> found("kopix::CalibrationPlan::mean", 1);
+  if (!given) {
+    run_statistics(exec, plan_name, {flat, {}}, {found.data(), 1}, {},
+                   StatisticsPlan<Exec>(exec, flat.shape()), true);
+  }
+  const double mean = given ? *given : values_on_host(exec, found)[0].mean;
+  if (!std::isfinite(mean) || mean <= 0)
+    fail<UnusableFlat>(plan_name, "the master flat's mean is ", mean, ", but must be above 0");
+  return mean;
+}
+
+}  // namespace
+}  // namespace detail
+
+template <class Exec>
+CalibrationPlan<Exec>::CalibrationPlan(const Exec& exec, const CalibrationFrames<Exec>& frames) {
+  using namespace detail;
+  check_numbers(frames);
+  const bool is_master = frames.master_flat.region.has_value();
+  const std::array given{frames.bias.region, frames.dark.region,
+                         (is_master ? frames.master_flat : frames.flat).region};
+  const Region frame = common_frame(given);
+  m_offset = Frame("kopix::CalibrationPlan::offset", frame.type, frame.shape());
+  if (given[2]) m_gain = Frame("kopix::CalibrationPlan::gain", frame.type, frame.shape());
+
+  std::vector<Frame> means;
+  const auto one_frame = [&](std::string_view name, std::optional<Region> image) {
+    if (!image) return Region{};
+    if (image->extents[frame_axis] > 1) {
+      const Frame& mean = means.emplace_back("kopix::CalibrationPlan::mean", frame.type,
+                                             image->sliced(frame_axis, 0, 1).shape());
+      run_combine(exec, plan_name, frame_axis, *image, region_of(mean), {});
+      image = region_of(mean);
+    }
+    return match_shape(plan_name, name, *image, region_of(m_offset));
+  };
+  const Region flat = one_frame("the flat", given[2]);
+  for_each_position(
+      exec, plan_name, region_of(m_offset), {},
+      OffsetAndGain{Located(one_frame("the bias", given[0])), Located(one_frame("the dark", given[1])),
+                    Located(flat), Located(region_of(m_offset)), Located(region_of(m_gain)),
+                    frames.dark_scale, frames.flat_dark_scale.value_or(frames.dark_scale),
+                    is_master ? mean_of_master_flat(exec, flat, frames.master_flat_mean) : 0});
+  exec.fence("kopix::CalibrationPlan");
+  if (m_gain.empty()) return;
+  const std::vector<double> gains = percentiles(exec, m_gain, {.percents = {50, 100}});
+  if (gains[0] >= 0 && gains[1] > 0) return;
+  fail<UnusableFlat>(plan_name, "the flat lies ", gains[0] < 0 ? "under " : "nowhere above ",
+                     is_master || !(given[0] || given[1]) ? "0" : "the dark",
+                     gains[0] < 0 ? " at most pixels" : "");
+}
+
+#define KOPIX_INSTANTIATE(Exec) template class CalibrationPlan<Exec>;
+KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+
+}  // namespace kopix

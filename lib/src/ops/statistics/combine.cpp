@@ -1,0 +1,204 @@
+#include <kopix/combine.hpp>
+
+#include <array>
+#include <cmath>
+
+#include <kopix/detail/map/map.hpp>
+#include <kopix/detail/plan/checks.hpp>
+
+#include "backend/dispatch.hpp"
+#include "engine/reduce/short_lines.hpp"
+#include "engine/reduce/stack_fold.hpp"
+#include "engine/window/selection.hpp"
+
+namespace kopix::detail {
+
+struct FoldLine {
+  struct Tally {
+    double count = 0;
+    double sum = 0;
+  };
+
+  Combination method;
+
+  template <class Line>
+  KOPIX_INLINE double operator()(const Line& line) const {
+    if (method == Combination::min || method == Combination::max) {
+      const Census census = census_of(line, Interval{});
+      if (census.count == 0) return not_a_number;
+      return method == Combination::min ? census.range.low : census.range.high;
+    }
+    const Tally tally = line.fold(
+        Tally{},
+        [](Tally& so_far, double value) KOPIX_INLINE_LAMBDA {
+          if (!Kokkos::isnan(value)) so_far = {so_far.count + 1, so_far.sum + value};
+        },
+        [](const Tally& a, const Tally& b)
+            KOPIX_INLINE_LAMBDA { return Tally{a.count + b.count, a.sum + b.sum}; });
+    return method == Combination::sum ? tally.sum : tally.sum / tally.count;
+  }
+};
+
+struct RankLine {
+  CombineOptions options;
+  /// Most of a few faint counts are equal, and the others are no outliers for being 1 or 2 away.
+  double least_mad_spread;
+
+  template <class Line>
+  KOPIX_INLINE double spread_of(const Line& line, const Census& census, double mean, double median) const {
+    constexpr double sigmas_per_mad = 1.4826;
+    const double robust =
+        options.spread == Spread::mad
+            ? larger(least_mad_spread, sigmas_per_mad * median_distance_of(line, census, median))
+            : 0;
+    if (!line.any(robust == 0)) return robust;
+    const double squares = line.fold(
+        0.0,
+        [&](double& sum, double value) KOPIX_INLINE_LAMBDA {
+          if (census.range.holds(value)) sum += (value - mean) * (value - mean);
+        },
+        [](double a, double b) { return a + b; });
+    return robust == 0 ? Kokkos::sqrt(squares / static_cast<double>(census.count)) : robust;
+  }
+
+  template <class Line>
+  KOPIX_INLINE double operator()(const Line& line) const {
+    const bool clips = options.method == Combination::sigma_clip;
+    Interval kept = clips ? Interval{-greatest_finite<double>, greatest_finite<double>} : Interval{};
+    double mean = not_a_number;
+    KOPIX_NO_UNROLL
+    for (std::int64_t round = 0;; ++round) {
+      const Census census = census_of(line, kept);
+      // A round that drops every value does not count.
+      if (census.count > 0) mean = census.sum / static_cast<double>(census.count);
+      if (clips && round == options.rounds) return mean;
+      const double median = median_of(line, census);
+      if (!clips) return median;
+      const double reach = options.sigma * spread_of(line, census, mean, median);
+      kept = {larger(kept.low, median - reach), smaller(kept.high, median + reach)};
+      if (!line.any(kept.low > census.range.low || kept.high < census.range.high)) return mean;
+    }
+  }
+};
+
+struct ShortMedian {
+  template <class T, int Count>
+  KOPIX_INLINE double operator()(T (&values)[Count], int length) const {
+    // What is missing becomes infinities of either sign in turn, which leaves the median in the middle.
+    T next_missing = greatest<T>;
+    bool found = false;
+    KOPIX_UNROLL_ON_DEVICE
+    for (int i = 0; i < Count; ++i) {
+      const bool missing = i >= length || Kokkos::isnan(values[i]);
+      found = found || !missing;
+      values[i] = missing ? next_missing : values[i];
+      next_missing = missing ? -next_missing : next_missing;
+    }
+    Network<Count>::sort(values);
+    const T lower = values[Count / 2 - 1];
+    return found ? midway(lower, next_missing < 0 ? lower : values[Count / 2]) : not_a_number;
+  }
+};
+
+struct ShortClipping {
+  RankLine clip;
+
+  template <class T, int Count>
+  KOPIX_INLINE double operator()(T (&values)[Count], int length) const {
+    // Clipping drops infinities too, and they can be sorted.
+    KOPIX_UNROLL_ON_DEVICE
+    for (int i = 0; i < Count; ++i)
+      values[i] = i >= length || Kokkos::isnan(values[i]) ? greatest<T> : values[i];
+    Network<Count>::sort(values);
+    return clip(SortedLine<T, Count>{values});
+  }
+};
+
+namespace {
+
+/// With fewer lines than this, a lane for each leaves a GPU idle.
+constexpr std::int64_t many_lines = 1 << 16;
+
+void check_combination(std::string_view operation, const CombineOptions& options) {
+  if (!std::isfinite(options.sigma) || options.sigma <= 0)
+    fail(operation, "sigma is ", options.sigma, ", but must be finite and above 0");
+  if (options.rounds < 1) fail(operation, "rounds is ", options.rounds, ", but must be at least 1");
+}
+
+/// False if the lines are longer than every capacity.
+template <class Working, int Capacity, int... Larger, class Exec, class Reduction>
+bool reduce_in_registers(const Exec& exec, std::string_view operation, const Walk& walk,
+                         const LineReduction<Reduction>& job) {
+  if (job.axis.length <= Capacity) {
+    constexpr int rounds = is_gpu<Exec> ? 1 : 256;
+    using Kernel = StridedMap<ShortLineReader<Working, Capacity, Reduction>, AnyTypeAs<double>, 1, rounds>;
+    launch_map<Kernel, 128>(exec, operation, walk, {1, rounds, is_gpu<Exec> ? warp_lanes : 1}, job);
+    return true;
+  }
+  if constexpr (sizeof...(Larger) > 0)
+    return reduce_in_registers<Working, Larger...>(exec, operation, walk, job);
+  return false;
+}
+
+template <class Exec>
+bool rank_in_registers(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
+                       const RankLine& rank) {
+  constexpr int longest = is_gpu<Exec> ? 128 : 64;
+  const bool is_single = working_type(walk.sources()[0].type) == ElementType::f32;
+  if (rank.options.method == Combination::median) {
+    const LineReduction<ShortMedian> job{axis, {}};
+    return is_single ? reduce_in_registers<float, 8, 16, 32, 64, longest>(exec, operation, walk, job)
+                     : reduce_in_registers<double, 8, 16, 32>(exec, operation, walk, job);
+  }
+  const LineReduction<ShortClipping> job{axis, {rank}};
+  return is_single ? reduce_in_registers<float, 16, 32, longest / 2>(exec, operation, walk, job)
+                   : reduce_in_registers<double, 32>(exec, operation, walk, job);
+}
+
+template <class Exec>
+void fold_packs(const Exec& exec, std::string_view operation, const Walk& walk, const StackFold& fold) {
+  using SourceReader = FoldingReader<is_gpu<Exec>>;
+  constexpr int rounds = is_gpu<Exec> ? 1 : 16;
+  launch_map<PackedMap<SourceReader, AnyTypeAs<double>, SourceReader::pack, 1, rounds>, 256>(
+      exec, operation, walk, {SourceReader::pack, rounds, is_gpu<Exec> ? warp_lanes : 1}, fold);
+}
+
+}  // namespace
+
+template <class Exec>
+void run_combine(const Exec& exec, std::string_view operation, int axis, const Region& source,
+                 const Region& destination, const CombineOptions& options) {
+  check_combination(operation, options);
+  check_destination(operation, destination);
+  Region first = source;
+  first.extents[axis] = 1;
+  if (destination.extents != first.extents) {
+    fail(operation, "source is ", source.shape(), ", so destination must be ", first.shape(), ", but it is ",
+         destination.shape(), " (frames x rows x columns x channels)");
+  }
+  check_overlap(operation, "source", source, destination, InPlace::refused);
+  if (destination.empty()) return;
+
+  const LineAxis line{source.extents[axis], source.strides[axis]};
+  const Region second = line.length > 1 ? source.sliced(axis, 1, 1) : first;
+  const Walk walk = make_walk(std::to_array({destination, first, second}));
+  if (options.method == Combination::median || options.method == Combination::sigma_clip) {
+    const RankLine rank{options, is_integer(source.type) ? 1.0 : 0.0};
+    if (line.length > 0 && rank_in_registers(exec, operation, walk, line, rank)) return;
+    const bool is_steady = options.method == Combination::sigma_clip && axis == frame_axis;
+    return reduce_lines(exec, operation, walk, line, rank, is_steady ? steady_sharing_for : sharing_for);
+  }
+  const bool suits_packs = !is_gpu<Exec> || line.length <= 64 ||
+                           (destination.shape().elements() >= many_lines && !runs_along_memory(walk, line));
+  if (suits_packs && choose_path(walk) != MapPath::general && line.length <= FoldingReader<true>::longest) {
+    return fold_packs(exec, operation, walk, {line, options.method});
+  }
+  reduce_lines(exec, operation, walk, line, FoldLine{options.method});
+}
+
+#define KOPIX_INSTANTIATE(Exec)                                                               \
+  template void run_combine(const Exec&, std::string_view, int, const Region&, const Region&, \
+                            const CombineOptions&);
+KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+
+}  // namespace kopix::detail

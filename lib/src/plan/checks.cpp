@@ -1,0 +1,110 @@
+#include <kopix/detail/plan/checks.hpp>
+
+#include <cmath>
+#include <limits>
+
+#include <kopix/error.hpp>
+
+#include "plan/overlap.hpp"
+
+namespace kopix::detail {
+namespace {
+
+[[noreturn]] void fail_on_shapes(std::string_view operation, std::string_view source_name,
+                                 const Region& source, const Region& destination) {
+  fail(operation, source_name, " is ", source.shape(), " but destination is ", destination.shape(),
+       " (frames x rows x columns x channels)");
+}
+
+void check_origin(std::string_view operation, const Origin& origin, const Shape& source,
+                  const Shape& destination) {
+  if (origin.row < 0 || origin.col < 0 || origin.row > source.rows - destination.rows ||
+      origin.col > source.cols - destination.cols) {
+    fail(operation, "a destination of ", destination.rows, "x", destination.cols, " at origin (", origin.row,
+         ", ", origin.col, ") does not lie within the source of ", source.rows, "x", source.cols);
+  }
+}
+
+}  // namespace
+
+void check_destination(std::string_view operation, const Region& destination) {
+  if (overlaps_itself(destination)) {
+    fail(operation, "the ", destination.shape(),
+         " destination names some elements twice; is it a broadcast view?");
+  }
+}
+
+void check_overlap(std::string_view operation, std::string_view source_name, const Region& source,
+                   const Region& destination, InPlace in_place) {
+  if (in_place == InPlace::allowed && coincide(source, destination)) return;
+  if (overlap(source, destination)) {
+    fail(operation, "destination (", destination.shape(), ") overlaps ", source_name, " (", source.shape(),
+         "); ",
+         in_place == InPlace::allowed ? "they must be the same view or disjoint"
+                                      : "this operation cannot run in place");
+  }
+}
+
+Region match_frames_and_channels(std::string_view operation, std::string_view source_name,
+                                 const Region& source, const Region& destination) {
+  Shape shape = destination.shape();
+  shape.rows = source.extents[row_axis];
+  shape.cols = source.extents[col_axis];
+  for (const int axis : {frame_axis, channel_axis}) {
+    if (source.extents[axis] != destination.extents[axis] && source.extents[axis] != 1) {
+      fail_on_shapes(operation, source_name, source, destination);
+    }
+  }
+  return broadcast(source, shape);
+}
+
+Region match_shape(std::string_view operation, std::string_view source_name, const Region& source,
+                   const Region& destination) {
+  if (source.extents == destination.extents) return source;
+  const Region matched = match_frames_and_channels(operation, source_name, source, destination);
+  if (matched.extents != destination.extents) fail_on_shapes(operation, source_name, source, destination);
+  return matched;
+}
+
+Region match_pixels(std::string_view operation, const Region& source, const Region& destination) {
+  Shape shape = destination.shape();
+  shape.channels = source.extents[channel_axis];
+  if (source.extents[row_axis] != shape.rows || source.extents[col_axis] != shape.cols ||
+      (source.extents[frame_axis] != shape.frames && source.extents[frame_axis] != 1)) {
+    fail_on_shapes(operation, "source", source, destination);
+  }
+  return broadcast(source, shape);
+}
+
+Region match_window_source(std::string_view operation, std::string_view source_name, const Region& source,
+                           const Region& destination, const std::optional<Origin>& origin) {
+  const Region matched =
+      (origin ? match_frames_and_channels : match_shape)(operation, source_name, source, destination);
+  check_origin(operation, origin.value_or(Origin{}), source.shape(), destination.shape());
+  check_overlap(operation, source_name, matched, destination, InPlace::refused);
+  return matched;
+}
+
+void check_fits_plan(std::string_view operation, std::string_view name, const Shape& shape,
+                     const Shape& planned) {
+  if (shape.frames > planned.frames ||
+      shape != Shape{shape.frames, planned.rows, planned.cols, planned.channels})
+    fail(operation, name, " is ", shape, ", but the plan needs ", planned, ", or fewer frames");
+}
+
+void check_same_type(std::string_view operation, const Region& source, const Region& destination) {
+  if (source.type != destination.type) {
+    fail(operation, "source holds ", source.type, " but destination holds ", destination.type,
+         "; use kopix::convert");
+  }
+}
+
+void check_finite(std::string_view operation, std::string_view name, double value, ElementType working) {
+  const double largest =
+      working == ElementType::f32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  if (std::isnan(value) || std::abs(value) > largest) {
+    fail(operation, name, " is ", value, ", but must be finite in ", working);
+  }
+}
+
+}  // namespace kopix::detail

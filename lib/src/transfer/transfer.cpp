@@ -1,0 +1,72 @@
+#include <kopix/transfer.hpp>
+
+#include <string_view>
+
+#include <kopix/copy.hpp>
+#include <kopix/detail/plan/checks.hpp>
+
+#include "backend/dispatch.hpp"
+#include "plan/overlap.hpp"
+#include "plan/real_bits.hpp"
+#include "transfer/transfer_plan.hpp"
+
+namespace kopix::detail {
+namespace {
+
+#if KOPIX_KOKKOS_CUDA
+/// The address at which a GPU's kernels reach a byte of the host's memory; null unless it is pinned.
+std::byte* mapped_address(const std::byte* address) {
+  cudaPointerAttributes attributes{};
+  if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) static_cast<void>(cudaGetLastError());
+  return attributes.type == cudaMemoryTypeHost ? static_cast<std::byte*>(attributes.devicePointer) : nullptr;
+}
+
+/// Kokkos::deep_copy refuses pitched regions between memory spaces, so this calls the runtime.
+CopyEngine copy_engine(const Kokkos::Cuda& exec, std::string_view operation) {
+  const auto enqueue = [stream = exec.cuda_stream(), operation](const PitchedCopy& copy) {
+    const cudaError_t status =
+        copy.height == 1
+            ? cudaMemcpyAsync(copy.destination, copy.source, copy.width, cudaMemcpyDefault, stream)
+            : cudaMemcpy2DAsync(copy.destination, copy.destination_pitch, copy.source, copy.source_pitch,
+                                copy.width, copy.height, cudaMemcpyDefault, stream);
+    if (status != cudaSuccess) {
+      // Otherwise Kokkos would find the error later, and blame its next launch.
+      static_cast<void>(cudaGetLastError());
+      fail(operation, "CUDA refused to copy ", copy.height, " runs of ", copy.width,
+           " bytes: ", cudaGetErrorString(status));
+    }
+  };
+  return {.enqueue = enqueue,
+          .wait = [&exec] { exec.fence("kopix::transfer::bounce"); },
+          .rearrange = [&exec, operation](
+                           const Region& source,
+                           const Region& destination) { run_copy(exec, operation, source, destination); },
+          .mapped = mapped_address};
+}
+#endif
+
+}  // namespace
+
+template <class Exec>
+void run_transfer(const Exec& exec, Direction direction, const Region& source, const Region& destination,
+                  [[maybe_unused]] const TransferRoom& room) {
+  const std::string_view operation = direction == Direction::upload ? "upload" : "download";
+  if constexpr (runs_on_host<Exec>) {
+    run_copy(exec, operation, source, destination);
+  } else {
+    check_same_type(operation, source, destination);
+    check_destination(operation, destination);
+    const Region matched = match_shape(operation, "source", source, destination);
+    check_overlap(operation, "source", matched, destination, InPlace::allowed);
+    if (coincide(matched, destination)) return;
+    as_real_bits(matched, destination, [&](const Region& from, const Region& to) {
+      transfer(copy_engine(exec, operation), direction, from, to, room);
+    });
+  }
+}
+
+#define KOPIX_INSTANTIATE(Exec) \
+  template void run_transfer(const Exec&, Direction, const Region&, const Region&, const TransferRoom&);
+KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+
+}  // namespace kopix::detail
