@@ -26,8 +26,8 @@ struct Interpolation {
   static constexpr int rows = 16;
   static constexpr int blocks = sizeof(Working) == 4 ? 4 : 2;
 
-  Located source;
-  Located destination;
+  DeviceImage source;
+  DeviceImage destination;
   Mapping mapping;
   Working border_value;
 

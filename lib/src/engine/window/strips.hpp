@@ -15,14 +15,14 @@
 namespace kopix::detail {
 
 /// A region as a kernel holds it, with a run-time type.
-struct Located {
+struct DeviceImage {
   Operand operand;
   std::int64_t frame;
   std::int64_t row;
   std::int64_t col;
   std::int64_t channel;
 
-  explicit Located(const Region& region)
+  explicit DeviceImage(const Region& region)
       : operand{region.data, region.type},
         frame(region.strides[frame_axis]),
         row(region.strides[row_axis]),
@@ -40,19 +40,19 @@ struct Located {
 
 /// Stores the first `rows` results of a strip, each with Group neighbouring elements.
 template <class Destination, class Result, int Group, int Rows>
-KOPIX_INLINE void store_strip(const Located& destination, std::int64_t first, int rows,
+KOPIX_INLINE void store_strip(const DeviceImage& destination, std::int64_t first, int rows,
                               const Block<Result, Group, Rows>& results) {
   Destination::scatter(
       destination.operand, results, [&](int i, int) KOPIX_INLINE_LAMBDA { return i < rows; },
       [&](int i, int j) KOPIX_INLINE_LAMBDA { return first + i * destination.row + j; });
 }
 
-KOPIX_INLINE double load_one(const Located& source, std::int64_t offset) {
+KOPIX_INLINE double load_one(const DeviceImage& source, std::int64_t offset) {
   return AnyTypeAs<double>::gather<1, 1>(source.operand,
                                          [&](int, int) KOPIX_INLINE_LAMBDA { return offset; })[0][0];
 }
 
-KOPIX_INLINE void store_one(const Located& destination, std::int64_t offset, double value) {
+KOPIX_INLINE void store_one(const DeviceImage& destination, std::int64_t offset, double value) {
   store_strip<AnyTypeAs<double>>(destination, offset, 1, Block<double, 1, 1>{{{value}}});
 }
 

@@ -15,8 +15,8 @@ namespace kopix {
 namespace detail {
 
 struct MeanForNonFinite {
-  Located source;
-  Located destination;
+  DeviceImage source;
+  DeviceImage destination;
   const Statistics* levels;
 
   KOPIX_INLINE void operator()(const Indices& at) const {
@@ -108,7 +108,7 @@ void BandpassPlan<Exec>::run(const Exec& exec, const detail::Planes& source,
       run_statistics(exec, operation, {from, {}}, std::span(m_levels.data(), shape.frames), {}, m_statistics,
                      true);
       for_each_position(exec, operation, to, {},
-                        MeanForNonFinite{Located(from), Located(to), m_levels.data()});
+                        MeanForNonFinite{DeviceImage(from), DeviceImage(to), m_levels.data()});
     }
   }
   filter(work, work);

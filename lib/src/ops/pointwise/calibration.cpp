@@ -19,17 +19,17 @@ namespace detail {
 /// Works in f64, so that each result is rounded once. An image that was left out has no data, and counts as
 /// 0.
 struct OffsetAndGain {
-  Located bias;
-  Located dark;
-  Located flat;
-  Located offset;
-  Located gain;
+  DeviceImage bias;
+  DeviceImage dark;
+  DeviceImage flat;
+  DeviceImage offset;
+  DeviceImage gain;
   double dark_scale;
   double flat_dark_scale;
   /// Only a master flat has one.
   double flat_mean;
 
-  KOPIX_INLINE static double value_of(const Located& image, const Indices& at) {
+  KOPIX_INLINE static double value_of(const DeviceImage& image, const Indices& at) {
     return image.operand.data == nullptr ? 0 : load_one(image, image.offset(at));
   }
 
@@ -118,12 +118,12 @@ CalibrationPlan<Exec>::CalibrationPlan(const Exec& exec, const CalibrationFrames
     return match_shape(plan_name, name, *image, region_of(m_offset));
   };
   const Region flat = one_frame("the flat", given[2]);
-  for_each_position(
-      exec, plan_name, region_of(m_offset), {},
-      OffsetAndGain{Located(one_frame("the bias", given[0])), Located(one_frame("the dark", given[1])),
-                    Located(flat), Located(region_of(m_offset)), Located(region_of(m_gain)),
-                    frames.dark_scale, frames.flat_dark_scale.value_or(frames.dark_scale),
-                    is_master ? mean_of_master_flat(exec, flat, frames.master_flat_mean) : 0});
+  for_each_position(exec, plan_name, region_of(m_offset), {},
+                    OffsetAndGain{DeviceImage(one_frame("the bias", given[0])),
+                                  DeviceImage(one_frame("the dark", given[1])), DeviceImage(flat),
+                                  DeviceImage(region_of(m_offset)), DeviceImage(region_of(m_gain)),
+                                  frames.dark_scale, frames.flat_dark_scale.value_or(frames.dark_scale),
+                                  is_master ? mean_of_master_flat(exec, flat, frames.master_flat_mean) : 0});
   exec.fence("kopix::CalibrationPlan");
   if (m_gain.empty()) return;
   const std::vector<double> gains = percentiles(exec, m_gain, {.percents = {50, 100}});

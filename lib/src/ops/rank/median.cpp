@@ -17,8 +17,8 @@ struct AnyMedian {
   static constexpr int rows = 1;
   static constexpr int blocks = 4;
 
-  Located source;
-  Located destination;
+  DeviceImage source;
+  DeviceImage destination;
   BorderMap row_map;
   BorderMap col_map;
   Shape source_shape;
@@ -129,7 +129,7 @@ struct NetworkMedian {
   }
 
   KOPIX_INLINE void load(const Indices& at, Window& window) const {
-    const Located& source = job.source;
+    const DeviceImage& source = job.source;
     const T* const plane = static_cast<const T*>(source.operand.data) + source.plane(at);
     const std::int64_t top = at[row_axis] + job.origin.row - radius;
     const std::int64_t left = at[col_axis] + job.origin.col - radius;
@@ -213,8 +213,8 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
   if (turned) std::swap(origin.row, origin.col);
   const Region from = transposed_if(turned, matched);
   const Region to = transposed_if(turned, destination);
-  const AnyMedian job{Located(from),
-                      Located(to),
+  const AnyMedian job{DeviceImage(from),
+                      DeviceImage(to),
                       BorderMap(options.border, from.extents[row_axis]),
                       BorderMap(options.border, from.extents[col_axis]),
                       from.shape(),

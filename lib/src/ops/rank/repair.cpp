@@ -15,9 +15,9 @@ namespace kopix::detail {
 struct Repair {
   static constexpr int frames = 8;
 
-  Located source;
-  Located mask;
-  Located destination;
+  DeviceImage source;
+  DeviceImage mask;
+  DeviceImage destination;
   Shape shape;
   RepairOptions options;
 
@@ -80,9 +80,9 @@ void run_repair(const Exec& exec, const Region& source, const Region& mask, cons
   check_destination(operation, destination);
   Region groups = destination;
   groups.extents[frame_axis] = divide_up(destination.extents[frame_axis], Repair::frames);
-  for_each_position<4>(
-      exec, operation, groups, {},
-      Repair{Located(matched), Located(flags), Located(destination), destination.shape(), options});
+  for_each_position<4>(exec, operation, groups, {},
+                       Repair{DeviceImage(matched), DeviceImage(flags), DeviceImage(destination),
+                              destination.shape(), options});
 }
 
 #define KOPIX_INSTANTIATE(Exec) \

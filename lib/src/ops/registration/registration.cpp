@@ -29,7 +29,7 @@ struct Windowing {
   static constexpr int blocks = 4;
 
   Indexed<const float> features;
-  Located destination;
+  DeviceImage destination;
   Shape shape;
   /// Null in the first round.
   const Shift* shifts;
@@ -172,9 +172,9 @@ class Registration {
   /// The features times a window that follows `shifts`, if there are any.
   Frames windowed(const Exec& exec, std::int64_t count, const Shift* shifts) const {
     const Frames work = m_work.frame_range(0, count);
-    for_each_strip(
-        exec, find_name, region_of(work),
-        Windowing{Indexed<const float>(region_of(m_features)), Located(region_of(work)), m_shape, shifts});
+    for_each_strip(exec, find_name, region_of(work),
+                   Windowing{Indexed<const float>(region_of(m_features)), DeviceImage(region_of(work)),
+                             m_shape, shifts});
     return work;
   }
 

@@ -24,9 +24,9 @@ struct MakeGrey {
   static constexpr int rows = 8;
   static constexpr int blocks = 4;
 
-  Located source;
+  DeviceImage source;
   Indexed<const std::uint8_t> gaps;
-  Located destination;
+  DeviceImage destination;
   std::int64_t channels;
   double zero;
   double scale;
@@ -207,7 +207,7 @@ struct Compress {
   static constexpr int blocks = 3;
 
   GreyFrames grey;
-  Located destination;
+  DeviceImage destination;
   const FrameLevels* levels;
   float highest;
   float foreign;
@@ -300,8 +300,8 @@ FeatureExtractor<Exec>::FeatureExtractor(const Exec& exec, const Region& referen
 template <class Exec>
 void FeatureExtractor<Exec>::make_grey(const Exec& exec, const Region& frames, const Frames& grey) const {
   for_each_strip(exec, operation, region_of(grey),
-                 MakeGrey{Located(frames), Indexed<const std::uint8_t>(region_of(m_gaps)),
-                          Located(region_of(grey)), frames.extents[channel_axis], m_zero, m_scale});
+                 MakeGrey{DeviceImage(frames), Indexed<const std::uint8_t>(region_of(m_gaps)),
+                          DeviceImage(region_of(grey)), frames.extents[channel_axis], m_zero, m_scale});
 }
 
 template <class Exec>
@@ -319,7 +319,7 @@ void FeatureExtractor<Exec>::extract(const Exec& exec, const Region& frames, con
       SampleLevels{grey_frames(spare), m_reference_roughness, m_least_roughness, m_levels.data()});
   for_each_strip(
       exec, operation, region_of(features),
-      Compress{grey_frames(spare), Located(region_of(features)), m_levels.data(), m_highest, m_foreign});
+      Compress{grey_frames(spare), DeviceImage(region_of(features)), m_levels.data(), m_highest, m_foreign});
   if (!m_has_gaps) return;
   // Whatever filled a gap would leave edges that never move. Without its broad background a frame is about 0,
   // so 0 fits there. The blur spreads NaN, which leaves out the pixels whose background is not known.

@@ -23,7 +23,7 @@ KOPIX_INLINE bool is_unsigned_marker(double value) {
 
 /// Compares pixels of one frame, in all their channels.
 struct EqualPixels {
-  Located frame;
+  DeviceImage frame;
   Shape shape;
   /// All lower values count as this one.
   double floor;
@@ -116,7 +116,7 @@ void mark_gaps(const Exec& exec, const ImageView<const void, Memory>& frame,
   const double floor = ranks[0] > 0 ? 0 : -infinity;
   for_each_position(
       exec, operation, region_of(spare), {},
-      MarkRepeats{{Located(region_of(frame)), frame.shape(), floor}, Indexed<float>(region_of(spare))});
+      MarkRepeats{{DeviceImage(region_of(frame)), frame.shape(), floor}, Indexed<float>(region_of(spare))});
   // Where a share r of the pixels repeat, no value has a greater chance than the root of r. A square of n
   // pixels is telling if that chance to the power of n is under 1e-7.
   const double repeats = std::clamp(statistics(exec, spare).total.mean, 0.02, 0.999);
@@ -127,7 +127,7 @@ void mark_gaps(const Exec& exec, const ImageView<const void, Memory>& frame,
     const Region pixels = transposed_if(by_columns, region_of(frame));
     const Region marks = transposed_if(by_columns, region_of(gaps));
     for_each_position(exec, operation, marks.sliced(col_axis, 0, 1), {},
-                      MarkGaps{{Located(pixels), pixels.shape(), floor},
+                      MarkGaps{{DeviceImage(pixels), pixels.shape(), floor},
                                ranks[1],
                                repeats > 0.4,
                                telling_side,

@@ -10,8 +10,8 @@
 namespace kopix::detail {
 
 struct Binning {
-  Located source;
-  Located destination;
+  DeviceImage source;
+  DeviceImage destination;
   std::int64_t vertical;
   std::int64_t horizontal;
   double divisor;
@@ -79,8 +79,12 @@ void run_bin(const Exec& exec, const Region& source, const Region& destination, 
   const bool turned = gains_by_turning(destination);
   if (turned) std::swap(vertical, horizontal);
   const Region to = transposed_if(turned, destination);
-  const Binning job{
-      Located(transposed_if(turned, matched)), Located(to), vertical, horizontal, divisor, 1 / divisor};
+  const Binning job{DeviceImage(transposed_if(turned, matched)),
+                    DeviceImage(to),
+                    vertical,
+                    horizontal,
+                    divisor,
+                    1 / divisor};
   const bool fits_int = size_of(source.type) < 4 && vertical * horizontal <= 1 << 15;
   if (!fits_int) return for_each_strip(exec, operation, to, Bin<AnyTypeAs<double>, 1>{job});
   using Small = decltype(access_to<int>(SmallTypes{}));

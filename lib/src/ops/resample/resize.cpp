@@ -84,8 +84,8 @@ struct StretchMapping {
 };
 
 struct Stretching {
-  Located source;
-  Located destination;
+  DeviceImage source;
+  DeviceImage destination;
   Stretch vertical;
   Stretch horizontal;
 };
@@ -263,8 +263,8 @@ void run_resize(const Exec& exec, const Region& source, const Region& destinatio
   const bool turned = gains_by_turning(destination);
   const Region from = transposed_if(turned, matched);
   const Region to = transposed_if(turned, destination);
-  const Stretching job{Located(from),
-                       Located(to),
+  const Stretching job{DeviceImage(from),
+                       DeviceImage(to),
                        {from.extents[row_axis], to.extents[row_axis]},
                        {from.extents[col_axis], to.extents[col_axis]}};
   // The channels of a colour pixel share their places and weights.

@@ -75,7 +75,7 @@ struct Shifting : Interpolation<Working, 1, 1, ShiftMapping<Working>> {
   std::int64_t source_rows;
 
   KOPIX_INLINE void operator()(const Indices& at, int count) const {
-    const Located& source = this->source;
+    const DeviceImage& source = this->source;
     const Between<Working> col = this->mapping.cols_from(at).next();
     ShiftCursor<Working> cursor = this->mapping.rows_from(at);
     const std::int64_t top = cursor.index();
@@ -127,10 +127,10 @@ void run_shift(const Exec& exec, const Region& source, const Region& destination
     const ShiftMapping<Working> mapping{BorderMap(options.border, from.extents[row_axis]),
                                         BorderMap(options.border, from.extents[col_axis]), common,
                                         of_each_frame ? of_each_frame->data() : nullptr, turned};
-    for_each_strip(
-        exec, operation, to,
-        Shifting<Working>{{Located(from), Located(to), mapping, static_cast<Working>(options.border_value)},
-                          from.extents[row_axis]});
+    for_each_strip(exec, operation, to,
+                   Shifting<Working>{{DeviceImage(from), DeviceImage(to), mapping,
+                                      static_cast<Working>(options.border_value)},
+                                     from.extents[row_axis]});
   });
 }
 

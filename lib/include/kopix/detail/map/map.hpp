@@ -7,6 +7,7 @@
 #include <kopix/detail/map/map_kernels.hpp>
 #include <kopix/detail/map/relayout.hpp>
 #include <kopix/detail/plan/integers.hpp>
+#include <kopix/detail/plan/launch_in_parts.hpp>
 #include <kopix/detail/plan/map_plan.hpp>
 
 namespace kopix::detail {
@@ -61,15 +62,13 @@ struct Signature {
 template <class Kernel, int BlockThreads, class Exec, class Functor>
 void launch_map(const Exec& exec, std::string_view operation, const Walk& walk, const StripShape& strip,
                 const Functor& functor) {
-  const MapPlan plan = plan_map(walk, strip);
-  if (plan.work_items() > max_work_items) {
-    const auto [first, second] = walk.halves();
-    launch_map<Kernel, BlockThreads>(exec, operation, first, strip, functor);
-    launch_map<Kernel, BlockThreads>(exec, operation, second, strip, functor);
-    return;
-  }
-  launch_items<BlockThreads, 1>(exec, {operation, name_of(plan.path)}, plan.work_items(),
-                                Kernel(walk, plan, functor));
+  launch_in_parts(walk, [&](const Walk& part) {
+    const MapPlan plan = plan_map(part, strip);
+    if (plan.work_items() > max_work_items) return false;
+    launch_items<BlockThreads, 1>(exec, {operation, name_of(plan.path)}, plan.work_items(),
+                                  Kernel(part, plan, functor));
+    return true;
+  });
 }
 
 template <class Exec, class Destination, class First, class... Rest, class Functor>
