@@ -2,7 +2,7 @@
 
 #include <kopix/detail/map/map.hpp>
 
-#include "../../lib/src/dispatch.hpp"
+#include "backend/dispatch.hpp"
 #include "guarded_image.hpp"
 
 namespace kopix::detail {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "job/operations.hpp"
+#include "operations.hpp"
 
 namespace testing {
 namespace {

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "job/operations.hpp"
+#include "operations.hpp"
 
 namespace testing {
 
