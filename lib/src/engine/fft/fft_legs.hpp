@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <type_traits>
+
 #include "engine/fft/butterfly.hpp"
 #include "engine/fft/fft_lines.hpp"
 
@@ -32,13 +35,8 @@ class LegsInMemory {
     } else if (General && reach <= Reach::limited_points) {
       for_each(legs, [](Point& leg, std::byte* address, bool within)
                          KOPIX_INLINE_LAMBDA { leg = load_point_if<Point>(within, address); });
-    } else if (!General && sizeof(Real) == 4 && reach == Reach::u16_pairs) {
-      for_each(legs, [](Point& leg, std::byte* address, bool) KOPIX_INLINE_LAMBDA {
-        const auto word = load_element_if<std::uint32_t>(true, address, 0);
-        Real parts[2];
-        widen_words<std::uint16_t>(&word, parts);
-        leg = {parts[0], parts[1]};
-      });
+    } else if (!General && reach == Reach::integer_pairs) {
+      load_pairs(IntegersOf<Real>{}, legs);
     } else {
       for_each(legs, [&](Point& leg, std::byte* address, bool within)
                          KOPIX_INLINE_LAMBDA { leg = from_planes(address, within); });
@@ -81,6 +79,28 @@ class LegsInMemory {
   KOPIX_INLINE Point from_planes(const std::byte* address, bool within) const {
     return {load_element_if<Real>(within, address, 0),
             load_element_if<Real>(within && has_imag(), address, imag_bytes())};
+  }
+
+  /// Reads both parts of each point with one load. The branch on the type stands outside the loop, so that
+  /// all of a thread's loads are in flight together.
+  template <class... Integers>
+  KOPIX_INLINE void load_pairs(TypeList<Integers...> /*types*/, Legs& legs) const {
+    branch_on_type<Integers...>(m_side.type, [&](auto zero) KOPIX_INLINE_LAMBDA {
+      for_each(legs, [](Point& leg, std::byte* address, bool)
+                         KOPIX_INLINE_LAMBDA { leg = load_pair<decltype(zero)>(address); });
+    });
+  }
+
+  template <class T>
+  KOPIX_INLINE static Point load_pair(const std::byte* address) {
+    using Pair = std::conditional_t<sizeof(T) == 1, std::uint16_t,
+                                    std::conditional_t<sizeof(T) == 2, std::uint32_t, std::uint64_t>>;
+    const std::uint64_t bits = load_element_if<Pair>(true, address, 0);
+    const std::uint32_t words[2] = {static_cast<std::uint32_t>(bits),
+                                    static_cast<std::uint32_t>(bits >> 32U)};
+    Real parts[2];
+    widen_words<T>(words, parts);
+    return {parts[0], parts[1]};
   }
 
   template <class Visitor>

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <kopix/detail/kernel/access.hpp>
 
@@ -37,6 +38,12 @@ struct BoundSide {
   bool lines_first = false;
   bool real_ends = false;
 };
+
+/// The integer types whose working type is Real, the likeliest first.
+template <class Real>
+using IntegersOf =
+    std::conditional_t<std::is_same_v<Real, float>, TypeList<std::uint16_t, std::uint8_t, std::int16_t>,
+                       TypeList<std::uint32_t, std::int32_t>>;
 
 /// Splits a line's number into the digits of a pass.
 struct LineNumbering {

@@ -70,56 +70,73 @@ class FftBinder {
     number_lines(bound.numbering, aligns ? tile_lines : 1);
     bound.slots = threads >> bound.line_bits;
     bound.turns = bound.sides[read_side].lines_first != bound.sides[write_side].lines_first;
-    list_steps(bound, steps, true);
-    const auto unlimited = [](const BoundSide<Real>& side) { return side.limit == no_limit; };
-    const bool staged = Gpu && std::ranges::all_of(bound.sides, unlimited) &&
-                        can_be_staged(std::span(steps).first(bound.step_count));
-    if (!staged && steps[0].from == Reach::u16_pairs) list_steps(bound, steps, false);
-    return staged;
+    list_arithmetic(bound, steps);
+    return connect_to_memory(bound, steps);
   }
 
  private:
   using Kind = FftStep::Kind;
 
-  /// Adds the steps that load and store, where the butterflies cannot.
-  void list_steps(BoundPass<Real>& bound, BoundSteps& listed, bool reads_pairs) const {
-    bound.step_count = 0;
-    const BoundSide<Real>& read = bound.sides[read_side];
-    const BoundSide<Real>& write = bound.sides[write_side];
+  /// Copies the planned steps. Where it can, it fuses a filtering step and its two neighbours into one.
+  void list_arithmetic(BoundPass<Real>& bound, BoundSteps& listed) const {
     const std::vector<FftStep>& steps = m_pass.steps;
-    const auto add = [&](const FftStep& step) -> FftStep& { return listed[bound.step_count++] = step; };
-
-    // Untangling reaches a spectrum, but not a signal of two points.
-    const bool loads = steps.empty() || read.real_length > 0 ||
-                       (steps.front().kind == Kind::untangle && !steps.front().transposed);
-    Reach from = loads ? Reach::scratch : reach(read, steps.front());
-    if (!reads_pairs && from == Reach::u16_pairs) from = Reach::scratch;
-    const Entries inputs = m_pass.ends[read_side].points;
-    if (m_pass.padded && (from == Reach::scratch || !steps.front().chirps))
-      add({.kind = Kind::clear, .entries = inputs});
-    if (from == Reach::scratch) add({.kind = Kind::load, .entries = inputs});
-    const int first = bound.step_count;
+    bound.step_count = 0;
     for (std::size_t number = 0; number < steps.size(); ++number) {
       if (steps[number].kind == Kind::filter && number > 0 &&
           can_turn(bound.sides[transfer_side], steps[number - 1])) {
         listed[bound.step_count - 1].turn = Turn::transfer;
         ++number;
       } else {
-        add(steps[number]);
+        listed[bound.step_count++] = steps[number];
       }
     }
-    listed[first].from = from;
+  }
 
-    // Threads can turn to the write side only between steps.
-    FftStep& last = listed[bound.step_count - 1];
-    const bool stores =
-        (bound.turns && bound.step_count == 1) || (last.kind == Kind::untangle && last.transposed);
-    const Reach to = stores ? Reach::scratch : reach(write, last);
-    if (to == Reach::scratch || to == Reach::u16_pairs) {
-      add({.kind = Kind::store, .entries = m_pass.ends[write_side].points});
+  /// Lets the first step read memory and the last write it, and adds steps that load and store where they
+  /// cannot. Returns whether the staged kernel can run the result.
+  bool connect_to_memory(BoundPass<Real>& bound, BoundSteps& steps) const {
+    int& count = bound.step_count;
+    Reach from = count == 0 ? Reach::scratch : input_of(steps[0], bound.sides[read_side]);
+    const Reach to = count == 0 ? Reach::scratch : output_of(steps[count - 1], bound.sides[write_side]);
+    const auto unlimited = [](const BoundSide<Real>& side) { return side.limit == no_limit; };
+    const bool staged = from != Reach::scratch && to != Reach::scratch && !m_pass.padded &&
+                        std::ranges::all_of(bound.sides, unlimited) &&
+                        can_be_staged(std::span(steps).first(count));
+    if (!staged && from == Reach::integer_pairs) from = Reach::scratch;
+
+    const auto prepend = [&](Kind kind) {
+      std::copy_backward(steps, steps + count, steps + count + 1);
+      steps[0] = {.kind = kind, .entries = m_pass.ends[read_side].points};
+      ++count;
+    };
+    if (from == Reach::scratch) {
+      prepend(Kind::load);
     } else {
-      last.to = to;
+      steps[0].from = from;
     }
+    // A first step that reads memory and multiplies by the chirp writes the padding itself.
+    if (m_pass.padded && !steps[0].chirps) prepend(Kind::clear);
+
+    // Threads can be reassigned for the write side only between two steps.
+    if (to == Reach::scratch || (bound.turns && count == 1)) {
+      steps[count++] = {.kind = Kind::store, .entries = m_pass.ends[write_side].points};
+    } else {
+      steps[count - 1].to = to;
+    }
+    return staged;
+  }
+
+  /// An untangling step addresses memory as a half spectrum, so it cannot read the real signal. It comes
+  /// first when that signal has two points, and needs no butterfly.
+  static Reach input_of(const FftStep& first, const BoundSide<Real>& side) {
+    if (side.real_length > 0 || (first.kind == Kind::untangle && !first.transposed)) return Reach::scratch;
+    return reach(side, first);
+  }
+
+  /// Nor can a transposed untangling step write the real signal, and no butterfly rounds to integers.
+  static Reach output_of(const FftStep& last, const BoundSide<Real>& side) {
+    if (is_integer(side.type) || (last.kind == Kind::untangle && last.transposed)) return Reach::scratch;
+    return reach(side, last);
   }
 
   /// Whether the step before the product can take in that and the step after it.
@@ -139,9 +156,13 @@ class FftBinder {
     if (side.whole_points) return side.limit == no_limit ? Reach::points : Reach::limited_points;
     if (side.type == element_type_of<Real> && (side.imag.data == nullptr || in_step(side)))
       return Reach::planes;
-    const bool pairs =
-        sizeof(Real) == 4 && side.type == ElementType::u16 && side.limit == no_limit && in_pairs(side);
-    return pairs ? Reach::u16_pairs : Reach::scratch;
+    const bool pairs = is_among(IntegersOf<Real>{}, side.type) && side.limit == no_limit && in_pairs(side);
+    return pairs ? Reach::integer_pairs : Reach::scratch;
+  }
+
+  template <class... Types>
+  static bool is_among(TypeList<Types...> /*types*/, ElementType type) {
+    return ((type == element_type_of<Types>) || ...);
   }
 
   static bool in_step(const BoundSide<Real>& side) {

@@ -47,8 +47,8 @@ enum class Reach : std::uint8_t {
   limited_points,
   /// One or two planes of the working type with equal strides, up to a limit.
   planes,
-  /// Aligned pairs of u16, which are what detectors give.
-  u16_pairs,
+  /// Aligned pairs of integers, each read by one load. Only the staged kernel's first step has code for them.
+  integer_pairs,
 };
 
 /// What a step multiplies its results by, before it goes on with its own transpose.
