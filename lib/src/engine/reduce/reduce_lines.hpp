@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <kopix/detail/kernel/access.hpp>
+#include <kopix/detail/plan/launch_in_parts.hpp>
 #include <kopix/detail/plan/walk.hpp>
 
 #include "engine/reduce/reduce.hpp"
@@ -121,24 +122,27 @@ inline Sharing steady_sharing_for(const Walk& walk, const LineAxis& axis, int th
 template <class Exec, class Reduction>
 void reduce_lines(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
                   const Reduction& reduce, decltype(&sharing_for) share = sharing_for) {
-  const std::int64_t results = walk.operands[0].shape().elements();
-  if (results > max_work_items) {
-    const auto [first, second] = walk.halves();
-    reduce_lines(exec, operation, first, axis, reduce, share);
-    return reduce_lines(exec, operation, second, axis, reduce, share);
-  }
   constexpr int threads = is_gpu<Exec> ? 256 : 1;
-  const Region& destination = walk.operands[0];
-  const Region& source = walk.operands[1];
-  LineKernel<Reduction> kernel{{},    {destination.data, destination.type}, {source.data, source.type},
-                               axis,  share(walk, axis, threads),           static_cast<int>(results),
-                               reduce};
-  for (int index = 0; index < walk.rank; ++index) {
-    kernel.odometer.add_axis(walk.extents()[index],
-                             [&](int track) { return walk.operands[track].strides[index]; });
-  }
-  launch_teams<threads, 3>(exec, {operation, "lines"}, kernel.sharing.teams_for(results, threads),
-                           threads * line_state_bytes, kernel);
+  launch_in_parts(walk, [&](const Walk& part) {
+    const Region& destination = part.operands[0];
+    const Region& source = part.operands[1];
+    const std::int64_t results = destination.shape().elements();
+    if (results > max_work_items) return false;
+    LineKernel<Reduction> kernel{.odometer = {},
+                                 .destination = {destination.data, destination.type},
+                                 .source = {source.data, source.type},
+                                 .axis = axis,
+                                 .sharing = share(part, axis, threads),
+                                 .results = static_cast<int>(results),
+                                 .reduce = reduce};
+    for (int index = 0; index < part.rank; ++index) {
+      kernel.odometer.add_axis(part.extents()[index],
+                               [&](int track) { return part.operands[track].strides[index]; });
+    }
+    launch_teams<threads, 3>(exec, {operation, "lines"}, kernel.sharing.teams_for(results, threads),
+                             threads * line_state_bytes, kernel);
+    return true;
+  });
 }
 
 }  // namespace kopix::detail
