@@ -2,6 +2,7 @@
 
 #include "engine/fft/fft_lanes.hpp"
 #include "engine/fft/fft_share.hpp"
+#include "engine/fft/tuning.hpp"
 
 // The steps that move single points between a tile and memory of any type and layout.
 
@@ -55,7 +56,7 @@ class PointMover {
   }
 
  private:
-  static constexpr int in_flight = Share::on_gpu ? 8 : 1;
+  static constexpr int in_flight = fft_tuning<Real, Share::on_gpu>.loads_in_flight;
 
   [[nodiscard]] KOPIX_INLINE bool has_imag() const {
     return !m_side.whole_points && m_side.imag.data != nullptr;

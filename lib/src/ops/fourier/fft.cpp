@@ -5,6 +5,7 @@
 #include "backend/dispatch.hpp"
 #include "engine/fft/fft.hpp"
 #include "engine/fft/plan/fft_blueprint.hpp"
+#include "engine/fft/tuning.hpp"
 
 namespace kopix {
 namespace detail {
@@ -12,12 +13,8 @@ namespace {
 
 template <class Exec>
 FftBlueprint blueprint_for(const Shape& signal_shape, ElementType signal_type, const FftOptions& options) {
-  const FftTuning tuning = working_type(signal_type) == ElementType::f32
-                               ? FftShape<float, is_gpu<Exec>>::tuning
-                               : FftShape<double, is_gpu<Exec>>::tuning;
-  // A host keeps a batch in its caches from pass to pass. A GPU only needs launches to be long.
-  const std::int64_t batch_bytes = is_gpu<Exec> ? 1 << 30 : 1 << 21;
-  return {"FftPlan", signal_shape, signal_type, options, tuning, batch_bytes};
+  const FftTuning tuning = fft_tuning_for<Exec>(working_type(signal_type));
+  return {"FftPlan", signal_shape, signal_type, options, tuning.tile, tuning.batch_bytes};
 }
 
 template <class Exec, class T>

@@ -22,7 +22,7 @@ void check_lengths(std::string_view operation, const Shape& shape, FftAxes axes)
 }  // namespace
 
 FftBlueprint::FftBlueprint(std::string_view operation, const Shape& signal_shape, ElementType signal_type,
-                           const FftOptions& options, const FftTuning& tuning, std::int64_t batch_bytes)
+                           const FftOptions& options, const TileTuning& tuning, std::int64_t batch_bytes)
     : m_signal_shape(signal_shape),
       m_spectrum_shape(is_complex(signal_type) ? signal_shape
                                                : half_spectrum_shape(signal_shape, options.axes)),

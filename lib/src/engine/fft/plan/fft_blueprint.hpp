@@ -22,7 +22,7 @@ class FftBlueprint {
  public:
   /// Frames go through all passes in batches of about `batch_bytes`. Throws if a shape is past the limits.
   FftBlueprint(std::string_view operation, const Shape& signal_shape, ElementType signal_type,
-               const FftOptions& options, const FftTuning& tuning, std::int64_t batch_bytes);
+               const FftOptions& options, const TileTuning& tuning, std::int64_t batch_bytes);
 
   [[nodiscard]] const Shape& signal_shape() const { return m_signal_shape; }
   [[nodiscard]] const Shape& spectrum_shape() const { return m_spectrum_shape; }

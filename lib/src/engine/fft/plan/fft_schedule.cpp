@@ -67,7 +67,7 @@ Passes there_and_back(Passes passes, bool filters) {
 
 class Scheduler {
  public:
-  Scheduler(const FftTuning& tuning, FftTables& tables) : m_tuning(tuning), m_tables(tables) {}
+  Scheduler(const TileTuning& tuning, FftTables& tables) : m_tuning(tuning), m_tables(tables) {}
 
   /// The first pass puts the axis's digits in place as it goes.
   Passes reordering(int axis, int length, const AxisSplit& split) {
@@ -122,7 +122,7 @@ class Scheduler {
     return there_and_back(std::move(passes), false);
   }
 
-  FftTuning m_tuning;
+  TileTuning m_tuning;
   FftTables& m_tables;
 };
 
@@ -137,7 +137,7 @@ PerAxis plane_strides(const PerAxis& extents, int contiguous, int alignment) {
 }
 
 void lay_out_buffers(FftSchedule& schedule, const FftProblem& problem, const FftSplit& split,
-                     std::int64_t spectrum_length, const FftTuning& tuning) {
+                     std::int64_t spectrum_length, const TileTuning& tuning) {
   const int first = problem.first_axis;
   const int contiguous = problem.contiguous_axis;
   const auto uses_home = [](const FftPass& pass) { return pass.ends[write_side].buffer == FftBuffer::home; };
@@ -163,7 +163,7 @@ void lay_out_buffers(FftSchedule& schedule, const FftProblem& problem, const Fft
 
 }  // namespace
 
-FftSchedule plan_fft(const FftProblem& problem, const FftTuning& tuning, FftTables& tables) {
+FftSchedule plan_fft(const FftProblem& problem, const TileTuning& tuning, FftTables& tables) {
   const int first = problem.first_axis;
   const int second = other_axis(first);
   const auto length = static_cast<int>(problem.extents[first]);

@@ -95,6 +95,6 @@ constexpr int other_axis(int axis) {
   return axis == row_axis ? col_axis : row_axis;
 }
 
-FftSchedule plan_fft(const FftProblem& problem, const FftTuning& tuning, FftTables& tables);
+FftSchedule plan_fft(const FftProblem& problem, const TileTuning& tuning, FftTables& tables);
 
 }  // namespace kopix::detail

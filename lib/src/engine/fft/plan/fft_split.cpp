@@ -12,18 +12,16 @@ constexpr double impossible = std::numeric_limits<double>::infinity();
 constexpr int max_passes = 4;
 
 /// In steps through scratch over the same points.
-double cost_of(const LineJob& job, const FftTuning& tuning) {
-  constexpr double trip_through_memory = 6;
-  constexpr double steps_while_waiting = 2;
+double cost_of(const LineJob& job, const TileTuning& tuning) {
   const int lines = lines_per_tile(job, tuning);
   if (lines == 0) return impossible;
   // On an H100, half a cache line at a time costs little, but a quarter costs more than another pass.
   const double accesses = job.contiguous ? 0 : static_cast<double>(tuning.cache_cells) / lines;
-  return trip_through_memory + 0.5 * accesses * std::min(accesses, 4.0) +
-         std::max(cost_of_steps(job), steps_while_waiting);
+  return tuning.memory_cost + 0.5 * accesses * std::min(accesses, 4.0) +
+         std::max(cost_of_steps(job), tuning.hidden_steps);
 }
 
-double cost_of(const AxisSplit& split, const FftTuning& tuning) {
+double cost_of(const AxisSplit& split, const TileTuning& tuning) {
   double cost = 0;
   for (const LineJob& job : split.jobs) cost += cost_of(job, tuning);
   // There and back, at twice the length.
@@ -31,7 +29,7 @@ double cost_of(const AxisSplit& split, const FftTuning& tuning) {
 }
 
 /// The job of one pass, with Bluestein's convolution if the length needs it. It may not fit a tile.
-LineJob whole_line(int length, bool contiguous, const FftTuning& tuning) {
+LineJob whole_line(int length, bool contiguous, const TileTuning& tuning) {
   LineJob job{.length = length, .contiguous = contiguous};
   if (rough_part(length) > 1) {
     // Leaves room for the padding of a line's cells.
@@ -44,7 +42,7 @@ LineJob whole_line(int length, bool contiguous, const FftTuning& tuning) {
 
 class Cheapest {
  public:
-  explicit Cheapest(const FftTuning& tuning) : m_tuning(tuning) {}
+  explicit Cheapest(const TileTuning& tuning) : m_tuning(tuning) {}
 
   void offer(const AxisSplit& split) {
     const double cost = cost_of(split, m_tuning);
@@ -69,12 +67,12 @@ class Cheapest {
   [[nodiscard]] const AxisSplit& split() const { return m_split; }
 
  private:
-  FftTuning m_tuning;
+  TileTuning m_tuning;
   double m_cost = impossible;
   AxisSplit m_split;
 };
 
-AxisSplit split_axis(int length, bool real, bool contiguous, const FftTuning& tuning) {
+AxisSplit split_axis(int length, bool real, bool contiguous, const TileTuning& tuning) {
   Cheapest cheapest(tuning);
   if (real && length % 2 == 0) {
     LineJob half = whole_line(length / 2, contiguous, tuning);
@@ -99,7 +97,8 @@ AxisSplit split_axis(int length, bool real, bool contiguous, const FftTuning& tu
 
 }  // namespace
 
-FftSplit split_fft(int first_length, int second_length, bool real, bool contiguous, const FftTuning& tuning) {
+FftSplit split_fft(int first_length, int second_length, bool real, bool contiguous,
+                   const TileTuning& tuning) {
   const auto second_axis = [&](int length) {
     return length == 1 ? AxisSplit{} : split_axis(length, false, !contiguous, tuning);
   };

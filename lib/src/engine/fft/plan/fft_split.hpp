@@ -22,6 +22,6 @@ struct FftSplit {
 
 /// The cheapest split. A second length of 1 takes no pass; `contiguous` is about the first axis, and the
 /// second is the opposite.
-FftSplit split_fft(int first_length, int second_length, bool real, bool contiguous, const FftTuning& tuning);
+FftSplit split_fft(int first_length, int second_length, bool real, bool contiguous, const TileTuning& tuning);
 
 }  // namespace kopix::detail

@@ -102,14 +102,14 @@ int row_cells(const LineJob& job) {
 }
 
 /// How many threads of one line use scratch at the same moment.
-int threads_together(const LineJob& job, int lines, const FftTuning& tuning) {
+int threads_together(const LineJob& job, int lines, const TileTuning& tuning) {
   if (tuning.lines_are_lanes) return 1;
   return job.contiguous ? std::min(tuning.max_lines / lines, tuning.cache_cells)
                         : std::max(tuning.cache_cells / lines, 1);
 }
 
 /// Lines that use scratch together start an odd number of their threads' cells apart, and so share no bank.
-int line_cells(const LineJob& job, int lines, const FftTuning& tuning) {
+int line_cells(const LineJob& job, int lines, const TileTuning& tuning) {
   const int cells = job.rows * row_cells(job);
   const int together = threads_together(job, lines, tuning);
   if (tuning.lines_are_lanes || together == tuning.cache_cells) return cells;
@@ -276,7 +276,7 @@ std::vector<FftStep> transposed(std::vector<FftStep> steps) {
   return steps;
 }
 
-int lines_per_tile(const LineJob& job, const FftTuning& tuning) {
+int lines_per_tile(const LineJob& job, const TileTuning& tuning) {
   if (std::int64_t{job.rows} * std::max(job.length, job.padded) > tuning.tile_cells) return 0;
   if (tuning.lines_are_lanes) return line_cells(job, 1, tuning) <= tuning.tile_cells ? tuning.max_lines : 0;
   int lines = tuning.max_lines / (job.contiguous ? least_threads_per_line : 1);
@@ -299,7 +299,7 @@ double cost_of_steps(const LineJob& job) {
   return cost;
 }
 
-TilePlan plan_tile(const LineJob& job, const FftTuning& tuning, FftTables& tables) {
+TilePlan plan_tile(const LineJob& job, const TileTuning& tuning, FftTables& tables) {
   const int lines = lines_per_tile(job, tuning);
   TilePlanner planner(job, threads_together(job, lines, tuning), tables);
   return {planner.steps(), planner.inputs(), planner.outputs(), lines, line_cells(job, lines, tuning)};

@@ -11,15 +11,20 @@
 
 namespace kopix::detail {
 
-struct FftTuning {
-  /// Cells in a tile, at most 2^13.
+/// What the planner knows of a back end. The values are in engine/fft/tuning.hpp.
+struct TileTuning {
+  /// The most cells in a tile. An entry can name 2^13.
   int tile_cells;
-  /// The most lines in a tile, a power of two. On a GPU its threads share them out.
+  /// The most lines in a tile, a power of two. On a GPU each needs a thread of its own.
   int max_lines;
-  /// Cells side by side in a cache line, which are also the cells that scratch serves at once.
+  /// The cells in a cache line. Shared memory serves as many at once, if they lie in different banks.
   int cache_cells;
-  /// On a host the lines of a tile are the lanes of a vector, and each has `tile_cells` to itself.
+  /// On a host each line of a tile is one vector lane, and has `tile_cells` cells to itself.
   bool lines_are_lanes;
+  /// What it costs to read and write a pass's points, in steps of radix 16.
+  double memory_cost;
+  /// So many steps overlap the wait for memory, and a pass with fewer is no faster.
+  double hidden_steps;
 };
 
 /// An entry names a cell, and its place in the line. A line may be several rows, which `across` counts.
@@ -123,10 +128,10 @@ struct TilePlan {
 };
 
 /// How many lines a tile can hold; 0 if not even one fits.
-int lines_per_tile(const LineJob& job, const FftTuning& tuning);
+int lines_per_tile(const LineJob& job, const TileTuning& tuning);
 /// In steps of radix 16.
 double cost_of_steps(const LineJob& job);
 
-TilePlan plan_tile(const LineJob& job, const FftTuning& tuning, FftTables& tables);
+TilePlan plan_tile(const LineJob& job, const TileTuning& tuning, FftTables& tables);
 
 }  // namespace kopix::detail
