@@ -12,14 +12,12 @@
 #include <kopix/detail/plan/integers.hpp>
 
 #include "engine/reduce/sweep_plan.hpp"
+#include "engine/reduce/tuning.hpp"
 
 // Reductions over whole frames. Teams share a sweep by their numbers alone, and merge in a fixed order, so
 // runs repeat bit for bit.
 
 namespace kopix::detail {
-
-template <class Exec>
-inline constexpr int reducing_threads = is_gpu<Exec> ? 128 : 1;
 
 /// Which lanes of a team share a piece of work: `count` of them, `spacing` apart. Both are powers of two, and
 /// the lanes are either neighbours or spread over the whole team.
@@ -98,16 +96,17 @@ struct Batch {
 
 /// Hands out the elements of a SweepPlan in `shares` shares for each group. `lanes` lanes take a share, and
 /// are no fewer than a strip's.
-template <class T, int Threads>
+template <class T, class Exec>
 class Sweep {
-  static constexpr int length = Threads > 1 ? access_bytes / sizeof(T) : 16;
-  static constexpr int count = Threads == 1 ? 1 : sizeof(T) == 1 ? 2 : 4;
+  static constexpr int length = std::max<int>(access_bytes / sizeof(T), reduce_tuning<Exec>.sweep.least_pack);
+  /// Batch::absent has a bit for each of at most 32 elements.
+  static constexpr int count = std::min(reduce_tuning<Exec>.sweep.packs_in_flight, 32 / length);
   enum Tracks : std::uint8_t { source_track, mask_track, order_track, start_track, tracks };
 
  public:
-  static constexpr StripShape strip{length, count, Threads > 1 ? warp_lanes : 1};
+  static constexpr StripShape strip{length, count, reduce_tuning<Exec>.sweep.chunk_lanes};
 
-  Sweep(const SweepPlan& plan, std::int64_t shares, int lanes = Threads)
+  Sweep(const SweepPlan& plan, std::int64_t shares, int lanes)
       : m_source(reinterpret_cast<const T*>(plan.source)),
         m_mask(reinterpret_cast<const std::uint8_t*>(plan.mask)),
         m_source_step(plan.in_source.strides[0]),

@@ -16,9 +16,9 @@ inline constexpr int bins_per_pass = 8192;
 
 /// `Tally::for_pass(pass)` gives a functor that takes a value and a callback, to be called with each of the
 /// pass's bins that the value counts in.
-template <class T, int Threads, class Tally>
+template <class T, class Exec, class Tally>
 struct CountKernel {
-  Sweep<T, Threads> sweep;
+  Sweep<T, Exec> sweep;
   Tally tally;
   FastDivisor passes;
   std::int64_t* counts;
@@ -32,7 +32,7 @@ struct CountKernel {
     const int first = number.remainder * bins_of_pass;
     const int bins = smaller(all_bins - first, bins_of_pass);
     auto* const found = reinterpret_cast<std::uint32_t*>(team.scratch());
-    for (int bin = team.lane(); bin < bins; bin += Threads) found[bin] = 0;
+    for (int bin = team.lane(); bin < bins; bin += Team::threads) found[bin] = 0;
     const auto place = tally.for_pass(number.remainder);
     team.barrier();
     sweep.run(0, number.quotient, team.lane(), [&](const auto& batch) KOPIX_INLINE_LAMBDA {
@@ -44,18 +44,15 @@ struct CountKernel {
       }
     });
     team.barrier();
-    for (int bin = team.lane(); bin < bins; bin += Threads) {
+    for (int bin = team.lane(); bin < bins; bin += Team::threads) {
       if (found[bin] != 0) Kokkos::atomic_add(counts + first + bin, std::int64_t{found[bin]});
     }
   }
 };
 
-template <class Exec>
-inline constexpr int counting_threads = is_gpu<Exec> ? 256 : 1;
-
 template <class T, class Exec>
 SweepPlan plan_counting(std::string_view operation, const Sample& sample) {
-  return plan_sweep(operation, sample, Grouping::whole, Sweep<T, counting_threads<Exec>>::strip);
+  return plan_sweep(operation, sample, Grouping::whole, Sweep<T, Exec>::strip);
 }
 
 /// Adds to `counts`, in passes of `bins_of_pass` bins.
@@ -63,19 +60,20 @@ template <class T, class Exec, class Tally>
 void count_into(const Exec& exec, std::string_view operation, const SweepPlan& plan,
                 std::span<std::int64_t> counts, int bins_of_pass, const Tally& tally) {
   if (plan.strips() == 0) return;
-  constexpr int threads = counting_threads<Exec>;
-  // Few teams spend little on clearing and adding their counts. With these bounds, 32 bits hold each.
-  const std::int64_t most_teams = is_gpu<Exec> ? 2048 : 64;
-  const std::int64_t teams = std::clamp<std::int64_t>(plan.strips() * plan.strip_length >> 16, 1, most_teams);
+  constexpr CountTuning tuning = reduce_tuning<Exec>.count;
+  constexpr int threads = tuning.threads;
+  const std::int64_t teams = std::clamp<std::int64_t>(
+      plan.strips() * plan.strip_length / tuning.least_per_team, 1, tuning.most_teams);
   const std::int64_t passes = divide_up(std::ssize(counts), bins_of_pass);
-  launch_teams<threads, teams_that_fit(4, threads, bins_per_pass * sizeof(std::uint32_t))>(
+  launch_teams<threads,
+               teams_that_fit(tuning.teams_per_processor, threads, bins_per_pass * sizeof(std::uint32_t))>(
       exec, {operation, plan.path()}, teams * passes, bins_of_pass * sizeof(std::uint32_t),
-      CountKernel<T, threads, Tally>{{plan, teams},
-                                     tally,
-                                     FastDivisor(passes),
-                                     counts.data(),
-                                     static_cast<int>(counts.size()),
-                                     bins_of_pass});
+      CountKernel<T, Exec, Tally>{{plan, teams, threads},
+                                  tally,
+                                  FastDivisor(passes),
+                                  counts.data(),
+                                  static_cast<int>(counts.size()),
+                                  bins_of_pass});
 }
 
 }  // namespace kopix::detail

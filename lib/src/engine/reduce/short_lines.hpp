@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
+
+#include <kopix/detail/map/map.hpp>
 
 #include "engine/reduce/reduce_lines.hpp"
 
@@ -48,5 +51,23 @@ class ShortLineReader {
   int m_length;
   Reduction m_reduce;
 };
+
+/// Stores reduce(values, length) for each line of a walk, with the first of the rising capacities that holds
+/// a line. Returns false, and does nothing, if none does.
+template <class Working, int Capacity, int... Larger, class Exec, class Reduction>
+bool reduce_short_lines(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
+                        const Reduction& reduce) {
+  if (axis.length <= Capacity) {
+    constexpr ShortLineTuning tuning = reduce_tuning<Exec>.short_lines;
+    using Kernel =
+        StridedMap<ShortLineReader<Working, Capacity, Reduction>, AnyTypeAs<double>, 1, tuning.rounds>;
+    launch_map<Kernel, tuning.threads>(exec, operation, walk, {1, tuning.rounds, tuning.chunk_lanes},
+                                       LineReduction<Reduction>{axis, reduce});
+    return true;
+  }
+  if constexpr (sizeof...(Larger) > 0)
+    return reduce_short_lines<Working, Larger...>(exec, operation, walk, axis, reduce);
+  return false;
+}
 
 }  // namespace kopix::detail

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
+#include <kopix/detail/map/map.hpp>
 #include <kopix/detail/special_values.hpp>
 #include <kopix/options/reduce.hpp>
 
@@ -69,12 +71,12 @@ class RunningExtremes {
 
 /// For PackedMap, with one pack in flight. The walk's sources are the first two values of each line, so that
 /// its plan allows for the alignment of all.
-template <bool OnGpu>
+template <class Exec>
 class FoldingReader {
  public:
   static constexpr int source_count = 1;
   static constexpr bool takes_channel = false;
-  static constexpr int pack = OnGpu ? 4 : 16;
+  static constexpr int pack = reduce_tuning<Exec>.fold.pack;
   /// Lengths fit an int.
   static constexpr std::int64_t longest = 1 << 30;
 
@@ -102,6 +104,8 @@ class FoldingReader {
   }
 
  private:
+  static constexpr int most_in_flight = reduce_tuning<Exec>.fold.most_in_flight;
+
   template <int Length>
   [[nodiscard]] KOPIX_INLINE Block<double, Length, 1> folded(std::int64_t start) const {
     Block<double, Length, 1> results;
@@ -119,7 +123,8 @@ class FoldingReader {
   /// Frames that lie a period apart are aligned alike, and are loaded together.
   template <class T, int Length, class Running>
   [[nodiscard]] KOPIX_INLINE Pack<double, Length> fold(std::int64_t start) const {
-    constexpr int in_flight = !OnGpu || Length == 1 ? 1 : sizeof(T) < 4 ? 8 : 16 / sizeof(T);
+    constexpr int fitting = access_bytes / sizeof(T);
+    constexpr int in_flight = Length == 1 ? 1 : fitting < most_in_flight ? fitting : most_in_flight;
     const auto length = static_cast<int>(m_fold.axis.length);
     const std::int64_t step = m_period * m_fold.axis.stride;
     Running running;
@@ -159,5 +164,22 @@ class FoldingReader {
   Operand m_source;
   int m_period;
 };
+
+/// Stores the fold of each line of a walk. Returns false, and does nothing, where reduce_lines is the better
+/// way: if the lines do not lie side by side, or if they are long and either few or running along memory.
+template <class Exec>
+bool fold_stack(const Exec& exec, std::string_view operation, const Walk& walk, const StackFold& fold) {
+  constexpr FoldTuning tuning = reduce_tuning<Exec>.fold;
+  const bool suits_packs =
+      fold.axis.length <= tuning.short_length ||
+      (walk.operands[0].shape().elements() >= tuning.many_lines && !runs_along_memory(walk, fold.axis));
+  if (!suits_packs || choose_path(walk) == MapPath::general ||
+      fold.axis.length > FoldingReader<Exec>::longest)
+    return false;
+  using Kernel = PackedMap<FoldingReader<Exec>, AnyTypeAs<double>, tuning.pack, 1, tuning.rounds>;
+  launch_map<Kernel, tuning.threads>(exec, operation, walk, {tuning.pack, tuning.rounds, tuning.chunk_lanes},
+                                     fold);
+  return true;
+}
 
 }  // namespace kopix::detail

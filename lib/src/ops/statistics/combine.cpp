@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 
-#include <kopix/detail/map/map.hpp>
 #include <kopix/detail/plan/checks.hpp>
 
 #include "backend/dispatch.hpp"
@@ -116,51 +115,27 @@ struct ShortClipping {
 
 namespace {
 
-/// With fewer lines than this, a lane for each leaves a GPU idle.
-constexpr std::int64_t many_lines = 1 << 16;
-
 void check_combination(std::string_view operation, const CombineOptions& options) {
   if (!std::isfinite(options.sigma) || options.sigma <= 0)
     fail(operation, "sigma is ", options.sigma, ", but must be finite and above 0");
   if (options.rounds < 1) fail(operation, "rounds is ", options.rounds, ", but must be at least 1");
 }
 
-/// False if the lines are longer than every capacity.
-template <class Working, int Capacity, int... Larger, class Exec, class Reduction>
-bool reduce_in_registers(const Exec& exec, std::string_view operation, const Walk& walk,
-                         const LineReduction<Reduction>& job) {
-  if (job.axis.length <= Capacity) {
-    constexpr int rounds = is_gpu<Exec> ? 1 : 256;
-    using Kernel = StridedMap<ShortLineReader<Working, Capacity, Reduction>, AnyTypeAs<double>, 1, rounds>;
-    launch_map<Kernel, 128>(exec, operation, walk, {1, rounds, is_gpu<Exec> ? warp_lanes : 1}, job);
-    return true;
-  }
-  if constexpr (sizeof...(Larger) > 0)
-    return reduce_in_registers<Working, Larger...>(exec, operation, walk, job);
-  return false;
-}
-
+/// Returns false if the lines are too long for registers. Each capacity is a kernel of its own, and clipping
+/// needs two registers for each value.
 template <class Exec>
 bool rank_in_registers(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
                        const RankLine& rank) {
-  constexpr int longest = is_gpu<Exec> ? 128 : 64;
+  constexpr int longest = reduce_tuning<Exec>.short_lines.longest;
   const bool is_single = working_type(walk.sources()[0].type) == ElementType::f32;
   if (rank.options.method == Combination::median) {
-    const LineReduction<ShortMedian> job{axis, {}};
-    return is_single ? reduce_in_registers<float, 8, 16, 32, 64, longest>(exec, operation, walk, job)
-                     : reduce_in_registers<double, 8, 16, 32>(exec, operation, walk, job);
+    const ShortMedian median{};
+    return is_single ? reduce_short_lines<float, 8, 16, 32, 64, longest>(exec, operation, walk, axis, median)
+                     : reduce_short_lines<double, 8, 16, 32>(exec, operation, walk, axis, median);
   }
-  const LineReduction<ShortClipping> job{axis, {rank}};
-  return is_single ? reduce_in_registers<float, 16, 32, longest / 2>(exec, operation, walk, job)
-                   : reduce_in_registers<double, 32>(exec, operation, walk, job);
-}
-
-template <class Exec>
-void fold_packs(const Exec& exec, std::string_view operation, const Walk& walk, const StackFold& fold) {
-  using SourceReader = FoldingReader<is_gpu<Exec>>;
-  constexpr int rounds = is_gpu<Exec> ? 1 : 16;
-  launch_map<PackedMap<SourceReader, AnyTypeAs<double>, SourceReader::pack, 1, rounds>, 256>(
-      exec, operation, walk, {SourceReader::pack, rounds, is_gpu<Exec> ? warp_lanes : 1}, fold);
+  const ShortClipping clipping{rank};
+  return is_single ? reduce_short_lines<float, 16, 32, longest / 2>(exec, operation, walk, axis, clipping)
+                   : reduce_short_lines<double, 32>(exec, operation, walk, axis, clipping);
 }
 
 }  // namespace
@@ -188,11 +163,7 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
     const bool is_steady = options.method == Combination::sigma_clip && axis == frame_axis;
     return reduce_lines(exec, operation, walk, line, rank, is_steady ? steady_sharing_for : sharing_for);
   }
-  const bool suits_packs = !is_gpu<Exec> || line.length <= 64 ||
-                           (destination.shape().elements() >= many_lines && !runs_along_memory(walk, line));
-  if (suits_packs && choose_path(walk) != MapPath::general && line.length <= FoldingReader<true>::longest) {
-    return fold_packs(exec, operation, walk, {line, options.method});
-  }
+  if (fold_stack(exec, operation, walk, {line, options.method})) return;
   reduce_lines(exec, operation, walk, line, FoldLine{options.method});
 }
 

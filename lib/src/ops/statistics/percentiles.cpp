@@ -184,9 +184,9 @@ void run_percentiles(const Exec& exec, ElementType type, const ForEachPart& for_
                       DigitsOfRanks<T>{searches, Usable<T>(plan.m_options.finite_only), digit});
       });
       if (sum_counts) sum_on_host(exec, counts, sum_counts);
-      launch_teams<reducing_threads<Exec>, 1>(exec, {operation, "digits"}, std::ssize(results),
-                                              NextDigit::scratch_bytes,
-                                              NextDigit{searches, counts.data(), digit});
+      launch_teams<reduce_tuning<Exec>.sweep.threads, 1>(exec, {operation, "digits"}, std::ssize(results),
+                                                         NextDigit::scratch_bytes,
+                                                         NextDigit{searches, counts.data(), digit});
       digit.known = ~std::uint64_t{0} << digit.shift;
     }
     launch_items<256, 1>(exec, {operation, "results"}, std::ssize(results),

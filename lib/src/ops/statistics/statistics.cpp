@@ -29,9 +29,9 @@ struct Partition {
   bool across_frames;
 };
 
-template <class T, int Threads>
+template <class T, class Exec>
 struct PartsKernel {
-  Sweep<T, Threads> sweep;
+  Sweep<T, Exec> sweep;
   Usable<T> usable;
   Partition partition;
   FastDivisor fastest;
@@ -117,24 +117,25 @@ std::int64_t room_for_parts(const Shape& shape) {
   return std::max(shape.frames * parts_per_frame(shape), std::min(shape.frames * finest, enough));
 }
 
-Partition partition_of(const Region& source, int threads) {
+Partition partition_of(const Region& source, const SweepTuning& tuning) {
+  const int threads = tuning.threads;
   constexpr std::int64_t least_per_lane = 128;
   const Shape shape = source.shape();
   const std::int64_t wanted = frame_elements(shape) / least_per_lane;
-  const bool interleaved = threads > 1 && shape.frames > 1 &&
+  const bool interleaved = tuning.lanes_cross_frames && shape.frames > 1 &&
                            std::ranges::all_of(std::array{row_axis, col_axis, channel_axis}, [&](int axis) {
                              return source.extents[axis] == 1 ||
                                     std::abs(source.strides[frame_axis]) < std::abs(source.strides[axis]);
                            });
   if (!interleaved) return {parts_per_frame(shape), {lanes_up_to(wanted, threads)}, false};
-  const int lanes = lanes_up_to(wanted, threads / lanes_up_to(shape.frames, warp_lanes));
+  const int lanes = lanes_up_to(wanted, threads / lanes_up_to(shape.frames, tuning.chunk_lanes));
   return {room_for_parts(shape) / shape.frames, {lanes, threads / lanes}, true};
 }
 
 template <class Exec, class Part, class Store>
 void merge_groups(const Exec& exec, const Label& label, std::span<const Part> parts, std::int64_t groups,
                   const Store& store) {
-  constexpr int threads = reducing_threads<Exec>;
+  constexpr int threads = reduce_tuning<Exec>.sweep.threads;
   if (groups == 0) return;
   const std::int64_t length = divide_up(std::ssize(parts), groups);
   const Sharing sharing{lanes_up_to(length, threads)};
@@ -168,25 +169,26 @@ void run_statistics(const Exec& exec, std::string_view operation, const Sample& 
     fail(operation, "source has ", shape.frames, " frames, but the results' View has room for ",
          frames.size());
   }
-  constexpr int threads = reducing_threads<Exec>;
+  constexpr int threads = reduce_tuning<Exec>.sweep.threads;
   auto* const parts = reinterpret_cast<PartStatistics*>(plan.m_workspace.data());
-  const Partition partition = partition_of(sample.source, threads);
+  const Partition partition = partition_of(sample.source, reduce_tuning<Exec>.sweep);
   const std::int64_t each = partition.parts_per_frame;
   const std::int64_t pieces = shape.frames * each;
   with_type(sample.source.type, [&](auto zero) {
     using T = decltype(zero);
-    StripShape strip = Sweep<T, threads>::strip;
+    StripShape strip = Sweep<T, Exec>::strip;
     strip.max_lanes = std::min(strip.max_lanes, partition.sharing.count);
     const SweepPlan sweep = plan_sweep(operation, checked(operation, sample), Grouping::by_frame, strip);
-    launch_teams<threads, teams_that_fit(8, threads, threads * sizeof(PartStatistics))>(
+    launch_teams<threads, teams_that_fit(reduce_tuning<Exec>.sweep.teams_per_processor, threads,
+                                         threads * sizeof(PartStatistics))>(
         exec, {operation, sweep.path()}, partition.sharing.teams_for(pieces, threads),
         threads * sizeof(PartStatistics),
-        PartsKernel<T, threads>{{sweep, each, partition.sharing.count},
-                                Usable<T>(finite_only),
-                                partition,
-                                FastDivisor(partition.across_frames ? shape.frames : each),
-                                static_cast<int>(pieces),
-                                parts});
+        PartsKernel<T, Exec>{{sweep, each, partition.sharing.count},
+                             Usable<T>(finite_only),
+                             partition,
+                             FastDivisor(partition.across_frames ? shape.frames : each),
+                             static_cast<int>(pieces),
+                             parts});
   });
   merge_groups(exec, {operation, "frames"}, std::span<const PartStatistics>(parts, pieces), shape.frames,
                StoreFrame{frames.data(), std::max<std::int64_t>(shape.cols, 1),
