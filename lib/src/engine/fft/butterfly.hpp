@@ -59,7 +59,7 @@ KOPIX_INLINE void unrolled(const Body& body) {
 }
 
 /// cos(2 pi part / whole) by its series, since std::cos is not constexpr.
-constexpr double cosine_of_turn(int part, int whole) {
+constexpr double cosine_of_fraction(int part, int whole) {
   const int nearest = part % whole <= whole / 2 ? part % whole : whole - part % whole;
   const long double angle = 2 * std::numbers::pi_v<long double> * nearest / whole;
   long double sum = 0;
@@ -72,13 +72,13 @@ constexpr double cosine_of_turn(int part, int whole) {
 }
 
 template <int Part, int Whole>
-inline constexpr double cosine = cosine_of_turn(Part, Whole);
+inline constexpr double cosine = cosine_of_fraction(Part, Whole);
 template <int Part, int Whole>
-inline constexpr double sine = cosine_of_turn(4 * Part + 3 * Whole, 4 * Whole);
+inline constexpr double sine = cosine_of_fraction(4 * Part + 3 * Whole, 4 * Whole);
 
 /// value * exp(-2 pi i Part / Whole).
 template <int Part, int Whole, class Value>
-KOPIX_INLINE Complex<Value> turned(const Complex<Value>& value) {
+KOPIX_INLINE Complex<Value> twiddled(const Complex<Value>& value) {
   if constexpr (Part == 0) {
     return value;
   } else if constexpr (4 * Part == Whole) {
@@ -143,7 +143,7 @@ KOPIX_INLINE void composite_butterfly(Complex<Value> (&points)[First * Second]) 
     butterfly(inner);
     unrolled<First>([&](auto row) KOPIX_INLINE_LAMBDA {
       constexpr int a = decltype(row)::value;
-      middle[a][b] = turned<(coprime ? 0 : a * b), radix>(inner[a]);
+      middle[a][b] = twiddled<(coprime ? 0 : a * b), radix>(inner[a]);
     });
   });
   KOPIX_UNROLL

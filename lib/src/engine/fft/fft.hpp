@@ -9,7 +9,7 @@
 #include <kopix/detail/plan/integers.hpp>
 
 #include "engine/fft/fft_kernels.hpp"
-#include "engine/fft/plan/fft_binder.hpp"
+#include "engine/fft/plan/pass_arguments.hpp"
 #include "engine/fft/tuning.hpp"
 
 namespace kopix::detail {
@@ -38,9 +38,9 @@ void run_fft_pass(const Exec& exec, std::string_view operation, const FftPass& p
   constexpr int teams_per_processor = tuning.teams_per_processor;
   GeneralFftKernel<Real, is_gpu<Exec>, tuning.vector_lanes> general;
   BoundPass<Real>& bound = general.pass;
-  const FftBinder<Real, is_gpu<Exec>> binder(pass, operands);
-  const int lines = tile_lines_for(exec, pass.lines, tuning.fewest_lines, binder.line_count());
-  [[maybe_unused]] const bool is_staged = binder.bind(bound, general.steps, tables, threads, lines);
+  const PassArguments<Real, is_gpu<Exec>> arguments(pass, operands);
+  const int lines = tile_lines_for(exec, pass.lines, tuning.fewest_lines, arguments.line_count());
+  [[maybe_unused]] const bool is_staged = arguments.bind(bound, general.steps, tables, threads, lines);
   const auto teams = static_cast<int>(divide_up(bound.numbering.total, lines));
   const bool descends = tuning.alternates_order && order == TileOrder::descending;
   bound.first_line = descends ? (teams - 1) * lines : 0;

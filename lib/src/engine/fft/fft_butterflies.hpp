@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/fft/fft_legs.hpp"
-#include "engine/fft/fft_repertoire.hpp"
-#include "engine/fft/fft_share.hpp"
+#include "engine/fft/supported_radices.hpp"
+#include "engine/fft/thread_tile.hpp"
 
 // The steps that work in registers.
 
@@ -10,27 +10,27 @@ namespace kopix::detail {
 
 /// A thread takes `Radix` points from each of `Rows` rows, and transforms along and across them. If it
 /// `Untangles`, the two points of a row are mirror images.
-template <class Share, StepPlace Where, int Radix, int Rows, bool Untangles>
+template <class Tile, StepPlace Where, int Radix, int Rows, bool Untangles>
 class Butterflies {
  public:
-  using Real = typename Share::Real;
-  using Cell = typename Share::Cell;
+  using Real = typename Tile::Real;
+  using Cell = typename Tile::Cell;
   using Legs = Cell[Rows][Radix];
 
-  KOPIX_INLINE Butterflies(const Share& share, const FftStep& step) : m_share(share), m_step(step) {}
+  KOPIX_INLINE Butterflies(const Tile& tile, const FftStep& step) : m_tile(tile), m_step(step) {}
 
   /// `next` is the thread's first entry, and wait() returns once the legs are ready. A load from a table
   /// queues behind other threads' loads from memory, so each is issued well before its use.
   template <class Wait>
   KOPIX_INLINE void run(Entry next, std::byte* source, std::byte* destination, const Wait& wait) {
     const int count = m_step.entries.count;
-    look_up(next, m_share.slot);
+    look_up(next, m_tile.slot);
     wait();
     KOPIX_NO_UNROLL
-    for (int item = m_share.slot; item < count;) {
+    for (int item = m_tile.slot; item < count;) {
       const Entry at = next;
-      item += m_share.slots();
-      if (!once && item < count) next = m_share.entry(m_step.entries, item);
+      item += m_tile.slots();
+      if (!once && item < count) next = m_tile.entry(m_step.entries, item);
       const int leg_cells = Untangles ? m_mirror.cell() - at.cell() : m_step.leg_cells;
       Legs legs;
       // Before untangling, the highest frequency is in the first cell too.
@@ -59,33 +59,33 @@ class Butterflies {
 
   /// The factor of a butterfly's first leg; the others follow `factor_group` apart.
   [[nodiscard]] KOPIX_INLINE auto factors_of(int table, Entry at, int lane) const {
-    const int frequency = index_of(at) + (m_step.by_line ? m_share.frequencies[lane] : 0);
-    return m_share.factor(table + (frequency & -factor_group) * (Radix - 1) + frequency);
+    const int frequency = index_of(at) + (m_step.by_line ? m_tile.frequencies[lane] : 0);
+    return m_tile.factor(table + (frequency & -factor_group) * (Radix - 1) + frequency);
   }
 
   KOPIX_INLINE void look_up([[maybe_unused]] Entry at, [[maybe_unused]] int item) {
     if constexpr (Untangles) {
-      m_mirror = m_share.entry({m_step.entries.start + m_step.entries.count, m_step.entries.count}, item);
-      m_factors[0] = Share::in_every_lane(m_share.factor(m_step.twiddles + at.along()));
+      m_mirror = m_tile.entry({m_step.entries.start + m_step.entries.count, m_step.entries.count}, item);
+      m_factors[0] = Tile::in_every_lane(m_tile.factor(m_step.twiddles + at.along()));
     } else if constexpr (!general) {
       if (m_step.twiddles == no_table) return;
       const auto* const factors = factors_of(m_step.twiddles, at, 0);
       KOPIX_UNROLL
       for (int leg = 1; leg < Radix; ++leg) {
-        if (leg < 4 || leg % 4 == 0) m_factors[leg] = Share::in_every_lane(factors + leg * factor_group);
+        if (leg < 4 || leg % 4 == 0) m_factors[leg] = Tile::in_every_lane(factors + leg * factor_group);
       }
     }
   }
 
   KOPIX_INLINE auto in_memory(FftSide side, std::byte* line, Entry at) const {
     const int leg_points = m_step.leg_points - (Untangles ? 2 * at.along() : 0);
-    return LegsInMemory<Real, Radix, Rows, general>(m_share.pass.sides[side], line, at, across(), leg_points,
-                                                    m_share.index_of(at, 0), m_share.pass.frequency_step);
+    return LegsInMemory<Real, Radix, Rows, general>(m_tile.pass.sides[side], line, at, across(), leg_points,
+                                                    m_tile.index_of(at, 0), m_tile.pass.frequency_step);
   }
 
   template <class Visitor>
   KOPIX_INLINE void for_each_cell(Legs& legs, Entry at, int leg_cells, const Visitor& visit) const {
-    Cell* const first = m_share.cells + at.cell();
+    Cell* const first = m_tile.cells + at.cell();
     KOPIX_UNROLL
     for (int row = 0; row < Rows; ++row) {
       KOPIX_UNROLL
@@ -95,8 +95,8 @@ class Butterflies {
   }
 
   KOPIX_INLINE void load(Legs& legs, Entry at, [[maybe_unused]] std::byte* source, int leg_cells) const {
-    if constexpr (Share::on_gpu && (general || Where == StepPlace::first)) {
-      if (!general || m_step.from != Reach::scratch)
+    if constexpr (Tile::on_gpu && (general || Where == StepPlace::first)) {
+      if (!general || m_step.from != LegStorage::scratch)
         return in_memory(read_side, source, at).load(m_step.from, legs);
     }
     for_each_cell(legs, at, leg_cells,
@@ -105,8 +105,8 @@ class Butterflies {
 
   KOPIX_INLINE void store(Legs& legs, Entry at, [[maybe_unused]] std::byte* destination,
                           int leg_cells) const {
-    if constexpr (Share::on_gpu && (general || Where == StepPlace::last)) {
-      if (!general || m_step.to != Reach::scratch)
+    if constexpr (Tile::on_gpu && (general || Where == StepPlace::last)) {
+      if (!general || m_step.to != LegStorage::scratch)
         return in_memory(write_side, destination, at).store(m_step.to, legs);
     }
     for_each_cell(legs, at, leg_cells,
@@ -127,7 +127,7 @@ class Butterflies {
     }
   }
 
-  KOPIX_INLINE void both_ways(Legs& legs) const {
+  KOPIX_INLINE void along_and_across(Legs& legs) const {
     KOPIX_UNROLL
     for (int row = 0; row < Rows; ++row) butterfly(legs[row]);
     if (Where == StepPlace::first || Where == StepPlace::last || (general && m_step.joins_rows))
@@ -137,14 +137,14 @@ class Butterflies {
   KOPIX_INLINE void transform(Legs& legs, Entry at) const {
     const bool has_twiddles = m_step.twiddles != no_table;
     if (has_twiddles && !m_step.transposed) twiddle(legs, at);
-    both_ways(legs);
-    if ((general || (Where == StepPlace::inner && Rows == 1)) && m_step.turn != Turn::none) {
-      if (general && Rows == 1 && m_step.turn == Turn::kernel) {
+    along_and_across(legs);
+    if ((general || (Where == StepPlace::inner && Rows == 1)) && m_step.product != Product::none) {
+      if (general && Rows == 1 && m_step.product == Product::kernel) {
         multiply(legs, m_step.kernel, at, true);
-      } else if constexpr (Share::on_gpu) {
-        in_memory(transfer_side, m_share.line_on(transfer_side), at).filter(legs);
+      } else if constexpr (Tile::on_gpu) {
+        in_memory(transfer_side, m_tile.line_on(transfer_side), at).filter(legs);
       }
-      both_ways(legs);
+      along_and_across(legs);
     } else if (!m_step.transposed) {
       return;
     }
@@ -171,15 +171,15 @@ class Butterflies {
 
   /// The first leg's twiddle is 1, unlike Bluestein's factors.
   KOPIX_INLINE void multiply(Legs& legs, int table, Entry at, bool first_leg) const {
-    if (Share::on_gpu || m_share.one_frequency || !m_step.by_line) {
+    if (Tile::on_gpu || m_tile.one_frequency || !m_step.by_line) {
       const auto* const factors = factors_of(table, at, 0);
-      if (Rows == 1 && first_leg) scale_leg(legs, 0, Share::in_every_lane(factors));
+      if (Rows == 1 && first_leg) scale_leg(legs, 0, Tile::in_every_lane(factors));
       KOPIX_UNROLL
       for (int leg = 1; leg < Radix; ++leg)
-        scale_leg(legs, leg, Share::in_every_lane(factors + leg * factor_group));
+        scale_leg(legs, leg, Tile::in_every_lane(factors + leg * factor_group));
     } else {
       for (int leg = 0; leg < Radix; ++leg) {
-        scale_leg(legs, leg, Share::gathered([&](int lane) KOPIX_INLINE_LAMBDA {
+        scale_leg(legs, leg, Tile::gathered([&](int lane) KOPIX_INLINE_LAMBDA {
                     return factors_of(table, at, lane)[leg * factor_group];
                   }));
       }
@@ -195,7 +195,7 @@ class Butterflies {
       Cell a = legs[row][0];
       Cell b = legs[row][1].conjugate();
       // A real line's lowest and highest frequencies are real, whatever a caller's spectrum says.
-      if (m_step.transposed && at.along() == 0) a.im = b.im = typename Share::Value{};
+      if (m_step.transposed && at.along() == 0) a.im = b.im = typename Tile::Value{};
       const Cell even = a + b;
       const Cell odd = (a - b) * m_factors[0];
       legs[row][0] = {(even.re + odd.re) * scale, (even.im + odd.im) * scale};
@@ -204,7 +204,7 @@ class Butterflies {
     if (!m_step.transposed) across_rows(legs);
   }
 
-  const Share& m_share;
+  const Tile& m_tile;
   const FftStep& m_step;
   Entry m_mirror{};
   /// Unless set on every path, they would keep their registers throughout the kernel.
@@ -212,13 +212,13 @@ class Butterflies {
 };
 
 /// Runs the step with the code for its shape, which is one of these.
-template <StepPlace Where, class Share, class Wait, class... Shapes>
-KOPIX_INLINE void run_butterflies(TypeList<Shapes...> /*shapes*/, const Share& share, const FftStep& step,
+template <StepPlace Where, class Tile, class Wait, class... Shapes>
+KOPIX_INLINE void run_butterflies(TypeList<Shapes...> /*shapes*/, const Tile& tile, const FftStep& step,
                                   Entry first, std::byte* source, std::byte* destination, const Wait& wait) {
   const auto run_if_chosen = [&](auto shape) KOPIX_INLINE_LAMBDA {
     using Shape = decltype(shape);
     if (!Shape::fits(step)) return false;
-    Butterflies<Share, Where, Shape::radix, Shape::rows, Shape::untangles>(share, step)
+    Butterflies<Tile, Where, Shape::radix, Shape::rows, Shape::untangles>(tile, step)
         .run(first, source, destination, wait);
     return true;
   };

@@ -25,30 +25,31 @@ struct GeneralFftKernel {
 
   template <class Team>
   KOPIX_INLINE void run(const Team& team) const {
-    using Share = FftShare<Real, Team::threads, Width>;
+    using Tile = ThreadTile<Real, Team::threads, Width>;
     using Kind = FftStep::Kind;
-    Share share{pass};
+    Tile tile{pass};
     KOPIX_NO_UNROLL
     for (int number = 0; number < pass.step_count; ++number) {
       const FftStep& step = steps[number];
-      if (number == 0 || (pass.turns && number == pass.step_count - 1)) {
-        share.face(team, pass.sides[number == 0 ? read_side : write_side]);
+      if (number == 0 || (pass.reassigns_threads && number == pass.step_count - 1)) {
+        tile.assign_threads(team, pass.sides[number == 0 ? read_side : write_side]);
       }
       // All that does not need the last step's results comes before the barrier.
-      const Entry first = share.entry(step.entries, share.slot);
-      std::byte* const source = Gpu && step.from != Reach::scratch ? share.line_on(read_side) : nullptr;
-      std::byte* const destination = Gpu && step.to != Reach::scratch ? share.line_on(write_side) : nullptr;
+      const Entry first = tile.entry(step.entries, tile.slot);
+      std::byte* const source = Gpu && step.from != LegStorage::scratch ? tile.line_on(read_side) : nullptr;
+      std::byte* const destination =
+          Gpu && step.to != LegStorage::scratch ? tile.line_on(write_side) : nullptr;
       if (number > 0) team.barrier();
       if (step.kind <= Kind::untangle) {
-        run_butterflies<StepPlace::anywhere>(EveryShape{}, share, step, first, source, destination, NoWait{});
+        run_butterflies<StepPlace::anywhere>(EveryShape{}, tile, step, first, source, destination, NoWait{});
       } else if (step.kind <= Kind::filter) {
         const bool filters = step.kind == Kind::filter;
-        PointMover<Share>(share, pass.sides[filters ? transfer_side : read_side]).load(step.entries, filters);
+        PointMover<Tile>(tile, pass.sides[filters ? transfer_side : read_side]).load(step.entries, filters);
       } else if (step.kind == Kind::store) {
-        PointMover<Share>(share, pass.sides[write_side]).store(step.entries);
+        PointMover<Tile>(tile, pass.sides[write_side]).store(step.entries);
       } else {
-        for (int cell = share.slot; cell < pass.line_cells; cell += share.slots())
-          share.cells[cell] = typename Share::Cell{};
+        for (int cell = tile.slot; cell < pass.line_cells; cell += tile.slots())
+          tile.cells[cell] = typename Tile::Cell{};
       }
     }
   }
@@ -66,22 +67,22 @@ struct StagedFftKernel {
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
     if constexpr (compiling_for_device) {
-      FftShare<Real, Team::threads, 1> share{pass};
+      ThreadTile<Real, Team::threads, 1> tile{pass};
       const auto barrier = [&]() KOPIX_INLINE_LAMBDA { team.barrier(); };
-      share.face(team, pass.sides[read_side]);
-      const Entry first_entry = share.entry(first.entries, share.slot);
-      run_butterflies<StepPlace::first>(OuterShapes{}, share, first, first_entry, share.line_on(read_side),
+      tile.assign_threads(team, pass.sides[read_side]);
+      const Entry first_entry = tile.entry(first.entries, tile.slot);
+      run_butterflies<StepPlace::first>(OuterShapes{}, tile, first, first_entry, tile.line_on(read_side),
                                         nullptr, NoWait{});
       KOPIX_NO_UNROLL
       for (int number = 0; number < pass.step_count - 2; ++number) {
-        const Entry entry = share.entry(inner[number].entries, share.slot);
-        run_butterflies<StepPlace::inner>(InnerShapes{}, share, inner[number], entry, nullptr, nullptr,
+        const Entry entry = tile.entry(inner[number].entries, tile.slot);
+        run_butterflies<StepPlace::inner>(InnerShapes{}, tile, inner[number], entry, nullptr, nullptr,
                                           barrier);
       }
-      if (pass.turns) share.face(team, pass.sides[write_side]);
-      const Entry last_entry = share.entry(last.entries, share.slot);
-      std::byte* const destination = share.line_on(write_side);
-      run_butterflies<StepPlace::last>(OuterShapes{}, share, last, last_entry, nullptr, destination, barrier);
+      if (pass.reassigns_threads) tile.assign_threads(team, pass.sides[write_side]);
+      const Entry last_entry = tile.entry(last.entries, tile.slot);
+      std::byte* const destination = tile.line_on(write_side);
+      run_butterflies<StepPlace::last>(OuterShapes{}, tile, last, last_entry, nullptr, destination, barrier);
     }
   }
 };

@@ -4,21 +4,21 @@
 #include <cstring>
 #include <utility>
 
-#include "engine/fft/fft_share.hpp"
+#include "engine/fft/thread_tile.hpp"
 
 // On a host, whole points move between memory and the lanes of a cell by shuffles.
 
 namespace kopix::detail {
 
 /// One point of each lane, as memory has them: two vectors of alternating real and imaginary parts.
-template <class Share>
+template <class Tile>
 class LanesInMemory {
  public:
-  using Real = typename Share::Real;
-  using Value = typename Share::Value;
-  using Cell = typename Share::Cell;
+  using Real = typename Tile::Real;
+  using Value = typename Tile::Value;
+  using Cell = typename Tile::Cell;
 
-  KOPIX_INLINE explicit LanesInMemory(std::byte* const (&lines)[Share::width]) {
+  KOPIX_INLINE explicit LanesInMemory(std::byte* const (&lines)[Tile::width]) {
     for (int lane = 0; lane < width; ++lane) {
       m_lines[lane] = lines[lane];
       m_adjacent &= lines[lane] - lines[0] == lane * 2 * static_cast<int>(sizeof(Real));
@@ -38,7 +38,7 @@ class LanesInMemory {
 
  private:
   using Word = std::uint64_t;
-  static constexpr int width = Share::width;
+  static constexpr int width = Tile::width;
   static constexpr int words = sizeof(Value) / sizeof(Word);
   static constexpr int words_per_point = 2 * sizeof(Real) / sizeof(Word);
   using Words = typename LanesOf<Word, words>::Type;

@@ -28,18 +28,18 @@ class LegsInMemory {
         m_leg_indices(across ? 0 : leg_points * index_step),
         m_room(side.limit - index) {}
 
-  KOPIX_INLINE void load(Reach reach, Legs& legs) const {
-    if (!General && reach == Reach::points) {
+  KOPIX_INLINE void load(LegStorage storage, Legs& legs) const {
+    if (!General && storage == LegStorage::points) {
       for_each(legs, [](Point& leg, std::byte* address, bool)
                          KOPIX_INLINE_LAMBDA { leg = load_point<Point>(address); });
-    } else if (General && reach <= Reach::limited_points) {
+    } else if (General && storage <= LegStorage::limited_points) {
       for_each(legs, [](Point& leg, std::byte* address, bool within)
                          KOPIX_INLINE_LAMBDA { leg = load_point_if<Point>(within, address); });
-    } else if (!General && reach == Reach::integer_pairs) {
+    } else if (!General && storage == LegStorage::integer_pairs) {
       load_pairs(IntegersOf<Real>{}, legs);
     } else {
       for_each(legs, [&](Point& leg, std::byte* address, bool within)
-                         KOPIX_INLINE_LAMBDA { leg = from_planes(address, within); });
+                         KOPIX_INLINE_LAMBDA { leg = load_components(address, within); });
     }
     if (m_side.imag_scale < 0) {
       for_each(legs, [](Point& leg, std::byte*, bool) KOPIX_INLINE_LAMBDA { leg.im = -leg.im; });
@@ -49,19 +49,19 @@ class LegsInMemory {
   /// Multiplies by planes of a transfer function, and conjugates.
   KOPIX_INLINE void filter(Legs& legs) const {
     for_each(legs, [&](Point& leg, std::byte* address, bool within)
-                       KOPIX_INLINE_LAMBDA { leg = (leg * from_planes(address, within)).conjugate(); });
+                       KOPIX_INLINE_LAMBDA { leg = (leg * load_components(address, within)).conjugate(); });
   }
 
-  KOPIX_INLINE void store(Reach reach, Legs& legs) const {
+  KOPIX_INLINE void store(LegStorage storage, Legs& legs) const {
     if (m_side.imag_scale != 1) {
       for_each(legs, [&](Point& leg, std::byte*, bool) KOPIX_INLINE_LAMBDA {
         leg = {leg.re * m_side.real_scale, leg.im * m_side.imag_scale};
       });
     }
-    if (!General && reach == Reach::points) {
+    if (!General && storage == LegStorage::points) {
       for_each(legs, [](Point& leg, std::byte* address, bool)
                          KOPIX_INLINE_LAMBDA { store_point_if(true, address, leg); });
-    } else if (General && reach <= Reach::limited_points) {
+    } else if (General && storage <= LegStorage::limited_points) {
       for_each(legs, [](Point& leg, std::byte* address, bool within)
                          KOPIX_INLINE_LAMBDA { store_point_if(within, address, leg); });
     } else {
@@ -76,7 +76,7 @@ class LegsInMemory {
   [[nodiscard]] KOPIX_INLINE bool has_imag() const { return m_side.imag.data != nullptr; }
   [[nodiscard]] KOPIX_INLINE std::int64_t imag_bytes() const { return m_side.imag.data - m_side.real.data; }
 
-  KOPIX_INLINE Point from_planes(const std::byte* address, bool within) const {
+  KOPIX_INLINE Point load_components(const std::byte* address, bool within) const {
     return {load_element_if<Real>(within, address, 0),
             load_element_if<Real>(within && has_imag(), address, imag_bytes())};
   }

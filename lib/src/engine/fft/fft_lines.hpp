@@ -14,7 +14,7 @@
 namespace kopix::detail {
 
 /// The real or the imaginary parts of a side. Distances count bytes.
-struct FftPlane {
+struct FftComponent {
   /// Null for the imaginary parts of real data.
   std::byte* data = nullptr;
   std::int64_t along = 0;
@@ -24,8 +24,8 @@ struct FftPlane {
 
 template <class Real>
 struct BoundSide {
-  FftPlane real;
-  FftPlane imag;
+  FftComponent real;
+  FftComponent imag;
   int limit = no_limit;
   int real_length = 0;
   /// Applied to what is read or written; opposite signs conjugate.
@@ -69,15 +69,15 @@ struct LineNumbering {
     return exists;
   }
 
-  [[nodiscard]] KOPIX_INLINE std::byte* start(int line, const FftPlane& plane) const {
+  [[nodiscard]] KOPIX_INLINE std::byte* start(int line, const FftComponent& component) const {
     std::int64_t offset = 0;
     KOPIX_NO_UNROLL
     for (int position = 0; position < rank; ++position) {
       const Division split = counts[position].divide(line);
-      offset += static_cast<std::uint32_t>(split.remainder) * plane.digit_steps[position];
+      offset += static_cast<std::uint32_t>(split.remainder) * component.digit_steps[position];
       line = split.quotient;
     }
-    return plane.data + offset;
+    return component.data + offset;
   }
 };
 
@@ -89,8 +89,8 @@ struct Entry {
     return static_cast<int>((bits >> entry_bits) % (1U << entry_bits));
   }
   [[nodiscard]] KOPIX_INLINE int across() const { return static_cast<int>(bits >> 2 * entry_bits); }
-  [[nodiscard]] KOPIX_INLINE std::int64_t offset_in(const FftPlane& plane) const {
-    return along() * plane.along + across() * plane.across;
+  [[nodiscard]] KOPIX_INLINE std::int64_t offset_in(const FftComponent& component) const {
+    return along() * component.along + across() * component.across;
   }
 };
 
@@ -113,7 +113,7 @@ struct BoundPass {
   int slots = 1;
   int step_count = 0;
   /// Whether threads share out the tile anew before the last step, to suit the write side.
-  bool turns = false;
+  bool reassigns_threads = false;
 };
 
 }  // namespace kopix::detail

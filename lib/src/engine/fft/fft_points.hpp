@@ -1,43 +1,43 @@
 #pragma once
 
 #include "engine/fft/fft_lanes.hpp"
-#include "engine/fft/fft_share.hpp"
+#include "engine/fft/thread_tile.hpp"
 #include "engine/fft/tuning.hpp"
 
 // The steps that move single points between a tile and memory of any type and layout.
 
 namespace kopix::detail {
 
-template <class Share>
+template <class Tile>
 class PointMover {
  public:
-  using Real = typename Share::Real;
-  using Cell = typename Share::Cell;
-  using Point = typename Share::Point;
+  using Real = typename Tile::Real;
+  using Cell = typename Tile::Cell;
+  using Point = typename Tile::Point;
 
-  KOPIX_INLINE PointMover(const Share& share, const BoundSide<Real>& side) : m_share(share), m_side(side) {
-    for (int lane = 0; lane < Share::width; ++lane) {
-      m_real[lane] = share.pass.numbering.start(share.lines[lane], side.real);
-      m_imag[lane] = has_imag() ? share.pass.numbering.start(share.lines[lane], side.imag) : nullptr;
+  KOPIX_INLINE PointMover(const Tile& tile, const BoundSide<Real>& side) : m_tile(tile), m_side(side) {
+    for (int lane = 0; lane < Tile::width; ++lane) {
+      m_real[lane] = tile.pass.numbering.start(tile.lines[lane], side.real);
+      m_imag[lane] = has_imag() ? tile.pass.numbering.start(tile.lines[lane], side.imag) : nullptr;
     }
   }
 
   /// Sets the cells to the points or, if `filters`, to the conjugates of their products with them.
   KOPIX_INLINE void load(const Entries& points, bool filters) const {
     with_reader([&](const auto& read) KOPIX_INLINE_LAMBDA {
-      for (int first = m_share.slot; first < points.count; first += in_flight * m_share.slots()) {
+      for (int first = m_tile.slot; first < points.count; first += in_flight * m_tile.slots()) {
         Entry entries[in_flight];
         Cell values[in_flight];
         KOPIX_UNROLL
-        for (int i = 0; i < in_flight; ++i) entries[i] = m_share.entry(points, first + i * m_share.slots());
+        for (int i = 0; i < in_flight; ++i) entries[i] = m_tile.entry(points, first + i * m_tile.slots());
         KOPIX_UNROLL
         for (int i = 0; i < in_flight; ++i) values[i].set(read(entries[i]));
         KOPIX_UNROLL
         for (int i = 0; i < in_flight; ++i) {
-          if (first + i * m_share.slots() >= points.count) break;
+          if (first + i * m_tile.slots() >= points.count) break;
           Cell value{values[i].re * m_side.real_scale, values[i].im * m_side.imag_scale};
           if (m_side.real_length > 0) count_mirror_images(entries[i], value);
-          Cell& cell = m_share.cells[entries[i].cell()];
+          Cell& cell = m_tile.cells[entries[i].cell()];
           cell.set(filters ? (cell * value).conjugate() : value);
         }
       }
@@ -47,22 +47,22 @@ class PointMover {
   KOPIX_INLINE void store(const Entries& points) const {
     with_writer([&](const auto& write) KOPIX_INLINE_LAMBDA {
       KOPIX_UNROLL_TWICE
-      for (int item = m_share.slot; item < points.count; item += m_share.slots()) {
-        const Entry at = m_share.entry(points, item);
-        const Cell& cell = m_share.cells[at.cell()];
+      for (int item = m_tile.slot; item < points.count; item += m_tile.slots()) {
+        const Entry at = m_tile.entry(points, item);
+        const Cell& cell = m_tile.cells[at.cell()];
         write(at, Cell{cell.re * m_side.real_scale, cell.im * m_side.imag_scale});
       }
     });
   }
 
  private:
-  static constexpr int in_flight = fft_tuning<Real, Share::on_gpu>.loads_in_flight;
+  static constexpr int in_flight = fft_tuning<Real, Tile::on_gpu>.loads_in_flight;
 
   [[nodiscard]] KOPIX_INLINE bool has_imag() const {
     return !m_side.whole_points && m_side.imag.data != nullptr;
   }
   [[nodiscard]] KOPIX_INLINE bool within(Entry at, int lane) const {
-    return m_share.index_of(at, lane) < m_side.limit;
+    return m_tile.index_of(at, lane) < m_side.limit;
   }
 
   /// Calls use(read), where read(entry) gives a cell.
@@ -70,13 +70,13 @@ class PointMover {
   KOPIX_INLINE void with_reader(const Use& use) const {
     const auto by_lanes = [&](const auto& read_lane) KOPIX_INLINE_LAMBDA {
       use([&](Entry at) KOPIX_INLINE_LAMBDA {
-        return Share::gathered([&](int lane) KOPIX_INLINE_LAMBDA { return read_lane(at, lane); });
+        return Tile::gathered([&](int lane) KOPIX_INLINE_LAMBDA { return read_lane(at, lane); });
       });
     };
-    if constexpr (!Share::on_gpu) {
+    if constexpr (!Tile::on_gpu) {
       if (m_side.whole_points && m_side.limit == no_limit) {
-        return use([lanes = LanesInMemory<Share>(m_real), plane = m_side.real](Entry at)
-                       KOPIX_INLINE_LAMBDA { return lanes.load(at.offset_in(plane)); });
+        return use([lanes = LanesInMemory<Tile>(m_real), component = m_side.real](Entry at)
+                       KOPIX_INLINE_LAMBDA { return lanes.load(at.offset_in(component)); });
       }
     }
     if (m_side.whole_points) {
@@ -101,15 +101,15 @@ class PointMover {
     const auto by_lanes = [&](const auto& write_lane) KOPIX_INLINE_LAMBDA {
       use([&](Entry at, const Cell& cell) KOPIX_INLINE_LAMBDA {
         KOPIX_UNROLL
-        for (int lane = 0; lane < Share::width; ++lane) {
-          if (within(at, lane)) write_lane(at, lane, Share::lane_of(cell, lane));
+        for (int lane = 0; lane < Tile::width; ++lane) {
+          if (within(at, lane)) write_lane(at, lane, Tile::lane_of(cell, lane));
         }
       });
     };
-    if constexpr (!Share::on_gpu) {
+    if constexpr (!Tile::on_gpu) {
       if (m_side.whole_points && m_side.limit == no_limit) {
-        return use([lanes = LanesInMemory<Share>(m_real), plane = m_side.real](Entry at, const Cell& cell)
-                       KOPIX_INLINE_LAMBDA { lanes.store(at.offset_in(plane), cell); });
+        return use([lanes = LanesInMemory<Tile>(m_real), component = m_side.real](Entry at, const Cell& cell)
+                       KOPIX_INLINE_LAMBDA { lanes.store(at.offset_in(component), cell); });
       }
     }
     if (m_side.whole_points) {
@@ -130,18 +130,18 @@ class PointMover {
   /// Imaginary parts that cannot be are dropped, since they would cancel only up to rounding.
   KOPIX_INLINE void count_mirror_images(Entry at, Cell& value) const {
     const Cell half = value;
-    value.set(Share::gathered([&](int lane) KOPIX_INLINE_LAMBDA {
-      const int index = m_share.index_of(at, lane);
-      const Point point = Share::lane_of(half, lane);
+    value.set(Tile::gathered([&](int lane) KOPIX_INLINE_LAMBDA {
+      const int index = m_tile.index_of(at, lane);
+      const Point point = Tile::lane_of(half, lane);
       const bool is_end = index == 0 || 2 * index == m_side.real_length;
       return is_end ? Point{point.re, m_side.real_ends ? 0 : point.im} : Point{2 * point.re, 2 * point.im};
     }));
   }
 
-  const Share& m_share;
+  const Tile& m_tile;
   const BoundSide<Real>& m_side;
-  std::byte* m_real[Share::width];
-  std::byte* m_imag[Share::width];
+  std::byte* m_real[Tile::width];
+  std::byte* m_imag[Tile::width];
 };
 
 }  // namespace kopix::detail

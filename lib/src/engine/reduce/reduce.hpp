@@ -26,13 +26,13 @@ struct Sharing {
   int spacing = 1;
 
   /// A lane's piece among those of all teams, and its place among the lanes that share that.
-  struct Seat {
+  struct Assignment {
     int piece;
     int sharer;
   };
 
   template <class Team>
-  [[nodiscard]] KOPIX_INLINE Seat seat_in(const Team& team) const {
+  [[nodiscard]] KOPIX_INLINE Assignment assignment_in(const Team& team) const {
     const int lane = team.lane();
     const int count_bits = Kokkos::Experimental::countr_zero_builtin(static_cast<unsigned>(count));
     const int spacing_bits = Kokkos::Experimental::countr_zero_builtin(static_cast<unsigned>(spacing));
@@ -104,9 +104,9 @@ class Sweep {
   enum Tracks : std::uint8_t { source_track, mask_track, order_track, start_track, tracks };
 
  public:
-  static constexpr StripShape strip{length, count, reduce_tuning<Exec>.sweep.chunk_lanes};
+  static constexpr StripShape chunk{length, count, reduce_tuning<Exec>.sweep.chunk_lanes};
 
-  Sweep(const SweepPlan& plan, std::int64_t shares, int lanes)
+  Sweep(const SweepPlan& plan, std::int64_t parts, int lanes)
       : m_source(reinterpret_cast<const T*>(plan.source)),
         m_mask(reinterpret_cast<const std::uint8_t*>(plan.mask)),
         m_source_step(plan.in_source.strides[0]),
@@ -116,25 +116,25 @@ class Sweep {
         m_mask_group(plan.in_mask.group),
         m_run_length(plan.run_length),
         m_lane_bits(std::countr_zero(static_cast<unsigned>(plan.lanes))),
-        m_strips(static_cast<int>(plan.strips())),
-        m_strips_per_share(static_cast<int>(divide_up(plan.strips(), shares))),
-        m_strips_at_once(lanes / plan.lanes) {
-    for (int axis = 0; axis < axis_count && m_strips > 0; ++axis) {
+        m_chunks(static_cast<int>(plan.chunks())),
+        m_chunks_per_part(static_cast<int>(divide_up(plan.chunks(), parts))),
+        m_chunks_at_once(lanes / plan.lanes) {
+    for (int axis = 0; axis < axis_count && m_chunks > 0; ++axis) {
       const std::int64_t steps[tracks] = {plan.in_source.strides[axis], plan.in_mask.strides[axis],
                                           plan.in_order.strides[axis], 0};
       m_odometer.add_axis(plan.counts[axis], [&](int track) {
-        return axis > 0 ? steps[track] : track == start_track ? plan.strip_length : 0;
+        return axis > 0 ? steps[track] : track == start_track ? plan.chunk_length : 0;
       });
     }
   }
 
   /// Calls visit(batch) for this lane's part of one share of a group.
   template <class Visit>
-  KOPIX_INLINE void run(std::int64_t group, int share, int lane, const Visit& visit) const {
-    const int end = smaller((share + 1) * m_strips_per_share, m_strips);
+  KOPIX_INLINE void run(std::int64_t group, int part, int lane, const Visit& visit) const {
+    const int end = smaller((part + 1) * m_chunks_per_part, m_chunks);
     KOPIX_NO_UNROLL
-    for (int number = share * m_strips_per_share + (lane >> m_lane_bits); number < end;
-         number += m_strips_at_once) {
+    for (int number = part * m_chunks_per_part + (lane >> m_lane_bits); number < end;
+         number += m_chunks_at_once) {
       std::int64_t place[tracks];
       m_odometer.read(number, place);
       const T* const line = m_source + group * m_source_group + place[source_track];
@@ -191,7 +191,7 @@ class Sweep {
       KOPIX_UNROLL
       for (int i = 0; i < count; ++i) {
         const Element* const start = line + (first + (i * length << m_lane_bits)) * step;
-        load_part(start, step, packed, outside >> i * length & whole_pack, words[i]);
+        load_partial_pack(start, step, packed, outside >> i * length & whole_pack, words[i]);
       }
     }
     Block<Element, length, count> packs;
@@ -201,8 +201,8 @@ class Sweep {
   }
 
   template <class Element>
-  KOPIX_INLINE static void load_part(const Element* start, std::int64_t step, bool packed,
-                                     std::uint32_t missing, std::uint32_t* words) {
+  KOPIX_INLINE static void load_partial_pack(const Element* start, std::int64_t step, bool packed,
+                                             std::uint32_t missing, std::uint32_t* words) {
     if (packed && missing == 0) return load_words<length * sizeof(Element)>(start, words);
     Pack<Element, length> pack;
     for (int j = 0; j < length; ++j, start += step) pack[j] = (missing >> j & 1U) == 0 ? *start : 0;
@@ -219,9 +219,9 @@ class Sweep {
   std::int64_t m_mask_group;
   std::int64_t m_run_length;
   int m_lane_bits;
-  int m_strips;
-  int m_strips_per_share;
-  int m_strips_at_once;
+  int m_chunks;
+  int m_chunks_per_part;
+  int m_chunks_at_once;
 };
 
 template <class T>

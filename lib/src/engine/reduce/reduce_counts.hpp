@@ -52,18 +52,18 @@ struct CountKernel {
 
 template <class T, class Exec>
 SweepPlan plan_counting(std::string_view operation, const Sample& sample) {
-  return plan_sweep(operation, sample, Grouping::whole, Sweep<T, Exec>::strip);
+  return plan_sweep(operation, sample, Grouping::whole, Sweep<T, Exec>::chunk);
 }
 
 /// Adds to `counts`, in passes of `bins_of_pass` bins.
 template <class T, class Exec, class Tally>
 void count_into(const Exec& exec, std::string_view operation, const SweepPlan& plan,
                 std::span<std::int64_t> counts, int bins_of_pass, const Tally& tally) {
-  if (plan.strips() == 0) return;
+  if (plan.chunks() == 0) return;
   constexpr CountTuning tuning = reduce_tuning<Exec>.count;
   constexpr int threads = tuning.threads;
   const std::int64_t teams = std::clamp<std::int64_t>(
-      plan.strips() * plan.strip_length / tuning.least_per_team, 1, tuning.most_teams);
+      plan.chunks() * plan.chunk_length / tuning.least_per_team, 1, tuning.most_teams);
   const std::int64_t passes = divide_up(std::ssize(counts), bins_of_pass);
   launch_teams<threads,
                teams_that_fit(tuning.teams_per_processor, threads, bins_per_pass * sizeof(std::uint32_t))>(

@@ -76,16 +76,16 @@ struct LineKernel {
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    const Sharing::Seat seat = sharing.seat_in(team);
+    const Sharing::Assignment assigned = sharing.assignment_in(team);
     // Spare lanes must reach the barriers, so they take an empty line.
-    const bool spare = seat.piece >= results;
+    const bool spare = assigned.piece >= results;
     std::int64_t offsets[2];
-    odometer.read(spare ? 0 : seat.piece, offsets);
+    odometer.read(spare ? 0 : assigned.piece, offsets);
     const SharedLine<Team, InFlight> line(team, sharing, source, offsets[1],
-                                          {spare ? 0 : axis.length, axis.stride}, seat.sharer);
+                                          {spare ? 0 : axis.length, axis.stride}, assigned.sharer);
     AnyTypeAs<double>::scatter(
         destination, Block<double, 1, 1>{{{reduce(line)}}},
-        [&](int, int) KOPIX_INLINE_LAMBDA { return !spare && seat.sharer == 0; },
+        [&](int, int) KOPIX_INLINE_LAMBDA { return !spare && assigned.sharer == 0; },
         [&](int, int) KOPIX_INLINE_LAMBDA { return offsets[0]; });
   }
 };
@@ -112,7 +112,7 @@ inline Sharing sharing_for(const Walk& walk, const LineAxis& axis, const LineTun
 }
 
 /// Goes by the line's length alone, so that a part of an image has its sums in the same order as the whole.
-inline Sharing steady_sharing_for(const Walk& walk, const LineAxis& axis, const LineTuning& tuning) {
+inline Sharing sharing_by_length(const Walk& walk, const LineAxis& axis, const LineTuning& tuning) {
   if (runs_along_memory(walk, axis)) return sharing_for(walk, axis, tuning);
   const int count =
       axis.length > tuning.longest_for_one_lane ? tuning.threads / tuning.lines_side_by_side : 1;

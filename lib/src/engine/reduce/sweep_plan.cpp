@@ -72,7 +72,7 @@ Sample checked(std::string_view operation, const Sample& sample) {
 }
 
 SweepPlan plan_sweep(std::string_view operation, const Sample& sample, Grouping grouping,
-                     const StripShape& strip) {
+                     const StripShape& chunk) {
   SweepPlan plan;
   if (sample.source.empty()) return plan;
   plan.source = sample.source.data;
@@ -96,12 +96,12 @@ SweepPlan plan_sweep(std::string_view operation, const Sample& sample, Grouping 
   // Packs lie at aligned addresses, so the first may start before its run.
   plan.run_length = axes[0].extent;
   const std::int64_t lead = aligned || axes[0].in_source != 1 ? 0 : alignment - 1;
-  const std::int64_t packs = divide_up(plan.run_length + lead, strip.pack);
-  const auto wanted_lanes = std::bit_ceil(static_cast<std::uint64_t>(divide_up(packs, strip.packs_per_lane)));
-  plan.lanes = static_cast<int>(std::min<std::uint64_t>(wanted_lanes, strip.max_lanes));
-  plan.strip_length = std::int64_t{plan.lanes} * strip.packs_per_lane * strip.pack;
-  plan.counts[0] = divide_up(packs * strip.pack, plan.strip_length);
-  if (plan.strips() > max_work_items) {
+  const std::int64_t packs = divide_up(plan.run_length + lead, chunk.pack);
+  const auto wanted_lanes = std::bit_ceil(static_cast<std::uint64_t>(divide_up(packs, chunk.packs_per_lane)));
+  plan.lanes = static_cast<int>(std::min<std::uint64_t>(wanted_lanes, chunk.max_lanes));
+  plan.chunk_length = std::int64_t{plan.lanes} * chunk.packs_per_lane * chunk.pack;
+  plan.counts[0] = divide_up(packs * chunk.pack, plan.chunk_length);
+  if (plan.chunks() > max_work_items) {
     fail(operation, "a source of ", sample.source.shape(), " is too large for one call; take it in parts");
   }
   return plan;

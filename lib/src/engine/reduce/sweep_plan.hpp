@@ -39,11 +39,11 @@ struct SweepPlan {
   Track in_order;
   std::int64_t run_length = 0;
   int lanes = 1;
-  std::int64_t strip_length = 0;
+  std::int64_t chunk_length = 0;
   /// The extents, with the run's counted in strips.
   PerAxis counts{};
 
-  [[nodiscard]] std::int64_t strips() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
+  [[nodiscard]] std::int64_t chunks() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
   [[nodiscard]] std::string_view path() const { return in_source.strides[0] == 1 ? "rows" : "general"; }
 };
 
@@ -52,6 +52,6 @@ Sample checked(std::string_view operation, const Sample& sample);
 
 /// For a checked sample. Throws if a group has more than max_work_items strips.
 SweepPlan plan_sweep(std::string_view operation, const Sample& sample, Grouping grouping,
-                     const StripShape& strip);
+                     const StripShape& chunk);
 
 }  // namespace kopix::detail

@@ -73,8 +73,8 @@ struct RankLine {
       if (clips && round == options.rounds) return mean;
       const double median = median_of(line, census);
       if (!clips) return median;
-      const double reach = options.sigma * spread_of(line, census, mean, median);
-      kept = {larger(kept.low, median - reach), smaller(kept.high, median + reach)};
+      const double tolerance = options.sigma * spread_of(line, census, mean, median);
+      kept = {larger(kept.low, median - tolerance), smaller(kept.high, median + tolerance)};
       if (!line.any(kept.low > census.range.low || kept.high < census.range.high)) return mean;
     }
   }
@@ -160,8 +160,9 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
   if (options.method == Combination::median || options.method == Combination::sigma_clip) {
     const RankLine rank{options, is_integer(source.type) ? 1.0 : 0.0};
     if (line.length > 0 && rank_in_registers(exec, operation, walk, line, rank)) return;
-    const bool is_steady = options.method == Combination::sigma_clip && axis == frame_axis;
-    return reduce_lines(exec, operation, walk, line, rank, is_steady ? steady_sharing_for : sharing_for);
+    const bool same_in_any_crop = options.method == Combination::sigma_clip && axis == frame_axis;
+    return reduce_lines(exec, operation, walk, line, rank,
+                        same_in_any_crop ? sharing_by_length : sharing_for);
   }
   if (fold_stack(exec, operation, walk, {line, options.method})) return;
   reduce_lines(exec, operation, walk, line, FoldLine{options.method});

@@ -102,8 +102,9 @@ struct NextDigit {
     const bool apart = search.keys[0] != search.keys[1];
     for (int side = 0; side < 2; ++side) {
       const int set = apart ? side : 0;
-      const int first = per_group * holder_of(search.ranks[side], sums + set * groups, groups);
-      const int found = first + holder_of(search.ranks[side], counts + set * digit_values + first, per_group);
+      const int first = per_group * bin_of_rank(search.ranks[side], sums + set * groups, groups);
+      const int found =
+          first + bin_of_rank(search.ranks[side], counts + set * digit_values + first, per_group);
       search.keys[side] |= static_cast<std::uint64_t>(found) << digit.shift;
     }
   }
@@ -115,7 +116,7 @@ struct NextDigit {
   }
 
   /// Also makes `rank` count from the holder's first.
-  KOPIX_INLINE static int holder_of(std::int64_t& rank, const std::int64_t* counts, int size) {
+  KOPIX_INLINE static int bin_of_rank(std::int64_t& rank, const std::int64_t* counts, int size) {
     int index = 0;
     for (; index < size - 1 && rank >= counts[index]; ++index) rank -= counts[index];
     return index;

@@ -40,17 +40,18 @@ struct PartsKernel {
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    const Sharing::Seat seat = partition.sharing.seat_in(team);
-    const Division number = fastest.divide(seat.piece);
+    const Sharing::Assignment assigned = partition.sharing.assignment_in(team);
+    const Division number = fastest.divide(assigned.piece);
     const int frame = partition.across_frames ? number.remainder : number.quotient;
-    const int share = partition.across_frames ? number.quotient : number.remainder;
+    const int part = partition.across_frames ? number.quotient : number.remainder;
     Moments<T> moments;
-    if (seat.piece < pieces) {
-      sweep.run(frame, share, seat.sharer,
+    if (assigned.piece < pieces) {
+      sweep.run(frame, part, assigned.sharer,
                 [&](const auto& batch) KOPIX_INLINE_LAMBDA { moments.add(batch, usable); });
     }
-    const PartStatistics part = merged_over(team, partition.sharing, moments.result(), MergeStatistics{});
-    if (seat.piece < pieces && seat.sharer == 0) parts[frame * partition.parts_per_frame + share] = part;
+    const PartStatistics result = merged_over(team, partition.sharing, moments.result(), MergeStatistics{});
+    if (assigned.piece < pieces && assigned.sharer == 0)
+      parts[frame * partition.parts_per_frame + part] = result;
   }
 };
 
@@ -66,13 +67,13 @@ struct MergeKernel {
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    const Sharing::Seat seat = sharing.seat_in(team);
-    const std::int64_t end = smaller((seat.piece + 1) * length, count);
+    const Sharing::Assignment assigned = sharing.assignment_in(team);
+    const std::int64_t end = smaller((assigned.piece + 1) * length, count);
     Part own;
-    for (std::int64_t index = seat.piece * length + seat.sharer; index < end; index += sharing.count)
+    for (std::int64_t index = assigned.piece * length + assigned.sharer; index < end; index += sharing.count)
       own = merged(own, parts[index]);
     own = merged_over(team, sharing, own, MergeStatistics{});
-    if (seat.piece < groups && seat.sharer == 0) store(seat.piece, own);
+    if (assigned.piece < groups && assigned.sharer == 0) store(assigned.piece, own);
   }
 };
 
@@ -176,9 +177,9 @@ void run_statistics(const Exec& exec, std::string_view operation, const Sample& 
   const std::int64_t pieces = shape.frames * each;
   with_type(sample.source.type, [&](auto zero) {
     using T = decltype(zero);
-    StripShape strip = Sweep<T, Exec>::strip;
-    strip.max_lanes = std::min(strip.max_lanes, partition.sharing.count);
-    const SweepPlan sweep = plan_sweep(operation, checked(operation, sample), Grouping::by_frame, strip);
+    StripShape chunk = Sweep<T, Exec>::chunk;
+    chunk.max_lanes = std::min(chunk.max_lanes, partition.sharing.count);
+    const SweepPlan sweep = plan_sweep(operation, checked(operation, sample), Grouping::by_frame, chunk);
     launch_teams<threads, teams_that_fit(reduce_tuning<Exec>.sweep.teams_per_processor, threads,
                                          threads * sizeof(PartStatistics))>(
         exec, {operation, sweep.path()}, partition.sharing.teams_for(pieces, threads),

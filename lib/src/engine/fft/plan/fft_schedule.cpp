@@ -116,9 +116,9 @@ class Scheduler {
     chirped.by_line = chirped.chirps = true;
     chirped.frequency_step = first.frequency_step = static_cast<int>(first.ends[read_side].along);
     chirped.twiddles = m_tables.add({FactorTable::Kind::chirp, padded, chirped.radix, length});
-    FftStep& turning = passes.back().steps.back();
-    turning.turn = Turn::kernel;
-    turning.kernel = m_tables.add({FactorTable::Kind::kernel, padded, turning.radix, length});
+    FftStep& middle = passes.back().steps.back();
+    middle.product = Product::kernel;
+    middle.kernel = m_tables.add({FactorTable::Kind::kernel, padded, middle.radix, length});
     return there_and_back(std::move(passes), false);
   }
 
@@ -127,7 +127,7 @@ class Scheduler {
 };
 
 /// Planes whose lines along `contiguous` are a multiple of `alignment` apart.
-PerAxis plane_strides(const PerAxis& extents, int contiguous, int alignment) {
+PerAxis buffer_strides(const PerAxis& extents, int contiguous, int alignment) {
   PerAxis strides{};
   strides[contiguous] = 1;
   strides[other_axis(contiguous)] = round_up(extents[contiguous], alignment);
@@ -147,17 +147,17 @@ void lay_out_buffers(FftSchedule& schedule, const FftProblem& problem, const Fft
     if (split.first.jobs.size() == 1 || split.first.padded > 0) extents[first] = spectrum_length;
     // Half a spectrum has an odd length, and room to spare for aligning its lines.
     const bool spare = round_up(extents[contiguous], tuning.cache_cells) <= problem.extents[contiguous];
-    schedule.home_strides = plane_strides(extents, contiguous, spare ? tuning.cache_cells : 1);
+    schedule.home_strides = buffer_strides(extents, contiguous, spare ? tuning.cache_cells : 1);
   }
   PerAxis wide = problem.extents;
   if (split.first.padded > 0) {
     wide[first] = split.first.padded;
-    schedule.wide_strides[first] = plane_strides(wide, contiguous, 1);
+    schedule.wide_strides[first] = buffer_strides(wide, contiguous, 1);
   }
   if (split.second.padded > 0) {
     wide[first] = spectrum_length;
     wide[other_axis(first)] = split.second.padded;
-    schedule.wide_strides[other_axis(first)] = plane_strides(wide, contiguous, 1);
+    schedule.wide_strides[other_axis(first)] = buffer_strides(wide, contiguous, 1);
   }
 }
 

@@ -19,8 +19,8 @@ Complex root(std::int64_t part, std::int64_t whole) {
   part %= whole;
   const std::int64_t quarters = (4 * part + whole / 2) / whole;
   const double rest = static_cast<double>(4 * part - quarters * whole) / static_cast<double>(whole);
-  constexpr std::array<Complex, 4> turns{{{1, 0}, {0, -1}, {-1, 0}, {0, 1}}};
-  return std::polar(1.0, -rest * std::numbers::pi / 2) * turns.at(quarters % 4);
+  constexpr std::array<Complex, 4> powers_of_minus_i{{{1, 0}, {0, -1}, {-1, 0}, {0, 1}}};
+  return std::polar(1.0, -rest * std::numbers::pi / 2) * powers_of_minus_i.at(quarters % 4);
 }
 
 Complex chirp(std::int64_t index, std::int64_t length) {

@@ -117,7 +117,7 @@ int line_cells(const LineJob& job, int lines, const TileTuning& tuning) {
 }
 
 /// The same entries, nearly in order, but with each run of `together` in different banks where possible.
-std::vector<std::uint32_t> dealt(const std::vector<std::uint32_t>& entries, int together) {
+std::vector<std::uint32_t> spread_over_banks(const std::vector<std::uint32_t>& entries, int together) {
   std::vector<std::vector<std::uint32_t>> banks(together);
   for (const std::uint32_t entry : entries) banks[entry % together].push_back(entry);
   std::vector<std::uint32_t> result;
@@ -147,7 +147,7 @@ class TilePlanner {
       steps.front().frequency_step = 1;
       steps.front().chirps = true;
       const std::vector<FftStep> back = transposed(steps);
-      steps.back().turn = Turn::kernel;
+      steps.back().product = Product::kernel;
       steps.back().kernel = m_tables.add({Kind::kernel, m_job.padded, steps.back().radix, m_job.length});
       steps.insert(steps.end(), back.begin() + 1, back.end());
     }
@@ -228,7 +228,8 @@ class TilePlanner {
         entries.push_back(make_entry(m_across.cell_of_point(row) + cell, place, row));
       });
     }
-    FftStep step = butterflies(m_along, digit, m_job.done, is_inner ? dealt(entries, m_together) : entries);
+    FftStep step =
+        butterflies(m_along, digit, m_job.done, is_inner ? spread_over_banks(entries, m_together) : entries);
     step.rows = static_cast<std::uint8_t>(rows);
     step.row_cells = static_cast<std::uint16_t>(row_cells(m_job));
     return step;
@@ -272,7 +273,7 @@ class TilePlanner {
 std::vector<FftStep> transposed(std::vector<FftStep> steps) {
   std::ranges::reverse(steps);
   // A step that turns is its own transpose.
-  for (FftStep& step : steps) step.transposed = !step.transposed && step.turn == Turn::none;
+  for (FftStep& step : steps) step.transposed = !step.transposed && step.product == Product::none;
   return steps;
 }
 

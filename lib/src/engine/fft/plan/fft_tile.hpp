@@ -45,19 +45,19 @@ struct Entries {
 inline constexpr int no_table = -1;
 
 /// Where butterflies find or leave their legs.
-enum class Reach : std::uint8_t {
+enum class LegStorage : std::uint8_t {
   scratch,
   /// Aligned complex numbers in the working type, and the same up to a limit.
   points,
   limited_points,
   /// One or two planes of the working type with equal strides, up to a limit.
-  planes,
+  components,
   /// Aligned pairs of integers, each read by one load. Only the staged kernel's first step has code for them.
   integer_pairs,
 };
 
 /// What a step multiplies its results by, before it goes on with its own transpose.
-enum class Turn : std::uint8_t { none, kernel, transfer };
+enum class Product : std::uint8_t { none, kernel, transfer };
 
 struct FftStep {
   enum class Kind : std::uint8_t {
@@ -84,9 +84,9 @@ struct FftStep {
   bool by_line = false;
   /// The twiddles are Bluestein's chirp.
   bool chirps = false;
-  Turn turn = Turn::none;
-  Reach from = Reach::scratch;
-  Reach to = Reach::scratch;
+  Product product = Product::none;
+  LegStorage from = LegStorage::scratch;
+  LegStorage to = LegStorage::scratch;
   std::uint16_t leg_cells = 0;
   std::uint16_t row_cells = 0;
   /// How far apart the legs are in memory, for the first and the last step of a line.

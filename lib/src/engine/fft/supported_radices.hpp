@@ -43,12 +43,12 @@ inline constexpr int max_staged_steps = 5;
 
 template <class... Shapes>
 bool is_staged_among(TypeList<Shapes...> /*shapes*/, const FftStep& step) {
-  return (Shapes::fits(step) || ...) && !step.across && !step.chirps && step.turn != Turn::kernel;
+  return (Shapes::fits(step) || ...) && !step.across && !step.chirps && step.product != Product::kernel;
 }
 
 inline bool can_be_staged(std::span<const FftStep> steps) {
   const auto outer = [](const FftStep& step) {
-    return is_staged_among(OuterShapes{}, step) && step.turn == Turn::none &&
+    return is_staged_among(OuterShapes{}, step) && step.product == Product::none &&
            step.joins_rows == (step.rows > 1);
   };
   const auto inner = [](const FftStep& step) {

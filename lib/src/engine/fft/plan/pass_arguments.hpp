@@ -9,7 +9,7 @@
 #include <kopix/detail/planes.hpp>
 
 #include "engine/fft/fft_lines.hpp"
-#include "engine/fft/fft_repertoire.hpp"
+#include "engine/fft/supported_radices.hpp"
 
 // Joins a planned pass to the views of one call.
 
@@ -31,9 +31,9 @@ struct FftTableMemory {
 using BoundSteps = FftStep[max_bound_steps];
 
 template <class Real, bool Gpu>
-class FftBinder {
+class PassArguments {
  public:
-  FftBinder(const FftPass& pass, const std::array<FftOperand, side_count>& operands)
+  PassArguments(const FftPass& pass, const std::array<FftOperand, side_count>& operands)
       : m_pass(pass), m_operands(operands) {
     const PerAxis& extents = operands[write_side].planes->real().extents;
     m_count = static_cast<int>(std::ranges::copy(pass.digits, m_digits.begin()).out - m_digits.begin());
@@ -69,7 +69,7 @@ class FftBinder {
     const bool aligns = bound.sides[read_side].lines_first || bound.sides[write_side].lines_first;
     number_lines(bound.numbering, aligns ? tile_lines : 1);
     bound.slots = threads >> bound.line_bits;
-    bound.turns = bound.sides[read_side].lines_first != bound.sides[write_side].lines_first;
+    bound.reassigns_threads = bound.sides[read_side].lines_first != bound.sides[write_side].lines_first;
     list_arithmetic(bound, steps);
     return connect_to_memory(bound, steps);
   }
@@ -83,8 +83,8 @@ class FftBinder {
     bound.step_count = 0;
     for (std::size_t number = 0; number < steps.size(); ++number) {
       if (steps[number].kind == Kind::filter && number > 0 &&
-          can_turn(bound.sides[transfer_side], steps[number - 1])) {
-        listed[bound.step_count - 1].turn = Turn::transfer;
+          can_fuse_filter(bound.sides[transfer_side], steps[number - 1])) {
+        listed[bound.step_count - 1].product = Product::transfer;
         ++number;
       } else {
         listed[bound.step_count++] = steps[number];
@@ -96,20 +96,21 @@ class FftBinder {
   /// cannot. Returns whether the staged kernel can run the result.
   bool connect_to_memory(BoundPass<Real>& bound, BoundSteps& steps) const {
     int& count = bound.step_count;
-    Reach from = count == 0 ? Reach::scratch : input_of(steps[0], bound.sides[read_side]);
-    const Reach to = count == 0 ? Reach::scratch : output_of(steps[count - 1], bound.sides[write_side]);
+    LegStorage from = count == 0 ? LegStorage::scratch : input_of(steps[0], bound.sides[read_side]);
+    const LegStorage to =
+        count == 0 ? LegStorage::scratch : output_of(steps[count - 1], bound.sides[write_side]);
     const auto unlimited = [](const BoundSide<Real>& side) { return side.limit == no_limit; };
-    const bool staged = from != Reach::scratch && to != Reach::scratch && !m_pass.padded &&
+    const bool staged = from != LegStorage::scratch && to != LegStorage::scratch && !m_pass.padded &&
                         std::ranges::all_of(bound.sides, unlimited) &&
                         can_be_staged(std::span(steps).first(count));
-    if (!staged && from == Reach::integer_pairs) from = Reach::scratch;
+    if (!staged && from == LegStorage::integer_pairs) from = LegStorage::scratch;
 
     const auto prepend = [&](Kind kind) {
       std::copy_backward(steps, steps + count, steps + count + 1);
       steps[0] = {.kind = kind, .entries = m_pass.ends[read_side].points};
       ++count;
     };
-    if (from == Reach::scratch) {
+    if (from == LegStorage::scratch) {
       prepend(Kind::load);
     } else {
       steps[0].from = from;
@@ -118,7 +119,7 @@ class FftBinder {
     if (m_pass.padded && !steps[0].chirps) prepend(Kind::clear);
 
     // Threads can be reassigned for the write side only between two steps.
-    if (to == Reach::scratch || (bound.turns && count == 1)) {
+    if (to == LegStorage::scratch || (bound.reassigns_threads && count == 1)) {
       steps[count++] = {.kind = Kind::store, .entries = m_pass.ends[write_side].points};
     } else {
       steps[count - 1].to = to;
@@ -128,36 +129,37 @@ class FftBinder {
 
   /// An untangling step addresses memory as a half spectrum, so it cannot read the real signal. It comes
   /// first when that signal has two points, and needs no butterfly.
-  static Reach input_of(const FftStep& first, const BoundSide<Real>& side) {
-    if (side.real_length > 0 || (first.kind == Kind::untangle && !first.transposed)) return Reach::scratch;
-    return reach(side, first);
+  static LegStorage input_of(const FftStep& first, const BoundSide<Real>& side) {
+    if (side.real_length > 0 || (first.kind == Kind::untangle && !first.transposed))
+      return LegStorage::scratch;
+    return storage_for(side, first);
   }
 
   /// Nor can a transposed untangling step write the real signal, and no butterfly rounds to integers.
-  static Reach output_of(const FftStep& last, const BoundSide<Real>& side) {
-    if (is_integer(side.type) || (last.kind == Kind::untangle && last.transposed)) return Reach::scratch;
-    return reach(side, last);
+  static LegStorage output_of(const FftStep& last, const BoundSide<Real>& side) {
+    if (is_integer(side.type) || (last.kind == Kind::untangle && last.transposed)) return LegStorage::scratch;
+    return storage_for(side, last);
   }
 
   /// Whether the step before the product can take in that and the step after it.
-  static bool can_turn(const BoundSide<Real>& transfer, const FftStep& step) {
-    return step.kind == Kind::butterflies && !step.transposed && step.turn == Turn::none &&
+  static bool can_fuse_filter(const BoundSide<Real>& transfer, const FftStep& step) {
+    return step.kind == Kind::butterflies && !step.transposed && step.product == Product::none &&
            transfer.real_length == 0 && transfer.type == element_type_of<Real> &&
-           reach(transfer, step) != Reach::scratch;
+           storage_for(transfer, step) != LegStorage::scratch;
   }
 
-  static Reach reach(const BoundSide<Real>& side, const FftStep& step) {
-    const auto near = [&](std::int64_t bytes, bool parts_legs) {
-      return std::abs(bytes) * (parts_legs ? step.leg_points : 1) < no_limit;
+  static LegStorage storage_for(const BoundSide<Real>& side, const FftStep& step) {
+    const auto fits_32_bits = [&](std::int64_t bytes, bool separates_legs) {
+      return std::abs(bytes) * (separates_legs ? step.leg_points : 1) < no_limit;
     };
-    if (!Gpu || step.kind > Kind::untangle || !near(side.real.along, !step.across) ||
-        !near(side.real.across, step.across))
-      return Reach::scratch;
-    if (side.whole_points) return side.limit == no_limit ? Reach::points : Reach::limited_points;
-    if (side.type == element_type_of<Real> && (side.imag.data == nullptr || in_step(side)))
-      return Reach::planes;
+    if (!Gpu || step.kind > Kind::untangle || !fits_32_bits(side.real.along, !step.across) ||
+        !fits_32_bits(side.real.across, step.across))
+      return LegStorage::scratch;
+    if (side.whole_points) return side.limit == no_limit ? LegStorage::points : LegStorage::limited_points;
+    if (side.type == element_type_of<Real> && (side.imag.data == nullptr || have_equal_strides(side)))
+      return LegStorage::components;
     const bool pairs = is_among(IntegersOf<Real>{}, side.type) && side.limit == no_limit && in_pairs(side);
-    return pairs ? Reach::integer_pairs : Reach::scratch;
+    return pairs ? LegStorage::integer_pairs : LegStorage::scratch;
   }
 
   template <class... Types>
@@ -165,7 +167,7 @@ class FftBinder {
     return ((type == element_type_of<Types>) || ...);
   }
 
-  static bool in_step(const BoundSide<Real>& side) {
+  static bool have_equal_strides(const BoundSide<Real>& side) {
     return side.real.along == side.imag.along && side.real.across == side.imag.across &&
            std::ranges::equal(side.real.digit_steps, side.imag.digit_steps);
   }
@@ -176,7 +178,7 @@ class FftBinder {
     auto bits = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(side.real.data));
     for (const std::int64_t step : side.real.digit_steps) bits |= step;
     return ((bits | side.real.along | side.real.across) & (2 * size - 1)) == 0 &&
-           side.imag.data == side.real.data + size && in_step(side);
+           side.imag.data == side.real.data + size && have_equal_strides(side);
   }
 
   [[nodiscard]] std::uint64_t distance(const LineDigit& digit, FftSide side) const {
@@ -185,14 +187,15 @@ class FftBinder {
         std::abs(digit.steps[side] * m_operands[side].planes->real().strides[digit.axis]) - 1);
   }
 
-  void bind_plane(FftPlane& plane, const Region& region, FftSide side) const {
+  void bind_component(FftComponent& component, const Region& region, FftSide side) const {
     const FftEnd& end = m_pass.ends[side];
     const std::int64_t size = size_of(region.type);
-    plane.data = region.data;
-    plane.along = end.along * region.strides[m_pass.axis] * (end.packed ? 2 : 1) * size;
-    plane.across = end.across * region.strides[other_axis(m_pass.axis)] * size;
+    component.data = region.data;
+    component.along = end.along * region.strides[m_pass.axis] * (end.packed ? 2 : 1) * size;
+    component.across = end.across * region.strides[other_axis(m_pass.axis)] * size;
     for (int digit = 0; digit < m_count; ++digit) {
-      plane.digit_steps[digit] = m_digits[digit].steps[side] * region.strides[m_digits[digit].axis] * size;
+      component.digit_steps[digit] =
+          m_digits[digit].steps[side] * region.strides[m_digits[digit].axis] * size;
     }
   }
 
@@ -200,8 +203,8 @@ class FftBinder {
     const FftEnd& end = m_pass.ends[side];
     const FftOperand& operand = m_operands[side];
     const Region& real = operand.planes->real();
-    bind_plane(bound.real, real, side);
-    bind_plane(bound.imag, end.packed ? real.sliced(m_pass.axis, 1, 1) : operand.planes->imag(), side);
+    bind_component(bound.real, real, side);
+    bind_component(bound.imag, end.packed ? real.sliced(m_pass.axis, 1, 1) : operand.planes->imag(), side);
     bound.limit = end.limit;
     bound.real_length = end.real_length;
     bound.real_ends = end.real_ends;

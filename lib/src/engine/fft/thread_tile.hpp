@@ -20,7 +20,7 @@ struct LanesOf<Real, 1> {
 /// One thread's share of a tile. On a GPU that is every few entries of one line; on a host it is every entry
 /// of `Width` lines, which are the lanes of its vectors.
 template <class RealType, int Threads, int Width>
-struct FftShare {
+struct ThreadTile {
   using Real = RealType;
   using Value = typename LanesOf<Real, Width>::Type;
   using Cell = Complex<Value>;
@@ -39,12 +39,12 @@ struct FftShare {
 
   /// Shares out the tile so that neighbouring threads reach neighbouring points of this side.
   template <class Team>
-  KOPIX_INLINE void face(const Team& team, const BoundSide<Real>& side) {
+  KOPIX_INLINE void assign_threads(const Team& team, const BoundSide<Real>& side) {
     unsigned line = 0;
     if constexpr (on_gpu) {
-      const auto lane = static_cast<unsigned>(team.lane());
-      line = side.lines_first ? lane & ((1U << pass.line_bits) - 1) : (lane << pass.line_bits) / Threads;
-      slot = static_cast<int>(side.lines_first ? lane >> pass.line_bits : lane & (pass.slots - 1));
+      const auto thread = static_cast<unsigned>(team.lane());
+      line = side.lines_first ? thread & ((1U << pass.line_bits) - 1) : (thread << pass.line_bits) / Threads;
+      slot = static_cast<int>(side.lines_first ? thread >> pass.line_bits : thread & (pass.slots - 1));
     }
     cells = reinterpret_cast<Cell*>(team.scratch()) + line * pass.line_cells;
     const int first = pass.first_line + team.number() * pass.team_step + static_cast<int>(line);
