@@ -2,7 +2,7 @@
 
 #include <kopix/detail/backend/instructions.hpp>
 
-// The device instructions of the Fourier engine, each with its portable twin.
+// The device instructions of the Fourier engine. Each has a portable version with the same result.
 
 namespace kopix::detail {
 
@@ -17,7 +17,7 @@ KOPIX_INLINE std::byte* offset_by(std::byte* address, int count, int bytes) {
 #endif
 }
 
-/// Loads from a table that no kernel writes.
+/// Loads through the read-only cache, from a table that no kernel writes.
 template <class T>
 KOPIX_INLINE T load_table(const T* address) {
 #ifdef __CUDA_ARCH__
@@ -29,7 +29,8 @@ KOPIX_INLINE T load_table(const T* address) {
 #endif
 }
 
-/// Loads an aligned complex number past the first cache, which is left to the tables.
+/// Loads an aligned complex number without keeping it in L1. It is read only once, and would evict the
+/// tables.
 template <class Point>
 KOPIX_INLINE Point load_point(const void* address) {
   Point point;

@@ -2,11 +2,11 @@
 
 #include <kopix/detail/backend/instructions.hpp>
 
-// The device instructions of counting and selection, each with its portable twin.
+// The device instructions for counting and selection. Each has a portable version with the same result.
 
 namespace kopix::detail {
 
-/// Adds 1 to a count that only this team sees. On a host a team is one thread.
+/// Adds 1 to a count in the team's scratch. On a host a team is one thread, and needs no atomic.
 KOPIX_INLINE void count_in_scratch(std::uint32_t* count) {
 #ifdef __CUDA_ARCH__
   atomicAdd(count, 1U);

@@ -6,7 +6,8 @@
 
 #include <kopix/detail/backend/instructions.hpp>
 
-// Forward Fourier transforms of a few points, in registers. A Value is a real number, or a vector of them.
+// Butterflies: forward Fourier transforms of up to 16 points, in registers. The number of points is the
+// radix. A Value is a real number, or on a host a vector of them.
 
 namespace kopix::detail {
 
@@ -24,7 +25,8 @@ struct alignas(2 * sizeof(Value)) Complex {
   friend KOPIX_INLINE Complex operator*(const Complex& a, const Complex& b) {
     return {multiply_add(a.re, b.re, -(a.im * b.im)), multiply_add(a.re, b.im, a.im * b.re)};
   }
-  /// Copies vectors one by one. A host may copy a whole struct in narrower moves, which stall the next load.
+  /// Copies the two parts separately if they are vectors. A host compiler may copy a whole struct in narrower
+  /// moves, and a full-width load of that copy then stalls.
   KOPIX_INLINE void set(const Complex& other) {
     if constexpr (std::is_arithmetic_v<Value>) {
       *this = other;
@@ -37,7 +39,7 @@ struct alignas(2 * sizeof(Value)) Complex {
   [[nodiscard]] KOPIX_INLINE Complex over_i() const { return {im, -re}; }
 };
 
-/// The number in every lane.
+/// A Value with the number in each of its vector lanes.
 template <class Value, class Real>
 KOPIX_INLINE Value spread(Real number) {
   if constexpr (std::is_arithmetic_v<Value>) {
@@ -52,7 +54,8 @@ KOPIX_INLINE void for_each_constant(std::integer_sequence<int, Indices...> /*ind
   (body(std::integral_constant<int, Indices>{}), ...);
 }
 
-/// Calls body(i) for each i below Count, as a type, so that it can pick constants.
+/// Calls body(i) for each i below Count. It passes i as an integral_constant, so the body can use it as a
+/// template argument.
 template <int Count, class Body>
 KOPIX_INLINE void unrolled(const Body& body) {
   for_each_constant(std::make_integer_sequence<int, Count>{}, body);
@@ -76,7 +79,7 @@ inline constexpr double cosine = cosine_of_fraction(Part, Whole);
 template <int Part, int Whole>
 inline constexpr double sine = cosine_of_fraction(4 * Part + 3 * Whole, 4 * Whole);
 
-/// value * exp(-2 pi i Part / Whole).
+/// value times the twiddle factor exp(-2 pi i Part / Whole). The factors 1 and -i need no multiplication.
 template <int Part, int Whole, class Value>
 KOPIX_INLINE Complex<Value> twiddled(const Complex<Value>& value) {
   if constexpr (Part == 0) {
@@ -88,7 +91,7 @@ KOPIX_INLINE Complex<Value> twiddled(const Complex<Value>& value) {
   }
 }
 
-/// Of a radix's factors, the one transformed first; 1 for a prime.
+/// The factor of a composite radix that is transformed first, or 1 for a prime.
 template <int Radix>
 inline constexpr int first_factor = Radix > 4 && Radix % 4 == 0   ? 4
                                     : Radix > 2 && Radix % 2 == 0 ? 2
@@ -98,7 +101,8 @@ inline constexpr int first_factor = Radix > 4 && Radix % 4 == 0   ? 4
 template <int Radix, class Value>
 KOPIX_INLINE void butterfly(Complex<Value> (&points)[Radix]);
 
-/// Opposite points share their cosines and their sines, which halves the products.
+/// The points j and Radix - j meet the same cosines and opposite sines. Working on their sums and differences
+/// halves the multiplications.
 template <int Radix, class Value>
 KOPIX_INLINE void odd_prime_butterfly(Complex<Value> (&points)[Radix]) {
   constexpr int pairs = Radix / 2;
@@ -129,7 +133,8 @@ KOPIX_INLINE void odd_prime_butterfly(Complex<Value> (&points)[Radix]) {
   });
 }
 
-/// Cooley and Tukey's split, or for coprime factors Good's, which needs no twiddles.
+/// Splits the radix as Cooley and Tukey do or, if the factors are coprime, as Good does, which needs no
+/// twiddle factors.
 template <int First, int Second, class Value>
 KOPIX_INLINE void composite_butterfly(Complex<Value> (&points)[First * Second]) {
   constexpr int radix = First * Second;

@@ -14,7 +14,8 @@
 
 namespace kopix::detail {
 
-/// A small job ends sooner in tiles of fewer lines than planned, on more multiprocessors.
+/// How many lines a tile takes. A small job ends sooner with fewer than the planned `lines`, because more
+/// multiprocessors then get a tile.
 template <class Exec>
 int tile_lines_for([[maybe_unused]] const Exec& exec, int lines, [[maybe_unused]] int fewest,
                    [[maybe_unused]] std::int64_t line_count) {
@@ -25,10 +26,12 @@ int tile_lines_for([[maybe_unused]] const Exec& exec, int lines, [[maybe_unused]
   return lines;
 }
 
-/// A pass that starts where the last one ended finds its first lines in a GPU's cache.
+/// The order in which a pass takes its tiles. One that starts where the last pass ended finds its first lines
+/// in a GPU's L2 cache.
 enum class TileOrder : std::uint8_t { ascending, descending };
 
-/// The pass has at most max_work_items lines, and max_line_digits with the frames and the channels.
+/// Launches one pass. It must have at most max_work_items lines, and at most max_line_digits digits, counting
+/// one each for frames and channels.
 template <class Real, class Exec>
 void run_fft_pass(const Exec& exec, std::string_view operation, const FftPass& pass,
                   const std::array<FftOperand, side_count>& operands, const FftTableMemory& tables,

@@ -4,12 +4,14 @@
 #include "engine/fft/supported_radices.hpp"
 #include "engine/fft/thread_tile.hpp"
 
-// The steps that work in registers.
+// The steps that do arithmetic. A thread loads the legs of a butterfly, which are its points, into registers,
+// transforms them, and stores them again.
 
 namespace kopix::detail {
 
-/// A thread takes `Radix` points from each of `Rows` rows, and transforms along and across them. If it
-/// `Untangles`, the two points of a row are mirror images.
+/// One thread's work in one step. It takes `Radix` points from each of `Rows` rows and transforms along the
+/// rows, and across them too if the step joins them. If it `Untangles`, the two points of a row are instead
+/// the frequencies k and N - k of a packed real line.
 template <class Tile, StepPlace Where, int Radix, int Rows, bool Untangles>
 class Butterflies {
  public:
@@ -19,8 +21,9 @@ class Butterflies {
 
   KOPIX_INLINE Butterflies(const Tile& tile, const FftStep& step) : m_tile(tile), m_step(step) {}
 
-  /// `next` is the thread's first entry, and wait() returns once the legs are ready. A load from a table
-  /// queues behind other threads' loads from memory, so each is issued well before its use.
+  /// `next` is the thread's first entry, and wait() returns once the step before has written the legs. Even a
+  /// load that hits L1 queues behind other threads' misses, so each table lookup is issued well before its
+  /// use.
   template <class Wait>
   KOPIX_INLINE void run(Entry next, std::byte* source, std::byte* destination, const Wait& wait) {
     const int count = m_step.entries.count;
@@ -33,7 +36,7 @@ class Butterflies {
       if (!once && item < count) next = m_tile.entry(m_step.entries, item);
       const int leg_cells = Untangles ? m_mirror.cell() - at.cell() : m_step.leg_cells;
       Legs legs;
-      // Before untangling, the highest frequency is in the first cell too.
+      // Frequency N of the packed transform equals frequency 0, so both legs then read the same cell.
       load(legs, at, source, Untangles && !m_step.transposed && at.along() == 0 ? 0 : leg_cells);
       if constexpr (Untangles) {
         untangle(legs, at);
@@ -48,7 +51,8 @@ class Butterflies {
 
  private:
   static constexpr bool general = Where == StepPlace::anywhere;
-  /// A staged tile has at most 16 points for each thread.
+  /// Whether a thread has only one butterfly, and needs no loop. A tile of the staged kernel has at most 16
+  /// points for each thread.
   static constexpr bool once = !general && !Untangles && Radix * Rows == largest_radix;
 
   [[nodiscard]] KOPIX_INLINE bool across() const { return general && Rows == 1 && m_step.across; }
@@ -57,12 +61,15 @@ class Butterflies {
     return (across() ? at.across() : at.along()) * m_step.frequency_step;
   }
 
-  /// The factor of a butterfly's first leg; the others follow `factor_group` apart.
+  /// Where a table has the factor for a butterfly's first leg. Those for the other legs follow `factor_group`
+  /// apart.
   [[nodiscard]] KOPIX_INLINE auto factors_of(int table, Entry at, int lane) const {
     const int frequency = index_of(at) + (m_step.by_line ? m_tile.frequencies[lane] : 0);
     return m_tile.factor(table + (frequency & -factor_group) * (Radix - 1) + frequency);
   }
 
+  /// Loads a butterfly's factors ahead of their use. The general kernel has no registers to spare for twiddle
+  /// factors, and loads each as it multiplies.
   KOPIX_INLINE void look_up([[maybe_unused]] Entry at, [[maybe_unused]] int item) {
     if constexpr (Untangles) {
       m_mirror = m_tile.entry({m_step.entries.start + m_step.entries.count, m_step.entries.count}, item);
@@ -134,6 +141,8 @@ class Butterflies {
       across_rows(legs);
   }
 
+  /// A step applies its twiddle factors and then the butterfly, and a transposed step does so in reverse. A
+  /// step with a product does both, with the product between them.
   KOPIX_INLINE void transform(Legs& legs, Entry at) const {
     const bool has_twiddles = m_step.twiddles != no_table;
     if (has_twiddles && !m_step.transposed) twiddle(legs, at);
@@ -160,7 +169,8 @@ class Butterflies {
     if constexpr (general) {
       multiply(legs, m_step.twiddles, at, m_step.chirps);
     } else {
-      // Twiddles are powers of the second leg's, so six of them give fifteen.
+      // The twiddle factor of leg k is w^k. Only w, w^2, w^3, w^4, w^8 and w^12 were loaded, and the other
+      // nine are products of two of those.
       KOPIX_UNROLL
       for (int leg = 1; leg < Radix; ++leg) {
         scale_leg(legs, leg,
@@ -169,7 +179,8 @@ class Butterflies {
     }
   }
 
-  /// The first leg's twiddle is 1, unlike Bluestein's factors.
+  /// Multiplies the legs by a table's factors. The first leg's twiddle factor is 1 and is skipped, but
+  /// Bluestein's tables need `first_leg`.
   KOPIX_INLINE void multiply(Legs& legs, int table, Entry at, bool first_leg) const {
     if (Tile::on_gpu || m_tile.one_frequency || !m_step.by_line) {
       const auto* const factors = factors_of(table, at, 0);
@@ -186,7 +197,8 @@ class Butterflies {
     }
   }
 
-  /// On conjugates, the way back is the same sum.
+  /// Makes the frequencies k and N - k of a real line from those of its packed transform. The inverse works
+  /// on conjugates, and for those it is the same formula without the halving.
   KOPIX_INLINE void untangle(Legs& legs, Entry at) const {
     if (m_step.transposed) across_rows(legs);
     const Real scale = m_step.transposed ? 1 : 0.5;
@@ -207,11 +219,11 @@ class Butterflies {
   const Tile& m_tile;
   const FftStep& m_step;
   Entry m_mirror{};
-  /// Unless set on every path, they would keep their registers throughout the kernel.
+  /// These are initialised because the compiler would otherwise keep their registers for the whole kernel.
   Cell m_factors[general ? 1 : Radix] = {};
 };
 
-/// Runs the step with the code for its shape, which is one of these.
+/// Runs a step with the Butterflies that were compiled for its shape, which must be among `Shapes`.
 template <StepPlace Where, class Tile, class Wait, class... Shapes>
 KOPIX_INLINE void run_butterflies(TypeList<Shapes...> /*shapes*/, const Tile& tile, const FftStep& step,
                                   Entry first, std::byte* source, std::byte* destination, const Wait& wait) {

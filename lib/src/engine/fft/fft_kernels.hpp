@@ -11,7 +11,7 @@ struct NoWait {
   KOPIX_INLINE void operator()() const {}
 };
 
-/// Runs any pass. The lines of a tile are `Width` lanes of a vector, unless that is 1.
+/// Runs any pass. On a host, the `Width` lines of a tile are the lanes of a vector; on a GPU, Width is 1.
 template <class Real, bool Gpu, int Width>
 struct GeneralFftKernel {
   BoundPass<Real> pass;
@@ -34,7 +34,7 @@ struct GeneralFftKernel {
       if (number == 0 || (pass.reassigns_threads && number == pass.step_count - 1)) {
         tile.assign_threads(team, pass.sides[number == 0 ? read_side : write_side]);
       }
-      // All that does not need the last step's results comes before the barrier.
+      // These do not depend on the previous step's results, so they can overlap the wait at the barrier.
       const Entry first = tile.entry(step.entries, tile.slot);
       std::byte* const source = Gpu && step.from != LegStorage::scratch ? tile.line_on(read_side) : nullptr;
       std::byte* const destination =
@@ -55,8 +55,8 @@ struct GeneralFftKernel {
   }
 };
 
-/// For a GPU's passes over powers of two. Only its first step reads memory and only its last writes, so no
-/// address stays in a register between them, and none spills.
+/// A faster kernel for a GPU's passes over powers of two. Only its first step reads the source and only its
+/// last writes the destination, so their addresses take no registers in the steps between.
 template <class Real>
 struct StagedFftKernel {
   BoundPass<Real> pass;

@@ -6,11 +6,13 @@
 
 #include "engine/fft/thread_tile.hpp"
 
-// On a host, whole points move between memory and the lanes of a cell by shuffles.
+// On a host, a cell is a vector of real parts and a vector of imaginary parts, with a lane for each line.
+// Shuffles convert between that and the interleaved complex numbers in memory.
 
 namespace kopix::detail {
 
-/// One point of each lane, as memory has them: two vectors of alternating real and imaginary parts.
+/// Loads and stores one point of each line of a tile. In memory's order, those are two vectors of alternating
+/// real and imaginary parts.
 template <class Tile>
 class LanesInMemory {
  public:
@@ -49,8 +51,8 @@ class LanesInMemory {
     return m_lines[word / words_per_point] + offset + word % words_per_point * sizeof(Word);
   }
 
-  /// A processor foresees neither columns nor short rows. Of separate lines, one takes its turn at each
-  /// point.
+  /// A CPU's own prefetcher follows neither columns nor short rows. If the lines are adjacent, one prefetch
+  /// covers them all. Otherwise each point prefetches for a different line, in rotation.
   KOPIX_INLINE void prefetch_next_tile(std::int64_t offset) const {
     const auto lane = static_cast<std::uint64_t>(offset) / (2 * sizeof(Real)) % width;
     __builtin_prefetch(m_lines[m_adjacent ? 0 : lane] + offset + width * (m_lines[1] - m_lines[0]), 0, 2);

@@ -6,19 +6,20 @@
 #include "engine/fft/butterfly.hpp"
 #include "engine/fft/fft_lines.hpp"
 
-// On a GPU, the first and last butterflies of a pass reach memory themselves, which saves trips through
-// scratch.
+// On a GPU, the first and last butterflies of a pass read and write global memory themselves, which saves two
+// trips through shared memory.
 
 namespace kopix::detail {
 
-/// The legs of one butterfly on one side: `Rows` rows of `Radix` points. Their distances fit 32 bits.
+/// The legs of one butterfly in global memory: `Rows` rows of `Radix` points. The distances between them must
+/// fit 32 bits. Only the `General` kernel checks the side's limit.
 template <class Real, int Radix, int Rows, bool General>
 class LegsInMemory {
  public:
   using Point = Complex<Real>;
   using Legs = Point[Rows][Radix];
 
-  /// `index` is the first leg's along the axis, and a row's legs lie `leg_points` apart.
+  /// `index` is the first leg's index along the axis. The legs of a row lie `leg_points` points apart.
   KOPIX_INLINE LegsInMemory(const BoundSide<Real>& side, std::byte* line, Entry at, bool across,
                             int leg_points, int index, int index_step)
       : m_side(side),
@@ -46,7 +47,7 @@ class LegsInMemory {
     }
   }
 
-  /// Multiplies by planes of a transfer function, and conjugates.
+  /// Multiplies the legs by the transfer function, and conjugates them for the inverse transform.
   KOPIX_INLINE void filter(Legs& legs) const {
     for_each(legs, [&](Point& leg, std::byte* address, bool within)
                        KOPIX_INLINE_LAMBDA { leg = (leg * load_components(address, within)).conjugate(); });

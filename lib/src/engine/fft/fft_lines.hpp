@@ -13,28 +13,33 @@
 
 namespace kopix::detail {
 
-/// The real or the imaginary parts of a side. Distances count bytes.
+/// Where the real parts, or the imaginary parts, of a side's points lie. Distances count bytes.
 struct FftComponent {
   /// Null for the imaginary parts of real data.
   std::byte* data = nullptr;
+  /// The distances between the points of a row, between the rows of a line, and for each digit of a line's
+  /// number.
   std::int64_t along = 0;
   std::int64_t across = 0;
   std::int64_t digit_steps[max_line_digits] = {};
 };
 
+/// The memory that a pass reads, writes or takes its transfer function from. FftEnd explains the fields that
+/// come from the plan.
 template <class Real>
 struct BoundSide {
   FftComponent real;
   FftComponent imag;
   int limit = no_limit;
   int real_length = 0;
-  /// Applied to what is read or written; opposite signs conjugate.
+  /// The factors for what is read or written. Opposite signs conjugate it.
   Real real_scale = 1;
   Real imag_scale = 1;
   ElementType type = ElementType::f32;
   /// Each point is an aligned complex number in the working type.
   bool whole_points = false;
-  /// Neighbouring threads take neighbouring lines, and not points.
+  /// Whether neighbouring threads take neighbouring lines, since those are closer in memory than a line's
+  /// points.
   bool lines_first = false;
   bool real_ends = false;
 };
@@ -45,13 +50,15 @@ using IntegersOf =
     std::conditional_t<std::is_same_v<Real, float>, TypeList<std::uint16_t, std::uint8_t, std::int16_t>,
                        TypeList<std::uint32_t, std::int32_t>>;
 
-/// Splits a line's number into the digits of a pass.
+/// Lines are numbered in a mixed radix, with a digit for each LineDigit of the pass. This splits a number
+/// into its digits.
 struct LineNumbering {
   FastDivisor counts[max_line_digits];
   int frequencies[max_line_digits] = {};
   int rank = 0;
   int total = 1;
-  /// The first digit's count may be rounded up to whole tiles, which keeps tiles aligned.
+  /// The true count of the first digit. counts[0] may be rounded up to whole tiles, which keeps tiles
+  /// aligned.
   int first_count = 1;
 
   /// Calls visit(position, digit) for each digit, and returns whether there is such a line.
@@ -81,6 +88,7 @@ struct LineNumbering {
   }
 };
 
+/// One word of the plan's table of entries, as make_entry packs it.
 struct Entry {
   std::uint32_t bits;
 
@@ -94,9 +102,10 @@ struct Entry {
   }
 };
 
-/// Leaves room for a clear, a load and a store.
+/// The planned steps, and room for one each to clear, load and store.
 inline constexpr int max_bound_steps = max_fft_steps + 3;
 
+/// A planned pass, bound to the memory of one call.
 template <class Real>
 struct BoundPass {
   BoundSide<Real> sides[side_count];
@@ -108,11 +117,12 @@ struct BoundPass {
   /// Team t starts at line first_line + t * team_step.
   int first_line = 0;
   int team_step = 1;
-  /// The lines of a tile are 2 to this power, and each has `slots` threads.
+  /// A tile has 2^line_bits lines, and each line has `slots` threads.
   int line_bits = 0;
   int slots = 1;
   int step_count = 0;
-  /// Whether threads share out the tile anew before the last step, to suit the write side.
+  /// Whether threads are assigned to the tile again before the last step, so that their stores coalesce as
+  /// well as their loads.
   bool reassigns_threads = false;
 };
 

@@ -22,7 +22,8 @@ class PointMover {
     }
   }
 
-  /// Sets the cells to the points or, if `filters`, to the conjugates of their products with them.
+  /// Copies the points into their cells. If `filters`, it instead multiplies each cell by its point, and
+  /// conjugates the product.
   KOPIX_INLINE void load(const Entries& points, bool filters) const {
     with_reader([&](const auto& read) KOPIX_INLINE_LAMBDA {
       for (int first = m_tile.slot; first < points.count; first += in_flight * m_tile.slots()) {
@@ -126,8 +127,9 @@ class PointMover {
     });
   }
 
-  /// The real part of a transform of half a spectrum is that of the whole, if all but its ends count twice.
-  /// Imaginary parts that cannot be are dropped, since they would cancel only up to rounding.
+  /// A real signal is the real part of the inverse transform of half its spectrum, if every frequency but the
+  /// two ends is doubled to stand for its mirror image. The imaginary parts of real ends are dropped, since
+  /// they would cancel only up to rounding.
   KOPIX_INLINE void count_mirror_images(Entry at, Cell& value) const {
     const Cell half = value;
     value.set(Tile::gathered([&](int lane) KOPIX_INLINE_LAMBDA {

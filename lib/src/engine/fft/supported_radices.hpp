@@ -11,11 +11,13 @@
 #include "engine/fft/plan/fft_sizes.hpp"
 #include "engine/fft/plan/fft_tile.hpp"
 
-// The steps that each Fourier kernel has code for.
+// The shapes of butterfly that each Fourier kernel has code for. Each shape is inlined, and adds to the
+// kernel's size.
 
 namespace kopix::detail {
 
-/// Where a step stands in its pass. The staged kernel knows; the general one has code for `anywhere`.
+/// Where a step stands in its pass. The staged kernel has separate code for each place, and the general
+/// kernel has one for `anywhere`.
 enum class StepPlace : std::uint8_t { anywhere, first, inner, last };
 
 template <int Radix, int Rows = 1, bool Untangles = false>
@@ -46,6 +48,7 @@ bool is_staged_among(TypeList<Shapes...> /*shapes*/, const FftStep& step) {
   return (Shapes::fits(step) || ...) && !step.across && !step.chirps && step.product != Product::kernel;
 }
 
+/// Whether the staged kernel has code for each of these steps in its place.
 inline bool can_be_staged(std::span<const FftStep> steps) {
   const auto outer = [](const FftStep& step) {
     return is_staged_among(OuterShapes{}, step) && step.product == Product::none &&

@@ -17,8 +17,9 @@ struct LanesOf<Real, 1> {
   using Type = Real;
 };
 
-/// One thread's share of a tile. On a GPU that is every few entries of one line; on a host it is every entry
-/// of `Width` lines, which are the lanes of its vectors.
+/// One thread's view of its team's tile. On a GPU the thread takes every `slots`-th entry of one line,
+/// starting at its `slot`. On a host it takes every entry of `Width` lines, which are the lanes of its
+/// vectors.
 template <class RealType, int Threads, int Width>
 struct ThreadTile {
   using Real = RealType;
@@ -27,7 +28,7 @@ struct ThreadTile {
   using Point = Complex<Real>;
   static constexpr int width = Width;
   static constexpr bool on_gpu = Threads > 1;
-  /// A slot past the end of every step.
+  /// The slot of a thread that has no line. It is past the last entry of every step.
   static constexpr int idle = 1 << 20;
 
   const BoundPass<Real>& pass;
@@ -35,9 +36,11 @@ struct ThreadTile {
   int slot = 0;
   int lines[Width] = {};
   int frequencies[Width] = {};
+  /// Whether all vector lanes have the same frequency, and so the same twiddle factors.
   bool one_frequency = true;
 
-  /// Shares out the tile so that neighbouring threads reach neighbouring points of this side.
+  /// Gives this thread its line and its slot, so that neighbouring threads reach neighbouring addresses of
+  /// this side.
   template <class Team>
   KOPIX_INLINE void assign_threads(const Team& team, const BoundSide<Real>& side) {
     unsigned line = 0;
@@ -56,7 +59,7 @@ struct ThreadTile {
             frequencies[lane] += static_cast<int>(digit) * pass.numbering.frequencies[position];
           });
       if (!exists && lane == 0) slot = idle;
-      // Lanes past the last line repeat the first, and so store what it stores.
+      // Vector lanes past the last line repeat the first lane's work, so their stores do no harm.
       if (!exists && lane > 0) {
         lines[lane] = first;
         frequencies[lane] = frequencies[0];
@@ -71,7 +74,8 @@ struct ThreadTile {
     return pass.numbering.start(lines[0], pass.sides[side].real);
   }
 
-  /// Past the end of the run it gives the last.
+  /// The entry at `item`, or the last one if `item` is past the end, so that callers can load before they
+  /// check.
   [[nodiscard]] KOPIX_INLINE Entry entry(const Entries& run, int item) const {
     const auto index = static_cast<unsigned>(run.start + smaller(item, run.count - 1));
     return Entry{load_table(&pass.entries[index].bits)};
@@ -81,7 +85,7 @@ struct ThreadTile {
     return reinterpret_cast<const Point*>(pass.factors) + static_cast<unsigned>(place);
   }
 
-  /// The index along the axis, where a side has a limit.
+  /// A point's index along the whole axis, to compare with a side's limit.
   [[nodiscard]] KOPIX_INLINE int index_of(Entry at, int lane) const {
     return frequencies[lane] + at.along() * pass.frequency_step;
   }
@@ -94,7 +98,7 @@ struct ThreadTile {
     }
   }
 
-  /// From point_of(lane).
+  /// The cell that has point_of(lane) in each vector lane.
   template <class PointOf>
   KOPIX_INLINE static Cell gathered(const PointOf& point_of) {
     if constexpr (Width == 1) {

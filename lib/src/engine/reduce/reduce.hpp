@@ -14,8 +14,8 @@
 #include "engine/reduce/sweep_plan.hpp"
 #include "engine/reduce/tuning.hpp"
 
-// Reductions over whole frames. Teams share a sweep by their numbers alone, and merge in a fixed order, so
-// runs repeat bit for bit.
+// Reductions over whole frames. A team's number alone decides what it reads, and results merge in a fixed
+// order, so every run gives the same bits.
 
 namespace kopix::detail {
 
@@ -25,7 +25,8 @@ struct Sharing {
   int count = 1;
   int spacing = 1;
 
-  /// A lane's piece among those of all teams, and its place among the lanes that share that.
+  /// The piece that a lane works on, numbered over all teams, and the lane's number among those that share
+  /// it.
   struct Assignment {
     int piece;
     int sharer;
@@ -52,8 +53,8 @@ inline int lanes_up_to(std::int64_t wanted, std::int64_t most) {
       std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(std::min(wanted, most), 1))));
 }
 
-/// Merges the values of the lanes that share a piece, and gives each the result. All lanes of the team call
-/// it together. It takes one Value of scratch for each.
+/// Merges the values of the lanes that share a piece, in a fixed tree, and gives each of them the result. All
+/// lanes of the team must call it together. It needs scratch for one Value for each lane.
 template <class Team, class Value, class Merge>
 KOPIX_INLINE Value merged_over([[maybe_unused]] const Team& team, [[maybe_unused]] const Sharing& sharing,
                                Value value, [[maybe_unused]] const Merge& merge) {
@@ -75,7 +76,7 @@ KOPIX_INLINE Value merged_over([[maybe_unused]] const Team& team, [[maybe_unused
   return value;
 }
 
-/// The elements that a lane has in hand, numbered along their run.
+/// The elements that a lane has loaded from one chunk, numbered in the order of their run.
 template <class T, int Length, int Count>
 struct Batch {
   static constexpr int size = Length * Count;
@@ -83,6 +84,8 @@ struct Batch {
   Block<T, Length, Count> packs;
   /// A bit for each element that is masked, or outside the run.
   std::uint32_t absent;
+  /// The first element's index in its frame, by row, column and channel, and what each element along the run
+  /// adds.
   std::int64_t first_in_order;
   std::int64_t step_in_order;
   int between_packs;
@@ -94,8 +97,8 @@ struct Batch {
   }
 };
 
-/// Hands out the elements of a SweepPlan in `shares` shares for each group. `lanes` lanes take a share, and
-/// are no fewer than a strip's.
+/// Reads the elements of a SweepPlan. The chunks of each group are divided into `parts` parts. `lanes` lanes
+/// read one part together, and must be at least as many as share a chunk.
 template <class T, class Exec>
 class Sweep {
   static constexpr int length = std::max<int>(access_bytes / sizeof(T), reduce_tuning<Exec>.sweep.least_pack);
@@ -128,7 +131,7 @@ class Sweep {
     }
   }
 
-  /// Calls visit(batch) for this lane's part of one share of a group.
+  /// Calls visit(batch) with this lane's elements of each chunk that it reads in one part of a group.
   template <class Visit>
   KOPIX_INLINE void run(std::int64_t group, int part, int lane, const Visit& visit) const {
     const int end = smaller((part + 1) * m_chunks_per_part, m_chunks);
@@ -162,6 +165,7 @@ class Sweep {
  private:
   static constexpr std::uint32_t whole_pack = (1U << length) - 1;
 
+  /// A bit for each element of a lane's packs that lies before or after the run.
   [[nodiscard]] KOPIX_INLINE std::uint32_t outside_run(std::int64_t first) const {
     const int between_packs = length << m_lane_bits;
     const auto room = static_cast<int>(smaller<std::int64_t>(m_run_length - first, count * between_packs));
@@ -175,7 +179,7 @@ class Sweep {
     return outside;
   }
 
-  /// Elements outside the run are 0.
+  /// Loads a lane's packs. Elements outside the run are not read, and come back as 0.
   template <class Element>
   KOPIX_INLINE Block<Element, length, count> load(const Element* line, std::int64_t step, std::int64_t first,
                                                   std::uint32_t outside) const {

@@ -7,15 +7,16 @@
 #include "backend/reduce_instructions.hpp"
 #include "engine/reduce/reduce.hpp"
 
-// Counting into bins. Each team counts in scratch, and adds what it found to memory.
+// Counting into bins. Each team counts in scratch, which on a GPU is shared memory, and then adds its counts
+// to the result atomically.
 
 namespace kopix::detail {
 
-/// As many 32-bit counts as every back end's scratch holds.
+/// This many 32-bit counts fit the scratch of every back end. More bins take more passes over the data.
 inline constexpr int bins_per_pass = 8192;
 
-/// `Tally::for_pass(pass)` gives a functor that takes a value and a callback, to be called with each of the
-/// pass's bins that the value counts in.
+/// `Tally::for_pass(pass)` gives a functor place(value, count). That calls count(counted, bin) for each bin
+/// of the pass that the value may fall in, where `counted` says whether it does.
 template <class T, class Exec, class Tally>
 struct CountKernel {
   Sweep<T, Exec> sweep;
@@ -27,7 +28,7 @@ struct CountKernel {
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    // Neighbouring teams make different passes over one share, and find it in the cache.
+    // Neighbouring teams make different passes over the same part, so all but the first find it in the cache.
     const Division number = passes.divide(team.number());
     const int first = number.remainder * bins_of_pass;
     const int bins = smaller(all_bins - first, bins_of_pass);

@@ -11,7 +11,8 @@
 
 #include "engine/reduce/reduce.hpp"
 
-// Reductions along one axis, of any length and in any layout. Each result has a line of values.
+// Reductions along one axis, of any length and in any layout. A line is the values along that axis that give
+// one result.
 
 namespace kopix::detail {
 
@@ -28,6 +29,7 @@ class SharedLine {
                           const LineAxis& axis, int sharer)
       : m_team(team), m_sharing(sharing), m_source(source), m_start(start), m_axis(axis), m_sharer(sharer) {}
 
+  /// Each lane calls add(state, value) for its values, and all get the merged state.
   template <class State, class Add, class Merge>
   KOPIX_INLINE State fold(State state, const Add& add, const Merge& merge) const {
     const std::int64_t step = m_sharing.count * m_axis.stride;
@@ -47,6 +49,8 @@ class SharedLine {
     return merged_over(m_team, m_sharing, state, merge);
   }
 
+  /// Lanes that share lines meet at barriers, so the whole team must take the same branches. For those, this
+  /// is whether the condition holds in any lane of the team.
   [[nodiscard]] KOPIX_INLINE bool any(bool condition) const {
     if (m_sharing.count == 1) return condition;
     return merged_over(m_team, {Team::threads}, condition ? 1 : 0, [](int a, int b) { return a | b; }) != 0;
@@ -61,7 +65,7 @@ class SharedLine {
   int m_sharer;
 };
 
-/// The most that a fold's state may take.
+/// The largest state that SharedLine::fold has scratch for.
 inline constexpr int line_state_bytes = 32;
 
 template <class Reduction, int InFlight>
@@ -97,7 +101,7 @@ inline bool runs_along_memory(const Walk& walk, const LineAxis& axis) {
   return std::abs(axis.stride) < std::abs(walk.sources()[0].strides[across]);
 }
 
-/// Lanes share a line where that makes them read neighbours, or where there are too few lines to fill a GPU.
+/// Lanes share a line where that makes their loads coalesce, or where there are too few lines to fill a GPU.
 inline Sharing sharing_for(const Walk& walk, const LineAxis& axis, const LineTuning& tuning) {
   const int threads = tuning.threads;
   const std::int64_t results = walk.operands[0].shape().elements();
@@ -111,7 +115,8 @@ inline Sharing sharing_for(const Walk& walk, const LineAxis& axis, const LineTun
   return {count, along ? 1 : threads / count};
 }
 
-/// Goes by the line's length alone, so that a part of an image has its sums in the same order as the whole.
+/// For lines that run across memory, this ignores how many there are. So a crop of an image is summed in the
+/// same order as the whole, and gives the same bits.
 inline Sharing sharing_by_length(const Walk& walk, const LineAxis& axis, const LineTuning& tuning) {
   if (runs_along_memory(walk, axis)) return sharing_for(walk, axis, tuning);
   const int count =
@@ -119,7 +124,8 @@ inline Sharing sharing_by_length(const Walk& walk, const LineAxis& axis, const L
   return {count, tuning.threads / count};
 }
 
-/// Stores reduce(line) over a walk of the destination and the first value of each line.
+/// Stores reduce(line) for each line. The walk's operands are the destination and the first value of each
+/// line.
 template <class Exec, class Reduction>
 void reduce_lines(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
                   const Reduction& reduce, decltype(&sharing_for) choose_sharing = sharing_for) {

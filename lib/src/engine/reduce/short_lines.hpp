@@ -16,7 +16,8 @@ struct LineReduction {
   Reduction reduce;
 };
 
-/// For StridedMap: reduce(values, length) of a line of up to Capacity values, in registers.
+/// A reader for the map engine's StridedMap. It loads a line of up to Capacity values into registers, and
+/// gives reduce(values, length). Places past the line's end repeat its last value.
 template <class Working, int Capacity, class Reduction>
 class ShortLineReader {
  public:

@@ -12,7 +12,8 @@
 
 #include "engine/reduce/reduce_lines.hpp"
 
-// Sums and extremes along a stack, as a reader for the map engine.
+// Sums and extremes along a stack. Neighbouring lines lie side by side, so the map engine can run this as a
+// pointwise operation whose reader loops over the frames.
 
 namespace kopix::detail {
 
@@ -53,7 +54,7 @@ class RunningExtremes {
     }
   }
 
-  /// NaN loses both comparisons.
+  /// Comparisons with NaN are false, so it changes neither extreme.
   KOPIX_INLINE void add(int j, T value) {
     m_min[j] = smaller(m_min[j], value);
     m_max[j] = larger(m_max[j], value);
@@ -69,15 +70,16 @@ class RunningExtremes {
   T m_max[Length];
 };
 
-/// For PackedMap, with one pack in flight. The walk's sources are the first two values of each line, so that
-/// its plan allows for the alignment of all.
+/// A reader for the map engine's PackedMap, which gives the results for one pack of lines. The walk's sources
+/// must be the first two values of each line, so that the map's plan sees how the stride changes the
+/// alignment.
 template <class Exec>
 class FoldingReader {
  public:
   static constexpr int source_count = 1;
   static constexpr bool takes_channel = false;
   static constexpr int pack = reduce_tuning<Exec>.fold.pack;
-  /// Lengths fit an int.
+  /// The longest line, since the loops count in 32 bits.
   static constexpr std::int64_t longest = 1 << 30;
 
   FoldingReader(const StackFold& fold, std::span<const Region> sources)
@@ -120,7 +122,8 @@ class FoldingReader {
     return results;
   }
 
-  /// Frames that lie a period apart are aligned alike, and are loaded together.
+  /// Frames that lie `m_period` apart have the same alignment. Loading those together needs only one test of
+  /// it.
   template <class T, int Length, class Running>
   [[nodiscard]] KOPIX_INLINE Pack<double, Length> fold(std::int64_t start) const {
     constexpr int fitting = access_bytes / sizeof(T);

@@ -24,7 +24,7 @@ struct Axis {
   }
 };
 
-/// Innermost first.
+/// The axes in order of stride, smallest first. Neighbours are merged where one continues the other.
 std::array<Axis, axis_count> merged_axes(const Sample& sample, Grouping grouping) {
   const Region& source = sample.source;
   const PerAxis in_mask = sample.mask ? sample.mask->strides : PerAxis{};
@@ -46,7 +46,7 @@ std::array<Axis, axis_count> merged_axes(const Sample& sample, Grouping grouping
       axes[rank++] = axis;
     }
   }
-  // A run of a few channels would leave most of a lane's packs empty.
+  // A run of a few channels would leave most of a lane's packs empty, so the longest axis becomes the run.
   constexpr std::int64_t short_run = 8;
   if (axes[0].extent < short_run) std::swap(axes[0], *std::ranges::max_element(axes, {}, &Axis::extent));
   return axes;

@@ -13,16 +13,18 @@ namespace kopix::detail {
 Region match_mask(std::string_view operation, const Region& mask, const Region& image);
 
 enum class Grouping : std::uint8_t {
-  /// Any order will do.
+  /// All frames are one group, which may be read in any order.
   whole,
-  /// Each frame by itself, with the number of each element in it.
+  /// Each frame is a group, and the sweep tracks each element's index in its frame.
   by_frame,
 };
 
-/// A run's packs start at multiples of this many bytes. The order of a sum depends on nothing coarser.
+/// A run's packs start at multiples of this many bytes. So two copies of a frame are summed in the same order
+/// if their addresses are equal modulo this.
 inline constexpr int run_alignment = 16;
 
-/// One read of every element of a sample, in strips along the runs of its memory. Axis 0 is the run.
+/// A sweep reads every element of a sample once. Its axis 0 is the run: elements that follow each other in
+/// memory at one stride. Each run is cut into chunks, and `lanes` lanes read a chunk together.
 struct SweepPlan {
   /// Strides along the sweep's axes, and from one group to the next.
   struct Track {
@@ -35,12 +37,12 @@ struct SweepPlan {
   const std::byte* mask = nullptr;
   Track in_source;
   Track in_mask;
-  /// Counts a frame's elements by row, column and channel. It rises along a run.
+  /// An element's index in its frame, by row, column and channel. It rises along a run.
   Track in_order;
   std::int64_t run_length = 0;
   int lanes = 1;
   std::int64_t chunk_length = 0;
-  /// The extents, with the run's counted in strips.
+  /// The extent of each axis, except that counts[0] is the number of chunks in a run.
   PerAxis counts{};
 
   [[nodiscard]] std::int64_t chunks() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
@@ -50,7 +52,7 @@ struct SweepPlan {
 /// Checks the mask, and broadcasts it.
 Sample checked(std::string_view operation, const Sample& sample);
 
-/// For a checked sample. Throws if a group has more than max_work_items strips.
+/// The sample must come from checked(). Throws if a group has more than max_work_items chunks.
 SweepPlan plan_sweep(std::string_view operation, const Sample& sample, Grouping grouping,
                      const StripShape& chunk);
 

@@ -60,7 +60,7 @@ struct LineTuning {
 /// For lines that one lane holds in registers.
 struct ShortLineTuning {
   int threads;
-  /// The lanes that share a chunk of a row of results, and how many results each takes in turn.
+  /// The lanes that share a chunk of a row of results, and how many results each lane takes.
   int chunk_lanes;
   int rounds;
   /// The most f32 values that a lane holds.
@@ -70,7 +70,7 @@ struct ShortLineTuning {
 /// For sums and extremes, where one lane takes a pack of neighbouring lines.
 struct FoldTuning {
   int threads;
-  /// The lanes that share a chunk of a row of results, and how many packs each takes in turn.
+  /// The lanes that share a chunk of a row of results, and how many packs each lane takes.
   int chunk_lanes;
   int rounds;
   /// The lines in a pack.

@@ -17,6 +17,7 @@ FftBlueprint blueprint_for(const Shape& signal_shape, ElementType signal_type, c
   return {"FftPlan", signal_shape, signal_type, options, tuning.tile, tuning.batch_bytes};
 }
 
+/// Copies a table to the workspace, and waits, because the caller may then free it.
 template <class Exec, class T>
 void send(const Exec& exec, const std::vector<T>& table, std::byte* destination) {
   using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;

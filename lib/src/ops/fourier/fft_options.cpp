@@ -29,7 +29,7 @@ void detail::check_bandpass_options(const BandpassOptions& options) {
   if (options.high && (!is_frequency(*options.high) || *options.high <= options.low)) {
     fail("bandpass", "high is ", *options.high, ", but must be finite and above low, which is ", options.low);
   }
-  // The corner of a spectrum lies at the root of 0.5, which people round up.
+  // The corner of a spectrum lies at sqrt(0.5) cycles per pixel, which users round up to this.
   constexpr double fastest = 0.71;
   if (const double edge = options.high.value_or(options.low); edge > fastest) {
     fail("bandpass", options.high ? "high" : "low", " is ", edge,

@@ -12,9 +12,9 @@ struct Roll {
   std::int64_t col;
 };
 
-/// Calls move(part_of_source, part_of_destination) for the four blocks of a cyclic shift, where the first
-/// maps a region in the source's shape to its block. What lies before the origin goes to the destination's
-/// far end.
+/// A cyclic shift moves up to four rectangular blocks. This calls move(block_of, destination_block) for each,
+/// where block_of(region) cuts the block out of any region of the source's shape. What lies before the origin
+/// goes to the destination's far end.
 template <class Move>
 void for_each_rolled_block(const Shape& source, const Region& destination, const Roll& origin,
                            const Move& move) {

@@ -34,7 +34,7 @@ struct Power {
   KOPIX_INLINE Working operator()(Working re, Working im) const {
     const Working power = re * re + im * im;
     if (!log) return power;
-    // The logarithm fits where the power does not.
+    // The power may overflow although its logarithm fits, and then hypot avoids the square.
     return Kokkos::isinf(power) ? 2 * Kokkos::log(Kokkos::hypot(re, im)) : Kokkos::log1p(power);
   }
 };

@@ -12,6 +12,7 @@
 
 namespace kopix::detail {
 
+/// The mean, sum, minimum or maximum of a line, without its NaNs.
 struct FoldLine {
   struct Tally {
     double count = 0;
@@ -38,9 +39,11 @@ struct FoldLine {
   }
 };
 
+/// The median or the sigma-clipped mean of a line.
 struct RankLine {
   CombineOptions options;
-  /// Most of a few faint counts are equal, and the others are no outliers for being 1 or 2 away.
+  /// A lower bound on the spread from the median absolute deviation. In a short line of small integers most
+  /// values are equal, so that is 0, yet a value that is 1 or 2 away is no outlier.
   double least_mad_spread;
 
   template <class Line>
@@ -83,7 +86,8 @@ struct RankLine {
 struct ShortMedian {
   template <class T, int Count>
   KOPIX_INLINE double operator()(T (&values)[Count], int length) const {
-    // What is missing becomes infinities of either sign in turn, which leaves the median in the middle.
+    // NaNs and unused places become +inf and -inf alternately, which leaves the median in the middle after
+    // sorting.
     T next_missing = greatest<T>;
     bool found = false;
     KOPIX_UNROLL_ON_DEVICE
@@ -104,7 +108,7 @@ struct ShortClipping {
 
   template <class T, int Count>
   KOPIX_INLINE double operator()(T (&values)[Count], int length) const {
-    // Clipping drops infinities too, and they can be sorted.
+    // NaNs and unused places become +inf, which can be sorted, and which clipping drops too.
     KOPIX_UNROLL_ON_DEVICE
     for (int i = 0; i < Count; ++i)
       values[i] = i >= length || Kokkos::isnan(values[i]) ? greatest<T> : values[i];

@@ -9,7 +9,8 @@
 
 namespace kopix::detail {
 
-/// Bins of whole width, from a whole number, for 8 and 16 bits.
+/// Bins whose width and first edge are integers. Values of 8 and 16 bits find their bin without floating
+/// point.
 struct WholeBins {
   int low;
   unsigned range;
@@ -41,6 +42,7 @@ struct RealBins {
   }
 };
 
+/// The Tally of a histogram. Each pass counts the next bins_per_pass bins.
 template <class Bins>
 struct InBins {
   Bins bins;

@@ -9,8 +9,9 @@
 #include "engine/reduce/reduce_counts.hpp"
 #include "engine/window/selection.hpp"
 
-// A percentile lies between the values of two neighbouring ranks. Each pass counts one more digit of the keys
-// that agree with what is known of theirs.
+// A percentile lies between the values of two neighbouring ranks, which a radix selection finds. A key is a
+// value's bits, arranged to sort as the values do, and a digit is 11 of those bits. Each pass makes a
+// histogram of the next digit, over the keys that start with the digits found so far.
 
 namespace kopix {
 namespace detail {
@@ -20,19 +21,21 @@ inline constexpr int digit_values = 1 << digit_bits;
 
 struct PercentileSearch {
   double percent;
-  /// How far it lies from the lower rank to the upper; NaN if there are no values.
+  /// How far the percentile lies from the lower rank towards the upper, or NaN if there are no values.
   double weight;
-  /// The digits found so far, and the rank among the keys that have them.
+  /// For the lower and the upper rank: the digits found so far, and the rank among the keys that start with
+  /// them.
   std::uint64_t keys[2];
   std::int64_t ranks[2];
 };
 
-/// The bits of a key that one pass finds, and those above them.
+/// The lowest bit of the digit that a pass finds, and a mask of the bits above that digit.
 struct Digit {
   int shift;
   std::uint64_t known;
 };
 
+/// The Tally for one digit. Each pass serves one percentile, with a set of counts for each of its two ranks.
 template <class T>
 struct DigitsOfRanks {
   using Key = KeyOf<T>;
@@ -115,7 +118,7 @@ struct NextDigit {
     return sum;
   }
 
-  /// Also makes `rank` count from the holder's first.
+  /// The bin that holds the value of this rank. It also reduces `rank` to the rank within that bin.
   KOPIX_INLINE static int bin_of_rank(std::int64_t& rank, const std::int64_t* counts, int size) {
     int index = 0;
     for (; index < size - 1 && rank >= counts[index]; ++index) rank -= counts[index];

@@ -9,13 +9,13 @@
 
 namespace kopix::detail {
 
-/// Positions count the elements of one frame.
+/// The statistics of part of a frame. A position is an element's index in the frame.
 using PartStatistics = BasicStatistics<std::int64_t>;
 
 /// One lane's statistics, as it takes batch after batch.
 template <class T>
 class Moments {
-  /// Sums of these and of their squares are exact in 64 bits.
+  /// For types of 8 and 16 bits, the sum and the sum of squares are exact in 64-bit integers.
   static constexpr bool is_small = sizeof(T) < 4;
   using Extreme = std::conditional_t<is_small, int, T>;
   static constexpr std::int64_t nowhere = greatest<std::int64_t>;
@@ -39,7 +39,8 @@ class Moments {
     double from_pivot = m_from_pivot;
     auto squares = static_cast<double>(m_squares);
     if constexpr (is_small) {
-      // Whole numbers move to a pivot next to their mean without any error.
+      // The squares are taken about an integer next to the mean. That is exact, and avoids cancellation in
+      // the variance.
       const auto pivot = static_cast<std::int64_t>(static_cast<double>(sum) / count);
       const std::int64_t rest = sum - pivot * m_count;
       squares = static_cast<double>(m_squares - static_cast<std::uint64_t>(pivot * (sum + rest)));
@@ -65,7 +66,8 @@ class Moments {
 
   template <bool Gaps, class Elements>
   KOPIX_INLINE void add_small(const Elements& batch) {
-    // An element's number in the low bits of its value makes one comparison find both.
+    // With the value in the high 16 bits and the element's number in the low ones, one comparison finds both
+    // an extreme and its place.
     std::uint32_t low = ~0U;
     std::uint32_t high = 0;
     std::uint32_t sum = 0;
@@ -97,7 +99,7 @@ class Moments {
     int count = 0;
     int present = 0;
     std::uint32_t used = 0;
-    // Backwards, so that the first of equals wins.
+    // The loop runs backwards, so that the first of equal values wins.
     KOPIX_UNROLL_ON_DEVICE
     for (int k = Elements::size - 1; k >= 0; --k) {
       const T value = batch[k];
@@ -112,7 +114,8 @@ class Moments {
     }
     m_skipped += present - count;
     if (count == 0) return;
-    // Squares about one of the values lose at most a factor of the lane's count to cancellation.
+    // The squares are taken about one of the values. Cancellation then magnifies the variance's rounding
+    // error by at most the lane's count.
     if (m_count == 0) m_pivot = static_cast<double>(low);
     m_count += count;
     KOPIX_UNROLL_ON_DEVICE

@@ -25,7 +25,8 @@ struct MergeStatistics {
 struct Partition {
   std::int64_t parts_per_frame;
   Sharing sharing;
-  /// Whether neighbouring pieces are one part of neighbouring frames.
+  /// A piece is one part of one frame. If this is set, neighbouring pieces are the same part of neighbouring
+  /// frames, and otherwise neighbouring parts of one frame.
   bool across_frames;
 };
 
@@ -106,12 +107,13 @@ std::int64_t frame_elements(const Shape& shape) {
   return shape.rows * shape.cols * shape.channels;
 }
 
-/// It depends on the frame's size alone, so a frame's result is the same in any stack.
+/// This depends on the frame's size alone, so that a frame gives the same bits in any stack.
 std::int64_t parts_per_frame(const Shape& shape) {
   return std::clamp<std::int64_t>(frame_elements(shape) >> 16, 1, most_parts);
 }
 
-/// Where frames interleave, few lanes share a part, so it takes more parts to fill a GPU.
+/// How many parts the workspace has room for. Where frames interleave in memory, few lanes share a part, so
+/// it takes more parts to fill a GPU.
 std::int64_t room_for_parts(const Shape& shape) {
   constexpr std::int64_t enough = 1 << 15;
   const std::int64_t finest = std::min(frame_elements(shape) >> 11, most_parts);

@@ -96,7 +96,7 @@ const FftSchedule& FftBlueprint::schedule_for(const Region& signal) const {
 Planes FftBlueprint::buffer(std::byte* workspace, const FftSchedule& schedule, const FftPass& pass,
                             FftBuffer which, std::int64_t frames) const {
   const bool is_home = which == FftBuffer::home;
-  // Passes take their rows and columns from the schedule.
+  // The rows and columns can be left at 1, since a pass takes those extents from the schedule.
   return planes_of({workspace + (is_home ? m_home_offset : m_wide_offset),
                     complex_type(m_precision),
                     {frames, 1, 1, m_signal_shape.channels},

@@ -35,10 +35,11 @@ class FftBlueprint {
   /// The factor that the norm puts on the forward or the inverse transform.
   [[nodiscard]] double scale(bool inverse) const;
 
-  /// The one that suits the way this signal lies in memory.
+  /// The schedule that suits the way this signal lies in memory.
   [[nodiscard]] const FftSchedule& schedule_for(const Region& signal) const;
 
-  // The workspace holds the factors, the entries, the home buffer and the wide one.
+  // The workspace holds the tables of factors, the tables of entries, the home buffer and the wide buffer, in
+  // that order.
   [[nodiscard]] std::size_t entries_offset() const { return m_entries_offset; }
   [[nodiscard]] std::size_t bytes() const { return m_bytes; }
   [[nodiscard]] Planes buffer(std::byte* workspace, const FftSchedule& schedule, const FftPass& pass,
@@ -55,7 +56,8 @@ class FftBlueprint {
   ElementType m_precision;
   std::int64_t m_frames_at_once = 1;
   FftTables m_tables;
-  /// For signals along rows and then along columns; one if either has a single pixel, none if empty.
+  /// One for signals whose rows are contiguous, and then one for those whose columns are. There is only one
+  /// if either axis has a single pixel, and none if the signal is empty.
   std::vector<FftSchedule> m_schedules;
   std::size_t m_entries_offset = 0;
   std::size_t m_home_offset = 0;

@@ -24,7 +24,8 @@ int length_of(const std::vector<LineJob>& jobs) {
   return length;
 }
 
-/// One digit for each pass, read with the first on top and written with it at the bottom, above `below`.
+/// One digit for each job, in reversed order on the two sides: the first job's is the most significant when
+/// read, and the least significant when written, where its step is `below`.
 std::vector<LineDigit> reversing_digits(int axis, const std::vector<LineJob>& jobs, std::int64_t below) {
   std::vector<LineDigit> digits;
   std::int64_t read = length_of(jobs);
@@ -49,8 +50,9 @@ Passes transposed(const Passes& passes) {
   return back;
 }
 
-/// The passes and then their transposes, with the two in the middle made one. A filtering step stands between
-/// its halves, unless its last step has Bluestein's kernel.
+/// The passes and then their transposes, with the two in the middle joined into one. If `filters`, a
+/// filtering step goes between those two. Otherwise the last step multiplies by Bluestein's kernel, and
+/// serves both directions.
 Passes there_and_back(Passes passes, bool filters) {
   const Passes back = transposed(passes);
   FftPass& middle = passes.back();
@@ -69,7 +71,7 @@ class Scheduler {
  public:
   Scheduler(const TileTuning& tuning, FftTables& tables) : m_tuning(tuning), m_tables(tables) {}
 
-  /// The first pass puts the axis's digits in place as it goes.
+  /// The passes of one axis, of which the first also reverses the order of the digits.
   Passes reordering(int axis, int length, const AxisSplit& split) {
     Passes passes = in_order(axis, split.jobs, 1);
     FftPass& first = passes.front();
@@ -79,7 +81,8 @@ class Scheduler {
     return split.padded > 0 ? convolving(std::move(passes), length, split.padded) : passes;
   }
 
-  /// For digits that are in place already, above those of the length that is `done`.
+  /// The passes of an axis whose digits are already reversed. `done` is the product of the factors that
+  /// earlier passes have transformed.
   Passes in_order(int axis, const std::vector<LineJob>& jobs, int done) {
     const std::int64_t length = std::int64_t{done} * length_of(jobs);
     Passes passes;
@@ -107,7 +110,8 @@ class Scheduler {
   /// Makes Bluestein's transform of `length` points from the passes of the padded length.
   Passes convolving(Passes passes, int length, int padded) {
     for (FftPass& pass : passes) pass.ends[read_side].buffer = pass.ends[write_side].buffer = FftBuffer::wide;
-    // In the first pass a line's frequency is its first point's index, which the chirp and the limit need.
+    // The chirp and the limit depend on a point's index. So in the first pass, a line's frequency is made to
+    // hold the index of its first point.
     FftPass& first = passes.front();
     for (LineDigit& digit : first.digits) digit.frequency = static_cast<int>(digit.steps[read_side]);
     first.ends[read_side].buffer = FftBuffer::home;
@@ -126,7 +130,7 @@ class Scheduler {
   FftTables& m_tables;
 };
 
-/// Planes whose lines along `contiguous` are a multiple of `alignment` apart.
+/// The strides of a buffer whose lines along `contiguous` start a multiple of `alignment` apart.
 PerAxis buffer_strides(const PerAxis& extents, int contiguous, int alignment) {
   PerAxis strides{};
   strides[contiguous] = 1;
@@ -143,9 +147,11 @@ void lay_out_buffers(FftSchedule& schedule, const FftProblem& problem, const Fft
   const auto uses_home = [](const FftPass& pass) { return pass.ends[write_side].buffer == FftBuffer::home; };
   if (std::ranges::any_of(schedule.forward, uses_home)) {
     PerAxis extents = problem.extents;
-    // The inner passes of a long real line work on all of it.
+    // A real line that takes several passes is transformed as a complex one, and needs its full length until
+    // the last.
     if (split.first.jobs.size() == 1 || split.first.padded > 0) extents[first] = spectrum_length;
-    // Half a spectrum has an odd length, and room to spare for aligning its lines.
+    // Lines are aligned to cache lines only if that takes no more room than the signal has, which half a
+    // spectrum usually allows.
     const bool spare = round_up(extents[contiguous], tuning.cache_cells) <= problem.extents[contiguous];
     schedule.home_strides = buffer_strides(extents, contiguous, spare ? tuning.cache_cells : 1);
   }

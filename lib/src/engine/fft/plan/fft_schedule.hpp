@@ -9,8 +9,10 @@
 
 #include "engine/fft/plan/fft_tile.hpp"
 
-// A transform is a list of passes over memory. The first reads the caller's source and puts every digit of
-// both axes in its final place; the rest work in place, until the last writes the caller's destination.
+// A transform is a list of passes over memory. Cooley and Tukey's method writes a length as a product of
+// factors, and an index as a mixed-radix number with one digit for each factor. Transforming reverses the
+// order of the digits. So the first pass, which reads the caller's source, writes every digit of both axes to
+// its final place. The later passes work in place, until the last writes the caller's destination.
 
 namespace kopix::detail {
 
@@ -29,6 +31,7 @@ enum class FftBuffer : std::uint8_t {
 /// Where a pass reads, where it writes, and where it finds the transfer function.
 enum FftSide : std::uint8_t { read_side, write_side, transfer_side, side_count };
 
+/// What the plan knows of one side of a pass.
 struct FftEnd {
   FftBuffer buffer = FftBuffer::home;
   Entries points;
@@ -37,21 +40,25 @@ struct FftEnd {
   std::int64_t across = 1;
   /// Points from this index on read as 0, and are not written.
   int limit = no_limit;
-  /// If not 0, this is half the spectrum of so many real points: reading it counts mirror images in.
+  /// If not 0, this side is half the spectrum of so many real points. Reading it doubles the frequencies that
+  /// stand for a mirror image too.
   int real_length = 0;
-  /// Whether its first and last points are real. They are not while a digit of the columns is still to come.
+  /// Whether the first and last points of that half spectrum are real. They are not while one factor of the
+  /// columns' transform is still to be undone.
   bool real_ends = false;
-  /// Each point is two neighbouring reals.
+  /// Whether each point is two neighbouring real samples, taken as its real and imaginary parts.
   bool packed = false;
 };
 
-/// One digit of a line's number.
+/// One digit of a line's mixed-radix number. It counts a Cooley-Tukey factor that this pass does not
+/// transform, or the other axis, the channels or the frames.
 struct LineDigit {
   int axis;
   std::int64_t count;
-  /// In indices of the axis.
+  /// How far the line moves on each side when the digit rises by 1, in indices of the axis.
   std::array<std::int64_t, side_count> steps;
-  /// The step of the line's frequency, which indexes factors and meets the limits.
+  /// What the digit adds to the line's frequency, which chooses twiddle factors and is compared with the
+  /// limits.
   int frequency = 0;
 };
 
@@ -71,7 +78,7 @@ struct FftPass {
 struct FftProblem {
   /// One frame's extents before the forward transform.
   PerAxis extents;
-  /// Transformed first, and halved if real.
+  /// The axis that is transformed first. A real transform halves it.
   int first_axis;
   bool both_axes;
   bool real;
@@ -81,13 +88,14 @@ struct FftProblem {
 
 struct FftSchedule {
   std::vector<FftPass> forward;
-  /// On conjugates, these invert `forward`.
+  /// The transposes of `forward`. Applied to conjugates, they invert it.
   std::vector<FftPass> backward;
-  /// Forward and backward, with the passes in the middle and the product between them made one.
+  /// `forward`, the product with a transfer function, and `backward`. The two passes in the middle and the
+  /// product are one pass.
   std::vector<FftPass> filter;
-  /// In complex elements. The frame's stride is 0 if no pass uses the buffer.
+  /// The strides of the buffers count complex elements. A frame's stride is 0 if no pass uses the buffer.
   PerAxis home_strides{};
-  /// By the axis of the pass.
+  /// Indexed by the axis that a pass transforms.
   std::array<PerAxis, axis_count> wide_strides{};
 };
 

@@ -51,7 +51,8 @@ std::vector<int> radices_of(int length, int largest) {
   for (const int prime : small_primes) {
     if (length % prime == 0) largest = std::max(largest, prime);
   }
-  // A first step of 16 legs has twice the loads in flight of one with 8.
+  // Powers of two start with radix 16, because the first step then has twice as many loads in flight as with
+  // radix 8.
   if (largest >= largest_radix && length >= 4 * largest_radix &&
       std::has_single_bit(static_cast<unsigned>(length))) {
     std::vector<int> radices = radices_of(length / largest_radix);

@@ -6,7 +6,7 @@
 
 namespace kopix::detail {
 
-/// The butterflies that run in registers, the likeliest first.
+/// The radices that have a butterfly. A kernel tests for them in this order, so the likeliest come first.
 using FftRadices = std::integer_sequence<int, 16, 8, 10, 12, 9, 15, 6, 5, 4, 7, 11, 13, 3, 2>;
 inline constexpr int largest_radix = 16;
 
@@ -17,7 +17,8 @@ std::int64_t rough_part(std::int64_t length);
 /// factor does.
 std::vector<int> radices_of(int length, int largest = largest_radix);
 
-/// The most nearly equal `count` factors of at most `largest`, largest first; none if there are no such.
+/// Splits a length into `count` factors of at most `largest`, as nearly equal as can be, largest first. The
+/// result is empty if that is impossible.
 std::vector<int> even_factors(int length, int count, int largest);
 
 /// The least smooth length that is no shorter.

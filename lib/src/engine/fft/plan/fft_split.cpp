@@ -11,11 +11,12 @@ namespace {
 constexpr double impossible = std::numeric_limits<double>::infinity();
 constexpr int max_passes = 4;
 
-/// In steps through scratch over the same points.
+/// The cost of a pass, in steps of radix 16 over the same points.
 double cost_of(const LineJob& job, const TileTuning& tuning) {
   const int lines = lines_per_tile(job, tuning);
   if (lines == 0) return impossible;
-  // On an H100, half a cache line at a time costs little, but a quarter costs more than another pass.
+  // A tile of few columns uses only part of each cache line. On an H100, using half costs little, but using a
+  // quarter costs more than another pass.
   const double accesses = job.contiguous ? 0 : static_cast<double>(tuning.cache_cells) / lines;
   return tuning.memory_cost + 0.5 * accesses * std::min(accesses, 4.0) +
          std::max(cost_of_steps(job), tuning.hidden_steps);
@@ -24,7 +25,7 @@ double cost_of(const LineJob& job, const TileTuning& tuning) {
 double cost_of(const AxisSplit& split, const TileTuning& tuning) {
   double cost = 0;
   for (const LineJob& job : split.jobs) cost += cost_of(job, tuning);
-  // There and back, at twice the length.
+  // Bluestein's convolution is two transforms, of about twice the length.
   return split.padded > 0 ? 4 * cost : cost;
 }
 
@@ -32,7 +33,7 @@ double cost_of(const AxisSplit& split, const TileTuning& tuning) {
 LineJob whole_line(int length, bool contiguous, const TileTuning& tuning) {
   LineJob job{.length = length, .contiguous = contiguous};
   if (rough_part(length) > 1) {
-    // Leaves room for the padding of a line's cells.
+    // The margin is for the cells that pad a line against bank conflicts.
     job.padded = convolution_length(length, tuning.tile_cells - 2 * largest_radix);
     // No tile takes this, so the caller looks for other splits.
     if (job.padded == 0) job.padded = 2 * tuning.tile_cells;
@@ -52,7 +53,8 @@ class Cheapest {
     }
   }
 
-  /// Offers `start` followed by a smooth length in one pass or more, of at least `least` passes in all.
+  /// Offers each split that follows `start` with a smooth length in one or more passes, and has at least
+  /// `least` passes in all.
   void offer_passes(const AxisSplit& start, int length, int least) {
     for (int count = std::max(least - static_cast<int>(start.jobs.size()), 1); count <= max_passes; ++count) {
       AxisSplit split = start;
@@ -77,7 +79,7 @@ AxisSplit split_axis(int length, bool real, bool contiguous, const TileTuning& t
   if (real && length % 2 == 0) {
     LineJob half = whole_line(length / 2, contiguous, tuning);
     half.packed_real = true;
-    // Half the work outweighs narrow accesses, up to a point.
+    // Packing halves the work, which outweighs narrow accesses unless a tile would hold only one column.
     if (lines_per_tile(half, tuning) >= (contiguous ? 1 : 2)) return {{half}};
   }
   cheapest.offer({{whole_line(length, contiguous, tuning)}});
@@ -85,7 +87,8 @@ AxisSplit split_axis(int length, bool real, bool contiguous, const TileTuning& t
   if (rough == 1) {
     cheapest.offer_passes({}, length, 2);
   } else if (rough < length) {
-    // Only the first pass has no twiddles, which leaves room for the chirp.
+    // The factor that needs Bluestein's method goes first. Its chirp takes the place of the twiddle factors,
+    // and only the first pass has none.
     cheapest.offer_passes({{whole_line(rough, false, tuning)}}, length / rough, 2);
   }
   if (!cheapest.found()) {
@@ -108,7 +111,8 @@ FftSplit split_fft(int first_length, int second_length, bool real, bool contiguo
   FftSplit best{split_axis(first_length, real, contiguous, tuning), second_axis(second_length)};
   if (!contiguous || best.first.jobs.size() > 1 || rough_part(second_length) > 1) return best;
 
-  // Rows folded into the first pass shorten the columns, so that a tile holds more of them side by side.
+  // The pass along rows can also transform one factor of the columns' length, across several rows. The
+  // columns that remain are shorter, so a tile holds more of them side by side.
   FftSplit folded = best;
   for (int rows = 2; rows <= max_folded_rows; ++rows) {
     if (second_length % rows != 0) continue;

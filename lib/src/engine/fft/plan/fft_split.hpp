@@ -16,12 +16,12 @@ struct AxisSplit {
 
 struct FftSplit {
   AxisSplit first;
-  /// Without the digit that the first axis's pass has folded in as its rows.
+  /// This lacks the factor that the first axis's pass has already transformed, across its rows.
   AxisSplit second;
 };
 
-/// The cheapest split. A second length of 1 takes no pass; `contiguous` is about the first axis, and the
-/// second is the opposite.
+/// The cheapest split. A second length of 1 takes no pass. `contiguous` says that the first axis runs along
+/// memory; otherwise the second does.
 FftSplit split_fft(int first_length, int second_length, bool real, bool contiguous, const TileTuning& tuning);
 
 }  // namespace kopix::detail

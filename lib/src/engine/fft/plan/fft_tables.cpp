@@ -14,7 +14,8 @@ namespace {
 using Complex = std::complex<double>;
 using Kind = FactorTable::Kind;
 
-/// exp(-2 pi i part / whole). Whole quarter turns are split off exactly, which keeps the angle small.
+/// exp(-2 pi i part / whole). Multiples of a right angle are split off exactly, which keeps the rest of the
+/// angle small and accurate.
 Complex root(std::int64_t part, std::int64_t whole) {
   part %= whole;
   const std::int64_t quarters = (4 * part + whole / 2) / whole;
@@ -50,8 +51,9 @@ std::vector<Complex> transformed(std::vector<Complex> values) {
   return values;
 }
 
-/// With 2jk = (j + k)^2 - j^2 - k^2 a transform is chirp, Hankel matrix, chirp; and that matrix is F D F for
-/// the forward transform F of the padded length. This is D.
+/// Since 2jk = (j + k)^2 - j^2 - k^2, a transform is a product with a chirp, then with a Hankel matrix, and
+/// then with the chirp again. That matrix is F D F, where F is the forward transform of the padded length and
+/// D is diagonal. This returns D.
 std::vector<Complex> kernel_spectrum(int length, int unpadded) {
   std::vector<Complex> kernel(length);
   for (int index = 0; index < 2 * unpadded - 1; ++index) kernel[index] = chirp(index, unpadded);

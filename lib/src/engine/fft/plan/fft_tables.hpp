@@ -16,7 +16,8 @@ struct FactorTable {
   enum class Kind : std::uint8_t {
     /// exp(-2 pi i index leg / length).
     twiddles,
-    /// -i exp(-pi i index / length), which separates the even and odd halves of a real line; one leg.
+    /// -i exp(-pi i index / length), which separates the transforms of a real line's even and odd samples.
+    /// This table has one leg.
     untangling,
     /// Bluestein's exp(pi i j^2 / unpadded) for j = index + leg length / radix, and 0 from `unpadded` on.
     chirp,
@@ -32,7 +33,8 @@ struct FactorTable {
   friend bool operator==(const FactorTable&, const FactorTable&) = default;
 };
 
-/// All that a plan's kernels look up. Factors are only named until they are written, so the size is cheap.
+/// All that a plan's kernels look up. Tables of factors are only described until factors() computes them, so
+/// asking for a workspace's size is cheap.
 class FftTables {
  public:
   /// Each returns where its table starts.

@@ -17,10 +17,13 @@ using Kind = FactorTable::Kind;
 /// This many neighbouring threads must share a contiguous line to use a whole sector of memory.
 constexpr int least_threads_per_line = 4;
 
-/// Where the points of a line lie, written as digits with the top digit first.
+/// Maps the points and frequencies of a line to cells. An index is a mixed-radix number with one digit for
+/// each step, and each digit has a stride in cells. Digit 0 is the most significant of a point, and the least
+/// significant of a frequency.
 class Digits {
  public:
-  /// An odd stride for the top digit spreads neighbouring frequencies over the banks of scratch.
+  /// With `odd_top`, digit 0 gets an odd stride, which puts neighbouring frequencies in different banks of
+  /// shared memory.
   Digits(std::vector<int> radices, int unit, bool odd_top) : m_radices(std::move(radices)), m_cells(unit) {
     m_strides.resize(m_radices.size());
     for (int digit = count() - 1; digit >= 0; --digit) {
@@ -56,8 +59,9 @@ class Digits {
     return cell;
   }
 
-  /// Calls visit(cell, place) for the first leg of each butterfly on a digit. The place is a point for the
-  /// top digit, and the frequency so far for the others.
+  /// Calls visit(cell, place) for the first leg of each butterfly of a digit's step. For digit 0 the place is
+  /// the point's index, which addresses memory. For the others it is the frequency so far, which chooses the
+  /// twiddle factors.
   template <class Visitor>
   void for_each_butterfly(int digit, const Visitor& visit) const {
     for (int point = 0; point < length() / above(digit + 1); ++point) {
@@ -101,14 +105,15 @@ int row_cells(const LineJob& job) {
   return row_digits(job).cells() + (job.packed_real ? 1 : 0);
 }
 
-/// How many threads of one line use scratch at the same moment.
+/// How many threads of one line are among those that shared memory serves at once.
 int threads_together(const LineJob& job, int lines, const TileTuning& tuning) {
   if (tuning.lines_are_lanes) return 1;
   return job.contiguous ? std::min(tuning.max_lines / lines, tuning.cache_cells)
                         : std::max(tuning.cache_cells / lines, 1);
 }
 
-/// Lines that use scratch together start an odd number of their threads' cells apart, and so share no bank.
+/// The distance between the lines of a tile. It is padded to an odd multiple of the cells that one line's
+/// threads use at once, so that different lines use different banks.
 int line_cells(const LineJob& job, int lines, const TileTuning& tuning) {
   const int cells = job.rows * row_cells(job);
   const int together = threads_together(job, lines, tuning);
@@ -116,7 +121,8 @@ int line_cells(const LineJob& job, int lines, const TileTuning& tuning) {
   return (static_cast<int>(divide_up(cells, together)) | 1) * together;
 }
 
-/// The same entries, nearly in order, but with each run of `together` in different banks where possible.
+/// The same entries, nearly in order, but with each run of `together` in different banks of shared memory
+/// where possible.
 std::vector<std::uint32_t> spread_over_banks(const std::vector<std::uint32_t>& entries, int together) {
   std::vector<std::vector<std::uint32_t>> banks(together);
   for (const std::uint32_t entry : entries) banks[entry % together].push_back(entry);
@@ -188,7 +194,8 @@ class TilePlanner {
     return last_step && merges_rows(m_job) ? 1 : m_job.rows;
   }
 
-  /// Small butterflies of several rows share their entry and their twiddles.
+  /// A thread takes small butterflies from several rows at once, since they have the same entry and twiddle
+  /// factors.
   [[nodiscard]] int rows_per_thread(int radix) const {
     const int rows = largest_radix / radix;
     return (radix == 4 || radix == 8) && m_job.padded == 0 && m_job.rows % rows == 0 ? rows : 1;
@@ -220,7 +227,7 @@ class TilePlanner {
   FftStep step_along(int digit) {
     std::vector<std::uint32_t> entries;
     const bool is_last = digit + 1 == m_along.count() && !m_job.packed_real;
-    // The steps at either end may touch memory, so they keep its order.
+    // The first and last steps may access global memory, so their entries stay in its order.
     const bool is_inner = digit > 0 && !is_last;
     const int rows = is_inner ? rows_per_thread(m_along.radix(digit)) : 1;
     for (int row = 0; row < rows_apart(is_last); row += rows) {
@@ -272,7 +279,7 @@ class TilePlanner {
 
 std::vector<FftStep> transposed(std::vector<FftStep> steps) {
   std::ranges::reverse(steps);
-  // A step that turns is its own transpose.
+  // A step with a product is its own transpose.
   for (FftStep& step : steps) step.transposed = !step.transposed && step.product == Product::none;
   return steps;
 }
@@ -286,7 +293,7 @@ int lines_per_tile(const LineJob& job, const TileTuning& tuning) {
 }
 
 double cost_of_steps(const LineJob& job) {
-  // A thread pays for each butterfly as well as for each point.
+  // Part of a step's cost is for each point, and part is for each butterfly, so small radices cost more.
   const auto of_radix = [](int radix) { return 0.75 + 4.0 / radix; };
   const Digits along = row_digits(job);
   const int merged = merges_rows(job) ? job.rows : 1;

@@ -5,9 +5,10 @@
 
 #include "engine/fft/plan/fft_tables.hpp"
 
-// A team holds a tile of lines in scratch, one complex cell per point, and works through a list of steps.
-// Each step rewrites the cells that it reads, so the digits of a frequency end up reversed; tables of entries
-// say where everything is.
+// A team holds a tile of lines in scratch, which on a GPU is shared memory, with one cell for each complex
+// point. It works through a list of steps, one for each Cooley-Tukey factor. Each step writes the cells that
+// it read, so frequencies end up in digit-reversed order. Tables of entries tell the kernel which cell holds
+// what.
 
 namespace kopix::detail {
 
@@ -27,7 +28,8 @@ struct TileTuning {
   double hidden_steps;
 };
 
-/// An entry names a cell, and its place in the line. A line may be several rows, which `across` counts.
+/// An entry packs a cell with its place in the line. A line may consist of several rows: `along` is the place
+/// in a row, and `across` is the row.
 inline constexpr int entry_bits = 13;
 inline constexpr int max_folded_rows = 64;
 
@@ -44,25 +46,28 @@ struct Entries {
 
 inline constexpr int no_table = -1;
 
-/// Where butterflies find or leave their legs.
+/// Where a step reads or writes the legs of its butterflies. All but `scratch` are in global memory.
 enum class LegStorage : std::uint8_t {
   scratch,
-  /// Aligned complex numbers in the working type, and the same up to a limit.
+  /// Aligned complex numbers in the working type. Limited ones end at the side's limit.
   points,
   limited_points,
-  /// One or two planes of the working type with equal strides, up to a limit.
+  /// Real parts in the working type and, if there are any, imaginary parts with the same strides. They end at
+  /// the side's limit.
   components,
   /// Aligned pairs of integers, each read by one load. Only the staged kernel's first step has code for them.
   integer_pairs,
 };
 
-/// What a step multiplies its results by, before it goes on with its own transpose.
+/// The middle step of a convolution multiplies its results by Bluestein's kernel or by a transfer function.
+/// It then does its own transpose, while the points are still in registers.
 enum class Product : std::uint8_t { none, kernel, transfer };
 
 struct FftStep {
   enum class Kind : std::uint8_t {
     butterflies,
-    /// From the transform of a real line's even and odd points, packed as one complex line, to its own.
+    /// A real line is transformed as half as many complex points, with the even samples as real parts and the
+    /// odd ones as imaginary parts. Untangling makes the real line's spectrum from that transform.
     untangle,
     load,
     /// Multiplies by the transfer function, and conjugates.
@@ -73,25 +78,28 @@ struct FftStep {
 
   Kind kind = Kind::butterflies;
   std::uint8_t radix = 1;
-  /// A thread takes the same butterfly from this many rows. If it joins them, they are all of the line's
+  /// A thread takes the same butterfly from this many rows. With `joins_rows`, those are all of the line's
   /// rows, and it transforms across them too.
   std::uint8_t rows = 1;
   bool joins_rows = false;
-  /// Whether the legs of the radix lie in different rows.
+  /// Whether the legs of a butterfly lie in different rows.
   bool across = false;
-  /// Transposing a step puts its twiddles last.
+  /// A transposed step applies its twiddle factors after the butterfly, and not before it.
   bool transposed = false;
+  /// Whether the factors depend on the line's frequency, as they do after an earlier pass along this axis.
   bool by_line = false;
-  /// The twiddles are Bluestein's chirp.
+  /// Whether the table at `twiddles` holds Bluestein's chirp.
   bool chirps = false;
   Product product = Product::none;
   LegStorage from = LegStorage::scratch;
   LegStorage to = LegStorage::scratch;
+  /// How many cells apart the legs of a butterfly are, and its rows.
   std::uint16_t leg_cells = 0;
   std::uint16_t row_cells = 0;
   /// How far apart the legs are in memory, for the first and the last step of a line.
   std::uint16_t leg_points = 0;
-  /// One for each butterfly's first leg. Untangling has a second run after it, for the mirror images.
+  /// One entry for each butterfly's first leg. For untangling, as many again follow for the mirrored
+  /// frequencies.
   Entries entries = {};
   /// Factors are indexed by this times the entry's place, plus the line's frequency if `by_line`.
   int frequency_step = 0;
@@ -112,9 +120,10 @@ struct LineJob {
   int done = 1;
   /// The line is `2 * length` real points.
   bool packed_real = false;
-  /// Also transforms across this many rows, as the first digit of the other axis.
+  /// The pass also transforms across this many rows, which are the first Cooley-Tukey factor of the other
+  /// axis.
   int rows = 1;
-  /// Whether a line's points are expected to be neighbours in memory, or else the lines.
+  /// Whether a line's points are expected to be neighbours in memory. If not, the lines are.
   bool contiguous = false;
 };
 
@@ -129,7 +138,7 @@ struct TilePlan {
 
 /// How many lines a tile can hold; 0 if not even one fits.
 int lines_per_tile(const LineJob& job, const TileTuning& tuning);
-/// In steps of radix 16.
+/// The cost of a job's arithmetic, in steps of radix 16.
 double cost_of_steps(const LineJob& job);
 
 TilePlan plan_tile(const LineJob& job, const TileTuning& tuning, FftTables& tables);

@@ -11,11 +11,12 @@
 #include "engine/fft/fft_lines.hpp"
 #include "engine/fft/supported_radices.hpp"
 
-// Joins a planned pass to the views of one call.
+// Makes a kernel's arguments from a planned pass and the views of one call. Only now are the strides, types
+// and alignment known.
 
 namespace kopix::detail {
 
-/// What a pass reads, writes or filters by, and the factor for it.
+/// What a pass reads, writes or filters by, and the factor that scales it.
 struct FftOperand {
   const Planes* planes = nullptr;
   double scale = 1;
@@ -40,7 +41,7 @@ class PassArguments {
     for (const int axis : {channel_axis, frame_axis}) {
       if (extents[axis] > 1) m_digits[m_count++] = {axis, extents[axis], {1, 1, 1}};
     }
-    // Neighbouring lines should be neighbours in memory, on one side at least.
+    // Sorts the digits by stride, so that the lines of a tile are neighbours in memory on at least one side.
     const auto nearest = [&](const LineDigit& digit) {
       return std::min(distance(digit, read_side), distance(digit, write_side));
     };
@@ -55,7 +56,8 @@ class PassArguments {
     return lines;
   }
 
-  /// Returns whether the staged kernel can run the pass. A tile has at most the planned lines.
+  /// Fills in `bound` and `steps`, and returns whether the staged kernel can run them. `tile_lines` must not
+  /// exceed the planned number of lines.
   bool bind(BoundPass<Real>& bound, BoundSteps& steps, const FftTableMemory& tables, int threads,
             int tile_lines) const {
     bound.entries = static_cast<const Entry*>(tables.entries);
@@ -141,13 +143,15 @@ class PassArguments {
     return storage_for(side, last);
   }
 
-  /// Whether the step before the product can take in that and the step after it.
+  /// Whether the butterflies before a filtering step can multiply by the transfer function in registers, and
+  /// then do the transposed step that follows it.
   static bool can_fuse_filter(const BoundSide<Real>& transfer, const FftStep& step) {
     return step.kind == Kind::butterflies && !step.transposed && step.product == Product::none &&
            transfer.real_length == 0 && transfer.type == element_type_of<Real> &&
            storage_for(transfer, step) != LegStorage::scratch;
   }
 
+  /// How a step can reach this side directly, or `scratch` if it needs a separate step to load or store.
   static LegStorage storage_for(const BoundSide<Real>& side, const FftStep& step) {
     const auto fits_32_bits = [&](std::int64_t bytes, bool separates_legs) {
       return std::abs(bytes) * (separates_legs ? step.leg_points : 1) < no_limit;
@@ -172,7 +176,7 @@ class PassArguments {
            std::ranges::equal(side.real.digit_steps, side.imag.digit_steps);
   }
 
-  /// Whether the parts of each point are neighbours, and aligned as one.
+  /// Whether the two parts of each point are neighbours in memory, and aligned so that one access takes both.
   static bool in_pairs(const BoundSide<Real>& side) {
     const std::int64_t size = size_of(side.type);
     auto bits = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(side.real.data));
@@ -182,7 +186,7 @@ class PassArguments {
   }
 
   [[nodiscard]] std::uint64_t distance(const LineDigit& digit, FftSide side) const {
-    // A broadcast axis counts as the farthest.
+    // Subtracting 1 makes the zero stride of a broadcast axis wrap round, so that it sorts last.
     return static_cast<std::uint64_t>(
         std::abs(digit.steps[side] * m_operands[side].planes->real().strides[digit.axis]) - 1);
   }
