@@ -1,21 +1,25 @@
 #pragma once
 
+#include <cstdint>
+#include <type_traits>
+
 #include "engine/fft/butterfly.hpp"
 #include "engine/fft/fft_lines.hpp"
 
-// On a GPU, the first and last butterflies of a pass reach memory themselves, which saves trips through
-// scratch.
+// On a GPU, the first and last butterflies of a pass read and write global memory themselves, which saves two
+// trips through shared memory.
 
 namespace kopix::detail {
 
-/// The legs of one butterfly on one side: `Rows` rows of `Radix` points. Their distances fit 32 bits.
+/// The legs of one butterfly in global memory: `Rows` rows of `Radix` points. The distances between them must
+/// fit 32 bits. Only the `General` kernel checks the side's limit.
 template <class Real, int Radix, int Rows, bool General>
 class LegsInMemory {
  public:
   using Point = Complex<Real>;
   using Legs = Point[Rows][Radix];
 
-  /// `index` is the first leg's along the axis, and a row's legs lie `leg_points` apart.
+  /// `index` is the first leg's index along the axis. The legs of a row lie `leg_points` points apart.
   KOPIX_INLINE LegsInMemory(const BoundSide<Real>& side, std::byte* line, Entry at, bool across,
                             int leg_points, int index, int index_step)
       : m_side(side),
@@ -25,45 +29,40 @@ class LegsInMemory {
         m_leg_indices(across ? 0 : leg_points * index_step),
         m_room(side.limit - index) {}
 
-  KOPIX_INLINE void load(Reach reach, Legs& legs) const {
-    if (!General && reach == Reach::points) {
+  KOPIX_INLINE void load(LegStorage storage, Legs& legs) const {
+    if (!General && storage == LegStorage::points) {
       for_each(legs, [](Point& leg, std::byte* address, bool)
                          KOPIX_INLINE_LAMBDA { leg = load_point<Point>(address); });
-    } else if (General && reach <= Reach::limited_points) {
+    } else if (General && storage <= LegStorage::limited_points) {
       for_each(legs, [](Point& leg, std::byte* address, bool within)
                          KOPIX_INLINE_LAMBDA { leg = load_point_if<Point>(within, address); });
-    } else if (!General && sizeof(Real) == 4 && reach == Reach::u16_pairs) {
-      for_each(legs, [](Point& leg, std::byte* address, bool) KOPIX_INLINE_LAMBDA {
-        const auto word = load_element_if<std::uint32_t>(true, address, 0);
-        Real parts[2];
-        widen_words<std::uint16_t>(&word, parts);
-        leg = {parts[0], parts[1]};
-      });
+    } else if (!General && storage == LegStorage::integer_pairs) {
+      load_pairs(IntegersOf<Real>{}, legs);
     } else {
       for_each(legs, [&](Point& leg, std::byte* address, bool within)
-                         KOPIX_INLINE_LAMBDA { leg = from_planes(address, within); });
+                         KOPIX_INLINE_LAMBDA { leg = load_components(address, within); });
     }
     if (m_side.imag_scale < 0) {
       for_each(legs, [](Point& leg, std::byte*, bool) KOPIX_INLINE_LAMBDA { leg.im = -leg.im; });
     }
   }
 
-  /// Multiplies by planes of a transfer function, and conjugates.
+  /// Multiplies the legs by the transfer function, and conjugates them for the inverse transform.
   KOPIX_INLINE void filter(Legs& legs) const {
     for_each(legs, [&](Point& leg, std::byte* address, bool within)
-                       KOPIX_INLINE_LAMBDA { leg = (leg * from_planes(address, within)).conjugate(); });
+                       KOPIX_INLINE_LAMBDA { leg = (leg * load_components(address, within)).conjugate(); });
   }
 
-  KOPIX_INLINE void store(Reach reach, Legs& legs) const {
+  KOPIX_INLINE void store(LegStorage storage, Legs& legs) const {
     if (m_side.imag_scale != 1) {
       for_each(legs, [&](Point& leg, std::byte*, bool) KOPIX_INLINE_LAMBDA {
         leg = {leg.re * m_side.real_scale, leg.im * m_side.imag_scale};
       });
     }
-    if (!General && reach == Reach::points) {
+    if (!General && storage == LegStorage::points) {
       for_each(legs, [](Point& leg, std::byte* address, bool)
                          KOPIX_INLINE_LAMBDA { store_point_if(true, address, leg); });
-    } else if (General && reach <= Reach::limited_points) {
+    } else if (General && storage <= LegStorage::limited_points) {
       for_each(legs, [](Point& leg, std::byte* address, bool within)
                          KOPIX_INLINE_LAMBDA { store_point_if(within, address, leg); });
     } else {
@@ -78,9 +77,31 @@ class LegsInMemory {
   [[nodiscard]] KOPIX_INLINE bool has_imag() const { return m_side.imag.data != nullptr; }
   [[nodiscard]] KOPIX_INLINE std::int64_t imag_bytes() const { return m_side.imag.data - m_side.real.data; }
 
-  KOPIX_INLINE Point from_planes(const std::byte* address, bool within) const {
+  KOPIX_INLINE Point load_components(const std::byte* address, bool within) const {
     return {load_element_if<Real>(within, address, 0),
             load_element_if<Real>(within && has_imag(), address, imag_bytes())};
+  }
+
+  /// Reads both parts of each point with one load. The branch on the type stands outside the loop, so that
+  /// all of a thread's loads are in flight together.
+  template <class... Integers>
+  KOPIX_INLINE void load_pairs(TypeList<Integers...> /*types*/, Legs& legs) const {
+    branch_on_type<Integers...>(m_side.type, [&](auto zero) KOPIX_INLINE_LAMBDA {
+      for_each(legs, [](Point& leg, std::byte* address, bool)
+                         KOPIX_INLINE_LAMBDA { leg = load_pair<decltype(zero)>(address); });
+    });
+  }
+
+  template <class T>
+  KOPIX_INLINE static Point load_pair(const std::byte* address) {
+    using Pair = std::conditional_t<sizeof(T) == 1, std::uint16_t,
+                                    std::conditional_t<sizeof(T) == 2, std::uint32_t, std::uint64_t>>;
+    const std::uint64_t bits = load_element_if<Pair>(true, address, 0);
+    const std::uint32_t words[2] = {static_cast<std::uint32_t>(bits),
+                                    static_cast<std::uint32_t>(bits >> 32U)};
+    Real parts[2];
+    widen_words<T>(words, parts);
+    return {parts[0], parts[1]};
   }
 
   template <class Visitor>

@@ -12,14 +12,12 @@
 #include <kopix/detail/plan/integers.hpp>
 
 #include "engine/reduce/sweep_plan.hpp"
+#include "engine/reduce/tuning.hpp"
 
-// Reductions over whole frames. Teams share a sweep by their numbers alone, and merge in a fixed order, so
-// runs repeat bit for bit.
+// Reductions over whole frames. A team's number alone decides what it reads, and results merge in a fixed
+// order, so every run gives the same bits.
 
 namespace kopix::detail {
-
-template <class Exec>
-inline constexpr int reducing_threads = is_gpu<Exec> ? 128 : 1;
 
 /// Which lanes of a team share a piece of work: `count` of them, `spacing` apart. Both are powers of two, and
 /// the lanes are either neighbours or spread over the whole team.
@@ -27,14 +25,15 @@ struct Sharing {
   int count = 1;
   int spacing = 1;
 
-  /// A lane's piece among those of all teams, and its place among the lanes that share that.
-  struct Seat {
+  /// The piece that a lane works on, numbered over all teams, and the lane's number among those that share
+  /// it.
+  struct Assignment {
     int piece;
     int sharer;
   };
 
   template <class Team>
-  [[nodiscard]] KOPIX_INLINE Seat seat_in(const Team& team) const {
+  [[nodiscard]] KOPIX_INLINE Assignment assignment_in(const Team& team) const {
     const int lane = team.lane();
     const int count_bits = Kokkos::Experimental::countr_zero_builtin(static_cast<unsigned>(count));
     const int spacing_bits = Kokkos::Experimental::countr_zero_builtin(static_cast<unsigned>(spacing));
@@ -54,8 +53,8 @@ inline int lanes_up_to(std::int64_t wanted, std::int64_t most) {
       std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(std::min(wanted, most), 1))));
 }
 
-/// Merges the values of the lanes that share a piece, and gives each the result. All lanes of the team call
-/// it together. It takes one Value of scratch for each.
+/// Merges the values of the lanes that share a piece, in a fixed tree, and gives each of them the result. All
+/// lanes of the team must call it together. It needs scratch for one Value for each lane.
 template <class Team, class Value, class Merge>
 KOPIX_INLINE Value merged_over([[maybe_unused]] const Team& team, [[maybe_unused]] const Sharing& sharing,
                                Value value, [[maybe_unused]] const Merge& merge) {
@@ -77,7 +76,7 @@ KOPIX_INLINE Value merged_over([[maybe_unused]] const Team& team, [[maybe_unused
   return value;
 }
 
-/// The elements that a lane has in hand, numbered along their run.
+/// The elements that a lane has loaded from one chunk, numbered in the order of their run.
 template <class T, int Length, int Count>
 struct Batch {
   static constexpr int size = Length * Count;
@@ -85,6 +84,8 @@ struct Batch {
   Block<T, Length, Count> packs;
   /// A bit for each element that is masked, or outside the run.
   std::uint32_t absent;
+  /// The first element's index in its frame, by row, column and channel, and what each element along the run
+  /// adds.
   std::int64_t first_in_order;
   std::int64_t step_in_order;
   int between_packs;
@@ -96,18 +97,19 @@ struct Batch {
   }
 };
 
-/// Hands out the elements of a SweepPlan in `shares` shares for each group. `lanes` lanes take a share, and
-/// are no fewer than a strip's.
-template <class T, int Threads>
+/// Reads the elements of a SweepPlan. The chunks of each group are divided into `parts` parts. `lanes` lanes
+/// read one part together, and must be at least as many as share a chunk.
+template <class T, class Exec>
 class Sweep {
-  static constexpr int length = Threads > 1 ? access_bytes / sizeof(T) : 16;
-  static constexpr int count = Threads == 1 ? 1 : sizeof(T) == 1 ? 2 : 4;
+  static constexpr int length = std::max<int>(access_bytes / sizeof(T), reduce_tuning<Exec>.sweep.least_pack);
+  /// Batch::absent has a bit for each of at most 32 elements.
+  static constexpr int count = std::min(reduce_tuning<Exec>.sweep.packs_in_flight, 32 / length);
   enum Tracks : std::uint8_t { source_track, mask_track, order_track, start_track, tracks };
 
  public:
-  static constexpr StripShape strip{length, count, Threads > 1 ? warp_lanes : 1};
+  static constexpr StripShape chunk{length, count, reduce_tuning<Exec>.sweep.chunk_lanes};
 
-  Sweep(const SweepPlan& plan, std::int64_t shares, int lanes = Threads)
+  Sweep(const SweepPlan& plan, std::int64_t parts, int lanes)
       : m_source(reinterpret_cast<const T*>(plan.source)),
         m_mask(reinterpret_cast<const std::uint8_t*>(plan.mask)),
         m_source_step(plan.in_source.strides[0]),
@@ -117,25 +119,25 @@ class Sweep {
         m_mask_group(plan.in_mask.group),
         m_run_length(plan.run_length),
         m_lane_bits(std::countr_zero(static_cast<unsigned>(plan.lanes))),
-        m_strips(static_cast<int>(plan.strips())),
-        m_strips_per_share(static_cast<int>(divide_up(plan.strips(), shares))),
-        m_strips_at_once(lanes / plan.lanes) {
-    for (int axis = 0; axis < axis_count && m_strips > 0; ++axis) {
+        m_chunks(static_cast<int>(plan.chunks())),
+        m_chunks_per_part(static_cast<int>(divide_up(plan.chunks(), parts))),
+        m_chunks_at_once(lanes / plan.lanes) {
+    for (int axis = 0; axis < axis_count && m_chunks > 0; ++axis) {
       const std::int64_t steps[tracks] = {plan.in_source.strides[axis], plan.in_mask.strides[axis],
                                           plan.in_order.strides[axis], 0};
       m_odometer.add_axis(plan.counts[axis], [&](int track) {
-        return axis > 0 ? steps[track] : track == start_track ? plan.strip_length : 0;
+        return axis > 0 ? steps[track] : track == start_track ? plan.chunk_length : 0;
       });
     }
   }
 
-  /// Calls visit(batch) for this lane's part of one share of a group.
+  /// Calls visit(batch) with this lane's elements of each chunk that it reads in one part of a group.
   template <class Visit>
-  KOPIX_INLINE void run(std::int64_t group, int share, int lane, const Visit& visit) const {
-    const int end = smaller((share + 1) * m_strips_per_share, m_strips);
+  KOPIX_INLINE void run(std::int64_t group, int part, int lane, const Visit& visit) const {
+    const int end = smaller((part + 1) * m_chunks_per_part, m_chunks);
     KOPIX_NO_UNROLL
-    for (int number = share * m_strips_per_share + (lane >> m_lane_bits); number < end;
-         number += m_strips_at_once) {
+    for (int number = part * m_chunks_per_part + (lane >> m_lane_bits); number < end;
+         number += m_chunks_at_once) {
       std::int64_t place[tracks];
       m_odometer.read(number, place);
       const T* const line = m_source + group * m_source_group + place[source_track];
@@ -163,6 +165,7 @@ class Sweep {
  private:
   static constexpr std::uint32_t whole_pack = (1U << length) - 1;
 
+  /// A bit for each element of a lane's packs that lies before or after the run.
   [[nodiscard]] KOPIX_INLINE std::uint32_t outside_run(std::int64_t first) const {
     const int between_packs = length << m_lane_bits;
     const auto room = static_cast<int>(smaller<std::int64_t>(m_run_length - first, count * between_packs));
@@ -176,7 +179,7 @@ class Sweep {
     return outside;
   }
 
-  /// Elements outside the run are 0.
+  /// Loads a lane's packs. Elements outside the run are not read, and come back as 0.
   template <class Element>
   KOPIX_INLINE Block<Element, length, count> load(const Element* line, std::int64_t step, std::int64_t first,
                                                   std::uint32_t outside) const {
@@ -192,7 +195,7 @@ class Sweep {
       KOPIX_UNROLL
       for (int i = 0; i < count; ++i) {
         const Element* const start = line + (first + (i * length << m_lane_bits)) * step;
-        load_part(start, step, packed, outside >> i * length & whole_pack, words[i]);
+        load_partial_pack(start, step, packed, outside >> i * length & whole_pack, words[i]);
       }
     }
     Block<Element, length, count> packs;
@@ -202,8 +205,8 @@ class Sweep {
   }
 
   template <class Element>
-  KOPIX_INLINE static void load_part(const Element* start, std::int64_t step, bool packed,
-                                     std::uint32_t missing, std::uint32_t* words) {
+  KOPIX_INLINE static void load_partial_pack(const Element* start, std::int64_t step, bool packed,
+                                             std::uint32_t missing, std::uint32_t* words) {
     if (packed && missing == 0) return load_words<length * sizeof(Element)>(start, words);
     Pack<Element, length> pack;
     for (int j = 0; j < length; ++j, start += step) pack[j] = (missing >> j & 1U) == 0 ? *start : 0;
@@ -220,9 +223,9 @@ class Sweep {
   std::int64_t m_mask_group;
   std::int64_t m_run_length;
   int m_lane_bits;
-  int m_strips;
-  int m_strips_per_share;
-  int m_strips_at_once;
+  int m_chunks;
+  int m_chunks_per_part;
+  int m_chunks_at_once;
 };
 
 template <class T>

@@ -9,8 +9,9 @@
 #include "engine/reduce/reduce_counts.hpp"
 #include "engine/window/selection.hpp"
 
-// A percentile lies between the values of two neighbouring ranks. Each pass counts one more digit of the keys
-// that agree with what is known of theirs.
+// A percentile lies between the values of two neighbouring ranks, which a radix selection finds. A key is a
+// value's bits, arranged to sort as the values do, and a digit is 11 of those bits. Each pass makes a
+// histogram of the next digit, over the keys that start with the digits found so far.
 
 namespace kopix {
 namespace detail {
@@ -20,19 +21,21 @@ inline constexpr int digit_values = 1 << digit_bits;
 
 struct PercentileSearch {
   double percent;
-  /// How far it lies from the lower rank to the upper; NaN if there are no values.
+  /// How far the percentile lies from the lower rank towards the upper, or NaN if there are no values.
   double weight;
-  /// The digits found so far, and the rank among the keys that have them.
+  /// For the lower and the upper rank: the digits found so far, and the rank among the keys that start with
+  /// them.
   std::uint64_t keys[2];
   std::int64_t ranks[2];
 };
 
-/// The bits of a key that one pass finds, and those above them.
+/// The lowest bit of the digit that a pass finds, and a mask of the bits above that digit.
 struct Digit {
   int shift;
   std::uint64_t known;
 };
 
+/// The Tally for one digit. Each pass serves one percentile, with a set of counts for each of its two ranks.
 template <class T>
 struct DigitsOfRanks {
   using Key = KeyOf<T>;
@@ -102,8 +105,9 @@ struct NextDigit {
     const bool apart = search.keys[0] != search.keys[1];
     for (int side = 0; side < 2; ++side) {
       const int set = apart ? side : 0;
-      const int first = per_group * holder_of(search.ranks[side], sums + set * groups, groups);
-      const int found = first + holder_of(search.ranks[side], counts + set * digit_values + first, per_group);
+      const int first = per_group * bin_of_rank(search.ranks[side], sums + set * groups, groups);
+      const int found =
+          first + bin_of_rank(search.ranks[side], counts + set * digit_values + first, per_group);
       search.keys[side] |= static_cast<std::uint64_t>(found) << digit.shift;
     }
   }
@@ -114,8 +118,8 @@ struct NextDigit {
     return sum;
   }
 
-  /// Also makes `rank` count from the holder's first.
-  KOPIX_INLINE static int holder_of(std::int64_t& rank, const std::int64_t* counts, int size) {
+  /// The bin that holds the value of this rank. It also reduces `rank` to the rank within that bin.
+  KOPIX_INLINE static int bin_of_rank(std::int64_t& rank, const std::int64_t* counts, int size) {
     int index = 0;
     for (; index < size - 1 && rank >= counts[index]; ++index) rank -= counts[index];
     return index;
@@ -184,9 +188,9 @@ void run_percentiles(const Exec& exec, ElementType type, const ForEachPart& for_
                       DigitsOfRanks<T>{searches, Usable<T>(plan.m_options.finite_only), digit});
       });
       if (sum_counts) sum_on_host(exec, counts, sum_counts);
-      launch_teams<reducing_threads<Exec>, 1>(exec, {operation, "digits"}, std::ssize(results),
-                                              NextDigit::scratch_bytes,
-                                              NextDigit{searches, counts.data(), digit});
+      launch_teams<reduce_tuning<Exec>.sweep.threads, 1>(exec, {operation, "digits"}, std::ssize(results),
+                                                         NextDigit::scratch_bytes,
+                                                         NextDigit{searches, counts.data(), digit});
       digit.known = ~std::uint64_t{0} << digit.shift;
     }
     launch_items<256, 1>(exec, {operation, "results"}, std::ssize(results),

@@ -25,13 +25,14 @@ struct MergeStatistics {
 struct Partition {
   std::int64_t parts_per_frame;
   Sharing sharing;
-  /// Whether neighbouring pieces are one part of neighbouring frames.
+  /// A piece is one part of one frame. If this is set, neighbouring pieces are the same part of neighbouring
+  /// frames, and otherwise neighbouring parts of one frame.
   bool across_frames;
 };
 
-template <class T, int Threads>
+template <class T, class Exec>
 struct PartsKernel {
-  Sweep<T, Threads> sweep;
+  Sweep<T, Exec> sweep;
   Usable<T> usable;
   Partition partition;
   FastDivisor fastest;
@@ -40,17 +41,18 @@ struct PartsKernel {
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    const Sharing::Seat seat = partition.sharing.seat_in(team);
-    const Division number = fastest.divide(seat.piece);
+    const Sharing::Assignment assigned = partition.sharing.assignment_in(team);
+    const Division number = fastest.divide(assigned.piece);
     const int frame = partition.across_frames ? number.remainder : number.quotient;
-    const int share = partition.across_frames ? number.quotient : number.remainder;
+    const int part = partition.across_frames ? number.quotient : number.remainder;
     Moments<T> moments;
-    if (seat.piece < pieces) {
-      sweep.run(frame, share, seat.sharer,
+    if (assigned.piece < pieces) {
+      sweep.run(frame, part, assigned.sharer,
                 [&](const auto& batch) KOPIX_INLINE_LAMBDA { moments.add(batch, usable); });
     }
-    const PartStatistics part = merged_over(team, partition.sharing, moments.result(), MergeStatistics{});
-    if (seat.piece < pieces && seat.sharer == 0) parts[frame * partition.parts_per_frame + share] = part;
+    const PartStatistics result = merged_over(team, partition.sharing, moments.result(), MergeStatistics{});
+    if (assigned.piece < pieces && assigned.sharer == 0)
+      parts[frame * partition.parts_per_frame + part] = result;
   }
 };
 
@@ -66,13 +68,13 @@ struct MergeKernel {
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    const Sharing::Seat seat = sharing.seat_in(team);
-    const std::int64_t end = smaller((seat.piece + 1) * length, count);
+    const Sharing::Assignment assigned = sharing.assignment_in(team);
+    const std::int64_t end = smaller((assigned.piece + 1) * length, count);
     Part own;
-    for (std::int64_t index = seat.piece * length + seat.sharer; index < end; index += sharing.count)
+    for (std::int64_t index = assigned.piece * length + assigned.sharer; index < end; index += sharing.count)
       own = merged(own, parts[index]);
     own = merged_over(team, sharing, own, MergeStatistics{});
-    if (seat.piece < groups && seat.sharer == 0) store(seat.piece, own);
+    if (assigned.piece < groups && assigned.sharer == 0) store(assigned.piece, own);
   }
 };
 
@@ -105,36 +107,38 @@ std::int64_t frame_elements(const Shape& shape) {
   return shape.rows * shape.cols * shape.channels;
 }
 
-/// It depends on the frame's size alone, so a frame's result is the same in any stack.
+/// This depends on the frame's size alone, so that a frame gives the same bits in any stack.
 std::int64_t parts_per_frame(const Shape& shape) {
   return std::clamp<std::int64_t>(frame_elements(shape) >> 16, 1, most_parts);
 }
 
-/// Where frames interleave, few lanes share a part, so it takes more parts to fill a GPU.
+/// How many parts the workspace has room for. Where frames interleave in memory, few lanes share a part, so
+/// it takes more parts to fill a GPU.
 std::int64_t room_for_parts(const Shape& shape) {
   constexpr std::int64_t enough = 1 << 15;
   const std::int64_t finest = std::min(frame_elements(shape) >> 11, most_parts);
   return std::max(shape.frames * parts_per_frame(shape), std::min(shape.frames * finest, enough));
 }
 
-Partition partition_of(const Region& source, int threads) {
+Partition partition_of(const Region& source, const SweepTuning& tuning) {
+  const int threads = tuning.threads;
   constexpr std::int64_t least_per_lane = 128;
   const Shape shape = source.shape();
   const std::int64_t wanted = frame_elements(shape) / least_per_lane;
-  const bool interleaved = threads > 1 && shape.frames > 1 &&
+  const bool interleaved = tuning.lanes_cross_frames && shape.frames > 1 &&
                            std::ranges::all_of(std::array{row_axis, col_axis, channel_axis}, [&](int axis) {
                              return source.extents[axis] == 1 ||
                                     std::abs(source.strides[frame_axis]) < std::abs(source.strides[axis]);
                            });
   if (!interleaved) return {parts_per_frame(shape), {lanes_up_to(wanted, threads)}, false};
-  const int lanes = lanes_up_to(wanted, threads / lanes_up_to(shape.frames, warp_lanes));
+  const int lanes = lanes_up_to(wanted, threads / lanes_up_to(shape.frames, tuning.chunk_lanes));
   return {room_for_parts(shape) / shape.frames, {lanes, threads / lanes}, true};
 }
 
 template <class Exec, class Part, class Store>
 void merge_groups(const Exec& exec, const Label& label, std::span<const Part> parts, std::int64_t groups,
                   const Store& store) {
-  constexpr int threads = reducing_threads<Exec>;
+  constexpr int threads = reduce_tuning<Exec>.sweep.threads;
   if (groups == 0) return;
   const std::int64_t length = divide_up(std::ssize(parts), groups);
   const Sharing sharing{lanes_up_to(length, threads)};
@@ -168,25 +172,26 @@ void run_statistics(const Exec& exec, std::string_view operation, const Sample& 
     fail(operation, "source has ", shape.frames, " frames, but the results' View has room for ",
          frames.size());
   }
-  constexpr int threads = reducing_threads<Exec>;
+  constexpr int threads = reduce_tuning<Exec>.sweep.threads;
   auto* const parts = reinterpret_cast<PartStatistics*>(plan.m_workspace.data());
-  const Partition partition = partition_of(sample.source, threads);
+  const Partition partition = partition_of(sample.source, reduce_tuning<Exec>.sweep);
   const std::int64_t each = partition.parts_per_frame;
   const std::int64_t pieces = shape.frames * each;
   with_type(sample.source.type, [&](auto zero) {
     using T = decltype(zero);
-    StripShape strip = Sweep<T, threads>::strip;
-    strip.max_lanes = std::min(strip.max_lanes, partition.sharing.count);
-    const SweepPlan sweep = plan_sweep(operation, checked(operation, sample), Grouping::by_frame, strip);
-    launch_teams<threads, teams_that_fit(8, threads, threads * sizeof(PartStatistics))>(
+    StripShape chunk = Sweep<T, Exec>::chunk;
+    chunk.max_lanes = std::min(chunk.max_lanes, partition.sharing.count);
+    const SweepPlan sweep = plan_sweep(operation, checked(operation, sample), Grouping::by_frame, chunk);
+    launch_teams<threads, teams_that_fit(reduce_tuning<Exec>.sweep.teams_per_processor, threads,
+                                         threads * sizeof(PartStatistics))>(
         exec, {operation, sweep.path()}, partition.sharing.teams_for(pieces, threads),
         threads * sizeof(PartStatistics),
-        PartsKernel<T, threads>{{sweep, each, partition.sharing.count},
-                                Usable<T>(finite_only),
-                                partition,
-                                FastDivisor(partition.across_frames ? shape.frames : each),
-                                static_cast<int>(pieces),
-                                parts});
+        PartsKernel<T, Exec>{{sweep, each, partition.sharing.count},
+                             Usable<T>(finite_only),
+                             partition,
+                             FastDivisor(partition.across_frames ? shape.frames : each),
+                             static_cast<int>(pieces),
+                             parts});
   });
   merge_groups(exec, {operation, "frames"}, std::span<const PartStatistics>(parts, pieces), shape.frames,
                StoreFrame{frames.data(), std::max<std::int64_t>(shape.cols, 1),

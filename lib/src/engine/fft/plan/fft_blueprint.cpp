@@ -22,7 +22,7 @@ void check_lengths(std::string_view operation, const Shape& shape, FftAxes axes)
 }  // namespace
 
 FftBlueprint::FftBlueprint(std::string_view operation, const Shape& signal_shape, ElementType signal_type,
-                           const FftOptions& options, const FftTuning& tuning, std::int64_t batch_bytes)
+                           const FftOptions& options, const TileTuning& tuning, std::int64_t batch_bytes)
     : m_signal_shape(signal_shape),
       m_spectrum_shape(is_complex(signal_type) ? signal_shape
                                                : half_spectrum_shape(signal_shape, options.axes)),
@@ -96,7 +96,7 @@ const FftSchedule& FftBlueprint::schedule_for(const Region& signal) const {
 Planes FftBlueprint::buffer(std::byte* workspace, const FftSchedule& schedule, const FftPass& pass,
                             FftBuffer which, std::int64_t frames) const {
   const bool is_home = which == FftBuffer::home;
-  // Passes take their rows and columns from the schedule.
+  // The rows and columns can be left at 1, since a pass takes those extents from the schedule.
   return planes_of({workspace + (is_home ? m_home_offset : m_wide_offset),
                     complex_type(m_precision),
                     {frames, 1, 1, m_signal_shape.channels},
