@@ -10,6 +10,7 @@
 #include <kopix/detail/kernel/border.hpp>
 #include <kopix/detail/kernel/odometer.hpp>
 #include <kopix/detail/plan/integers.hpp>
+#include <kopix/detail/plan/launch_in_parts.hpp>
 #include <kopix/detail/plan/walk.hpp>
 #include <kopix/detail/stencil/correlate.hpp>
 
@@ -121,18 +122,16 @@ template <class Exec>
 void launch_long_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                          const double* taps, const Walk& columns) {
   using Kernel = LongStencil<is_gpu<Exec>>;
-  const std::int64_t column_count = columns.operands[0].shape().elements();
-  const std::int64_t items = column_count * divide_up(spec.destination.extents[row_axis], Kernel::run);
-  if (items > max_work_items && column_count > 1) {
-    const auto [first, second] = columns.halves();
-    launch_long_stencil(exec, operation, spec, taps, first);
-    launch_long_stencil(exec, operation, spec, taps, second);
-    return;
-  }
   constexpr int scratch_bytes = Kernel::threads * sizeof(typename Kernel::Finished);
-  launch_teams<Kernel::threads, teams_that_fit(3, Kernel::threads, scratch_bytes)>(
-      exec, {operation, "long"}, divide_up(items, Kernel::threads), scratch_bytes,
-      Kernel(spec, taps, columns, items));
+  launch_in_parts(columns, [&](const Walk& part) {
+    const std::int64_t column_count = part.operands[0].shape().elements();
+    const std::int64_t items = column_count * divide_up(spec.destination.extents[row_axis], Kernel::run);
+    if (items > max_work_items && column_count > 1) return false;
+    launch_teams<Kernel::threads, teams_that_fit(3, Kernel::threads, scratch_bytes)>(
+        exec, {operation, "long"}, divide_up(items, Kernel::threads), scratch_bytes,
+        Kernel(spec, taps, part, items));
+    return true;
+  });
 }
 
 /// Runs the vertical pass of `spec` alone; `taps` are its taps in the execution space's memory.

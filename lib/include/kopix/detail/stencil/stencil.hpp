@@ -7,6 +7,7 @@
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/kernel/odometer.hpp>
 #include <kopix/detail/plan/integers.hpp>
+#include <kopix/detail/plan/launch_in_parts.hpp>
 #include <kopix/detail/stencil/stencil_loader.hpp>
 #include <kopix/detail/stencil/stencil_passes.hpp>
 
@@ -155,18 +156,16 @@ struct StencilLaunch {
 };
 
 template <class Launch, class Kernel, class Exec, class... Functors>
-void launch_stencil(const Exec& exec, std::string_view operation, const StencilPlan& plan, const Walk& images,
+void launch_stencil(const Exec& exec, std::string_view operation, const StencilPlan& plan,
                     const Functors&... functors) {
-  const std::int64_t image_count = images.operands[0].shape().elements();
-  const std::int64_t teams = plan.strips * plan.segments * image_count;
-  if (teams > max_work_items && image_count > 1) {
-    const auto [first, second] = images.halves();
-    launch_stencil<Launch, Kernel>(exec, operation, plan, first, functors...);
-    launch_stencil<Launch, Kernel>(exec, operation, plan, second, functors...);
-    return;
-  }
-  launch_teams<Launch::threads, Launch::teams_per_multiprocessor>(
-      exec, {operation, path_of(plan)}, teams, plan.tile.scratch_bytes, Kernel(plan, images, functors...));
+  launch_in_parts(plan.images, [&](const Walk& part) {
+    const std::int64_t image_count = part.operands[0].shape().elements();
+    const std::int64_t teams = plan.strips * plan.segments * image_count;
+    if (teams > max_work_items && image_count > 1) return false;
+    launch_teams<Launch::threads, Launch::teams_per_multiprocessor>(
+        exec, {operation, path_of(plan)}, teams, plan.tile.scratch_bytes, Kernel(plan, part, functors...));
+    return true;
+  });
 }
 
 /// destination = finish(filter(load(sources...))), for at most max_direct_taps taps per axis. Sum is the type
@@ -178,7 +177,7 @@ void run_stencil(const Exec& exec, std::string_view operation, const FilterSpec&
   using Launch = StencilLaunch<Exec, Reader<Load, Sources...>::is_plain>;
   const StencilPlan plan = plan_stencil(spec, Launch::tuning(exec));
   using Kernel = SeparableStencil<Sum, Reader<Load, Sources...>, Destination, Finish, Launch::in_flight>;
-  launch_stencil<Launch, Kernel>(exec, operation, plan, plan.images, load, finish);
+  launch_stencil<Launch, Kernel>(exec, operation, plan, load, finish);
 }
 
 }  // namespace kopix::detail
