@@ -13,22 +13,22 @@
 #include <kopix/detail/plan/launch_in_parts.hpp>
 #include <kopix/detail/plan/walk.hpp>
 #include <kopix/detail/stencil/correlate.hpp>
+#include <kopix/detail/stencil/tuning.hpp>
 
 namespace kopix::detail {
 
 /// Filters down the columns in f64, with any number of taps, which it reads from memory. An item is a run of
 /// one column; neighbouring items take neighbouring columns, so that their loads coalesce. The destination
 /// runs the other way in memory, so a team's results change hands in scratch.
-template <bool OnGpu>
+template <int Run, int Threads>
 class LongStencil {
   using Any = AnyTypeAs<double>;
   static constexpr int group = 4;
   enum Track : std::uint8_t { source_track, destination_track, row_track, tracks };
 
  public:
-  /// Long enough that the arithmetic hides the loads.
-  static constexpr int run = OnGpu ? 28 : 12;
-  static constexpr int threads = OnGpu ? 128 : 1;
+  static constexpr int run = Run;
+  static constexpr int threads = Threads;
 
   /// An item's results. Its odd number of words spreads the items over the banks.
   struct Finished {
@@ -121,15 +121,16 @@ class LongStencil {
 template <class Exec>
 void launch_long_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                          const double* taps, const Walk& columns) {
-  using Kernel = LongStencil<is_gpu<Exec>>;
+  constexpr LongKernelTuning tuning = StencilTuningFor<Exec>::long_taps();
+  using Kernel = LongStencil<tuning.run, tuning.threads>;
   constexpr int scratch_bytes = Kernel::threads * sizeof(typename Kernel::Finished);
+  constexpr int min_teams = teams_that_fit(tuning.teams_per_multiprocessor, tuning.threads, scratch_bytes);
   launch_in_parts(columns, [&](const Walk& part) {
     const std::int64_t column_count = part.operands[0].shape().elements();
     const std::int64_t items = column_count * divide_up(spec.destination.extents[row_axis], Kernel::run);
     if (items > max_work_items && column_count > 1) return false;
-    launch_teams<Kernel::threads, teams_that_fit(3, Kernel::threads, scratch_bytes)>(
-        exec, {operation, "long"}, divide_up(items, Kernel::threads), scratch_bytes,
-        Kernel(spec, taps, part, items));
+    launch_teams<Kernel::threads, min_teams>(exec, {operation, "long"}, divide_up(items, Kernel::threads),
+                                             scratch_bytes, Kernel(spec, taps, part, items));
     return true;
   });
 }

@@ -9,6 +9,7 @@
 #include <kopix/detail/kernel/reader.hpp>
 #include <kopix/detail/plan/integers.hpp>
 #include <kopix/detail/stencil/stencil_passes.hpp>
+#include <kopix/detail/stencil/tuning.hpp>
 
 #include "engine/stencil/short_frames_plan.hpp"
 
@@ -191,11 +192,13 @@ template <class Sum, class Destination, class... Sources, class Exec, class Load
 void run_short_frames(const Exec& exec, std::string_view operation, const ShortFramesPlan& plan,
                       const Load& load, const Finish& finish) {
   using Kernel = ShortFramesStencil<Sum, Reader<Load, Sources...>, Destination, Finish>;
-  constexpr int threads = is_gpu<Exec> ? 256 : 1;
-  launch_teams<threads, teams_that_fit(sizeof(Sum) == 4 && sizeof...(Sources) == 1 ? 4 : 2, threads,
-                                       Kernel::scratch_bytes)>(
-      exec, {operation, "short"}, divide_up(plan.pieces, plan.pieces_per_team), Kernel::scratch_bytes,
-      Kernel(plan, load, finish));
+  constexpr ShortFramesKernelTuning tuning =
+      StencilTuningFor<Exec>::short_frames(sizeof(Sum), sizeof...(Sources));
+  constexpr int min_teams =
+      teams_that_fit(tuning.teams_per_multiprocessor, tuning.threads, Kernel::scratch_bytes);
+  launch_teams<tuning.threads, min_teams>(exec, {operation, "short"},
+                                          divide_up(plan.pieces, plan.pieces_per_team), Kernel::scratch_bytes,
+                                          Kernel(plan, load, finish));
 }
 
 }  // namespace kopix::detail

@@ -6,50 +6,12 @@
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/map/map_kernels.hpp>
 #include <kopix/detail/map/relayout.hpp>
+#include <kopix/detail/map/tuning.hpp>
 #include <kopix/detail/plan/integers.hpp>
 #include <kopix/detail/plan/launch_in_parts.hpp>
 #include <kopix/detail/plan/map_plan.hpp>
 
 namespace kopix::detail {
-
-struct MapTuning {
-  /// Elements per pack.
-  int length;
-  /// Packs that a lane loads before it uses the first.
-  int in_flight;
-  int rounds;
-  int lanes;
-  int block_threads;
-
-  [[nodiscard]] constexpr StripShape strip() const { return {length, in_flight * rounds, lanes}; }
-};
-
-template <class Exec>
-constexpr MapTuning packed_tuning(int widest, int sources) {
-  if (is_gpu<Exec>) {
-    // A pack of the widest type is one full access, so that the accesses of neighbouring lanes coalesce.
-    return {.length = access_bytes / widest,
-            .in_flight = sources > 3 ? 2 : 4,
-            .rounds = 1,
-            .lanes = 32,
-            .block_threads = 256};
-  }
-  return {.length = 16, .in_flight = 1, .rounds = 256, .lanes = 1, .block_threads = 1};
-}
-
-/// Such rows are short. With more packs to a lane, too few lanes would share a row to write whole sectors.
-template <class Exec>
-constexpr MapTuning repeating_tuning(int widest) {
-  MapTuning tuning = packed_tuning<Exec>(widest, 1);
-  tuning.in_flight = std::min(tuning.in_flight, 2);
-  return tuning;
-}
-
-template <class Exec>
-constexpr MapTuning strided_tuning() {
-  if (is_gpu<Exec>) return {.length = 1, .in_flight = 4, .rounds = 1, .lanes = 32, .block_threads = 256};
-  return {.length = 1, .in_flight = 1, .rounds = 1024, .lanes = 1, .block_threads = 1};
-}
 
 /// How a kernel reaches its operands: one Access for each.
 template <class DestinationAccess, class... SourceAccesses>
@@ -75,7 +37,8 @@ template <class Exec, class Destination, class First, class... Rest, class Funct
 void launch_repeating(const Exec& exec, std::string_view operation, const Walk& walk,
                       Signature<Destination, First, Rest...> /*signature*/, const Functor& functor) {
   using SourceReader = Reader<Functor, First, Repeated<Rest>...>;
-  constexpr MapTuning tuning = repeating_tuning<Exec>(std::max(First::widest, Destination::widest));
+  constexpr MapKernelTuning tuning =
+      MapTuningFor<Exec>::repeating(std::max(First::widest, Destination::widest));
   using Kernel = PackedMap<SourceReader, Destination, tuning.length, tuning.in_flight, tuning.rounds, true>;
   launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.strip(), functor);
 }
@@ -98,12 +61,12 @@ void run_map(const Exec& exec, std::string_view operation, const Walk& walk, con
     }
   }
   if (choose_path(walk) == MapPath::general) {
-    constexpr MapTuning tuning = strided_tuning<Exec>();
+    constexpr MapKernelTuning tuning = MapTuningFor<Exec>::strided();
     using Kernel = StridedMap<StridedReader, typename Strided::Destination, tuning.in_flight, tuning.rounds>;
     launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.strip(), functor);
   } else {
     using SourceReader = typename Packed::template ReaderFor<Functor>;
-    constexpr MapTuning tuning = packed_tuning<Exec>(
+    constexpr MapKernelTuning tuning = MapTuningFor<Exec>::packed(
         std::max(SourceReader::widest, Packed::Destination::widest), SourceReader::source_count);
     using Kernel =
         PackedMap<SourceReader, typename Packed::Destination, tuning.length, tuning.in_flight, tuning.rounds>;

@@ -8,6 +8,7 @@
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/kernel/reader.hpp>
 #include <kopix/detail/map/relayout_stager.hpp>
+#include <kopix/detail/map/tuning.hpp>
 #include <kopix/detail/plan/integers.hpp>
 
 namespace kopix::detail {
@@ -264,36 +265,31 @@ class Relayout : AlignedByKokkos {
   int m_tables_start;
 };
 
-/// Tunes and launches the relayout kernel of one signature.
+/// Gives the planner its limits for the relayout kernel of one signature, and launches that kernel.
 template <class Exec, class SourceReader, class Destination>
 struct RelayoutLaunch {
-  static constexpr int sources = SourceReader::source_count;
-  static constexpr int threads = is_gpu<Exec> ? 128 : 1;
-  static constexpr int teams_per_multiprocessor = sources == 1 ? 8 : 5;
-  static constexpr int in_flight = is_gpu<Exec> ? 4 : 1;
-  static constexpr int pack = access_bytes / std::max(SourceReader::widest, Destination::widest);
-  static constexpr int packs_per_item = is_gpu<Exec> ? std::clamp(16 / sources / pack, 1, 4) : 1;
+  static constexpr RelayoutKernelTuning tuned = MapTuningFor<Exec>::relayout(
+      std::max(SourceReader::widest, Destination::widest), SourceReader::source_count);
 
   static RelayoutTuning tuning(const Exec& exec) {
-    // Padding adds a sixteenth at most, and the tables a little for each source.
-    constexpr int table_bytes = sources * (max_group + pack) * int{sizeof(int)};
-    return {
-        .pack = pack,
-        // Tiles that share a 32-byte sector make the cache read it back; for narrow elements the cure
-        // costs more.
-        .alignment = is_gpu<Exec> && pack <= 4 ? 2 * pack : pack,
-        .packs_per_item = packs_per_item,
-        .tile_bytes = pack == access_bytes || sources > 1 ? 16'384 : 8192,
-        .max_staged_bytes = (scratch_for(exec, teams_per_multiprocessor, threads) - table_bytes) * 16 / 17,
-        .unaligned_tile_bytes = is_gpu<Exec> && sources == 1 && pack >= 4 ? 16'384 : 0};
+    // Scratch also holds a table for each source, and padding, which adds at most a sixteenth to the lines.
+    constexpr int table_bytes = SourceReader::source_count * (max_group + tuned.pack) * int{sizeof(int)};
+    const int scratch_bytes = scratch_for(exec, tuned.teams_per_multiprocessor, tuned.threads);
+    return {.pack = tuned.pack,
+            .alignment = tuned.alignment,
+            .packs_per_item = tuned.packs_per_item,
+            .tile_bytes = tuned.tile_bytes,
+            .max_staged_bytes = (scratch_bytes - table_bytes) * 16 / 17,
+            .unaligned_tile_bytes = tuned.unaligned_tile_bytes};
   }
 
   template <class Functor>
   static void run(const Exec& exec, std::string_view operation, const Walk& walk, const RelayoutPlan& plan,
                   const Functor& functor) {
-    const Relayout<SourceReader, Destination, pack, packs_per_item, in_flight> kernel(walk, plan, functor);
-    launch_teams<threads, teams_per_multiprocessor>(exec, {operation, "transposing"}, plan.tiles(),
-                                                    kernel.scratch_bytes(), kernel);
+    using Kernel = Relayout<SourceReader, Destination, tuned.pack, tuned.packs_per_item, tuned.in_flight>;
+    const Kernel kernel(walk, plan, functor);
+    launch_teams<tuned.threads, tuned.teams_per_multiprocessor>(exec, {operation, "transposing"},
+                                                                plan.tiles(), kernel.scratch_bytes(), kernel);
   }
 };
 

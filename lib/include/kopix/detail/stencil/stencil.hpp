@@ -10,6 +10,7 @@
 #include <kopix/detail/plan/launch_in_parts.hpp>
 #include <kopix/detail/stencil/stencil_loader.hpp>
 #include <kopix/detail/stencil/stencil_passes.hpp>
+#include <kopix/detail/stencil/tuning.hpp>
 
 namespace kopix::detail {
 
@@ -137,33 +138,25 @@ class SeparableStencil : AlignedByKokkos {
   int m_first_bands;
 };
 
-template <class Exec, bool PlainLoads>
-struct StencilLaunch {
-  static constexpr int threads = is_gpu<Exec> ? 128 : 1;
-  /// A load functor needs the registers of a fifth team.
-  static constexpr int teams_per_multiprocessor = PlainLoads ? 5 : 4;
-  static constexpr int in_flight = is_gpu<Exec> ? 3 : 1;
+/// The planner's limits for a kernel with the given tuning, on this device.
+template <class Exec>
+StencilTuning stencil_limits(const Exec& exec, const SeparableKernelTuning& tuning) {
+  const int multiprocessors = std::max(exec.concurrency() / tuning.multiprocessor_threads, 1);
+  return {.threads = tuning.threads,
+          .batch_items = tuning.batch_items,
+          .scratch_bytes = scratch_for(exec, tuning.teams_per_multiprocessor, tuning.threads),
+          .resident_teams = multiprocessors * tuning.teams_per_multiprocessor};
+}
 
-  static StencilTuning tuning(const Exec& exec) {
-    constexpr int multiprocessor_threads = 2048;
-    return {.threads = threads,
-            .batch_items = is_gpu<Exec> ? threads : 256,
-            .scratch_bytes = scratch_for(exec, teams_per_multiprocessor, threads),
-            .resident_teams = is_gpu<Exec> ? larger(exec.concurrency() / multiprocessor_threads, 1) *
-                                                 teams_per_multiprocessor
-                                           : exec.concurrency()};
-  }
-};
-
-template <class Launch, class Kernel, class Exec, class... Functors>
+template <class Kernel, int Threads, int MinTeams, class Exec, class... Functors>
 void launch_stencil(const Exec& exec, std::string_view operation, const StencilPlan& plan,
                     const Functors&... functors) {
   launch_in_parts(plan.images, [&](const Walk& part) {
     const std::int64_t image_count = part.operands[0].shape().elements();
     const std::int64_t teams = plan.strips * plan.segments * image_count;
     if (teams > max_work_items && image_count > 1) return false;
-    launch_teams<Launch::threads, Launch::teams_per_multiprocessor>(
-        exec, {operation, path_of(plan)}, teams, plan.tile.scratch_bytes, Kernel(plan, part, functors...));
+    launch_teams<Threads, MinTeams>(exec, {operation, path_of(plan)}, teams, plan.tile.scratch_bytes,
+                                    Kernel(plan, part, functors...));
     return true;
   });
 }
@@ -174,10 +167,11 @@ template <class Sum, class Destination, class... Sources, class Exec, class Load
 void run_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec, const Load& load,
                  const Finish& finish) {
   if (spec.destination.empty()) return;
-  using Launch = StencilLaunch<Exec, Reader<Load, Sources...>::is_plain>;
-  const StencilPlan plan = plan_stencil(spec, Launch::tuning(exec));
-  using Kernel = SeparableStencil<Sum, Reader<Load, Sources...>, Destination, Finish, Launch::in_flight>;
-  launch_stencil<Launch, Kernel>(exec, operation, plan, load, finish);
+  using SourceReader = Reader<Load, Sources...>;
+  constexpr SeparableKernelTuning tuning = StencilTuningFor<Exec>::separable(!SourceReader::is_plain);
+  using Kernel = SeparableStencil<Sum, SourceReader, Destination, Finish, tuning.in_flight>;
+  launch_stencil<Kernel, tuning.threads, tuning.teams_per_multiprocessor>(
+      exec, operation, plan_stencil(spec, stencil_limits(exec, tuning)), load, finish);
 }
 
 }  // namespace kopix::detail

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <type_traits>
+
+#include <kopix/detail/backend/launch.hpp>
+
+// The numbers that the three stencil kernels are built with, for each back end. They affect only speed.
+// `teams_per_multiprocessor` is a launch bound: it limits the registers of a thread.
+
+namespace kopix::detail {
+
+struct SeparableKernelTuning {
+  int threads;
+  /// It also divides a multiprocessor's shared memory among the teams.
+  int teams_per_multiprocessor;
+  /// How much of Exec::concurrency() one multiprocessor, or one CPU thread, stands for.
+  int multiprocessor_threads;
+  /// Blocks that a thread loads before it stores the first to scratch.
+  int in_flight;
+  /// The most work items in one pass over a batch.
+  int batch_items;
+};
+
+struct LongKernelTuning {
+  int threads;
+  int teams_per_multiprocessor;
+  /// Rows of one column that a thread computes at once.
+  int run;
+};
+
+struct ShortFramesKernelTuning {
+  int threads;
+  int teams_per_multiprocessor;
+};
+
+/// Measured on an H100.
+struct GpuStencilTuning {
+  /// Teams of 64 or 96 threads are slower over the benchmark set. Five teams leave a thread 96 registers,
+  /// and the kernel needs them all: a spill of two words costs about 3%. A load functor needs 128, so only
+  /// four teams fit. The kernel relies on a pass having at most one item per thread.
+  static constexpr SeparableKernelTuning separable(bool has_load_functor) {
+    constexpr int threads = 128;
+    return {.threads = threads,
+            .teams_per_multiprocessor = has_load_functor ? 4 : 5,
+            .multiprocessor_threads = 2048,
+            .in_flight = 3,
+            .batch_items = threads};
+  }
+
+  /// Each loaded value feeds `run` multiply-adds, which is enough to hide the latency of the loads.
+  static constexpr LongKernelTuning long_taps() {
+    return {.threads = 128, .teams_per_multiprocessor = 3, .run = 28};
+  }
+
+  /// Sums in f64, or several sources, need more registers, so fewer teams fit.
+  static constexpr ShortFramesKernelTuning short_frames(int sum_bytes, int sources) {
+    return {.threads = 256, .teams_per_multiprocessor = sum_bytes == 4 && sources == 1 ? 4 : 2};
+  }
+};
+
+/// On a CPU a team is one thread, which loops over the items. It has fewer registers than a GPU thread, and
+/// the processor overlaps its loads without help.
+struct HostStencilTuning {
+  static constexpr SeparableKernelTuning separable(bool /*has_load_functor*/) {
+    return {.threads = 1,
+            .teams_per_multiprocessor = 1,
+            .multiprocessor_threads = 1,
+            .in_flight = 1,
+            .batch_items = 256};
+  }
+
+  static constexpr LongKernelTuning long_taps() {
+    return {.threads = 1, .teams_per_multiprocessor = 1, .run = 12};
+  }
+
+  static constexpr ShortFramesKernelTuning short_frames(int /*sum_bytes*/, int /*sources*/) {
+    return {.threads = 1, .teams_per_multiprocessor = 1};
+  }
+};
+
+template <class Exec>
+using StencilTuningFor = std::conditional_t<is_gpu<Exec>, GpuStencilTuning, HostStencilTuning>;
+
+}  // namespace kopix::detail
