@@ -49,10 +49,10 @@ TEST_CASE("layout disappears from a walk") {
   const auto plan = [](const Region& to, const Region& from) {
     return text_of(plan_map(make_walk(std::array{to, from}), {4, 4, 32}));
   };
-  CHECK(plan(right, right) == "flat: strips of 512 on 32 lanes, margin 0, counts 15 1 1 1");
+  CHECK(plan(right, right) == "flat: chunks of 512 on 32 lanes, margin 0, counts 15 1 1 1");
   CHECK(plan(left, left) == plan(right, right));
   CHECK(plan(right.flipped(row_axis), right.flipped(row_axis)) == plan(right, right));
-  CHECK(plan(pitched, right) == "rows: strips of 128 on 8 lanes, margin 0, counts 1 60 1 1");
+  CHECK(plan(pitched, right) == "rows: chunks of 128 on 8 lanes, margin 0, counts 1 60 1 1");
   CHECK(plan(left, right).starts_with("general"));
 }
 
@@ -90,7 +90,7 @@ TEST_CASE("overlap agrees with a comparison of every byte") {
   CHECK(overlapping < 2500);
 }
 
-TEST_CASE("a stencil merges interleaved channels, and turns LayoutLeft round") {
+TEST_CASE("a stencil merges interleaved channels, and swaps the axes of LayoutLeft") {
   const auto plan = [](const Shape& shape, const Strides& strides, const FilterOptions& options) {
     const Region source = floats(shape, strides);
     Region destination = source;
@@ -101,10 +101,10 @@ TEST_CASE("a stencil merges interleaved channels, and turns LayoutLeft round") {
   const Shape rgb{1, 512, 512, 3};
   CHECK(plan(rgb, dense_strides(rgb), across).tap_step == 3);
   CHECK(plan(rgb, {0, 512, 1, 262144}, across).tap_step == 1);
-  const StencilPlan turned = plan({1, 512, 512, 1}, {0, 1, 512, 0}, across);
-  CHECK(text_of(turned).starts_with("rows"));
-  CHECK(turned.spec.vertical.count() == 3);
-  CHECK(turned.tile.input_width == 0);
+  const StencilPlan swapped = plan({1, 512, 512, 1}, {0, 1, 512, 0}, across);
+  CHECK(text_of(swapped).starts_with("rows"));
+  CHECK(swapped.spec.vertical.count() == 3);
+  CHECK(swapped.tile.input_width == 0);
 }
 
 TEST_CASE("a stencil fits the scratch of a small GPU") {
@@ -137,7 +137,7 @@ TEST_CASE("unlike layouts go through tiles that fit scratch, unless they are tin
   CHECK(plan({1, 4, 4, 1}, {0, 1, 4, 0}) == "none");
 }
 
-TEST_CASE("a destination that is out of step gets longer tiles, if scratch has room") {
+TEST_CASE("a destination with unaligned rows gets longer tiles, if scratch has room") {
   const auto plan = [](std::int64_t offset, int scratch_bytes) {
     const Shape square{1, 1024, 1024, 1};
     const Walk walk =

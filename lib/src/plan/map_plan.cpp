@@ -62,20 +62,20 @@ std::string_view name_of(MapPath path) {
   return names.at(static_cast<std::size_t>(path));
 }
 
-MapPlan plan_map(const Walk& walk, const StripShape& strip) {
+MapPlan plan_map(const Walk& walk, const ChunkShape& chunk) {
   MapPlan plan{.path = choose_path(walk), .counts = walk.extents()};
-  if (plan.path != MapPath::general) plan.margin = margin_for(walk, strip.pack);
+  if (plan.path != MapPath::general) plan.margin = margin_for(walk, chunk.pack);
 
   // Short rows get fewer lanes, so that several rows share a warp.
-  const std::int64_t packs = std::max<std::int64_t>(walk.extents()[0] / strip.pack, 1);
-  const auto wanted_lanes = std::bit_ceil(static_cast<std::uint64_t>(divide_up(packs, strip.packs_per_lane)));
-  plan.lanes = static_cast<int>(std::min<std::uint64_t>(wanted_lanes, strip.max_lanes));
-  const std::int64_t packs_per_strip = std::int64_t{plan.lanes} * strip.packs_per_lane;
-  plan.strip_length = packs_per_strip * strip.pack;
-  plan.counts[0] = divide_up(packs, packs_per_strip);
+  const std::int64_t packs = std::max<std::int64_t>(walk.extents()[0] / chunk.pack, 1);
+  const auto wanted_lanes = std::bit_ceil(static_cast<std::uint64_t>(divide_up(packs, chunk.packs_per_lane)));
+  plan.lanes = static_cast<int>(std::min<std::uint64_t>(wanted_lanes, chunk.max_lanes));
+  const std::int64_t packs_per_chunk = std::int64_t{plan.lanes} * chunk.packs_per_lane;
+  plan.chunk_length = packs_per_chunk * chunk.pack;
+  plan.counts[0] = divide_up(packs, packs_per_chunk);
 
-  // Neighbouring strips then read the same piece of the repeated source, and find it in the cache.
-  if (plan.lanes == strip.max_lanes) {
+  // Neighbouring chunks then read the same piece of the repeated source, and find it in the cache.
+  if (plan.lanes == chunk.max_lanes) {
     const auto reused = plan.order.begin() + axis_of_reuse(walk);
     std::rotate(plan.order.begin(), reused, reused + 1);
   }
@@ -83,7 +83,7 @@ MapPlan plan_map(const Walk& walk, const StripShape& strip) {
 }
 
 std::ostream& operator<<(std::ostream& out, const MapPlan& plan) {
-  out << name_of(plan.path) << ": strips of " << plan.strip_length << " on " << plan.lanes
+  out << name_of(plan.path) << ": chunks of " << plan.chunk_length << " on " << plan.lanes
       << " lanes, margin " << plan.margin << ", counts";
   for (const int axis : plan.order) out << ' ' << plan.counts[axis];
   return out;

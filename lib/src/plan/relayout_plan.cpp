@@ -228,10 +228,10 @@ class RelayoutPlanner {
       source.origin += std::max(-pitches[axis], 0) * (source.along.extent - 1);
     }
     const int run_bytes = std::abs(source.unit_bytes) * source.along.extent;
-    const bool aligned = (element_address(region) * size - source.origin) % chunk_bytes == 0 &&
-                         stays_aligned(plan, region, run, chunk_bytes / size);
-    source.chunks_per_line =
-        static_cast<int>(divide_up(run_bytes + (aligned ? 0 : chunk_bytes - size), chunk_bytes));
+    const bool aligned = (element_address(region) * size - source.origin) % vector_bytes == 0 &&
+                         stays_aligned(plan, region, run, vector_bytes / size);
+    source.vectors_per_line =
+        static_cast<int>(divide_up(run_bytes + (aligned ? 0 : vector_bytes - size), vector_bytes));
 
     std::int64_t bytes = run_bytes;
     std::int64_t lines = 1;
@@ -239,10 +239,10 @@ class RelayoutPlanner {
     for (int axis = 0; axis < m_walk.rank; ++axis) {
       if (axis == run.inner || axis == run.outer || extent_in(reach, operand, axis) == 1) continue;
       if (used == source.across.size()) return false;
-      // Lines share no chunk, and an odd number of chunks between them spreads them over the banks.
-      std::int64_t pitch = bytes + chunk_bytes - 1;
-      pitch += positive_remainder(region.strides[axis] * size - pitch, chunk_bytes);
-      if (pitch / chunk_bytes % 2 == 0) pitch += chunk_bytes;
+      // Lines share no vector, and an odd number of vectors between them spreads them over the banks.
+      std::int64_t pitch = bytes + vector_bytes - 1;
+      pitch += positive_remainder(region.strides[axis] * size - pitch, vector_bytes);
+      if (pitch / vector_bytes % 2 == 0) pitch += vector_bytes;
       source.across[used] = tile_axis(reach, operand, axis);
       source.line_pitches[used] = pitches[axis] = static_cast<int>(pitch);
       bytes += pitch * (source.across[used].extent - 1);
@@ -252,7 +252,7 @@ class RelayoutPlanner {
       if (plan.roles[role].axis != no_axis) source.pitches[role] = pitches[plan.roles[role].axis];
     }
     source.start = plan.staged_bytes;
-    plan.staged_bytes += static_cast<int>(round_up(bytes, chunk_bytes)) + chunk_bytes;
+    plan.staged_bytes += static_cast<int>(round_up(bytes, vector_bytes)) + vector_bytes;
     return lines * min_run <= product(reach);
   }
 

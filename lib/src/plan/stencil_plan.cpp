@@ -19,21 +19,21 @@ Region first_pixel(const Region& region, bool merged) {
   return merged ? pixel.sliced(channel_axis, 0, 1) : pixel;
 }
 
-Plane plane_of(const Region& region, const Region& images, bool merged, int depth) {
-  Plane plane{.rows = region.extents[row_axis],
-              .width = region.extents[col_axis] * (merged ? region.extents[channel_axis] : 1),
-              .row_stride = region.strides[row_axis],
-              .step = region.strides[merged ? channel_axis : col_axis]};
-  plane.in_step = plane.step == 1 && (plane.rows == 1 || plane.row_stride % depth == 0);
+ImageLayout layout_of(const Region& region, const Region& images, bool merged, int depth) {
+  ImageLayout layout{.rows = region.extents[row_axis],
+                     .width = region.extents[col_axis] * (merged ? region.extents[channel_axis] : 1),
+                     .row_stride = region.strides[row_axis],
+                     .step = region.strides[merged ? channel_axis : col_axis]};
+  layout.rows_aligned_alike = layout.step == 1 && (layout.rows == 1 || layout.row_stride % depth == 0);
   for (int axis = 0; axis < axis_count; ++axis) {
-    if (images.extents[axis] > 1 && images.strides[axis] % depth != 0) plane.in_step = false;
+    if (images.extents[axis] > 1 && images.strides[axis] % depth != 0) layout.rows_aligned_alike = false;
   }
-  return plane;
+  return layout;
 }
 
 void align_accesses(StencilPlan& plan, std::int64_t first_tap) {
   const std::span<const Region> sources = plan.images.sources();
-  if (plan.destination.in_step) {
+  if (plan.destination.rows_aligned_alike) {
     plan.lead = static_cast<int>(element_address(plan.images.operands[0]) % plan.depth);
   }
   const auto excess_of = [&](const Region& source) {
@@ -46,7 +46,7 @@ void align_accesses(StencilPlan& plan, std::int64_t first_tap) {
   std::int64_t narrowest = word_overreach;
   for (std::size_t k = 0; k < sources.size(); ++k) {
     plan.packed_loads &= plan.sources[k].step == 1;
-    plan.aligned_loads &= plan.sources[k].in_step && excess_of(sources[k]) == excess;
+    plan.aligned_loads &= plan.sources[k].rows_aligned_alike && excess_of(sources[k]) == excess;
     narrowest = std::min<std::int64_t>(narrowest, size_of(sources[k].type));
   }
   plan.shift = plan.aligned_loads ? excess : 0;
@@ -58,15 +58,15 @@ void align_accesses(StencilPlan& plan, std::int64_t first_tap) {
 StencilTile tile_of(const StencilPlan& plan, std::int64_t strip_width, int batch_rows) {
   const AxisFilter& horizontal = plan.spec.horizontal;
   StencilTile tile{.strip_width = static_cast<int>(strip_width),
-                   .batch_bands = batch_rows / plan.depth,
-                   .halo_bands = static_cast<int>(divide_up(plan.spec.vertical.count() - 1, plan.depth))};
+                   .batch_slabs = batch_rows / plan.depth,
+                   .halo_slabs = static_cast<int>(divide_up(plan.spec.vertical.count() - 1, plan.depth))};
   if (!horizontal.is_identity()) {
     // Windows are filled `depth` vectors at a time, and padding comes after runs of eight.
     const std::int64_t halo = round_up(horizontal.count() - 1, plan.depth) * plan.tap_step;
     tile.input_width = static_cast<int>(round_up(plan.shift + strip_width + halo, stencil_run));
   }
-  tile.scratch_bytes = column_pitch * (tile.batch_bands * tile.input_width +
-                                       (tile.batch_bands + tile.halo_bands) * tile.strip_width);
+  tile.scratch_bytes = column_pitch * (tile.batch_slabs * tile.input_width +
+                                       (tile.batch_slabs + tile.halo_slabs) * tile.strip_width);
   return tile;
 }
 
@@ -78,11 +78,11 @@ double cost_of(const StencilPlan& plan, const StencilTile& tile, int threads) {
   constexpr double per_run = 250;
   const auto rounds = [&](std::int64_t items) { return static_cast<double>(divide_up(items, threads)); };
   const double loads =
-      1.0 * tile.batch_bands * std::max(tile.input_width, tile.strip_width) / plan.depth / threads;
-  const double runs = rounds(tile.batch_bands * tile.strip_width / stencil_run);
+      1.0 * tile.batch_slabs * std::max(tile.input_width, tile.strip_width) / plan.depth / threads;
+  const double runs = rounds(tile.batch_slabs * tile.strip_width / stencil_run);
   const int taps = plan.spec.horizontal.count() + plan.spec.vertical.count();
   const std::int64_t batches = divide_up(plan.destination.width + plan.lead, tile.strip_width) *
-                               divide_up(plan.destination.rows, std::int64_t{tile.batch_bands} * plan.depth);
+                               divide_up(plan.destination.rows, std::int64_t{tile.batch_slabs} * plan.depth);
   return static_cast<double>(batches) *
          (per_batch + loads * per_loaded_block + runs * (per_run + taps * per_tap));
 }
@@ -113,7 +113,7 @@ void choose_tile(StencilPlan& plan, const StencilTuning& tuning) {
 /// root balances the two.
 void choose_segments(StencilPlan& plan, const StencilTuning& tuning) {
   const std::int64_t rows = plan.destination.rows;
-  const std::int64_t batch_rows = std::int64_t{plan.tile.batch_bands} * plan.depth;
+  const std::int64_t batch_rows = std::int64_t{plan.tile.batch_slabs} * plan.depth;
   const double rows_per_team = static_cast<double>(plan.images.operands[0].shape().elements()) *
                                static_cast<double>(plan.strips) * static_cast<double>(rows) /
                                tuning.resident_teams;
@@ -129,9 +129,9 @@ void lay_out(StencilPlan& plan, bool merged) {
   std::array<Region, max_sources + 1> corners{first_pixel(spec.destination, merged)};
   for (std::size_t k = 0; k < spec.sources.size(); ++k) corners[k + 1] = first_pixel(spec.sources[k], merged);
   plan.images = make_walk({corners.data(), spec.sources.size() + 1});
-  plan.destination = plane_of(spec.destination, plan.images.operands[0], merged, plan.depth);
+  plan.destination = layout_of(spec.destination, plan.images.operands[0], merged, plan.depth);
   for (std::size_t k = 0; k < spec.sources.size(); ++k) {
-    plan.sources[k] = plane_of(spec.sources[k], plan.images.sources()[k], merged, plan.depth);
+    plan.sources[k] = layout_of(spec.sources[k], plan.images.sources()[k], merged, plan.depth);
   }
   plan.tap_step = spec.horizontal.count() > 1 ? static_cast<int>(group) : 1;
   plan.lead = 0;
@@ -170,7 +170,7 @@ std::string_view path_of(const StencilPlan& plan) {
 std::ostream& operator<<(std::ostream& out, const StencilPlan& plan) {
   return out << path_of(plan) << ": " << plan.strips << " strips of " << plan.tile.strip_width << ", "
              << plan.segments << " segments of " << plan.segment_rows << " rows in batches of "
-             << plan.tile.batch_bands * plan.depth << ", tap step " << plan.tap_step << ", "
+             << plan.tile.batch_slabs * plan.depth << ", tap step " << plan.tap_step << ", "
              << plan.tile.scratch_bytes << " bytes of scratch";
 }
 

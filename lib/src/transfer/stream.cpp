@@ -75,7 +75,7 @@ struct Stages {
   std::function<void()> wait;
 };
 
-void run_in_turn(const Stages& stages, std::int64_t blocks) {
+void run_sequentially(const Stages& stages, std::int64_t blocks) {
   for (std::int64_t block = 0; block < blocks; ++block) {
     for (const Stage* stage : {&stages.read, &stages.upload, &stages.work, &stages.download, &stages.write}) {
       if (*stage) (*stage)(block);
@@ -86,7 +86,7 @@ void run_in_turn(const Stages& stages, std::int64_t blocks) {
 
 /// In each round every stage takes the block that the one before it took in the last. So only the calling
 /// thread uses Kokkos, and no instance has to wait for another, which Kokkos has no way to say.
-void run_in_step(const Stages& stages, std::int64_t blocks) {
+void run_overlapped(const Stages& stages, std::int64_t blocks) {
   constexpr std::int64_t last_stage = 4;
   const auto is_due = [blocks](const Stage& stage, std::int64_t block) {
     return stage && block >= 0 && block < blocks;
@@ -195,7 +195,7 @@ void StreamPlan<Exec>::run(const Exec& exec, std::int64_t frames, const End& fro
   // Earlier work may still be filling the source.
   exec.fence("kopix::stream::start");
   try {
-    (m_options.overlap ? run_in_step : run_in_turn)(stages, divide_up(frames, length));
+    (m_options.overlap ? run_overlapped : run_sequentially)(stages, divide_up(frames, length));
   } catch (...) {
     // The caller may free what a transfer or a kernel is still using.
     stages.wait();

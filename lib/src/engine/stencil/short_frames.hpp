@@ -39,12 +39,12 @@ class ShortFramesStencil {
 
   template <class Load>
   ShortFramesStencil(const ShortFramesPlan& plan, const Load& load, const Finish& finish)
-      : m_reader(load, plan.planes.sources()),
+      : m_reader(load, plan.images.sources()),
         m_horizontal(plan.spec.horizontal),
         m_vertical(plan.spec.vertical),
         m_divide(plan.spec),
         m_finish(finish),
-        m_destination{plan.planes.operands[0].data, plan.spec.destination.type},
+        m_destination{plan.images.operands[0].data, plan.spec.destination.type},
         m_border_value(to_accumulator<Sum>(plan.spec.border_value)),
         m_source_rows(static_cast<int>(plan.spec.sources[0].extents[row_axis])),
         m_source_cols(static_cast<int>(plan.spec.sources[0].extents[col_axis])),
@@ -63,11 +63,11 @@ class ShortFramesStencil {
       m_row_strides[track] = region.strides[row_axis];
       m_col_strides[track] = region.strides[col_axis];
     }
-    m_odometer.add_axis(plan.pieces_per_plane,
+    m_odometer.add_axis(plan.pieces_per_image,
                         [&](int track) { return track == column_track ? m_piece_cols.divisor() : 0; });
-    for (int axis = 0; axis < plan.planes.rank; ++axis) {
-      m_odometer.add_axis(plan.planes.extents()[axis], [&](int track) {
-        return track == column_track ? 0 : plan.planes.operands[track].strides[axis];
+    for (int axis = 0; axis < plan.images.rank; ++axis) {
+      m_odometer.add_axis(plan.images.extents()[axis], [&](int track) {
+        return track == column_track ? 0 : plan.images.operands[track].strides[axis];
       });
     }
     const BorderMap along(plan.spec.border, m_source_cols);

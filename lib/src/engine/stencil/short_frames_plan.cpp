@@ -28,18 +28,18 @@ std::optional<ShortFramesPlan> plan_short_frames(const FilterSpec& spec) {
   const Shape shape = spec.destination.shape();
   if (shape.elements() < least_elements || std::min(shape.rows, shape.cols) > ShortFramesPlan::max_rows)
     return std::nullopt;
-  ShortFramesPlan plan{.spec = in_memory_order(spec), .planes = {}};
+  ShortFramesPlan plan{.spec = in_memory_order(spec), .images = {}};
   if (!suits(plan.spec)) return std::nullopt;
 
   std::vector corners{first_pixels(plan.spec.destination)};
   for (const Region& source : plan.spec.sources) corners.push_back(first_pixels(source));
-  plan.planes = make_walk(corners);
+  plan.images = make_walk(corners);
   plan.lines =
       static_cast<int>(plan.spec.sources[0].extents[row_axis]) + (spec.border == Border::constant ? 1 : 0);
   const std::int64_t runs = divide_up(plan.spec.destination.extents[col_axis], ShortFramesPlan::run);
-  plan.pieces_per_plane = divide_up(runs, ShortFramesPlan::max_runs / plan.lines);
-  plan.runs_per_line = static_cast<int>(divide_up(runs, plan.pieces_per_plane));
-  plan.pieces = plan.pieces_per_plane * shape.frames * shape.channels;
+  plan.pieces_per_image = divide_up(runs, ShortFramesPlan::max_runs / plan.lines);
+  plan.runs_per_line = static_cast<int>(divide_up(runs, plan.pieces_per_image));
+  plan.pieces = plan.pieces_per_image * shape.frames * shape.channels;
   plan.pieces_per_team = ShortFramesPlan::max_runs / (plan.lines * plan.runs_per_line);
   if (plan.pieces > max_work_items) return std::nullopt;
   return plan;

@@ -17,12 +17,12 @@ struct ShortFramesPlan {
   static constexpr int max_runs = 512;
 
   FilterSpec spec;
-  /// Walks the first pixels of the planes.
-  Walk planes;
+  /// Walks the first pixels of the images.
+  Walk images;
   /// The source's rows, and then one of a constant border.
   int lines = 0;
   int runs_per_line = 0;
-  std::int64_t pieces_per_plane = 0;
+  std::int64_t pieces_per_image = 0;
   std::int64_t pieces = 0;
   int pieces_per_team = 0;
 };

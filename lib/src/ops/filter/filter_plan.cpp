@@ -39,17 +39,17 @@ template <class Exec>
 void run_in_two_passes(const Exec& exec, const FilterSpec& whole, const double* vertical_taps,
                        const double* horizontal_taps, double* between) {
   const Shape shape = whole.destination.shape();
-  const Region turned = detail::make_dense_region(
+  const Region intermediate = detail::make_dense_region(
       between, ElementType::f64,
       {shape.frames, whole.sources[0].extents[col_axis], shape.rows, shape.channels});
 
   FilterSpec first = whole;
-  first.destination = turned.swapped(row_axis, col_axis);
+  first.destination = intermediate.swapped(row_axis, col_axis);
   first.divisor = 1;
   detail::run_long_stencil(exec, "filter", first, vertical_taps);
 
   FilterSpec second = whole;
-  second.sources = {turned};
+  second.sources = {intermediate};
   second.destination = whole.destination.swapped(row_axis, col_axis);
   second.vertical = whole.horizontal;
   // Columns of the constant border would have passed through the first pass too.

@@ -143,7 +143,7 @@ template <class Real>
 inline constexpr Real rounding_bias = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
 
 template <class Real>
-KOPIX_INLINE std::uint32_t planted_bits(Real biased) {
+KOPIX_INLINE std::uint32_t low_mantissa_bits(Real biased) {
   return static_cast<std::uint32_t>(
       same_bits<std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>>(biased));
 }
@@ -178,7 +178,7 @@ KOPIX_INLINE Integer round_saturate(Real value) {
   if constexpr (std::is_signed_v<Integer>) value = std::isnan(value) ? Real{0} : value;
   value = value > lowest ? value : lowest;
   value = value < highest ? value : highest;
-  return static_cast<Integer>(planted_bits(value + rounding_bias<Real>));
+  return static_cast<Integer>(low_mantissa_bits(value + rounding_bias<Real>));
 #endif
 }
 
@@ -203,7 +203,7 @@ KOPIX_INLINE void whole_block_barrier([[maybe_unused]] const Member& member) {
 
 /// The same value, which the compiler must keep: it would otherwise work it out again in each trip of a loop.
 /// All threads of a team call this together, with one value.
-KOPIX_INLINE int kept(int value) {
+KOPIX_INLINE int pin_in_register(int value) {
 #ifdef __CUDA_ARCH__
   return __shfl_sync(~0U, value, 0);
 #else
@@ -212,7 +212,7 @@ KOPIX_INLINE int kept(int value) {
 }
 
 /// As `kept`, for a value that differs from thread to thread.
-KOPIX_INLINE int kept_by_lane(int value) {
+KOPIX_INLINE int pin_in_register_per_thread(int value) {
 #ifdef __CUDA_ARCH__
   return __shfl_xor_sync(~0U, value, 0);
 #else
@@ -278,8 +278,8 @@ KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
 
 /// Loads the 16 aligned bytes at `offset` in an image, if `wanted`. A branch would keep the next load
 /// waiting.
-KOPIX_INLINE void load_chunk_if(bool wanted, const std::byte* data, std::int64_t offset,
-                                std::uint32_t (&words)[4]) {
+KOPIX_INLINE void load_vector_if(bool wanted, const std::byte* data, std::int64_t offset,
+                                 std::uint32_t (&words)[4]) {
 #ifdef __CUDA_ARCH__
   asm volatile("{.reg .pred p; setp.ne.b32 p, %4, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%5];}"
                : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])

@@ -43,9 +43,9 @@ void launch_items(const Exec& exec, const Label& label, std::int64_t count, cons
   using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>,
                                      Kokkos::LaunchBounds<BlockThreads, MinBlocks>, LightWeight>;
   // Naming a chunk size spares Kokkos its search for one. On a host it gives each thread one run of items.
-  const auto chunk = static_cast<int>(is_gpu<Exec> ? 1 : count / exec.concurrency() + 1);
-  Kokkos::parallel_for(label.text(), Policy(exec, 0, static_cast<int>(count), Kokkos::ChunkSize(chunk)),
-                       kernel);
+  const auto items_per_thread = static_cast<int>(is_gpu<Exec> ? 1 : count / exec.concurrency() + 1);
+  Kokkos::parallel_for(label.text(),
+                       Policy(exec, 0, static_cast<int>(count), Kokkos::ChunkSize(items_per_thread)), kernel);
 }
 
 /// A team of `Threads` threads with scratch; on a host it is one thread that plays every lane.
@@ -73,7 +73,7 @@ class Team {
     } else {
       // Both halves share one register.
       const Division place = place_of(lane());
-      return kept_by_lane(place.quotient << 16 | place.remainder);
+      return pin_in_register_per_thread(place.quotient << 16 | place.remainder);
     }
   }
 

@@ -79,13 +79,13 @@ KOPIX_INLINE Block<T, Size, Size> transposed(const Block<T, Size, Size>& block) 
     return to_block<T, 4>(rows);
   }
 #endif
-  Block<T, Size, Size> turned;
+  Block<T, Size, Size> result;
   KOPIX_UNROLL
   for (int i = 0; i < Size; ++i) {
     KOPIX_UNROLL
-    for (int j = 0; j < Size; ++j) turned[i][j] = block[j][i];
+    for (int j = 0; j < Size; ++j) result[i][j] = block[j][i];
   }
-  return turned;
+  return result;
 }
 
 }  // namespace kopix::detail

@@ -22,10 +22,10 @@ struct Signature {
 };
 
 template <class Kernel, int BlockThreads, class Exec, class Functor>
-void launch_map(const Exec& exec, std::string_view operation, const Walk& walk, const StripShape& strip,
+void launch_map(const Exec& exec, std::string_view operation, const Walk& walk, const ChunkShape& chunk,
                 const Functor& functor) {
   launch_in_parts(walk, [&](const Walk& part) {
-    const MapPlan plan = plan_map(part, strip);
+    const MapPlan plan = plan_map(part, chunk);
     if (plan.work_items() > max_work_items) return false;
     launch_items<BlockThreads, 1>(exec, {operation, name_of(plan.path)}, plan.work_items(),
                                   Kernel(part, plan, functor));
@@ -40,7 +40,7 @@ void launch_repeating(const Exec& exec, std::string_view operation, const Walk& 
   constexpr MapKernelTuning tuning =
       MapTuningFor<Exec>::repeating(std::max(First::widest, Destination::widest));
   using Kernel = PackedMap<SourceReader, Destination, tuning.length, tuning.in_flight, tuning.rounds, true>;
-  launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.strip(), functor);
+  launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.chunk(), functor);
 }
 
 /// destination = functor(sources...) over a walk. Many typed `Packed` signatures can share one `Strided`
@@ -63,14 +63,14 @@ void run_map(const Exec& exec, std::string_view operation, const Walk& walk, con
   if (choose_path(walk) == MapPath::general) {
     constexpr MapKernelTuning tuning = MapTuningFor<Exec>::strided();
     using Kernel = StridedMap<StridedReader, typename Strided::Destination, tuning.in_flight, tuning.rounds>;
-    launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.strip(), functor);
+    launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.chunk(), functor);
   } else {
     using SourceReader = typename Packed::template ReaderFor<Functor>;
     constexpr MapKernelTuning tuning = MapTuningFor<Exec>::packed(
         std::max(SourceReader::widest, Packed::Destination::widest), SourceReader::source_count);
     using Kernel =
         PackedMap<SourceReader, typename Packed::Destination, tuning.length, tuning.in_flight, tuning.rounds>;
-    launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.strip(), functor);
+    launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.chunk(), functor);
   }
 }
 

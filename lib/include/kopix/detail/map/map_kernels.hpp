@@ -10,9 +10,9 @@
 
 namespace kopix::detail {
 
-/// Tells a work item which lane of which strip it is.
+/// Tells a work item which lane of which chunk it is.
 template <int Operands, bool WithChannel>
-class StripFinder {
+class ChunkFinder {
   static constexpr int start_track = Operands;
   static constexpr int channel_track = Operands + 1;
   static constexpr int tracks = Operands + 1 + (WithChannel ? 1 : 0);
@@ -24,18 +24,18 @@ class StripFinder {
 
     /// The offset of the row in an operand; 0 is the destination.
     [[nodiscard]] KOPIX_INLINE std::int64_t row(int operand) const { return sums[operand]; }
-    /// Where the strip starts in its row.
+    /// Where the chunk starts in its row.
     [[nodiscard]] KOPIX_INLINE std::int64_t start() const { return sums[start_track]; }
   };
 
-  StripFinder(const Walk& walk, const MapPlan& plan)
+  ChunkFinder(const Walk& walk, const MapPlan& plan)
       : m_lane_bits(std::countr_zero(static_cast<unsigned>(plan.lanes))),
         m_channels(walk.channel.count),
         m_first_channel(static_cast<int>(walk.channel.first)),
         m_channel_step(static_cast<int>(walk.channel.steps[0])) {
     for (const int axis : plan.order) {
       m_odometer.add_axis(plan.counts[axis], [&](int track) -> std::int64_t {
-        if (track == start_track) return axis == 0 ? plan.strip_length : 0;
+        if (track == start_track) return axis == 0 ? plan.chunk_length : 0;
         if (axis == 0) return 0;
         return track == channel_track ? walk.channel.steps[axis] : walk.operands[track].strides[axis];
       });
@@ -77,7 +77,7 @@ class StripFinder {
 /// a row.
 template <class SourceReader, class Destination, int Length, int Count, int Rounds, bool Repeats = false>
 class PackedMap {
-  using Finder = StripFinder<SourceReader::source_count + 1, SourceReader::takes_channel>;
+  using Finder = ChunkFinder<SourceReader::source_count + 1, SourceReader::takes_channel>;
 
  public:
   template <class Functor>
@@ -135,7 +135,7 @@ class PackedMap {
                        [&](int i) KOPIX_INLINE_LAMBDA { return place.row(0) + position + distance[i]; });
   }
 
-  /// The lanes of a row's first strip share its head and tail.
+  /// The lanes of a row's first chunk share its head and tail.
   KOPIX_INLINE void map_ends(const typename Finder::Place& place, int head,
                              std::int64_t packed_length) const {
     const auto loose = static_cast<int>(m_row_length - packed_length);
@@ -198,7 +198,7 @@ class StridedMap {
  private:
   SourceReader m_reader;
   Operand m_destination;
-  StripFinder<operands, SourceReader::takes_channel> m_finder;
+  ChunkFinder<operands, SourceReader::takes_channel> m_finder;
   std::int64_t m_row_length;
   std::int64_t m_strides[operands] = {};
 };

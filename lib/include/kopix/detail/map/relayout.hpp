@@ -7,7 +7,7 @@
 
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/kernel/reader.hpp>
-#include <kopix/detail/map/relayout_stager.hpp>
+#include <kopix/detail/map/relayout_loader.hpp>
 #include <kopix/detail/map/tuning.hpp>
 #include <kopix/detail/plan/integers.hpp>
 
@@ -35,7 +35,7 @@ class Relayout : AlignedByKokkos {
     Tile tile = find(team);
     KOPIX_UNROLL
     for (int source = 0; source < sources; ++source)
-      tile.origins[source] = m_stagers[source].stage(team, tile.lines);
+      tile.origins[source] = m_loaders[source].load(team, tile.lines);
     tabulate_groups(team, tile);
     team.barrier();
 
@@ -78,7 +78,7 @@ class Relayout : AlignedByKokkos {
   Relayout(const Walk& walk, const RelayoutPlan& plan, const Functor& functor,
            std::index_sequence<Index...> /*sources*/)
       : m_reader(functor, walk.sources()),
-        m_stagers{{plan, plan.sources[Index], walk.sources()[Index]}...},
+        m_loaders{{plan, plan.sources[Index], walk.sources()[Index]}...},
         m_destination{walk.operands[0].data, walk.operands[0].type},
         m_items(plan.items_per_run),
         m_rows(plan.roles[row_role].extent),
@@ -242,7 +242,7 @@ class Relayout : AlignedByKokkos {
   }
 
   SourceReader m_reader;
-  Stager<pad, InFlight> m_stagers[sources];
+  TileLoader<pad, InFlight> m_loaders[sources];
   Operand m_destination;
   Odometer<tracks> m_odometer;
   TileAxis m_roles[tile_roles];

@@ -24,7 +24,7 @@ struct MapKernelTuning {
   /// The launch bound.
   int block_threads;
 
-  [[nodiscard]] constexpr StripShape strip() const { return {length, in_flight * rounds, lanes}; }
+  [[nodiscard]] constexpr ChunkShape chunk() const { return {length, in_flight * rounds, lanes}; }
 };
 
 /// The fields from `pack` on go to the planner; RelayoutTuning describes them.

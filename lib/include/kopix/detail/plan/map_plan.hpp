@@ -22,8 +22,8 @@ std::string_view name_of(MapPath path);
 /// An axis along which a source too large for the caches repeats, as a dark frame does over a stack; else 0.
 int axis_of_reuse(const Walk& walk);
 
-/// A strip is a piece of a row. A group of lanes shares it, each lane taking `packs_per_lane` packs.
-struct StripShape {
+/// A chunk is a piece of a row. A group of lanes shares it, each lane taking `packs_per_lane` packs.
+struct ChunkShape {
   int pack = 1;
   int packs_per_lane = 1;
   int max_lanes = 1;
@@ -34,8 +34,8 @@ struct MapPlan {
   int lanes = 1;
   /// Elements that packs keep clear of each end of a row; see word_overreach.
   int margin = 0;
-  std::int64_t strip_length = 0;
-  /// The walk's extents, with the innermost counted in strips.
+  std::int64_t chunk_length = 0;
+  /// The walk's extents, with the innermost counted in chunks.
   PerAxis counts{};
   /// The axes in the order that work is numbered, fastest first.
   std::array<int, axis_count> order{0, 1, 2, 3};
@@ -45,7 +45,7 @@ struct MapPlan {
   }
 };
 
-MapPlan plan_map(const Walk& walk, const StripShape& strip);
+MapPlan plan_map(const Walk& walk, const ChunkShape& chunk);
 
 std::ostream& operator<<(std::ostream& out, const MapPlan& plan);
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <ostream>
 
+#include <kopix/detail/plan/integers.hpp>
 #include <kopix/detail/plan/walk.hpp>
 
 // A team takes a tile: a box over up to three axes of the walk. It copies each source's part into scratch as
@@ -12,8 +13,6 @@
 
 namespace kopix::detail {
 
-/// Sources reach scratch in aligned pieces of this size.
-inline constexpr int chunk_bytes = 16;
 /// Rows up to this long, such as the channels of a pixel, join their neighbours in one run.
 inline constexpr int max_group = 128;
 
@@ -53,12 +52,12 @@ struct TileAxis {
 enum TileRole : std::uint8_t { group_role, column_role, row_role, layer_role, tile_roles };
 
 /// A source's part of a tile: lines, each one contiguous run. In scratch every line keeps its address modulo
-/// chunk_bytes, so chunks move unchanged and an element's place is linear in its indices.
+/// vector_bytes, so vectors move unchanged and an element's place is linear in its indices.
 struct StagedSource {
   /// The outermost axis of a run, and the bytes per index of it; negative if the run goes backwards.
   TileAxis along;
   int unit_bytes = 0;
-  int chunks_per_line = 0;
+  int vectors_per_line = 0;
   std::array<TileAxis, 2> across;
   std::array<int, 2> line_pitches{};
   /// The bytes from a line's lowest address to its first element.

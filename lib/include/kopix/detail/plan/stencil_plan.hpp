@@ -6,16 +6,16 @@
 #include <string_view>
 
 #include <kopix/detail/plan/filter_spec.hpp>
+#include <kopix/detail/plan/integers.hpp>
 #include <kopix/detail/plan/walk.hpp>
 
 // A team takes a strip of columns and marches down a segment of it, a batch of rows at a time. Scratch holds
-// 16-byte vectors, each a column of a band: `depth` neighbouring rows.
+// 16-byte vectors, each a column of a slab: `depth` neighbouring rows.
 
 namespace kopix::detail {
 
 /// Outputs that a thread computes along the filtered axis from one window of registers.
 inline constexpr int stencil_run = 8;
-inline constexpr int vector_bytes = 16;
 /// Scratch per column. Neighbouring threads work 1, 4 or 8 columns apart, and a spare vector after every
 /// eight spreads them over the banks in all three cases.
 inline constexpr int column_pitch = vector_bytes * 9 / 8;
@@ -30,21 +30,21 @@ struct StencilTuning {
 };
 
 /// One image, with interleaved channels merged into its rows. All counts are in elements.
-struct Plane {
+struct ImageLayout {
   std::int64_t rows = 0;
   std::int64_t width = 0;
   std::int64_t row_stride = 0;
   std::int64_t step = 0;
   /// Whether rows are contiguous, and all of them, in every image, aligned alike.
-  bool in_step = false;
+  bool rows_aligned_alike = false;
 };
 
 struct StencilTile {
   int strip_width = 0;
-  int batch_bands = 0;
-  /// Bands that the vertical taps reach past a batch.
-  int halo_bands = 0;
-  /// Vectors per band before the horizontal pass; 0 where there is no such pass.
+  int batch_slabs = 0;
+  /// Slabs that the vertical taps reach past a batch.
+  int halo_slabs = 0;
+  /// Vectors per slab before the horizontal pass; 0 where there is no such pass.
   int input_width = 0;
   int scratch_bytes = 0;
 };
@@ -53,8 +53,8 @@ struct StencilPlan {
   FilterSpec spec;
   /// The first element of each image.
   Walk images;
-  std::array<Plane, max_sources> sources;
-  Plane destination;
+  std::array<ImageLayout, max_sources> sources;
+  ImageLayout destination;
   int depth = 1;
   /// Elements between horizontal taps.
   int tap_step = 1;

@@ -70,26 +70,28 @@ KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const 
 }
 
 template <class Real, int Width, int Run>
-KOPIX_INLINE Block<FittingInteger, Width, Run> planted_integers(const Block<Real, Width, Run>& planted) {
+KOPIX_INLINE Block<FittingInteger, Width, Run> integers_from_magic_add(
+    const Block<Real, Width, Run>& biased) {
   Block<FittingInteger, Width, Run> integers;
   KOPIX_UNROLL
   for (int i = 0; i < Run; ++i) {
     KOPIX_UNROLL
-    for (int j = 0; j < Width; ++j) integers[i][j] = FittingInteger{planted_bits(planted[i][j])};
+    for (int j = 0; j < Width; ++j) integers[i][j] = FittingInteger{low_mantissa_bits(biased[i][j])};
   }
   return integers;
 }
 
-/// Turns finished sums into results. If it `plants`, they come rounded, in the mantissa of rounding_bias.
+/// Turns finished sums into results. If it `rounds_by_magic_add`, they come rounded, in the mantissa of
+/// rounding_bias.
 template <class Sum>
 class Divide {
  public:
   using Result = std::conditional_t<std::is_integral_v<Sum>, double, Sum>;
 
-  explicit Divide(const FilterSpec& spec, bool plant = false)
+  explicit Divide(const FilterSpec& spec, bool results_fit = false)
       : m_by_reciprocal(spec.reciprocal_suffices),
-        m_plants(plant && m_by_reciprocal),
-        m_bias(m_plants ? rounding_bias<Result> : -Result{0}),
+        m_rounds_by_magic_add(results_fit && m_by_reciprocal),
+        m_bias(m_rounds_by_magic_add ? rounding_bias<Result> : -Result{0}),
         m_divisor(static_cast<Result>(spec.divisor)),
         m_reciprocal(1 / m_divisor),
         m_lowest(static_cast<Result>(spec.lowest_sum)),
@@ -115,14 +117,14 @@ class Divide {
     return results;
   }
 
-  [[nodiscard]] KOPIX_INLINE bool plants() const { return m_plants; }
+  [[nodiscard]] KOPIX_INLINE bool rounds_by_magic_add() const { return m_rounds_by_magic_add; }
 
   template <int Width, int Run>
-  [[nodiscard]] KOPIX_INLINE Block<Result, Width, Run> unplanted(Block<Result, Width, Run> results) const {
+  [[nodiscard]] KOPIX_INLINE Block<Result, Width, Run> without_bias(Block<Result, Width, Run> results) const {
     KOPIX_UNROLL
     for (int i = 0; i < Run; ++i) {
       KOPIX_UNROLL
-      for (int j = 0; j < Width; ++j) results[i][j] += m_plants ? -m_bias : m_bias;
+      for (int j = 0; j < Width; ++j) results[i][j] += m_rounds_by_magic_add ? -m_bias : m_bias;
     }
     return results;
   }
@@ -137,7 +139,7 @@ class Divide {
   }
 
   bool m_by_reciprocal;
-  bool m_plants;
+  bool m_rounds_by_magic_add;
   /// Otherwise -0, the one number that changes nothing it is added to.
   Result m_bias;
   Result m_divisor;

@@ -34,9 +34,9 @@ class SeparableStencil : AlignedByKokkos {
         m_horizontal(plan),
         m_vertical(plan, images.operands[0], finish),
         m_tile(plan.tile),
-        m_input{0, m_tile.input_width * column_pitch, m_tile.batch_bands},
-        m_ring{m_input.count * m_input.band_bytes, m_tile.strip_width * column_pitch,
-               m_tile.batch_bands + m_tile.halo_bands},
+        m_input{0, m_tile.input_width * column_pitch, m_tile.batch_slabs},
+        m_ring{m_input.count * m_input.slab_bytes, m_tile.strip_width * column_pitch,
+               m_tile.batch_slabs + m_tile.halo_slabs},
         m_destination(plan.destination),
         m_source_start(plan.source_start),
         m_source_row(plan.spec.vertical.first),
@@ -44,7 +44,7 @@ class SeparableStencil : AlignedByKokkos {
         m_lead(plan.lead),
         m_segment_rows(plan.segment_rows),
         // The odd part of the halo comes first, so that every later batch is whole.
-        m_first_bands((plan.tile.halo_bands + plan.tile.batch_bands - 1) % plan.tile.batch_bands + 1) {
+        m_first_slabs((plan.tile.halo_slabs + plan.tile.batch_slabs - 1) % plan.tile.batch_slabs + 1) {
     if (m_tile.input_width == 0) m_input = m_ring;
     // Teams that read the same piece of a repeated source run together, and find it in the cache.
     add_image_axes(images, true);
@@ -62,13 +62,13 @@ class SeparableStencil : AlignedByKokkos {
     const std::int64_t first_element = place[strip_track] - m_lead;
     const std::int64_t first_row = place[segment_track];
     int rows_left = static_cast<int>(smaller<std::int64_t>(m_destination.rows - first_row, m_segment_rows));
-    int bands_left = (rows_left + stencil_run - 1) / stencil_run * (stencil_run / depth) + m_tile.halo_bands;
+    int slabs_left = (rows_left + stencil_run - 1) / stencil_run * (stencil_run / depth) + m_tile.halo_slabs;
     OutputBatch batch{
         place[destination_track] + first_row * m_destination.row_stride + first_element * m_destination.step,
-        0, kept(first_element < 0 ? m_lead : 0),
-        kept(static_cast<int>(
+        0, pin_in_register(first_element < 0 ? m_lead : 0),
+        pin_in_register(static_cast<int>(
             smaller<std::int64_t>(m_destination.width - first_element, m_tile.strip_width)))};
-    auto cursor = m_loader.start(place + source_track, m_source_row + first_row, bands_left,
+    auto cursor = m_loader.start(place + source_track, m_source_row + first_row, slabs_left,
                                  first_element + m_source_start, batch.end_column + m_extra_elements);
 
     const auto horizontal_places =
@@ -76,37 +76,37 @@ class SeparableStencil : AlignedByKokkos {
     const auto vertical_places =
         team.places([&](int item) KOPIX_INLINE_LAMBDA { return m_vertical.place_of(item); });
 
-    using Tile = Bands<Sum>;
+    using Tile = SlabRing<Sum>;
     const bool two_passes = m_tile.input_width > 0;
-    int halo_left = m_tile.halo_bands;
+    int halo_left = m_tile.halo_slabs;
     int head = 0;
     KOPIX_NO_UNROLL
-    for (int bands = smaller(m_first_bands, bands_left); bands > 0;
-         bands = smaller(m_tile.batch_bands, bands_left)) {
+    for (int slabs = smaller(m_first_slabs, slabs_left); slabs > 0;
+         slabs = smaller(m_tile.batch_slabs, slabs_left)) {
       const Tile input(team.scratch(), m_input, two_passes ? 0 : head);
       const Tile newest(team.scratch(), m_ring, head);
       if (!two_passes) team.barrier();
-      m_loader.load(team, input, cursor, bands);
+      m_loader.load(team, input, cursor, slabs);
       team.barrier();
       if (two_passes) {
-        team.for_each_place(horizontal_places, bands, batch.end_column,
-                            [&](int band, int column)
-                                KOPIX_INLINE_LAMBDA { m_horizontal(input, newest, band, column); });
+        team.for_each_place(horizontal_places, slabs, batch.end_column,
+                            [&](int slab, int column)
+                                KOPIX_INLINE_LAMBDA { m_horizontal(input, newest, slab, column); });
         team.barrier();
       }
       if (halo_left > 0) {
-        halo_left -= bands;
+        halo_left -= slabs;
       } else {
-        batch.rows = smaller(rows_left, bands * depth);
-        const Tile oldest(team.scratch(), m_ring, newest.place_of(m_tile.batch_bands));
-        team.for_each_place(vertical_places, bands / (stencil_run / depth), batch.end_column,
+        batch.rows = smaller(rows_left, slabs * depth);
+        const Tile oldest(team.scratch(), m_ring, newest.place_of(m_tile.batch_slabs));
+        team.for_each_place(vertical_places, slabs / (stencil_run / depth), batch.end_column,
                             [&](int run, int column)
                                 KOPIX_INLINE_LAMBDA { m_vertical(oldest, batch, run, column); });
-        batch.corner += static_cast<unsigned>(bands * depth) * m_destination.row_stride;
-        rows_left -= bands * depth;
+        batch.corner += static_cast<unsigned>(slabs * depth) * m_destination.row_stride;
+        rows_left -= slabs * depth;
       }
-      head = newest.place_of(bands);
-      bands_left -= bands;
+      head = newest.place_of(slabs);
+      slabs_left -= slabs;
     }
   }
 
@@ -127,15 +127,15 @@ class SeparableStencil : AlignedByKokkos {
   Odometer<tracks> m_odometer;
   StencilTile m_tile;
   /// Without a horizontal pass, the input is the ring.
-  BandLayout m_input;
-  BandLayout m_ring;
-  Plane m_destination;
+  SlabLayout m_input;
+  SlabLayout m_ring;
+  ImageLayout m_destination;
   std::int64_t m_source_start;
   std::int64_t m_source_row;
   int m_extra_elements;
   int m_lead;
   int m_segment_rows;
-  int m_first_bands;
+  int m_first_slabs;
 };
 
 /// The planner's limits for a kernel with the given tuning, on this device.

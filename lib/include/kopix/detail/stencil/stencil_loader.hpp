@@ -8,8 +8,8 @@
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/kernel/border.hpp>
 #include <kopix/detail/kernel/reader.hpp>
-#include <kopix/detail/stencil/bands.hpp>
 #include <kopix/detail/stencil/correlate.hpp>
+#include <kopix/detail/stencil/slab_ring.hpp>
 
 namespace kopix::detail {
 
@@ -38,9 +38,9 @@ class StencilLoader {
     std::int64_t corner;
     int outer_packs;
     int inner_bytes;
-    /// The packs, and the bands from `row` on, that lie wholly within the source.
+    /// The packs, and the slabs from `row` on, that lie wholly within the source.
     Range inner;
-    Range inner_bands;
+    Range inner_slabs;
     SmallDivisor inner_size;
   };
 
@@ -53,59 +53,59 @@ class StencilLoader {
         m_margin(plan.margin),
         m_element_bytes(static_cast<int>(size_of(images.sources()[0].type))),
         m_row_bytes(plan.sources[0].row_stride * m_element_bytes),
-        m_batch_row_bits(std::countr_zero(static_cast<unsigned>(plan.tile.batch_bands * depth))),
-        m_batch_row_mask(plan.tile.batch_bands * depth - 1),
+        m_batch_row_bits(std::countr_zero(static_cast<unsigned>(plan.tile.batch_slabs * depth))),
+        m_batch_row_mask(plan.tile.batch_slabs * depth - 1),
         m_packed(plan.packed_loads),
         m_aligned(plan.aligned_loads) {
-    std::copy_n(plan.sources.begin(), sources, m_planes);
+    std::copy_n(plan.sources.begin(), sources, m_layouts);
   }
 
   /// `images` holds the offset of the team's image in each source.
-  [[nodiscard]] KOPIX_INLINE Cursor start(const std::int64_t* images, std::int64_t first_row, int bands,
+  [[nodiscard]] KOPIX_INLINE Cursor start(const std::int64_t* images, std::int64_t first_row, int slabs,
                                           std::int64_t first_element, int elements) const {
     const int packs = (elements + depth - 1) / depth;
-    const Range inner = m_packed
-                            ? blocks_within(first_element - m_margin, m_planes[0].width - 2 * m_margin, packs)
-                            : Range{0, 0};
+    const Range inner =
+        m_packed ? blocks_within(first_element - m_margin, m_layouts[0].width - 2 * m_margin, packs)
+                 : Range{0, 0};
     Cursor cursor{
         {},
         first_element,
         first_row,
         first_row * m_row_bytes + (images[0] + first_element + inner.begin * depth) * m_element_bytes,
-        kept_by_lane(packs - inner.size()),
+        pin_in_register_per_thread(packs - inner.size()),
         inner.size() * depth * m_element_bytes,
         inner,
-        blocks_within(first_row, m_planes[0].rows, bands),
+        blocks_within(first_row, m_layouts[0].rows, slabs),
         SmallDivisor(larger(inner.size(), 1))};
     KOPIX_UNROLL
     for (int source = 0; source < sources; ++source) cursor.images[source] = images[source];
     return cursor;
   }
 
-  /// Loads the next `bands` bands, and moves on.
+  /// Loads the next `slabs` slabs, and moves on.
   template <class Team, class Tile>
-  KOPIX_INLINE void load(const Team& team, const Tile& tile, Cursor& cursor, int bands) const {
-    const Range inner_bands{larger(cursor.inner_bands.begin, 0), smaller(cursor.inner_bands.end, bands)};
+  KOPIX_INLINE void load(const Team& team, const Tile& tile, Cursor& cursor, int slabs) const {
+    const Range inner_slabs{larger(cursor.inner_slabs.begin, 0), smaller(cursor.inner_slabs.end, slabs)};
     if constexpr (SourceReader::is_plain) {
       m_reader.with_first_pointer([&](const auto* data) KOPIX_INLINE_LAMBDA {
         using T = std::remove_cvref_t<decltype(*data)>;
         if (m_aligned) {
-          load_inner<T, true>(team, tile, cursor, inner_bands);
+          load_inner<T, true>(team, tile, cursor, inner_slabs);
         } else {
-          load_inner<T, false>(team, tile, cursor, inner_bands);
+          load_inner<T, false>(team, tile, cursor, inner_slabs);
         }
       });
     } else if (m_aligned) {
-      load_inner_through_functor<Aligned::all>(team, tile, cursor, inner_bands);
+      load_inner_through_functor<Aligned::all>(team, tile, cursor, inner_slabs);
     } else {
-      load_inner_through_functor<Aligned::unknown>(team, tile, cursor, inner_bands);
+      load_inner_through_functor<Aligned::unknown>(team, tile, cursor, inner_slabs);
     }
-    if (inner_bands.size() < bands || cursor.outer_packs > 0) {
-      load_edges(team, tile, cursor, bands, inner_bands);
+    if (inner_slabs.size() < slabs || cursor.outer_packs > 0) {
+      load_edges(team, tile, cursor, slabs, inner_slabs);
     }
-    cursor.row += bands * depth;
-    cursor.corner += static_cast<unsigned>(bands * depth) * m_row_bytes;
-    cursor.inner_bands = {cursor.inner_bands.begin - bands, cursor.inner_bands.end - bands};
+    cursor.row += slabs * depth;
+    cursor.corner += static_cast<unsigned>(slabs * depth) * m_row_bytes;
+    cursor.inner_slabs = {cursor.inner_slabs.begin - slabs, cursor.inner_slabs.end - slabs};
     if constexpr (Team::threads > 1) prefetch_batch(Team::threads - 1 - team.lane(), cursor);
   }
 
@@ -126,76 +126,76 @@ class StencilLoader {
 
   template <class T, bool IsAligned, class Team, class Tile>
   KOPIX_INLINE void load_inner(const Team& team, const Tile& tile, const Cursor& cursor,
-                               const Range& bands) const {
-    const int items = bands.size() * cursor.inner.size();
+                               const Range& slabs) const {
+    const int items = slabs.size() * cursor.inner.size();
     KOPIX_NO_UNROLL
     for (int first = team.lane(); first < items; first += InFlight * Team::threads) {
       // A last turn mostly holds only the halo, which spares it to all warps but one.
       if (InFlight > 1 && (first & -warp_lanes) + (InFlight - 1) * Team::threads >= items) {
-        load_turns<T, IsAligned, (InFlight > 1 ? InFlight - 1 : 1), Team::threads>(tile, cursor, bands.begin,
-                                                                                   first, items);
+        load_blocks<T, IsAligned, (InFlight > 1 ? InFlight - 1 : 1), Team::threads>(tile, cursor, slabs.begin,
+                                                                                    first, items);
       } else {
-        load_turns<T, IsAligned, InFlight, Team::threads>(tile, cursor, bands.begin, first, items);
+        load_blocks<T, IsAligned, InFlight, Team::threads>(tile, cursor, slabs.begin, first, items);
       }
     }
   }
 
-  template <class T, bool IsAligned, int Turns, int Threads, class Tile>
-  KOPIX_INLINE void load_turns(const Tile& tile, const Cursor& cursor, int first_band, int first,
-                               int items) const {
+  template <class T, bool IsAligned, int Count, int Threads, class Tile>
+  KOPIX_INLINE void load_blocks(const Tile& tile, const Cursor& cursor, int first_slab, int first,
+                                int items) const {
     using Typed = Access<Sum, T>;
-    typename Typed::template Fetched<depth, depth> fetched[Turns];
-    Division places[Turns];
+    typename Typed::template Fetched<depth, depth> fetched[Count];
+    Division places[Count];
     KOPIX_UNROLL
-    for (int turn = 0; turn < Turns; ++turn) {
+    for (int k = 0; k < Count; ++k) {
       // Spare turns repeat the last block: a branch round a load would move `fetched` to local memory.
-      places[turn] = cursor.inner_size.divide(turn == 0 ? first : smaller(first + turn * Threads, items - 1));
-      const auto [band, pack] = places[turn];
-      std::byte* row = address_of(cursor, (first_band + band) * depth, pack * depth * sizeof(T));
+      places[k] = cursor.inner_size.divide(k == 0 ? first : smaller(first + k * Threads, items - 1));
+      const auto [slab, pack] = places[k];
+      std::byte* row = address_of(cursor, (first_slab + slab) * depth, pack * depth * sizeof(T));
       KOPIX_UNROLL
       for (int i = 0; i < depth; ++i) {
         if (i > 0) row = stepped(row, m_row_bytes);
         if constexpr (IsAligned) {
-          load_words<depth * sizeof(T)>(row, fetched[turn].words[i]);
+          load_words<depth * sizeof(T)>(row, fetched[k].words[i]);
         } else {
-          load_misaligned<T, depth>(reinterpret_cast<const T*>(row), fetched[turn].words[i]);
+          load_misaligned<T, depth>(reinterpret_cast<const T*>(row), fetched[k].words[i]);
         }
       }
     }
     KOPIX_UNROLL
-    for (int turn = 0; turn < Turns; ++turn) {
-      const auto [band, pack] = places[turn];
-      tile.put_if(turn == 0 || first + turn * Threads < items, first_band + band,
-                  (cursor.inner.begin + pack) * depth, Typed::decode(m_reader.first(), fetched[turn]));
+    for (int k = 0; k < Count; ++k) {
+      const auto [slab, pack] = places[k];
+      tile.put_if(k == 0 || first + k * Threads < items, first_slab + slab,
+                  (cursor.inner.begin + pack) * depth, Typed::decode(m_reader.first(), fetched[k]));
     }
   }
 
   /// A block of several sources has enough loads in flight by itself, and many would not fit the registers.
   template <Aligned Packs, class Team, class Tile>
   KOPIX_INLINE void load_inner_through_functor(const Team& team, const Tile& tile, const Cursor& cursor,
-                                               const Range& bands) const {
+                                               const Range& slabs) const {
     constexpr bool crowded =
         SourceReader::branching_sources > 1 || sources * SourceReader::widest > 3 * sizeof(Sum);
     constexpr int rows_at_once = crowded ? depth / 2 : depth;
     KOPIX_NO_UNROLL
-    for (int item = team.lane(); item < bands.size() * cursor.inner.size(); item += Team::threads) {
+    for (int item = team.lane(); item < slabs.size() * cursor.inner.size(); item += Team::threads) {
       const Division place = cursor.inner_size.divide(item);
-      const int band = bands.begin + place.quotient;
+      const int slab = slabs.begin + place.quotient;
       const int column = (cursor.inner.begin + place.remainder) * depth;
       Block<Sum, depth, depth> block;
       KOPIX_UNROLL
       for (int first = 0; first < depth; first += rows_at_once) {
         const auto fetched =
             m_reader.template fetch<depth, rows_at_once, Packs>([&](int source, int i) KOPIX_INLINE_LAMBDA {
-              const std::int64_t stride = m_planes[source].row_stride;
+              const std::int64_t stride = m_layouts[source].row_stride;
               return cursor.images[source] + cursor.first_element + column +
-                     (cursor.row + band * depth) * stride + (first + i) * stride;
+                     (cursor.row + slab * depth) * stride + (first + i) * stride;
             });
         const auto values = m_reader.evaluate(fetched);
         KOPIX_UNROLL
         for (int i = 0; i < rows_at_once; ++i) block[first + i] = narrowed<Sum>(values[i]);
       }
-      tile.put_if(true, band, column, block);
+      tile.put_if(true, slab, column, block);
     }
   }
 
@@ -205,26 +205,26 @@ class StencilLoader {
     constexpr int cache_line = 128;
     const int row = lane & m_batch_row_mask;
     const int bytes = (lane >> m_batch_row_bits) * cache_line;
-    const int rows = cursor.inner_bands.begin > 0 ? 0 : cursor.inner_bands.end * depth;
+    const int rows = cursor.inner_slabs.begin > 0 ? 0 : cursor.inner_slabs.end * depth;
     if (row < rows && bytes < cursor.inner_bytes) prefetch(address_of(cursor, row, bytes));
   }
 
-  /// Loads what is not inner through the border, one column of a band at a time.
+  /// Loads what is not inner through the border, one column of a slab at a time.
   template <class Team, class Tile>
-  KOPIX_INLINE void load_edges(const Team& team, const Tile& tile, const Cursor& cursor, int bands,
-                               const Range& inner_bands) const {
-    // Mostly only the ends of the bands are left, and neighbouring threads then take those alone.
-    const int skipped = inner_bands.size() == bands ? cursor.inner.size() * depth : 0;
-    const int per_band = (cursor.outer_packs + cursor.inner.size()) * depth - skipped;
+  KOPIX_INLINE void load_edges(const Team& team, const Tile& tile, const Cursor& cursor, int slabs,
+                               const Range& inner_slabs) const {
+    // Mostly only the ends of the slabs are left, and neighbouring threads then take those alone.
+    const int skipped = inner_slabs.size() == slabs ? cursor.inner.size() * depth : 0;
+    const int per_slab = (cursor.outer_packs + cursor.inner.size()) * depth - skipped;
     // The last lanes have had the fewest inner blocks.
     KOPIX_NO_UNROLL
-    for (int item = Team::threads - 1 - team.lane(); item < bands * per_band; item += Team::threads) {
-      const int band = item / per_band;
-      const int index = item - band * per_band;
+    for (int item = Team::threads - 1 - team.lane(); item < slabs * per_slab; item += Team::threads) {
+      const int slab = item / per_slab;
+      const int index = item - slab * per_slab;
       const int column = index < cursor.inner.begin * depth ? index : index + skipped;
-      if (inner_bands.holds(band) && cursor.inner.holds(column / depth)) continue;
-      tile.at(tile.band_offset(band) + column * column_pitch) =
-          gather(cursor, cursor.row + band * depth, cursor.first_element + column);
+      if (inner_slabs.holds(slab) && cursor.inner.holds(column / depth)) continue;
+      tile.at(tile.slab_offset(slab) + column * column_pitch) =
+          gather(cursor, cursor.row + slab * depth, cursor.first_element + column);
     }
   }
 
@@ -241,9 +241,9 @@ class StencilLoader {
     for (int i = 0; i < depth; ++i) rows[i] = m_rows(first_row + i);
     // Loading the first row in place of a constant keeps the loads free of branches.
     const auto loaded = m_reader.template gather<depth, 1>([&](int source, int, int i) KOPIX_INLINE_LAMBDA {
-      const Plane& plane = m_planes[source];
-      return cursor.images[source] + column * plane.step +
-             larger<std::int64_t>(rows[i], 0) * plane.row_stride;
+      const ImageLayout& layout = m_layouts[source];
+      return cursor.images[source] + column * layout.step +
+             larger<std::int64_t>(rows[i], 0) * layout.row_stride;
     });
     KOPIX_UNROLL
     for (int i = 0; i < depth; ++i) {
@@ -253,7 +253,7 @@ class StencilLoader {
   }
 
   SourceReader m_reader;
-  Plane m_planes[sources];
+  ImageLayout m_layouts[sources];
   BorderMap m_rows;
   BorderMap m_columns;
   Sum m_border_value;

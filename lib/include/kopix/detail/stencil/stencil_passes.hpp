@@ -5,8 +5,8 @@
 #include <type_traits>
 
 #include <kopix/detail/kernel/access.hpp>
-#include <kopix/detail/stencil/bands.hpp>
 #include <kopix/detail/stencil/correlate.hpp>
+#include <kopix/detail/stencil/slab_ring.hpp>
 
 namespace kopix::detail {
 
@@ -21,29 +21,29 @@ struct DirectTaps {
   }
 };
 
-/// Filters bands along their rows, from scratch to scratch. An item is a run of one channel in one band.
+/// Filters slabs along their rows, from scratch to scratch. An item is a run of one channel in one slab.
 template <class Sum>
 class HorizontalPass {
  public:
   explicit HorizontalPass(const StencilPlan& plan)
       : m_taps(plan.spec.horizontal),
-        m_runs_per_band(plan.tile.strip_width / stencil_run),
+        m_runs_per_slab(plan.tile.strip_width / stencil_run),
         m_channels(plan.tap_step),
         m_tap_bytes(plan.tap_step * column_pitch),
         m_shift_bytes(plan.shift * column_pitch) {}
 
-  /// An item's band, and the first column of its run.
+  /// An item's slab, and the first column of its run.
   [[nodiscard]] KOPIX_INLINE Division place_of(int item) const {
-    const auto [band, run] = m_runs_per_band.divide(item);
+    const auto [slab, run] = m_runs_per_slab.divide(item);
     const auto [pixel_run, channel] = m_channels.divide(run);
-    return {band, pixel_run * stencil_run * m_channels.divisor() + channel};
+    return {slab, pixel_run * stencil_run * m_channels.divisor() + channel};
   }
 
   template <class Tile>
-  KOPIX_INLINE void operator()(const Tile& input, const Tile& output, int band, int column) const {
+  KOPIX_INLINE void operator()(const Tile& input, const Tile& output, int slab, int column) const {
     constexpr int depth = Tile::depth;
     const int start = column * column_pitch;
-    int from = input.band_offset(band) + start + m_shift_bytes;
+    int from = input.slab_offset(slab) + start + m_shift_bytes;
     const auto sums =
         correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
           Block<Sum, depth, depth> group;
@@ -52,14 +52,14 @@ class HorizontalPass {
           return group;
         });
 
-    int to = output.band_offset(band) + start;
+    int to = output.slab_offset(slab) + start;
     KOPIX_UNROLL
     for (int i = 0; i < stencil_run; ++i, to += m_tap_bytes) output.at(to) = sums[i];
   }
 
  private:
   DirectTaps<Sum> m_taps;
-  FastDivisor m_runs_per_band;
+  FastDivisor m_runs_per_slab;
   FastDivisor m_channels;
   int m_tap_bytes;
   int m_shift_bytes;
@@ -105,7 +105,7 @@ struct FunctorFinish {
   }
 };
 
-/// Filters bands down their columns, from scratch to the destination. An item is a run of `depth` columns.
+/// Filters slabs down their columns, from scratch to the destination. An item is a run of `depth` columns.
 template <class Sum, class Destination, class Finish>
 class VerticalPass {
   static constexpr int depth = vector_bytes / sizeof(Sum);
@@ -116,12 +116,12 @@ class VerticalPass {
         m_divide(plan.spec, plan.spec.results_fit),
         m_finish(finish),
         m_destination{images.data, images.type},
-        m_plane(plan.destination),
-        m_row_bytes(m_plane.row_stride * size_of(images.type)),
+        m_layout(plan.destination),
+        m_row_bytes(m_layout.row_stride * size_of(images.type)),
         m_items_across(plan.tile.strip_width / depth),
         // Where packs cannot be stored, a thread's columns are spread out, so that single stores coalesce.
-        m_item_step(plan.destination.in_step ? depth : 1),
-        m_column_step(plan.destination.in_step ? 1 : m_items_across.divisor()),
+        m_item_step(plan.destination.rows_aligned_alike ? depth : 1),
+        m_column_step(plan.destination.rows_aligned_alike ? 1 : m_items_across.divisor()),
         m_is_identity(plan.spec.vertical.is_identity()) {}
 
   /// An item's run of rows, and its first column.
@@ -132,11 +132,11 @@ class VerticalPass {
 
   template <class Tile>
   KOPIX_INLINE void operator()(const Tile& input, const OutputBatch& batch, int run, int column) const {
-    int band = run * (stencil_run / depth);
-    const auto next_band = [&]() KOPIX_INLINE_LAMBDA { return input.get(band++, column, m_column_step); };
+    int slab = run * (stencil_run / depth);
+    const auto next_slab = [&]() KOPIX_INLINE_LAMBDA { return input.get(slab++, column, m_column_step); };
     const auto results =
-        m_is_identity ? m_divide(first_run<stencil_run, depth, depth, Sum>(next_band))
-                      : m_divide(correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, next_band));
+        m_is_identity ? m_divide(first_run<stencil_run, depth, depth, Sum>(next_slab))
+                      : m_divide(correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, next_slab));
     store(results, batch, run * stencil_run, column);
   }
 
@@ -144,12 +144,12 @@ class VerticalPass {
   template <class Quotients>
   KOPIX_INLINE void store(const Quotients& quotients, const OutputBatch& batch, int row, int column) const {
     const int rows = batch.rows - row;
-    const std::int64_t corner = batch.corner + static_cast<unsigned>(row) * m_plane.row_stride;
-    if (m_plane.step == 1 && rows >= stencil_run && column >= batch.first_column &&
+    const std::int64_t corner = batch.corner + static_cast<unsigned>(row) * m_layout.row_stride;
+    if (m_layout.step == 1 && rows >= stencil_run && column >= batch.first_column &&
         column + (depth - 1) * m_column_step < batch.end_column) {
       const std::int64_t first = corner + static_cast<unsigned>(column);
-      if (m_divide.plants()) {
-        store_whole(planted_integers(quotients), first);
+      if (m_divide.rounds_by_magic_add()) {
+        store_whole(integers_from_magic_add(quotients), first);
       } else {
         store_whole(m_finish(quotients, [](int, int) { return true; }), first);
       }
@@ -159,16 +159,16 @@ class VerticalPass {
       const int at = column + j * m_column_step;
       return i < rows && at >= batch.first_column && at < batch.end_column;
     };
-    Destination::scatter(m_destination, m_finish(m_divide.unplanted(quotients), wanted), wanted,
+    Destination::scatter(m_destination, m_finish(m_divide.without_bias(quotients), wanted), wanted,
                          [&](int i, int j) KOPIX_INLINE_LAMBDA {
-                           return corner + (column + j * m_column_step) * m_plane.step +
-                                  i * m_plane.row_stride;
+                           return corner + (column + j * m_column_step) * m_layout.step +
+                                  i * m_layout.row_stride;
                          });
   }
 
   template <class Results>
   KOPIX_INLINE void store_whole(const Results& results, std::int64_t first) const {
-    if (m_plane.in_step) {
+    if (m_layout.rows_aligned_alike) {
       Destination::store_rows(m_destination, results, first, m_row_bytes);
     } else {
       Destination::store_columns(m_destination, results, first, m_row_bytes, m_column_step);
@@ -179,7 +179,7 @@ class VerticalPass {
   Divide<Sum> m_divide;
   Finish m_finish;
   Operand m_destination;
-  Plane m_plane;
+  ImageLayout m_layout;
   std::int64_t m_row_bytes;
   FastDivisor m_items_across;
   int m_item_step;

@@ -7,52 +7,52 @@
 
 namespace kopix::detail {
 
-/// Where a ring of bands lies in scratch.
-struct BandLayout {
+/// Where a ring of slabs lies in scratch.
+struct SlabLayout {
   int start;
-  int band_bytes;
+  int slab_bytes;
   int count;
 };
 
-/// A ring of bands in team scratch. A band is `depth` rows, stored as one 16-byte vector per column, so that
+/// A ring of slabs in team scratch. A slab is `depth` rows, stored as one 16-byte vector per column, so that
 /// both passes of a filter move whole vectors whatever the distance between taps.
 template <class Sum>
-class Bands {
+class SlabRing {
  public:
   static constexpr int depth = vector_bytes / sizeof(Sum);
   using Vector = Pack<Sum, depth>;
 
-  /// Bands are numbered from `first`. Their width is a multiple of eight.
-  KOPIX_INLINE Bands(std::byte* scratch, const BandLayout& layout, int first)
+  /// Slabs are numbered from `first`. Their width is a multiple of eight.
+  KOPIX_INLINE SlabRing(std::byte* scratch, const SlabLayout& layout, int first)
       : m_scratch(scratch), m_layout(layout), m_first(first) {}
 
-  /// The place in the ring of a band that is at most one turn on.
-  [[nodiscard]] KOPIX_INLINE int place_of(int band) const {
-    const int place = m_first + band;
+  /// The place in the ring of a slab that is at most one turn on.
+  [[nodiscard]] KOPIX_INLINE int place_of(int slab) const {
+    const int place = m_first + slab;
     return place < m_layout.count ? place : place - m_layout.count;
   }
 
-  [[nodiscard]] KOPIX_INLINE int band_offset(int band) const {
-    return m_layout.start + place_of(band) * m_layout.band_bytes;
+  [[nodiscard]] KOPIX_INLINE int slab_offset(int slab) const {
+    return m_layout.start + place_of(slab) * m_layout.slab_bytes;
   }
 
-  /// `offset` is a band's offset plus column_pitch per column.
+  /// `offset` is a slab's offset plus column_pitch per column.
   [[nodiscard]] KOPIX_INLINE Vector& at(int offset) const { return stored_at(aligned(offset)); }
 
   /// Stores `depth` rows of `depth` elements, from a column that is a multiple of `depth`.
-  KOPIX_INLINE void put_if(bool wanted, int band, int column, const Block<Sum, depth, depth>& rows) const {
+  KOPIX_INLINE void put_if(bool wanted, int slab, int column, const Block<Sum, depth, depth>& rows) const {
     const Block<Sum, depth, depth> columns = transposed(rows);
-    Vector* const first = &at(band_offset(band) + column * column_pitch);
+    Vector* const first = &at(slab_offset(slab) + column * column_pitch);
     KOPIX_UNROLL
     for (int j = 0; j < depth; ++j) store_scratch_if(wanted, first[j], columns[j]);
   }
 
   /// `depth` rows of the columns that lie `column_step` apart.
-  [[nodiscard]] KOPIX_INLINE Block<Sum, depth, depth> get(int band, int column, int column_step) const {
+  [[nodiscard]] KOPIX_INLINE Block<Sum, depth, depth> get(int slab, int column, int column_step) const {
     Block<Sum, depth, depth> columns;
     KOPIX_UNROLL
     for (int j = 0; j < depth; ++j) {
-      columns[j] = stored_at(band_offset(band) + aligned((column + j * column_step) * column_pitch));
+      columns[j] = stored_at(slab_offset(slab) + aligned((column + j * column_step) * column_pitch));
     }
     return transposed(columns);
   }
@@ -65,7 +65,7 @@ class Bands {
   }
 
   std::byte* m_scratch;
-  const BandLayout& m_layout;
+  const SlabLayout& m_layout;
   int m_first;
 };
 

@@ -23,15 +23,15 @@ KOPIX_INLINE int clipped(const TileAxis& axis, std::int64_t start) {
   return static_cast<int>(smaller<std::int64_t>(axis.total - start, axis.extent));
 }
 
-/// Copies one source's part of a tile into scratch. Chunks may reach past the tile, but never past the view.
+/// Copies one source's part of a tile into scratch. Vectors may reach past the tile, but never past the view.
 template <int Pad, int InFlight>
-class Stager {
+class TileLoader {
   enum Track : std::uint8_t { corner_track, along_track, first_track, second_track, tracks };
 
  public:
-  Stager(const RelayoutPlan& plan, const StagedSource& source, const Region& region)
+  TileLoader(const RelayoutPlan& plan, const StagedSource& source, const Region& region)
       : m_data(region.data),
-        m_chunks(source.chunks_per_line),
+        m_vectors(source.vectors_per_line),
         m_first_lines(source.across[0].extent),
         m_start(source.start),
         m_origin(source.origin),
@@ -56,14 +56,14 @@ class Stager {
 
   /// Returns the place of the tile's first element, before padding.
   template <class Team>
-  KOPIX_INLINE int stage(const Team& team, std::byte* scratch) const {
+  KOPIX_INLINE int load(const Team& team, std::byte* scratch) const {
     const Tile tile = find(team.number());
     const int lines = m_across[0].extent * tile.counts[1];
     KOPIX_NO_UNROLL
-    for (int first = team.lane(); first < lines * m_chunks.divisor(); first += InFlight * Team::threads) {
-      copy_chunks<Team::threads>(tile, scratch, first);
+    for (int first = team.lane(); first < lines * m_vectors.divisor(); first += InFlight * Team::threads) {
+      copy_vectors<Team::threads>(tile, scratch, first);
     }
-    if (tile.view_begin > -chunk_bytes || tile.view_end < m_run_bytes + chunk_bytes) {
+    if (tile.view_begin > -vector_bytes || tile.view_end < m_run_bytes + vector_bytes) {
       KOPIX_NO_UNROLL
       for (int end = team.lane(); end < 2 * lines; end += Team::threads) {
         copy_end(tile, scratch, end < lines ? end : end - lines,
@@ -96,9 +96,9 @@ class Stager {
     const std::int64_t corner = sums[corner_track] - m_origin;
     const std::int64_t view_begin = m_first_view_begin - sums[along_track];
     return {corner,
-            m_start + static_cast<int>((reinterpret_cast<std::uintptr_t>(m_data) + corner) % chunk_bytes),
-            static_cast<int>(larger<std::int64_t>(view_begin, -chunk_bytes)),
-            static_cast<int>(smaller<std::int64_t>(view_begin + m_view_bytes, m_run_bytes + chunk_bytes)),
+            m_start + static_cast<int>((reinterpret_cast<std::uintptr_t>(m_data) + corner) % vector_bytes),
+            static_cast<int>(larger<std::int64_t>(view_begin, -vector_bytes)),
+            static_cast<int>(smaller<std::int64_t>(view_begin + m_view_bytes, m_run_bytes + vector_bytes)),
             {clipped(m_across[0], sums[first_track]), clipped(m_across[1], sums[second_track])}};
   }
 
@@ -111,44 +111,44 @@ class Stager {
   }
 
   template <int Threads>
-  KOPIX_INLINE void copy_chunks(const Tile& tile, std::byte* scratch, int first) const {
-    constexpr int words = words_in<chunk_bytes>;
+  KOPIX_INLINE void copy_vectors(const Tile& tile, std::byte* scratch, int first) const {
+    constexpr int words = words_in<vector_bytes>;
     std::uint32_t loaded[InFlight][words];
     int places[InFlight];
-    const int end = smaller(tile.view_end - chunk_bytes + 1, m_run_bytes);
+    const int end = smaller(tile.view_end - vector_bytes + 1, m_run_bytes);
     KOPIX_UNROLL
-    for (int turn = 0; turn < InFlight; ++turn) {
-      const auto [number, chunk] = m_chunks.divide(first + turn * Threads);
+    for (int k = 0; k < InFlight; ++k) {
+      const auto [number, vector] = m_vectors.divide(first + k * Threads);
       const Line line = line_of(tile, number);
-      const int from = chunk * chunk_bytes - (line.place & (chunk_bytes - 1));
+      const int from = vector * vector_bytes - (line.place & (vector_bytes - 1));
       const bool wanted = line.exists && from >= tile.view_begin && from < end;
-      load_chunk_if(wanted, m_data, line.offset + from, loaded[turn]);
-      places[turn] = wanted ? line.place + from : -1;
+      load_vector_if(wanted, m_data, line.offset + from, loaded[k]);
+      places[k] = wanted ? line.place + from : -1;
     }
     KOPIX_UNROLL
-    for (int turn = 0; turn < InFlight; ++turn) {
-      if (places[turn] < 0) continue;
-      *reinterpret_cast<MemoryWords<std::uint32_t, words, Pad>*>(scratch + padded<Pad>(places[turn])) = {
-          {loaded[turn][0], loaded[turn][1], loaded[turn][2], loaded[turn][3]}};
+    for (int k = 0; k < InFlight; ++k) {
+      if (places[k] < 0) continue;
+      *reinterpret_cast<MemoryWords<std::uint32_t, words, Pad>*>(scratch + padded<Pad>(places[k])) = {
+          {loaded[k][0], loaded[k][1], loaded[k][2], loaded[k][3]}};
     }
   }
 
-  /// Copies the chunk that holds byte `inside` of a line, if the view ends within it.
+  /// Copies the vector that holds byte `inside` of a line, if the view ends within it.
   KOPIX_INLINE void copy_end(const Tile& tile, std::byte* scratch, int number, int inside) const {
     const Line line = line_of(tile, number);
-    const int from = inside - ((line.place + inside) & (chunk_bytes - 1));
+    const int from = inside - ((line.place + inside) & (vector_bytes - 1));
     const int begin = larger(tile.view_begin, 0) - from;
     const int end = smaller(tile.view_end, m_run_bytes) - from;
-    const bool whole = from >= tile.view_begin && from + chunk_bytes <= tile.view_end;
-    if (!line.exists || whole || begin >= chunk_bytes || end <= 0) return;
+    const bool whole = from >= tile.view_begin && from + vector_bytes <= tile.view_end;
+    if (!line.exists || whole || begin >= vector_bytes || end <= 0) return;
     // Repeating a byte keeps the loads free of branches, so that all are in flight together.
-    std::byte loaded[chunk_bytes];
+    std::byte loaded[vector_bytes];
     KOPIX_UNROLL
-    for (int i = 0; i < chunk_bytes; ++i)
+    for (int i = 0; i < vector_bytes; ++i)
       loaded[i] = m_data[line.offset + from + larger(begin, smaller(i, end - 1))];
-    std::byte* const chunk = scratch + padded<Pad>(line.place + from);
+    std::byte* const vector = scratch + padded<Pad>(line.place + from);
     KOPIX_UNROLL
-    for (int i = 0; i < chunk_bytes; ++i) chunk[i] = loaded[i];
+    for (int i = 0; i < vector_bytes; ++i) vector[i] = loaded[i];
   }
 
   const std::byte* m_data;
@@ -156,7 +156,7 @@ class Stager {
   TileAxis m_across[2];
   std::int64_t m_strides[2] = {};
   int m_pitches[2] = {};
-  SmallDivisor m_chunks;
+  SmallDivisor m_vectors;
   SmallDivisor m_first_lines;
   int m_start;
   int m_origin;
