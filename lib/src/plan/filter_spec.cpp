@@ -33,7 +33,7 @@ Interval range_of(ElementType type) {
   });
 }
 
-/// `values` holds 0, so the result bounds partial sums too.
+/// `values` contains 0, so the result bounds the partial sums too.
 Interval filtered(const Interval& values, const AxisFilter& filter) {
   Interval sums{0.0, 0.0};
   for (const double tap : filter.taps) {
@@ -55,7 +55,8 @@ bool numbers_are_whole(const FilterSpec& spec) {
 /// Whether sum * (1 / divisor), in Real, rounds to the same integer as sum / divisor, for whole sums.
 template <class Real>
 bool reciprocal_rounds_alike(std::int64_t divisor, double largest_sum) {
-  // An odd divisor leaves each quotient at least half a reciprocal from a tie.
+  // With an odd divisor, each exact quotient is at least 0.5 / divisor away from a tie, so a smaller error
+  // cannot change how it rounds.
   const auto exact_divisor = static_cast<double>(divisor);
   const double reciprocal = Real{1} / static_cast<Real>(divisor);
   const double largest = largest_sum / exact_divisor;
@@ -64,10 +65,10 @@ bool reciprocal_rounds_alike(std::int64_t divisor, double largest_sum) {
   return divisor % 2 == 1 && reciprocal_error + product_error < 0.499 / exact_divisor;
 }
 
-/// What a filter can make of an integer source.
+/// Bounds on a filter's sums over an integer source.
 struct Bounds {
   Interval sums;
-  /// The largest magnitude between the passes, whichever axis goes first, and anywhere.
+  /// The largest magnitude after the first pass, whichever axis goes first, and the largest at any stage.
   double between;
   double largest;
 };

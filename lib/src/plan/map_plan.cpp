@@ -28,7 +28,8 @@ int margin_for(const Walk& walk, int pack) {
   return static_cast<int>(margin);
 }
 
-/// Shorter rows, such as pixels, are mostly ends, and suit the relayout engine better.
+/// Rows under 16 elements, such as the channels of a pixel, are mostly head and tail. The relayout engine is
+/// faster for them.
 bool repeats_along_rows(const Walk& walk) {
   constexpr std::int64_t shortest_row = 16;
   const auto stands_still = [](const Region& source) { return source.strides[0] == 0; };
@@ -74,7 +75,8 @@ MapPlan plan_map(const Walk& walk, const ChunkShape& chunk) {
   plan.chunk_length = packs_per_chunk * chunk.pack;
   plan.counts[0] = divide_up(packs, packs_per_chunk);
 
-  // Neighbouring chunks then read the same piece of the repeated source, and find it in the cache.
+  // The axis along which a source repeats is numbered first. Neighbouring chunks then read the same piece of
+  // that source, and find it in the cache.
   if (plan.lanes == chunk.max_lanes) {
     const auto reused = plan.order.begin() + axis_of_reuse(walk);
     std::rotate(plan.order.begin(), reused, reused + 1);

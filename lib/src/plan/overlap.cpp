@@ -64,7 +64,7 @@ std::int64_t end_of(std::span<std::byte> bytes) {
   return start_of(bytes) + std::ssize(bytes);
 }
 
-/// Whether each axis steps over all that the shorter strides reach, as in any ordinary image.
+/// Whether each stride is longer than the span of all axes with shorter strides, as in any ordinary image.
 bool axes_nest(const Region& region) {
   for (int axis = 0; axis < axis_count; ++axis) {
     if (region.extents[axis] == 1) continue;
@@ -97,7 +97,8 @@ bool overlap(const Region& first, const Region& second) {
 
 bool overlaps_itself(const Region& region) {
   if (region.empty() || axes_nest(region)) return false;
-  // Two equal elements first differ along some axis; shift them until one has index 0 there.
+  // If two indices name one element, take the first axis on which they differ, and shift both until one is 0
+  // on it and on all earlier axes. So comparing slice 0 with the later slices finds every such pair.
   Region rest = region;
   for (int axis = 0; axis < axis_count; ++axis) {
     const Region later = rest.sliced(axis, 1, rest.extents[axis] - 1);

@@ -6,8 +6,9 @@
 
 namespace kopix::detail {
 
-/// Calls move(source, destination) with regions of a real type that cover the same bits: once, unless c128
-/// elements leave no axis for their parts. Both have one type and one shape.
+/// Calls move(source, destination) with regions of a real type that cover the same bits. That takes one call,
+/// or two for c128 if no axis can hold the real and imaginary parts. Source and destination have the same
+/// type and shape.
 template <class Move>
 void as_real_bits(Region source, Region destination, const Move& move) {
   if (source.type == ElementType::c64) source.type = destination.type = ElementType::f64;

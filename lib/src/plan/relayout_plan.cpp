@@ -12,9 +12,9 @@ namespace {
 
 constexpr int no_axis = -1;
 constexpr int max_tile_axes = 3;
-/// Keeps a tile's items within reach of SmallDivisor.
+/// Keeps the number of a tile's items under SmallDivisor's limit of 2^15.
 constexpr std::int64_t max_tile_elements = 1 << 14;
-/// Smaller tiles, or shorter runs, cost more than single elements do.
+/// With smaller tiles or shorter runs, the strided map kernel is faster.
 constexpr std::int64_t min_tile_elements = 256;
 constexpr std::int64_t min_run = 16;
 
@@ -75,8 +75,8 @@ class RelayoutPlanner {
   }
 
  private:
-  /// Unaligned tiles read the columns at their edges twice, so they gain from long runs. A quarter less of
-  /// the source's run makes room for those columns.
+  /// Unaligned tiles read the columns at their edges twice, so they gain from long runs. The tile is cut by a
+  /// quarter along the source's run, to make room in scratch for those columns.
   [[nodiscard]] std::optional<RelayoutPlan> for_unaligned(const RelayoutPlan& usual) const {
     const int source_run = m_runs[1].inner;
     if (m_tuning.unaligned_tile_bytes == 0 || is_aligned(usual) || m_reordered_axis != no_axis ||
@@ -141,7 +141,7 @@ class RelayoutPlanner {
     }
   }
 
-  /// Spares the last tile of a long run from being nearly empty.
+  /// Shrinks the tile so that the tiles along an axis are about equally full.
   [[nodiscard]] PerAxis evened(PerAxis tile) const {
     constexpr std::int64_t granule = 128;
     for (int axis = 0; axis < m_walk.rank; ++axis) {
@@ -194,7 +194,8 @@ class RelayoutPlanner {
            stays_aligned(plan, destination, {0, plan.roles[column_role].axis}, plan.alignment);
   }
 
-  /// Where packs straddle the edge between two tiles, the first one takes them, and so needs more columns.
+  /// Returns the extents that a tile must load. A pack that straddles the edge between two tiles belongs to
+  /// the first, which then needs more columns.
   [[nodiscard]] PerAxis align_destination(RelayoutPlan& plan) const {
     const int group = plan.roles[group_role].extent;
     const TileAxis& columns = plan.roles[column_role];
@@ -239,7 +240,8 @@ class RelayoutPlanner {
     for (int axis = 0; axis < m_walk.rank; ++axis) {
       if (axis == run.inner || axis == run.outer || extent_in(reach, operand, axis) == 1) continue;
       if (used == source.across.size()) return false;
-      // Lines share no vector, and an odd number of vectors between them spreads them over the banks.
+      // No vector holds parts of two lines. An odd number of vectors between lines avoids bank conflicts in
+      // shared memory.
       std::int64_t pitch = bytes + vector_bytes - 1;
       pitch += positive_remainder(region.strides[axis] * size - pitch, vector_bytes);
       if (pitch / vector_bytes % 2 == 0) pitch += vector_bytes;

@@ -40,7 +40,7 @@ void align_accesses(StencilPlan& plan, std::int64_t first_tap) {
     return static_cast<int>(positive_remainder(element_address(source) + first_tap - plan.lead, plan.depth));
   };
   const int excess = excess_of(sources[0]);
-  // Without a horizontal pass, nothing could undo a shift.
+  // Loads are aligned by starting them early. Only the horizontal pass can skip those extra elements.
   plan.aligned_loads = excess == 0 || !plan.spec.horizontal.is_identity();
   plan.packed_loads = true;
   std::int64_t narrowest = word_overreach;
@@ -61,7 +61,8 @@ StencilTile tile_of(const StencilPlan& plan, std::int64_t strip_width, int batch
                    .batch_slabs = batch_rows / plan.depth,
                    .halo_slabs = static_cast<int>(divide_up(plan.spec.vertical.count() - 1, plan.depth))};
   if (!horizontal.is_identity()) {
-    // Windows are filled `depth` vectors at a time, and padding comes after runs of eight.
+    // The register window is filled `depth` vectors at a time, and scratch is padded after every eight
+    // columns.
     const std::int64_t halo = round_up(horizontal.count() - 1, plan.depth) * plan.tap_step;
     tile.input_width = static_cast<int>(round_up(plan.shift + strip_width + halo, stencil_run));
   }
@@ -70,7 +71,7 @@ StencilTile tile_of(const StencilPlan& plan, std::int64_t strip_width, int batch
   return tile;
 }
 
-/// Roughly the instructions that a thread issues for a whole image.
+/// Estimates the instructions that a thread issues for a whole image. The constants are for an H100.
 double cost_of(const StencilPlan& plan, const StencilTile& tile, int threads) {
   constexpr double per_batch = 200;
   constexpr double per_loaded_block = 65;
@@ -109,8 +110,8 @@ void choose_tile(StencilPlan& plan, const StencilTuning& tuning) {
   }
 }
 
-/// Each segment loads its halo again, and the last ones to finish leave the processor part idle. The square
-/// root balances the two.
+/// Short segments cost more, since each loads its halo again. Long ones leave much of the GPU idle while the
+/// last teams finish. The square root balances the two.
 void choose_segments(StencilPlan& plan, const StencilTuning& tuning) {
   const std::int64_t rows = plan.destination.rows;
   const std::int64_t batch_rows = std::int64_t{plan.tile.batch_slabs} * plan.depth;
@@ -145,7 +146,7 @@ StencilPlan plan_stencil(const FilterSpec& spec, const StencilTuning& tuning) {
   plan.spec = in_memory_order(spec);
   plan.depth = spec.accumulator == Accumulator::f64 ? 2 : 4;
 
-  // No tile holds a run of more channels than this, and the tile's sizes stay within an int.
+  // With more channels than this, no tile would fit the scratch, and its sizes could overflow an int.
   constexpr std::int64_t max_merged_channels = 1024;
   const std::int64_t channels = plan.spec.destination.extents[channel_axis];
   if (channels > 1 && (channels <= max_merged_channels || plan.spec.horizontal.count() == 1) &&

@@ -26,8 +26,9 @@ std::size_t gapless_bytes(const BlockFormat& block) {
   return static_cast<std::size_t>(block.shape.elements() * size_of(block.type));
 }
 
-/// Sums go by aligned packs, so their last bits would depend on a frame's place in its block if the frames
-/// were not all aligned alike. Only rows of up to 8 bytes need spare ones for that.
+/// Reductions add in aligned packs, so the last bits of a sum would depend on a frame's place in its block
+/// unless all frames are aligned alike. This adds rows to make them so, which only rows of up to 8 bytes
+/// need.
 Shape with_spare_rows(const BlockFormat& block) {
   Shape shape = block.shape;
   const std::int64_t pitch =
@@ -71,7 +72,7 @@ struct Stages {
   Stage work;
   Stage download;
   Stage write;
-  /// For all that upload, work and download have enqueued.
+  /// Waits for everything that upload, work and download have enqueued.
   std::function<void()> wait;
 };
 
@@ -84,8 +85,9 @@ void run_sequentially(const Stages& stages, std::int64_t blocks) {
   }
 }
 
-/// In each round every stage takes the block that the one before it took in the last. So only the calling
-/// thread uses Kokkos, and no instance has to wait for another, which Kokkos has no way to say.
+/// Runs the stages in rounds, with a wait after each. In a round, every stage takes the block that the stage
+/// before it took in the previous round. So only the calling thread uses Kokkos, and no execution space
+/// instance has to wait for another, which Kokkos cannot express.
 void run_overlapped(const Stages& stages, std::int64_t blocks) {
   constexpr std::int64_t last_stage = 4;
   const auto is_due = [blocks](const Stage& stage, std::int64_t block) {

@@ -10,7 +10,8 @@
 
 #include <kopix/detail/plan/walk.hpp>
 
-// In these walks the device's side comes first, and so sets the order, except on the way through staging.
+// The device's region is the first operand of these walks, and so sets the order of the axes. The exception
+// is move_through, which follows the host's order.
 
 namespace kopix::detail {
 namespace {
@@ -140,8 +141,9 @@ bool needs_bounce(const Walk& walk) {
   return breaks_runs || breaks_rows;
 }
 
-// The copy engine takes as long for a run of a few bytes as for one of about a hundred. Below these lengths,
-// staging is faster, and so is a kernel that reaches across the bus.
+// An H100's copy engine takes as long for a run of a few bytes as for one of about a hundred. For runs
+// shorter than these many bytes, it is faster to go through a staging buffer on the device, or to let a
+// kernel access pinned memory over PCIe.
 constexpr std::int64_t staged_below = 1024;
 constexpr std::int64_t mapped_below = 32;
 
@@ -149,7 +151,7 @@ bool has_runs_below(std::int64_t bytes, const Walk& walk) {
   return coverage_of(walk).width < std::min(bytes, bytes_in(walk));
 }
 
-/// The host's side as kernels reach it, if they can.
+/// The host's region at the address where kernels can access it, if all of it is pinned.
 std::optional<Region> mapped(const CopyEngine& engine, Region host) {
   const std::span<std::byte> bytes = bytes_spanned(host);
   std::byte* const first = engine.mapped(&bytes.front());
@@ -174,7 +176,8 @@ void move_directly(const CopyEngine& engine, Direction direction, const Region& 
   }
 }
 
-/// Pieces cross in the host's order and without gaps, so that the runs are as long as the host's.
+/// Pieces cross PCIe in the host's order and without gaps, so that the runs are as long as the host's. A
+/// kernel rearranges them on the device.
 void move_through(std::span<std::byte> staging, const CopyEngine& engine, Direction direction,
                   const Region& device, const Region& host) {
   for_each_piece(make_walk(std::array{host, device}), std::ssize(staging), [&](const Walk& piece) {

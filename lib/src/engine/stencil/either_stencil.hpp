@@ -8,7 +8,8 @@
 
 namespace kopix::detail {
 
-/// As run_stencil, with a second kernel for short frames. Users' own functors are spared its compile time.
+/// As run_stencil, but uses a second kernel for short frames. Only precompiled operations call this, so that
+/// a user's functor does not compile both kernels.
 template <class Sum, class Destination, class... Sources, class Exec, class Load, class Finish>
 void run_either_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                         const Load& load, const Finish& finish) {

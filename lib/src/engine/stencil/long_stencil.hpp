@@ -18,8 +18,8 @@
 namespace kopix::detail {
 
 /// Filters down the columns in f64, with any number of taps, which it reads from memory. An item is a run of
-/// one column; neighbouring items take neighbouring columns, so that their loads coalesce. The destination
-/// runs the other way in memory, so a team's results change hands in scratch.
+/// one column; neighbouring items take neighbouring columns, so that their loads coalesce. The destination is
+/// transposed, so a team passes its results through scratch to make the stores coalesce too.
 template <int Run, int Threads>
 class LongStencil {
   using Any = AnyTypeAs<double>;
@@ -30,7 +30,8 @@ class LongStencil {
   static constexpr int run = Run;
   static constexpr int threads = Threads;
 
-  /// An item's results. Its odd number of words spreads the items over the banks.
+  /// An item's results. Its size is an odd number of 8-byte words, which avoids bank conflicts in shared
+  /// memory.
   struct Finished {
     double values[run];
     std::int64_t offset;
@@ -84,6 +85,8 @@ class LongStencil {
     m_odometer.read(item, place);
     std::int64_t next_row = m_first + place[row_track];
     const auto sums = correlate<run, group, 1>(m_taps, m_tap_count, [&]() KOPIX_INLINE_LAMBDA {
+      // BorderMap::load would branch on the border and on the type for each load. This issues the group's
+      // loads together, with row 0 in place of a row outside, and then drops those values.
       std::int64_t rows[group];
       KOPIX_UNROLL
       for (std::int64_t& row : rows) row = m_border(next_row++);

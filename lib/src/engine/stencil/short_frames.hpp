@@ -25,7 +25,8 @@ class ShortFramesStencil {
   /// How far a run's loads may pass either end of a row.
   static constexpr int edge = max_direct_taps / 2 + 2 * run;
   static constexpr int window_rows = ShortFramesPlan::max_rows + max_direct_taps;
-  /// Scratch holds element i of every run together, and this much between them spreads them over the banks.
+  /// Scratch holds element i of every run side by side. This distance from element i to element i + 1 avoids
+  /// bank conflicts in shared memory.
   static constexpr int pitch = ShortFramesPlan::max_runs + 4;
   enum Track : std::uint8_t {
     destination_track,
@@ -99,7 +100,9 @@ class ShortFramesStencil {
     return m_lines.divisor() * m_runs_per_line.divisor();
   }
 
-  /// Negative outside a constant border.
+  /// The column that stands for `col`, or a negative number for a constant border. In such narrow frames many
+  /// loads cross the border, so this reads a table that BorderMap filled on the host. BorderMap::load would
+  /// divide and branch for each of them.
   [[nodiscard]] KOPIX_INLINE int source_col(int col) const {
     if (static_cast<unsigned>(col) < static_cast<unsigned>(m_source_cols)) return col;
     return m_outer_cols[edge + (col < 0 ? col : col - m_source_cols)];
@@ -172,7 +175,7 @@ class ShortFramesStencil {
   std::int64_t m_col_strides[column_track] = {};
   /// The columns that stand for those before a row, and then for those after it.
   int m_outer_cols[2 * edge] = {};
-  /// Where each row of the columns' windows lies in a piece.
+  /// For each row that the vertical taps reach, with the border applied, the offset of its line in a piece.
   int m_line_starts[window_rows] = {};
   Sum m_border_value;
   int m_source_rows;

@@ -8,7 +8,8 @@
 
 namespace kopix::detail {
 
-/// A filter on frames of so few rows that a team holds them all. A piece is a range of one plane's columns.
+/// A filter on frames with so few rows that a team holds all rows in scratch. An image is one channel of one
+/// frame, and a piece is a range of its columns.
 struct ShortFramesPlan {
   static constexpr int max_rows = 32;
   /// Results that a thread makes at once, along a row or down a column.
@@ -19,7 +20,7 @@ struct ShortFramesPlan {
   FilterSpec spec;
   /// Walks the first pixels of the images.
   Walk images;
-  /// The source's rows, and then one of a constant border.
+  /// The source's rows, plus one row of the border value if the border is constant.
   int lines = 0;
   int runs_per_line = 0;
   std::int64_t pieces_per_image = 0;
@@ -27,7 +28,7 @@ struct ShortFramesPlan {
   int pieces_per_team = 0;
 };
 
-/// Nothing, unless the job is large and would leave the stencil engine's tiles mostly empty.
+/// Returns nothing unless the job is large and would leave the separable kernel's tiles mostly empty.
 std::optional<ShortFramesPlan> plan_short_frames(const FilterSpec& spec);
 
 }  // namespace kopix::detail

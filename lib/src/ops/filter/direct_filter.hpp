@@ -10,7 +10,7 @@
 
 namespace kopix::detail {
 
-/// What convert would do to a filter's results.
+/// The options of convert, applied to a filter's results before they are stored.
 struct Rescaling {
   double scale = 1.0;
   double offset = 0.0;

@@ -20,7 +20,7 @@ using detail::FilterSpec;
 using detail::Region;
 using detail::row_axis;
 
-/// One column of runs must fit one launch.
+/// A launch is split only between columns, so the work items of one column must fit one launch.
 constexpr std::int64_t max_extent = std::int64_t{1} << 32;
 
 /// The workspace starts with these: the vertical taps, then the horizontal ones.
@@ -52,7 +52,7 @@ void run_in_two_passes(const Exec& exec, const FilterSpec& whole, const double* 
   second.sources = {intermediate};
   second.destination = whole.destination.swapped(row_axis, col_axis);
   second.vertical = whole.horizontal;
-  // Columns of the constant border would have passed through the first pass too.
+  // A column of the constant border skipped the first pass, so its value is filtered here.
   second.border_value =
       std::transform_reduce(whole.vertical.taps.begin(), whole.vertical.taps.end(), 0.0, std::plus{},
                             [&](double tap) { return tap * whole.border_value; });
@@ -94,7 +94,8 @@ template <class Exec>
 void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region& destination) const {
   const FilterSpec whole = detail::make_filter_spec("filter", source, destination, m_options);
   if (destination.empty()) return;
-  // Only the intermediate image grows with a broadcast.
+  // A broadcast source counts with its broadcast shape only if there is an intermediate image, which must
+  // hold it.
   const bool is_direct = !detail::needs_plan(m_options);
   detail::check_fits_plan(
       "filter", "source",

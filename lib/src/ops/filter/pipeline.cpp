@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::string_view operation = "pipeline";
 
-/// Without a flat, the dark stands in for it, so that one kernel serves both.
+/// Dark and flat correction as a load functor. Without a flat, the dark is passed in its place and ignored,
+/// so that one kernel serves both cases. It checks a whole block's operands at once, so that the divisions
+/// need no branches and can overlap.
 template <class Working>
 struct Correction : TakesBlocks {
   FlatField<Working> flat_field;
@@ -84,7 +86,7 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
         Rescale<Working>(rescaling_of(options, destination)));
   };
   if (working == ElementType::f32 && dark.type == working && third.type == working) {
-    // The usual master frames. Without a choice of their types, twice the loads fit the registers.
+    // Master darks and flats are usually f32. With their type fixed, twice as many loads fit the registers.
     run(0.0F, Exactly<float>{});
   } else {
     with_working_type(working, [&](auto zero) { run(zero, AnyTypeAs<decltype(zero)>{}); });

@@ -7,7 +7,7 @@
 namespace kopix::detail {
 namespace {
 
-/// Adds or subtracts; a sign of 1 or -1 rounds nothing.
+/// Adds or subtracts in one kernel. Multiplying by a sign of 1 or -1 is exact.
 template <class Working>
 struct SignedSum {
   Working sign;
@@ -38,7 +38,8 @@ template <class Working, class Exec, class Functor>
 void run_binary(const Exec& exec, std::string_view operation, const Walk& walk, const Functor& functor) {
   using Mixed = Binary<AnyTypeAs<Working>>;
   if constexpr (std::is_same_v<Working, float>) {
-    // Small elements throughout need longer packs than the mixed kernel has.
+    // The mixed kernel's packs are sized for f32. If all operands have one narrower type, a kernel of that
+    // type makes full 16-byte accesses.
     const ElementType type = walk.operands[0].type;
     if (type != ElementType::f32 && walk.operands[1].type == type && walk.operands[2].type == type) {
       return with_type_in(SmallTypes{}, type, [&](auto zero) {

@@ -14,7 +14,7 @@
 namespace kopix::detail {
 namespace {
 
-/// Coefficients travel with the kernel, so images with more channels take several launches.
+/// The coefficients are among the kernel's arguments, so images with more channels take several launches.
 constexpr std::int64_t channels_per_launch = 32;
 
 template <class Working>

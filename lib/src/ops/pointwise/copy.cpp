@@ -11,7 +11,7 @@
 #include "backend/dispatch.hpp"
 #include "plan/real_bits.hpp"
 
-// The operations that only move bits, and so share their kernels.
+// These operations only move bits, so they use the same kernels.
 
 namespace kopix::detail {
 namespace {
@@ -73,7 +73,8 @@ bool reorder_in_tiles(const Exec& exec, Region source, Region destination, std::
       std::max(packed.source_channels, std::ssize(order)) > ChannelOrder::max_channels) {
     return false;
   }
-  // The walk would turn the source's channels round too.
+  // make_walk would reverse a negative channel stride in the source too, which would change what `order`
+  // means.
   if (destination.strides[channel_axis] < 0) {
     destination = destination.flipped(channel_axis);
     std::ranges::reverse(order);

@@ -18,7 +18,7 @@ struct Affine {
 template <class Working>
 struct FlatField {
   Working fill;
-  /// -1, or 0 for a flat that has lost its dark already. Neither rounds anything.
+  /// This is -1, or 0 if the dark has been subtracted from the flat already. Multiplying by either is exact.
   Working dark_sign;
 
   FlatField(double fill_value, FlatKind kind)

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <type_traits>
 
-// Device instructions are named only in the *instructions.hpp. Each has a portable twin with the
-// same result.
+// Device instructions appear only in the *instructions.hpp files. Each function also has a plain C++ form
+// that gives the same result on the host.
 
 #if defined(__SANITIZE_ADDRESS__) && !defined(__CUDACC__)
 // With the sanitizers' checks, a kernel that is inlined whole takes many minutes to compile.
@@ -63,7 +63,7 @@ KOPIX_INLINE To same_bits(const From& from) {
   return to;
 }
 
-/// The word that starts `bits` (0 to 31) into `low` and goes on into `high`.
+/// Returns the 32 bits that start at bit `bits` (0 to 31) of `low` and continue into `high`.
 KOPIX_INLINE std::uint32_t funnel_shift(std::uint32_t low, std::uint32_t high, unsigned bits) {
 #ifdef __CUDA_ARCH__
   return __funnelshift_r(low, high, bits);
@@ -102,8 +102,9 @@ KOPIX_INLINE T quotient(T value, T divisor, [[maybe_unused]] T reciprocal) {
 #endif
 }
 
-/// value / divisor, unless it clears `ordinary`, as it may for a divisor that is not positive or for extreme
-/// operands. A GPU's own division branches for those, which keeps neighbouring divisions from overlapping.
+/// Returns value / divisor, or clears `ordinary` to say that the caller must divide again. That may happen if
+/// the divisor is not positive, or if an operand is very large or very small. A GPU's own division branches
+/// for such operands, and the branch keeps a thread's divisions from overlapping.
 template <class T>
 KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
 #ifdef __CUDA_ARCH__
@@ -112,7 +113,7 @@ KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
     constexpr float high = 0x1p40F;
     ordinary &= (divisor >= low) & (divisor <= high) & (fabsf(value) <= high) &
                 ((fabsf(value) >= low) | (__float_as_uint(value) == 0));
-    // The steps of nvcc's own division.
+    // These are the steps of nvcc's own division, without its slow path.
     float reciprocal;
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(divisor));
     reciprocal = fmaf(reciprocal, fmaf(-divisor, reciprocal, 1.0F), reciprocal);
@@ -127,7 +128,8 @@ KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
 
 /// whole + word, exactly, where `whole` lies between -2^52 and 0.
 KOPIX_INLINE double add_word(double whole, std::uint32_t word) {
-  // Planting the word in the mantissa of 2^52 spares the slow conversion unit.
+  // The word is written into the mantissa of 2^52, because a GPU converts integers much more slowly than it
+  // adds.
   return same_bits<double>(0x4330'0000'0000'0000U | word) + (whole - 0x1p52);
 }
 
@@ -137,8 +139,9 @@ inline constexpr std::int64_t highest_of =
 template <class Integer>
 inline constexpr std::int64_t lowest_of = std::is_signed_v<Integer> ? -highest_of<Integer> - 1 : 0;
 
-/// A sum with this has no bits left for a fraction, so its low bits are the other term, rounded. Unlike a
-/// conversion, that runs at full rate on a GPU and vectorises on every x86-64.
+/// The constant of the "magic add". A sum with it has no bits left for a fraction, so the low bits of its
+/// mantissa are the other term, rounded to an integer. Unlike a conversion, the addition runs at full rate on
+/// a GPU and vectorises on every x86-64.
 template <class Real>
 inline constexpr Real rounding_bias = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
 
@@ -154,7 +157,7 @@ KOPIX_INLINE Integer round_saturate(Real value) {
   static_assert(sizeof(Real) > sizeof(Integer));
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<Real, float>) {
-    // PTX defines these conversions to saturate, and to turn NaN into 0.
+    // PTX defines these conversions to saturate, and to give 0 for NaN.
     std::uint32_t bits;
     if constexpr (std::is_same_v<Integer, std::uint8_t>) {
       asm("cvt.rni.u8.f32 %0, %1;" : "=r"(bits) : "f"(value));
@@ -163,7 +166,7 @@ KOPIX_INLINE Integer round_saturate(Real value) {
     } else {
       asm("cvt.rni.s16.f32 %0, %1;" : "=r"(bits) : "f"(value));
     }
-    // Spares the mask before packing.
+    // Knowing the range, nvcc does not mask the value before it packs it into a word.
     if constexpr (std::is_unsigned_v<Integer>) __builtin_assume(bits <= highest_of<Integer>);
     return static_cast<Integer>(bits);
   } else if constexpr (std::is_same_v<Integer, std::uint32_t>) {
@@ -191,7 +194,7 @@ KOPIX_INLINE void* as_scratch(void* pointer) {
 #endif
 }
 
-/// The barrier of a team that fills its block. Kokkos's would first ask whether it does.
+/// The barrier for a team that is a whole thread block. Kokkos's barrier would first test whether it is.
 template <class Member>
 KOPIX_INLINE void whole_block_barrier([[maybe_unused]] const Member& member) {
 #ifdef __CUDA_ARCH__
@@ -201,8 +204,9 @@ KOPIX_INLINE void whole_block_barrier([[maybe_unused]] const Member& member) {
 #endif
 }
 
-/// The same value, which the compiler must keep: it would otherwise work it out again in each trip of a loop.
-/// All threads of a team call this together, with one value.
+/// Returns `value`, but hides where it came from, so that the compiler holds it in a register. It would
+/// otherwise compute it again in each iteration of a loop. All threads of a team must call this together,
+/// with the same value.
 KOPIX_INLINE int pin_in_register(int value) {
 #ifdef __CUDA_ARCH__
   return __shfl_sync(~0U, value, 0);
@@ -211,7 +215,7 @@ KOPIX_INLINE int pin_in_register(int value) {
 #endif
 }
 
-/// As `kept`, for a value that differs from thread to thread.
+/// As pin_in_register, for a value that differs from thread to thread.
 KOPIX_INLINE int pin_in_register_per_thread(int value) {
 #ifdef __CUDA_ARCH__
   return __shfl_xor_sync(~0U, value, 0);
@@ -220,7 +224,8 @@ KOPIX_INLINE int pin_in_register_per_thread(int value) {
 #endif
 }
 
-/// address + bytes, as one addition. Left to itself, nvcc 13 multiplies each row's address out afresh.
+/// Returns address + bytes, as one addition. nvcc 13 would otherwise compute each row's address with a
+/// multiplication.
 KOPIX_INLINE std::byte* stepped(std::byte* address, std::int64_t bytes) {
 #ifdef __CUDA_ARCH__
   asm("add.s64 %0, %0, %1;" : "+l"(address) : "l"(bytes));
@@ -240,7 +245,8 @@ KOPIX_INLINE void prefetch(const void* address) {
 #endif
 }
 
-/// For registers that may be filled only in part: g++ warns of copying the rest, which costs a GPU nothing.
+/// Zeroes a variable that may be filled only in part, because g++ warns when the rest is copied. Device code
+/// needs no such stores.
 template <class T>
 KOPIX_INLINE void clear_on_host([[maybe_unused]] T& registers) {
 #ifndef __CUDA_ARCH__
@@ -276,8 +282,8 @@ KOPIX_INLINE void load_words(const void* address, std::uint32_t* words) {
 #endif
 }
 
-/// Loads the 16 aligned bytes at `offset` in an image, if `wanted`. A branch would keep the next load
-/// waiting.
+/// Loads the 16 aligned bytes at `offset` in an image, if `wanted`. The load is predicated, because a branch
+/// would make the next load wait for this one.
 KOPIX_INLINE void load_vector_if(bool wanted, const std::byte* data, std::int64_t offset,
                                  std::uint32_t (&words)[4]) {
 #ifdef __CUDA_ARCH__
@@ -335,7 +341,7 @@ KOPIX_INLINE void store_words(void* address, const std::uint32_t* words) {
 template <class T, int Count>
 KOPIX_INLINE void unpack_words(const std::uint32_t* words, T (&elements)[Count]) {
 #ifdef __CUDA_ARCH__
-  // Shifts stay in registers; a bytewise copy would not.
+  // Shifts keep the values in registers; a bytewise copy would move them to local memory.
   KOPIX_UNROLL
   for (int i = 0; i < Count; ++i) {
     if constexpr (sizeof(T) == 8) {
@@ -358,7 +364,8 @@ template <class Stored, class Value, int Count>
 KOPIX_INLINE void widen_words(const std::uint32_t* words, Value (&values)[Count]) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<Value, float> && sizeof(Stored) < 4) {
-    // The conversion unit has an eighth of the adders' rate, so plant the bits in the mantissa of 2^23.
+    // A GPU converts integers at an eighth of the rate at which it adds. So this writes the bits into the
+    // mantissa of 2^23, and subtracts 2^23.
     constexpr int per_word = 4 / sizeof(Stored);
     constexpr std::uint32_t bias = std::is_signed_v<Stored> ? 0x8000 : 0;
     KOPIX_UNROLL

@@ -34,7 +34,8 @@ struct Label {
   }
 };
 
-/// Passes a kernel's members as its arguments, with no staging in constant memory and so no wait.
+/// Makes Kokkos pass the functor as a kernel argument. It would otherwise copy a large functor to constant
+/// memory, and wait for the previous kernel that used it.
 using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
 
 /// Runs kernel(i) for i in [0, count), where count is at most max_work_items.
@@ -42,13 +43,15 @@ template <int BlockThreads, int MinBlocks, class Exec, class Kernel>
 void launch_items(const Exec& exec, const Label& label, std::int64_t count, const Kernel& kernel) {
   using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>,
                                      Kokkos::LaunchBounds<BlockThreads, MinBlocks>, LightWeight>;
-  // Naming a chunk size spares Kokkos its search for one. On a host it gives each thread one run of items.
+  // With an explicit ChunkSize, Kokkos skips its search for one. On a host, each thread gets one contiguous
+  // range of items.
   const auto items_per_thread = static_cast<int>(is_gpu<Exec> ? 1 : count / exec.concurrency() + 1);
   Kokkos::parallel_for(label.text(),
                        Policy(exec, 0, static_cast<int>(count), Kokkos::ChunkSize(items_per_thread)), kernel);
 }
 
-/// A team of `Threads` threads with scratch; on a host it is one thread that plays every lane.
+/// A team of `Threads` threads with scratch, which is shared memory on a GPU. On a host a team is one thread
+/// that does all the work.
 template <class Member, int Threads>
 class Team {
  public:
@@ -64,8 +67,9 @@ class Team {
     if constexpr (Threads > 1) whole_block_barrier(m_member);
   }
 
-  /// Prepares for_each_place. `place_of(item)` gives a round, and a position in it under 2^16. A team of
-  /// several threads has one for every item, and each works its place out once, here.
+  /// Prepares the argument of for_each_place. `place_of(item)` returns a round as the quotient, and a
+  /// position in that round, under 2^16, as the remainder. On a GPU each thread has one item, so it computes
+  /// its place once, here, and not in every batch.
   template <class PlaceOf>
   KOPIX_INLINE auto places(const PlaceOf& place_of) const {
     if constexpr (Threads == 1) {
@@ -100,11 +104,11 @@ class Team {
 template <int Threads>
 inline constexpr int scratch_alignment = Threads > 1 ? 16 : 64;
 
-/// A host's first level holds 32 KiB, and its second is the same memory.
+/// On a host, Kokkos limits level 0 of scratch to 32 KiB, and level 1 is the same kind of memory.
 template <int Threads>
 inline constexpr int scratch_level = Threads > 1 ? 0 : 1;
 
-/// What Kokkos and the aligning add to a GPU team's scratch.
+/// The bytes of shared memory that Kokkos and the alignment add to a GPU team's scratch.
 constexpr int scratch_overhead(int threads) {
   return 8 * threads + 64;
 }
@@ -137,8 +141,9 @@ constexpr int teams_that_fit(int teams, int threads, int scratch_bytes) {
   return std::min(teams, processor_kib * 1024 / (scratch_bytes + scratch_overhead(threads)));
 }
 
-/// Kokkos's own aligning and counting of scratch cost each thread 50 instructions, so kernels align by hand.
-/// Those that derive from this run long enough to gain more from the code that nvcc makes of Kokkos's way.
+/// Kokkos's aligned allocation of scratch costs each thread 50 instructions, so most kernels align the
+/// pointer themselves. A kernel that derives from this uses Kokkos's, because nvcc then generates better code
+/// for the rest of it. On an H100, the stencil and relayout kernels are up to 7% slower without it.
 struct AlignedByKokkos {};
 
 template <int Threads, class Kernel>

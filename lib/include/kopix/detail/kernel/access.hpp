@@ -51,7 +51,8 @@ struct Access {
     });
   }
 
-  /// Packs on their way from memory. Nothing waits for them until they are decoded.
+  /// The raw words of packs whose loads have been issued. A GPU thread does not wait for them until it
+  /// decodes them.
   template <int Length, int Count>
   struct Fetched {
     std::uint32_t words[Count][words_in<Length * widest>];
@@ -186,7 +187,7 @@ struct Access {
   }
 };
 
-/// A source that has one element for a whole pack.
+/// A source with stride 0 along the row: one loaded element serves a whole pack.
 template <class Elements>
 struct Repeated : Elements {
   using Value = typename Elements::Value;
@@ -229,7 +230,7 @@ using WorkingType =
 /// The types whose working type is f32, the likeliest first.
 using SingleTypes = TypeList<float, std::uint16_t, std::uint8_t, std::int16_t>;
 
-/// Any type that can occur beside the working type.
+/// Access to any element type that can be an operand when the arithmetic is in `Working`.
 template <class Working>
 using AnyTypeAs =
     decltype(access_to<Working>(std::conditional_t<std::is_same_v<Working, float>, SingleTypes, AllTypes>{}));

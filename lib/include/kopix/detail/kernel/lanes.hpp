@@ -2,8 +2,8 @@
 
 #include <kopix/detail/kernel/pack.hpp>
 
-// Packs as arithmetic holds them. g++ splits a struct into scalars and never joins them again, so on a CPU
-// they are the compiler's own vectors.
+// `Lanes` is a pack in the form that arithmetic uses. g++ splits a struct into scalars and does not vectorise
+// them again, so on a CPU it is the compiler's own SIMD type.
 
 #if !defined(__CUDACC__) && __has_builtin(__builtin_shufflevector)
 #define KOPIX_HOST_VECTORS

@@ -20,7 +20,8 @@ KOPIX_INLINE T larger(T a, T b) {
 /// The low bits of a result that is known to be a whole number in the range of an integer destination.
 enum class FittingInteger : std::uint32_t {};
 
-/// A result as a stored element. Integers are rounded to nearest, ties to even, and saturated; NaN gives 0.
+/// Converts a result to a stored element. Integers are rounded to nearest, ties to even, and saturated; NaN
+/// gives 0.
 template <class To, class From>
 KOPIX_INLINE To narrow(From value) {
   if constexpr (std::is_same_v<To, From> || std::is_same_v<From, FittingInteger> ||
@@ -36,12 +37,12 @@ KOPIX_INLINE To narrow(From value) {
   }
 }
 
-/// The reverse, for a type that holds every value.
+/// Converts a stored element to a type that holds all of its values.
 template <class To, class From>
 KOPIX_INLINE To widened(From value) {
   if constexpr (compiling_for_device && std::is_same_v<To, float> && std::is_unsigned_v<From> &&
                 sizeof(From) < 4) {
-    // As in widen_words, this spares the conversion unit.
+    // As in widen_words, an addition replaces the GPU's slower conversion instruction.
     return same_bits<float>(0x4B00'0000U | value) - 0x1p23F;
   } else {
     return static_cast<To>(value);

@@ -7,8 +7,9 @@
 
 namespace kopix::detail {
 
-/// Splits a work item's number into one digit per axis, and sums digit * step along several tracks, such as
-/// the operands' offsets.
+/// Splits a work item's number into one index per axis, as an odometer splits a distance into digits. For
+/// each track it returns the sum of index * step over the axes. A track is any quantity that is linear in the
+/// indices, such as an operand's offset.
 template <int Tracks>
 class Odometer {
  public:

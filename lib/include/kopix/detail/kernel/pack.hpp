@@ -23,7 +23,7 @@ struct alignas(pack_alignment<Length * sizeof(T)>) Pack {
   KOPIX_INLINE const T& operator[](int i) const { return element[i]; }
 };
 
-/// The packs that one thread has in hand.
+/// The packs that one thread holds in registers at a time.
 template <class T, int Length, int Count>
 struct Block {
   Pack<T, Length> pack[Count];

@@ -43,8 +43,9 @@ void launch_repeating(const Exec& exec, std::string_view operation, const Walk& 
   launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.chunk(), functor);
 }
 
-/// destination = functor(sources...) over a walk. Many typed `Packed` signatures can share one `Strided`
-/// signature of run-time types, and so its kernels for unlike layouts.
+/// Computes destination = functor(sources...) over a walk. `Packed` is the signature for contiguous rows, and
+/// `Strided` for all other layouts. To save compile time, many `Packed` signatures of fixed types can have
+/// the same `Strided` one, which chooses types at run time.
 template <class Packed, class Strided = Packed, class Exec, class Functor>
 void run_map(const Exec& exec, std::string_view operation, const Walk& walk, const Functor& functor) {
   if (walk.empty()) return;

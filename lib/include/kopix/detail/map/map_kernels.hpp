@@ -10,7 +10,7 @@
 
 namespace kopix::detail {
 
-/// Tells a work item which lane of which chunk it is.
+/// Finds the chunk that a work item belongs to, and its lane among that chunk's threads.
 template <int Operands, bool WithChannel>
 class ChunkFinder {
   static constexpr int start_track = Operands;
@@ -72,9 +72,9 @@ class ChunkFinder {
   int m_channel_step;
 };
 
-/// Maps contiguous rows. Each row is a head, packs aligned to the destination, and a tail.
-/// A lane has `Count` packs in flight, `Rounds` times over. With `Repeats`, only the first source moves along
-/// a row.
+/// Maps contiguous rows. Each row is a head, packs that are aligned in the destination, and a tail. A thread
+/// loads `Count` packs before it uses the first, and does so `Rounds` times. With `Repeats`, all sources but
+/// the first have stride 0 along the row.
 template <class SourceReader, class Destination, int Length, int Count, int Rounds, bool Repeats = false>
 class PackedMap {
   using Finder = ChunkFinder<SourceReader::source_count + 1, SourceReader::takes_channel>;
@@ -135,7 +135,7 @@ class PackedMap {
                        [&](int i) KOPIX_INLINE_LAMBDA { return place.row(0) + position + distance[i]; });
   }
 
-  /// The lanes of a row's first chunk share its head and tail.
+  /// The threads of a row's first chunk also map its head and tail, element by element.
   KOPIX_INLINE void map_ends(const typename Finder::Place& place, int head,
                              std::int64_t packed_length) const {
     const auto loose = static_cast<int>(m_row_length - packed_length);

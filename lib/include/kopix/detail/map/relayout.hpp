@@ -13,8 +13,9 @@
 
 namespace kopix::detail {
 
-/// Maps operands that run different ways in memory, with packed accesses to all of them. An item is `Count`
-/// aligned packs of one run of the destination.
+/// Maps operands whose contiguous axes differ, with wide accesses to all of them. A team copies a tile of
+/// each source to scratch, and then writes the destination. A work item is `Count` aligned packs of one run
+/// of the destination.
 template <class SourceReader, class Destination, int Length, int Count, int InFlight>
 class Relayout : AlignedByKokkos {
   static constexpr int sources = SourceReader::source_count;
@@ -55,7 +56,7 @@ class Relayout : AlignedByKokkos {
   struct Tile {
     std::int64_t corner;
     bool is_first;
-    /// Elements from the tile's start to the end of the destination's runs, as far as they matter.
+    /// Elements from the tile's start to the end of the destination's runs, clamped to fit an int.
     int remaining;
     int rows;
     int layers;
@@ -65,7 +66,7 @@ class Relayout : AlignedByKokkos {
     int origins[sources];
   };
 
-  /// The tile's share of a run is the elements from `begin` to `end`, which are aligned.
+  /// The tile writes the elements of a run from `begin` to `end`. Both are aligned in memory.
   struct Run {
     std::int64_t offset;
     int row;
@@ -213,7 +214,7 @@ class Relayout : AlignedByKokkos {
     const int limit = smaller(run.end, tile.remaining - Length + 1);
     int positions[Count] = {run.begin + lane * Length};
     if (run.row >= tile.rows || positions[0] >= limit) return;
-    // Spare packs repeat the first, so that the functor sees only real pixels.
+    // Packs past the end of the run repeat the first, so that the functor sees only real pixels.
     int count = 1;
     KOPIX_UNROLL
     for (int i = 1; i < Count; ++i) {

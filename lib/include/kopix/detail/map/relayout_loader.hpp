@@ -11,8 +11,8 @@
 
 namespace kopix::detail {
 
-/// A place in scratch, after `Pad` spare bytes have been put behind every 128. Lanes that pick elements at
-/// any even distance then mostly meet different banks.
+/// Returns an offset in scratch with `Pad` unused bytes inserted after every 128. Threads that read elements
+/// at a constant stride then mostly hit different banks of shared memory.
 template <int Pad>
 KOPIX_INLINE int padded(int place) {
   return place + (place >> 7) * Pad;
@@ -54,7 +54,7 @@ class TileLoader {
     }
   }
 
-  /// Returns the place of the tile's first element, before padding.
+  /// Returns the offset in scratch of the tile's first element, before padding.
   template <class Team>
   KOPIX_INLINE int load(const Team& team, std::byte* scratch) const {
     const Tile tile = find(team.number());
@@ -75,7 +75,8 @@ class TileLoader {
 
  private:
   struct Tile {
-    /// The lowest byte of the first line, in the source and in scratch. A tile at an edge may lack it.
+    /// The offsets of the first line's lowest byte, in the source and in scratch. For a tile at an edge, that
+    /// byte may lie outside the view.
     std::int64_t corner;
     int place;
     /// The bytes of a line, counted from its lowest, that lie in the view.
@@ -133,7 +134,8 @@ class TileLoader {
     }
   }
 
-  /// Copies the vector that holds byte `inside` of a line, if the view ends within it.
+  /// Copies the vector that holds byte `inside` of a line, if the view ends within that vector. It loads
+  /// single bytes, so as to read nothing outside the view.
   KOPIX_INLINE void copy_end(const Tile& tile, std::byte* scratch, int number, int inside) const {
     const Line line = line_of(tile, number);
     const int from = inside - ((line.place + inside) & (vector_bytes - 1));
@@ -161,7 +163,8 @@ class TileLoader {
   int m_start;
   int m_origin;
   int m_run_bytes;
-  /// The bytes of a line's whole run in the view, and where they begin for the first tile.
+  /// The length in bytes of the view's run that a line is part of, and where it begins relative to the first
+  /// tile's line.
   std::int64_t m_view_bytes;
   std::int64_t m_first_view_begin;
 };

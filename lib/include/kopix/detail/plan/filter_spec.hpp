@@ -20,16 +20,17 @@ struct AxisFilter {
   [[nodiscard]] bool is_identity() const { return taps.size() == 1 && taps[0] == 1.0; }
 };
 
-/// What sums are kept in: the fastest type that is as precise as promised.
+/// The type of the sums: the fastest one that is as precise as the filter promises.
 enum class Accumulator : std::uint8_t {
   f32,
-  /// Sums wrap round, but their range is under 2^32, so `lowest_sum` recovers them.
+  /// Sums are taken modulo 2^32. Their range is narrower than that, so `lowest_sum` is enough to recover
+  /// them.
   u32,
   f64,
 };
 
-/// The types that a filter's arithmetic starts from and ends in. A functor may stand between either and
-/// memory.
+/// The types of the values that enter and leave a filter's arithmetic. With a load or store functor, they may
+/// differ from the types in memory.
 struct FilterEnds {
   ElementType loaded = ElementType::f32;
   ElementType stored = ElementType::f32;

@@ -12,17 +12,19 @@ namespace kopix::detail {
 enum class MapPath : std::uint8_t {
   flat,       ///< one contiguous run
   rows,       ///< many contiguous runs
-  repeating,  ///< contiguous runs, along which all sources but the first stand still
+  repeating,  ///< contiguous runs, along which all sources but the first have stride 0
   general,    ///< some operand is not contiguous along the destination's innermost axis
 };
 
 MapPath choose_path(const Walk& walk);
 std::string_view name_of(MapPath path);
 
-/// An axis along which a source too large for the caches repeats, as a dark frame does over a stack; else 0.
+/// Returns an axis along which a source that is too large for the caches repeats, as a dark frame does over a
+/// stack. Returns 0 if there is none.
 int axis_of_reuse(const Walk& walk);
 
-/// A chunk is a piece of a row. A group of lanes shares it, each lane taking `packs_per_lane` packs.
+/// A chunk is a piece of a row that up to `max_lanes` neighbouring threads work on. Each of them takes
+/// `packs_per_lane` packs of `pack` elements.
 struct ChunkShape {
   int pack = 1;
   int packs_per_lane = 1;

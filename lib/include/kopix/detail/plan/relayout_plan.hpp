@@ -22,11 +22,11 @@ struct RelayoutTuning {
   /// Tiles meet at multiples of this many elements in the destination; a multiple of `pack`.
   int alignment = 1;
   int packs_per_item = 1;
-  /// Elements of the sources that a tile should hold, in bytes; gaps and padding come on top.
+  /// The bytes of source elements that a tile should hold, not counting gaps and padding.
   int tile_bytes = 0;
   int max_staged_bytes = 0;
-  /// If not 0, a plain transposition whose destination is out of step takes longer tiles of this many bytes,
-  /// which meet at multiples of two packs.
+  /// If not 0, a plain transposition into unaligned rows takes longer tiles of this many bytes, which meet at
+  /// multiples of two packs.
   int unaligned_tile_bytes = 0;
 };
 
@@ -75,9 +75,9 @@ struct RelayoutPlan {
   /// The axes in the order that tiles are numbered, fastest first.
   std::array<int, axis_count> order{0, 1, 2, 3};
   std::array<TileAxis, tile_roles> roles;
-  /// A tile's share of a run starts and ends at multiples of this many elements in memory.
+  /// A tile's part of a run starts and ends at multiples of this many elements in memory.
   int alignment = 1;
-  /// Whether runs start or end between those.
+  /// Whether some runs of the destination have an unaligned head or tail.
   bool ragged = false;
   int items_per_run = 1;
   std::array<StagedSource, max_sources> sources;
@@ -90,13 +90,13 @@ struct RelayoutPlan {
   [[nodiscard]] std::int64_t tiles() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
 };
 
-/// Whether the operands run different ways in memory.
+/// Whether the operands are contiguous along different axes.
 bool needs_relayout(const Walk& walk);
 
-/// Nothing, if the walk has no long runs on both sides.
+/// Returns nothing unless both the sources and the destination have long contiguous runs.
 std::optional<RelayoutPlan> plan_relayout(const Walk& walk, const RelayoutTuning& tuning);
 
-/// The walk has one source and was made with TrackChannel::apart.
+/// Plans a copy that reorders channels. The walk must have one source, and be made with TrackChannel::apart.
 std::optional<RelayoutPlan> plan_reordering(const Walk& walk, const RelayoutTuning& tuning,
                                             const ChannelOrder& order);
 

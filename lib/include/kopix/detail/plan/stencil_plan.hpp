@@ -9,20 +9,21 @@
 #include <kopix/detail/plan/integers.hpp>
 #include <kopix/detail/plan/walk.hpp>
 
-// A team takes a strip of columns and marches down a segment of it, a batch of rows at a time. Scratch holds
-// 16-byte vectors, each a column of a slab: `depth` neighbouring rows.
+// A team takes a strip of columns and works down a segment of it, a batch of rows at a time. Scratch holds
+// 16-byte vectors. Each is one column of a slab, which is `depth` neighbouring rows. See
+// docs/engines/stencil.md.
 
 namespace kopix::detail {
 
 /// Outputs that a thread computes along the filtered axis from one window of registers.
 inline constexpr int stencil_run = 8;
-/// Scratch per column. Neighbouring threads work 1, 4 or 8 columns apart, and a spare vector after every
-/// eight spreads them over the banks in all three cases.
+/// Bytes of scratch per column. Neighbouring threads work 1, 4 or 8 columns apart, and an unused vector after
+/// every eight avoids bank conflicts in shared memory in all three cases.
 inline constexpr int column_pitch = vector_bytes * 9 / 8;
 
 struct StencilTuning {
   int threads = 1;
-  /// Threads' worth of outputs in a batch, at most.
+  /// The most work items in one pass over a batch.
   int batch_items = 1;
   int scratch_bytes = 0;
   /// Teams that the whole processor runs at once.
@@ -60,12 +61,13 @@ struct StencilPlan {
   int tap_step = 1;
   /// The first strip starts this far before the row, so that its stores are aligned.
   int lead = 0;
-  /// A strip's input starts this far past its output, of which `shift` elements only align the loads.
+  /// A strip's input starts `source_start` elements after its output. The first `shift` elements of the input
+  /// are loaded only to align the loads.
   std::int64_t source_start = 0;
   int shift = 0;
   /// Whether the rows of every source are contiguous.
   bool packed_loads = false;
-  /// Whether packs can be loaded whole; if not, they keep `margin` elements clear of the row's ends.
+  /// Whether packs are aligned in every source. If not, they keep `margin` elements clear of the row's ends.
   bool aligned_loads = false;
   int margin = 0;
   StencilTile tile;

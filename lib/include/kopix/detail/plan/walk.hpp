@@ -13,15 +13,17 @@ namespace kopix::detail {
 
 inline constexpr int max_sources = 8;
 
-/// Follows the channel index, modulo `count`, through a Walk. With a count of 1 it constrains nothing.
+/// Gives the channel of each element of a Walk: `first` plus the sum of index * step over the axes, modulo
+/// `count`. With a count of 1, channels are not tracked, and do not keep axes from merging.
 struct ChannelTrack {
   std::int64_t count = 1;
   std::int64_t first = 0;
   PerAxis steps{};
 };
 
-/// Operands of one shape with their layout made to disappear: unit axes are dropped, the rest sorted by the
-/// destination's stride, which is made positive, and neighbours merged. Axis 0 is the innermost.
+/// Operands of one shape, with their axes put in the destination's memory order. Axes of length 1 are
+/// dropped, the rest are sorted by the destination's stride, which is made positive, and neighbouring axes
+/// are merged where all operands allow it. Axis 0 is the innermost. See docs/engines/map.md.
 struct Walk {
   int rank = 0;
   int operand_count = 0;

@@ -17,7 +17,7 @@ Sum to_accumulator(double value) {
       static_cast<std::conditional_t<std::is_integral_v<Sum>, std::int64_t, double>>(value));
 }
 
-/// The first Run vectors of a line, of which each call of `next` gives Group.
+/// Returns the first Run vectors of a line unfiltered. Each call of `next` gives Group of them.
 template <int Run, int Group, int Width, class Sum, class Next>
 KOPIX_INLINE Block<Sum, Width, Run> first_run(const Next& next) {
   Block<Sum, Width, Run> run;
@@ -30,10 +30,11 @@ KOPIX_INLINE Block<Sum, Width, Run> first_run(const Next& next) {
   return run;
 }
 
-/// sums[i] = taps[0] * line[i] + taps[1] * line[i + 1] + ..., for Width lines side by side.
+/// Computes sums[i] = taps[0] * line[i] + taps[1] * line[i + 1] + ..., for Width lines side by side.
 ///
-/// Each call of `next` gives the following Group vectors of the line. They pass through a window of registers
-/// that turns once per trip of the outer loop, so that all its indices are constants for any number of taps.
+/// Each call of `next` gives the following Group vectors of the line. They pass through a ring buffer of
+/// registers. One iteration of the outer loop goes exactly once round the ring, so every index into it is a
+/// compile-time constant, for any number of taps.
 template <int Run, int Group, int Width, class Sum, class Next>
 KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const Next& next) {
   constexpr int span = Run + Group;
@@ -69,6 +70,7 @@ KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const 
   }
 }
 
+/// Extracts the integers from results that had rounding_bias added.
 template <class Real, int Width, int Run>
 KOPIX_INLINE Block<FittingInteger, Width, Run> integers_from_magic_add(
     const Block<Real, Width, Run>& biased) {
@@ -81,8 +83,8 @@ KOPIX_INLINE Block<FittingInteger, Width, Run> integers_from_magic_add(
   return integers;
 }
 
-/// Turns finished sums into results. If it `rounds_by_magic_add`, they come rounded, in the mantissa of
-/// rounding_bias.
+/// Divides finished sums by the filter's divisor. If rounds_by_magic_add(), the same multiply-add also adds
+/// rounding_bias, which leaves the rounded integer in the low bits of each result.
 template <class Sum>
 class Divide {
  public:
@@ -119,6 +121,7 @@ class Divide {
 
   [[nodiscard]] KOPIX_INLINE bool rounds_by_magic_add() const { return m_rounds_by_magic_add; }
 
+  /// Takes rounding_bias off the results, if it was added.
   template <int Width, int Run>
   [[nodiscard]] KOPIX_INLINE Block<Result, Width, Run> without_bias(Block<Result, Width, Run> results) const {
     KOPIX_UNROLL
@@ -140,7 +143,8 @@ class Divide {
 
   bool m_by_reciprocal;
   bool m_rounds_by_magic_add;
-  /// Otherwise -0, the one number that changes nothing it is added to.
+  /// This is rounding_bias for a magic add, and -0 otherwise. Adding -0 changes no number, whereas adding +0
+  /// would change -0.
   Result m_bias;
   Result m_divisor;
   Result m_reciprocal;

@@ -14,19 +14,20 @@ struct SlabLayout {
   int count;
 };
 
-/// A ring of slabs in team scratch. A slab is `depth` rows, stored as one 16-byte vector per column, so that
-/// both passes of a filter move whole vectors whatever the distance between taps.
+/// A ring buffer of slabs in scratch. A slab is `depth` rows, stored as one 16-byte vector per column, so
+/// that both passes of a filter move whole vectors whatever the distance between taps.
 template <class Sum>
 class SlabRing {
  public:
   static constexpr int depth = vector_bytes / sizeof(Sum);
   using Vector = Pack<Sum, depth>;
 
-  /// Slabs are numbered from `first`. Their width is a multiple of eight.
+  /// Slab 0 is at place `first` of the ring. The width of a slab must be a multiple of eight columns.
   KOPIX_INLINE SlabRing(std::byte* scratch, const SlabLayout& layout, int first)
       : m_scratch(scratch), m_layout(layout), m_first(first) {}
 
-  /// The place in the ring of a slab that is at most one turn on.
+  /// The place of a slab in the ring. `slab` must not exceed the ring's length, so that one subtraction wraps
+  /// it.
   [[nodiscard]] KOPIX_INLINE int place_of(int slab) const {
     const int place = m_first + slab;
     return place < m_layout.count ? place : place - m_layout.count;

@@ -43,7 +43,8 @@ class SeparableStencil : AlignedByKokkos {
         m_extra_elements(plan.shift + (plan.spec.horizontal.count() - 1) * plan.tap_step),
         m_lead(plan.lead),
         m_segment_rows(plan.segment_rows),
-        // The odd part of the halo comes first, so that every later batch is whole.
+        // The first batch takes the part of the halo that does not fill a batch, so that no batch mixes halo
+        // and output rows.
         m_first_slabs((plan.tile.halo_slabs + plan.tile.batch_slabs - 1) % plan.tile.batch_slabs + 1) {
     if (m_tile.input_width == 0) m_input = m_ring;
     // Teams that read the same piece of a repeated source run together, and find it in the cache.

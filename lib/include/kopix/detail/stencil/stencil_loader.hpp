@@ -13,8 +13,9 @@
 
 namespace kopix::detail {
 
-/// Brings a strip's input into scratch in square blocks: packs of `depth` elements from `depth` rows.
-/// Blocks inside the source move as packs, `InFlight` blocks at a time; the rest go through the border.
+/// Loads a strip's input into scratch in square blocks: packs of `depth` elements from `depth` rows. Inner
+/// blocks, which lie wholly inside the source, are loaded as packs, `InFlight` blocks at a time. The others
+/// are loaded element by element, through the border.
 template <class Sum, class SourceReader, int InFlight>
 class StencilLoader {
   static constexpr int sources = SourceReader::source_count;
@@ -29,7 +30,7 @@ class StencilLoader {
   };
 
  public:
-  /// A team's place as it marches down a strip.
+  /// A team's position in its strip.
   struct Cursor {
     std::int64_t images[sources];
     std::int64_t first_element;
@@ -130,7 +131,8 @@ class StencilLoader {
     const int items = slabs.size() * cursor.inner.size();
     KOPIX_NO_UNROLL
     for (int first = team.lane(); first < items; first += InFlight * Team::threads) {
-      // A last turn mostly holds only the halo, which spares it to all warps but one.
+      // The last of the `InFlight` blocks usually exists only for the few threads that load the horizontal
+      // halo. A warp that has no such thread loads one block fewer.
       if (InFlight > 1 && (first & -warp_lanes) + (InFlight - 1) * Team::threads >= items) {
         load_blocks<T, IsAligned, (InFlight > 1 ? InFlight - 1 : 1), Team::threads>(tile, cursor, slabs.begin,
                                                                                     first, items);
@@ -148,7 +150,8 @@ class StencilLoader {
     Division places[Count];
     KOPIX_UNROLL
     for (int k = 0; k < Count; ++k) {
-      // Spare turns repeat the last block: a branch round a load would move `fetched` to local memory.
+      // Blocks past the end repeat the last one, because a branch round a load would move `fetched` from
+      // registers to local memory.
       places[k] = cursor.inner_size.divide(k == 0 ? first : smaller(first + k * Threads, items - 1));
       const auto [slab, pack] = places[k];
       std::byte* row = address_of(cursor, (first_slab + slab) * depth, pack * depth * sizeof(T));
@@ -170,7 +173,8 @@ class StencilLoader {
     }
   }
 
-  /// A block of several sources has enough loads in flight by itself, and many would not fit the registers.
+  /// Loads one block at a time. With several sources that already keeps enough loads in flight, and more
+  /// blocks would not fit the registers.
   template <Aligned Packs, class Team, class Tile>
   KOPIX_INLINE void load_inner_through_functor(const Team& team, const Tile& tile, const Cursor& cursor,
                                                const Range& slabs) const {
@@ -199,8 +203,8 @@ class StencilLoader {
     }
   }
 
-  /// Each lane asks for one cache line of one row, so that the batch arrives in the cache during the
-  /// arithmetic.
+  /// Each thread prefetches one cache line of the next batch, which then arrives in L2 while this batch is
+  /// filtered.
   KOPIX_INLINE void prefetch_batch(int lane, const Cursor& cursor) const {
     constexpr int cache_line = 128;
     const int row = lane & m_batch_row_mask;
@@ -209,14 +213,15 @@ class StencilLoader {
     if (row < rows && bytes < cursor.inner_bytes) prefetch(address_of(cursor, row, bytes));
   }
 
-  /// Loads what is not inner through the border, one column of a slab at a time.
+  /// Loads the blocks that are not inner, through the border, one column of a slab at a time.
   template <class Team, class Tile>
   KOPIX_INLINE void load_edges(const Team& team, const Tile& tile, const Cursor& cursor, int slabs,
                                const Range& inner_slabs) const {
-    // Mostly only the ends of the slabs are left, and neighbouring threads then take those alone.
+    // Usually only the left and right ends of the slabs remain. The numbering then skips the inner columns,
+    // so that the work falls to few warps.
     const int skipped = inner_slabs.size() == slabs ? cursor.inner.size() * depth : 0;
     const int per_slab = (cursor.outer_packs + cursor.inner.size()) * depth - skipped;
-    // The last lanes have had the fewest inner blocks.
+    // Items go to the last threads first, because those have loaded the fewest inner blocks.
     KOPIX_NO_UNROLL
     for (int item = Team::threads - 1 - team.lane(); item < slabs * per_slab; item += Team::threads) {
       const int slab = item / per_slab;
@@ -239,7 +244,8 @@ class StencilLoader {
     std::int64_t rows[depth];
     KOPIX_UNROLL
     for (int i = 0; i < depth; ++i) rows[i] = m_rows(first_row + i);
-    // Loading the first row in place of a constant keeps the loads free of branches.
+    // BorderMap::load would put a branch round each load, and so make it wait for the one before. This loads
+    // row 0 in place of a row outside, and drops the value.
     const auto loaded = m_reader.template gather<depth, 1>([&](int source, int, int i) KOPIX_INLINE_LAMBDA {
       const ImageLayout& layout = m_layouts[source];
       return cursor.images[source] + column * layout.step +

@@ -10,7 +10,7 @@
 
 namespace kopix::detail {
 
-/// Taps that travel with the kernel.
+/// Taps that are passed among the kernel's arguments, and so need no device allocation.
 template <class Sum>
 struct DirectTaps {
   int count;
@@ -75,8 +75,8 @@ struct OutputBatch {
   int end_column;
 };
 
-/// A finish turns a block of quotients into what is stored. Only those that are `wanted(i, j)` are real
-/// pixels.
+/// A finish converts a block of quotients to the values that are stored. Only the elements for which
+/// `wanted(i, j)` holds are real pixels.
 struct NoFinish {
   template <class Quotients, class Wanted>
   KOPIX_INLINE const Quotients& operator()(const Quotients& quotients, const Wanted& /*wanted*/) const {
@@ -84,7 +84,7 @@ struct NoFinish {
   }
 };
 
-/// Shows each real pixel to a functor, as a Working.
+/// Calls a functor on each real pixel, converted to Working.
 template <class Working, class Functor>
 struct FunctorFinish {
   Functor functor;
