@@ -10,26 +10,28 @@
 #include <kopix/detail/kernel/border.hpp>
 #include <kopix/detail/kernel/odometer.hpp>
 #include <kopix/detail/plan/integers.hpp>
+#include <kopix/detail/plan/launch_in_parts.hpp>
 #include <kopix/detail/plan/walk.hpp>
 #include <kopix/detail/stencil/correlate.hpp>
+#include <kopix/detail/stencil/tuning.hpp>
 
 namespace kopix::detail {
 
 /// Filters down the columns in f64, with any number of taps, which it reads from memory. An item is a run of
-/// one column; neighbouring items take neighbouring columns, so that their loads coalesce. The destination
-/// runs the other way in memory, so a team's results change hands in scratch.
-template <bool OnGpu>
+/// one column; neighbouring items take neighbouring columns, so that their loads coalesce. The destination is
+/// transposed, so a team passes its results through scratch to make the stores coalesce too.
+template <int Run, int Threads>
 class LongStencil {
   using Any = AnyTypeAs<double>;
   static constexpr int group = 4;
   enum Track : std::uint8_t { source_track, destination_track, row_track, tracks };
 
  public:
-  /// Long enough that the arithmetic hides the loads.
-  static constexpr int run = OnGpu ? 28 : 12;
-  static constexpr int threads = OnGpu ? 128 : 1;
+  static constexpr int run = Run;
+  static constexpr int threads = Threads;
 
-  /// An item's results. Its odd number of words spreads the items over the banks.
+  /// An item's results. Its size is an odd number of 8-byte words, which avoids bank conflicts in shared
+  /// memory.
   struct Finished {
     double values[run];
     std::int64_t offset;
@@ -83,6 +85,8 @@ class LongStencil {
     m_odometer.read(item, place);
     std::int64_t next_row = m_first + place[row_track];
     const auto sums = correlate<run, group, 1>(m_taps, m_tap_count, [&]() KOPIX_INLINE_LAMBDA {
+      // BorderMap::load would branch on the border and on the type for each load. This issues the group's
+      // loads together, with row 0 in place of a row outside, and then drops those values.
       std::int64_t rows[group];
       KOPIX_UNROLL
       for (std::int64_t& row : rows) row = m_border(next_row++);
@@ -120,19 +124,18 @@ class LongStencil {
 template <class Exec>
 void launch_long_stencil(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                          const double* taps, const Walk& columns) {
-  using Kernel = LongStencil<is_gpu<Exec>>;
-  const std::int64_t column_count = columns.operands[0].shape().elements();
-  const std::int64_t items = column_count * divide_up(spec.destination.extents[row_axis], Kernel::run);
-  if (items > max_work_items && column_count > 1) {
-    const auto [first, second] = columns.halves();
-    launch_long_stencil(exec, operation, spec, taps, first);
-    launch_long_stencil(exec, operation, spec, taps, second);
-    return;
-  }
+  constexpr LongKernelTuning tuning = StencilTuningFor<Exec>::long_taps();
+  using Kernel = LongStencil<tuning.run, tuning.threads>;
   constexpr int scratch_bytes = Kernel::threads * sizeof(typename Kernel::Finished);
-  launch_teams<Kernel::threads, teams_that_fit(3, Kernel::threads, scratch_bytes)>(
-      exec, {operation, "long"}, divide_up(items, Kernel::threads), scratch_bytes,
-      Kernel(spec, taps, columns, items));
+  constexpr int min_teams = teams_that_fit(tuning.teams_per_multiprocessor, tuning.threads, scratch_bytes);
+  launch_in_parts(columns, [&](const Walk& part) {
+    const std::int64_t column_count = part.operands[0].shape().elements();
+    const std::int64_t items = column_count * divide_up(spec.destination.extents[row_axis], Kernel::run);
+    if (items > max_work_items && column_count > 1) return false;
+    launch_teams<Kernel::threads, min_teams>(exec, {operation, "long"}, divide_up(items, Kernel::threads),
+                                             scratch_bytes, Kernel(spec, taps, part, items));
+    return true;
+  });
 }
 
 /// Runs the vertical pass of `spec` alone; `taps` are its taps in the execution space's memory.

@@ -9,6 +9,7 @@
 #include <kopix/detail/kernel/reader.hpp>
 #include <kopix/detail/plan/integers.hpp>
 #include <kopix/detail/stencil/stencil_passes.hpp>
+#include <kopix/detail/stencil/tuning.hpp>
 
 #include "engine/stencil/short_frames_plan.hpp"
 
@@ -24,7 +25,8 @@ class ShortFramesStencil {
   /// How far a run's loads may pass either end of a row.
   static constexpr int edge = max_direct_taps / 2 + 2 * run;
   static constexpr int window_rows = ShortFramesPlan::max_rows + max_direct_taps;
-  /// Scratch holds element i of every run together, and this much between them spreads them over the banks.
+  /// Scratch holds element i of every run side by side. This distance from element i to element i + 1 avoids
+  /// bank conflicts in shared memory.
   static constexpr int pitch = ShortFramesPlan::max_runs + 4;
   enum Track : std::uint8_t {
     destination_track,
@@ -38,12 +40,12 @@ class ShortFramesStencil {
 
   template <class Load>
   ShortFramesStencil(const ShortFramesPlan& plan, const Load& load, const Finish& finish)
-      : m_reader(load, plan.planes.sources()),
+      : m_reader(load, plan.images.sources()),
         m_horizontal(plan.spec.horizontal),
         m_vertical(plan.spec.vertical),
         m_divide(plan.spec),
         m_finish(finish),
-        m_destination{plan.planes.operands[0].data, plan.spec.destination.type},
+        m_destination{plan.images.operands[0].data, plan.spec.destination.type},
         m_border_value(to_accumulator<Sum>(plan.spec.border_value)),
         m_source_rows(static_cast<int>(plan.spec.sources[0].extents[row_axis])),
         m_source_cols(static_cast<int>(plan.spec.sources[0].extents[col_axis])),
@@ -62,11 +64,11 @@ class ShortFramesStencil {
       m_row_strides[track] = region.strides[row_axis];
       m_col_strides[track] = region.strides[col_axis];
     }
-    m_odometer.add_axis(plan.pieces_per_plane,
+    m_odometer.add_axis(plan.pieces_per_image,
                         [&](int track) { return track == column_track ? m_piece_cols.divisor() : 0; });
-    for (int axis = 0; axis < plan.planes.rank; ++axis) {
-      m_odometer.add_axis(plan.planes.extents()[axis], [&](int track) {
-        return track == column_track ? 0 : plan.planes.operands[track].strides[axis];
+    for (int axis = 0; axis < plan.images.rank; ++axis) {
+      m_odometer.add_axis(plan.images.extents()[axis], [&](int track) {
+        return track == column_track ? 0 : plan.images.operands[track].strides[axis];
       });
     }
     const BorderMap along(plan.spec.border, m_source_cols);
@@ -98,7 +100,9 @@ class ShortFramesStencil {
     return m_lines.divisor() * m_runs_per_line.divisor();
   }
 
-  /// Negative outside a constant border.
+  /// The column that stands for `col`, or a negative number for a constant border. In such narrow frames many
+  /// loads cross the border, so this reads a table that BorderMap filled on the host. BorderMap::load would
+  /// divide and branch for each of them.
   [[nodiscard]] KOPIX_INLINE int source_col(int col) const {
     if (static_cast<unsigned>(col) < static_cast<unsigned>(m_source_cols)) return col;
     return m_outer_cols[edge + (col < 0 ? col : col - m_source_cols)];
@@ -171,7 +175,7 @@ class ShortFramesStencil {
   std::int64_t m_col_strides[column_track] = {};
   /// The columns that stand for those before a row, and then for those after it.
   int m_outer_cols[2 * edge] = {};
-  /// Where each row of the columns' windows lies in a piece.
+  /// For each row that the vertical taps reach, with the border applied, the offset of its line in a piece.
   int m_line_starts[window_rows] = {};
   Sum m_border_value;
   int m_source_rows;
@@ -191,11 +195,13 @@ template <class Sum, class Destination, class... Sources, class Exec, class Load
 void run_short_frames(const Exec& exec, std::string_view operation, const ShortFramesPlan& plan,
                       const Load& load, const Finish& finish) {
   using Kernel = ShortFramesStencil<Sum, Reader<Load, Sources...>, Destination, Finish>;
-  constexpr int threads = is_gpu<Exec> ? 256 : 1;
-  launch_teams<threads, teams_that_fit(sizeof(Sum) == 4 && sizeof...(Sources) == 1 ? 4 : 2, threads,
-                                       Kernel::scratch_bytes)>(
-      exec, {operation, "short"}, divide_up(plan.pieces, plan.pieces_per_team), Kernel::scratch_bytes,
-      Kernel(plan, load, finish));
+  constexpr ShortFramesKernelTuning tuning =
+      StencilTuningFor<Exec>::short_frames(sizeof(Sum), sizeof...(Sources));
+  constexpr int min_teams =
+      teams_that_fit(tuning.teams_per_multiprocessor, tuning.threads, Kernel::scratch_bytes);
+  launch_teams<tuning.threads, min_teams>(exec, {operation, "short"},
+                                          divide_up(plan.pieces, plan.pieces_per_team), Kernel::scratch_bytes,
+                                          Kernel(plan, load, finish));
 }
 
 }  // namespace kopix::detail

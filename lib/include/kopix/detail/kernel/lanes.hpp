@@ -2,8 +2,8 @@
 
 #include <kopix/detail/kernel/pack.hpp>
 
-// Packs as arithmetic holds them. g++ splits a struct into scalars and never joins them again, so on a CPU
-// they are the compiler's own vectors.
+// `Lanes` is a pack in the form that arithmetic uses. g++ splits a struct into scalars and does not vectorise
+// them again, so on a CPU it is the compiler's own SIMD type.
 
 #if !defined(__CUDACC__) && __has_builtin(__builtin_shufflevector)
 #define KOPIX_HOST_VECTORS
@@ -79,13 +79,13 @@ KOPIX_INLINE Block<T, Size, Size> transposed(const Block<T, Size, Size>& block) 
     return to_block<T, 4>(rows);
   }
 #endif
-  Block<T, Size, Size> turned;
+  Block<T, Size, Size> result;
   KOPIX_UNROLL
   for (int i = 0; i < Size; ++i) {
     KOPIX_UNROLL
-    for (int j = 0; j < Size; ++j) turned[i][j] = block[j][i];
+    for (int j = 0; j < Size; ++j) result[i][j] = block[j][i];
   }
-  return turned;
+  return result;
 }
 
 }  // namespace kopix::detail

@@ -7,13 +7,15 @@
 
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/kernel/reader.hpp>
-#include <kopix/detail/map/relayout_stager.hpp>
+#include <kopix/detail/map/relayout_loader.hpp>
+#include <kopix/detail/map/tuning.hpp>
 #include <kopix/detail/plan/integers.hpp>
 
 namespace kopix::detail {
 
-/// Maps operands that run different ways in memory, with packed accesses to all of them. An item is `Count`
-/// aligned packs of one run of the destination.
+/// Maps operands whose contiguous axes differ, with wide accesses to all of them. A team copies a tile of
+/// each source to scratch, and then writes the destination. A work item is `Count` aligned packs of one run
+/// of the destination.
 template <class SourceReader, class Destination, int Length, int Count, int InFlight>
 class Relayout : AlignedByKokkos {
   static constexpr int sources = SourceReader::source_count;
@@ -34,7 +36,7 @@ class Relayout : AlignedByKokkos {
     Tile tile = find(team);
     KOPIX_UNROLL
     for (int source = 0; source < sources; ++source)
-      tile.origins[source] = m_stagers[source].stage(team, tile.lines);
+      tile.origins[source] = m_loaders[source].load(team, tile.lines);
     tabulate_groups(team, tile);
     team.barrier();
 
@@ -54,7 +56,7 @@ class Relayout : AlignedByKokkos {
   struct Tile {
     std::int64_t corner;
     bool is_first;
-    /// Elements from the tile's start to the end of the destination's runs, as far as they matter.
+    /// Elements from the tile's start to the end of the destination's runs, clamped to fit an int.
     int remaining;
     int rows;
     int layers;
@@ -64,7 +66,7 @@ class Relayout : AlignedByKokkos {
     int origins[sources];
   };
 
-  /// The tile's share of a run is the elements from `begin` to `end`, which are aligned.
+  /// The tile writes the elements of a run from `begin` to `end`. Both are aligned in memory.
   struct Run {
     std::int64_t offset;
     int row;
@@ -77,7 +79,7 @@ class Relayout : AlignedByKokkos {
   Relayout(const Walk& walk, const RelayoutPlan& plan, const Functor& functor,
            std::index_sequence<Index...> /*sources*/)
       : m_reader(functor, walk.sources()),
-        m_stagers{{plan, plan.sources[Index], walk.sources()[Index]}...},
+        m_loaders{{plan, plan.sources[Index], walk.sources()[Index]}...},
         m_destination{walk.operands[0].data, walk.operands[0].type},
         m_items(plan.items_per_run),
         m_rows(plan.roles[row_role].extent),
@@ -212,7 +214,7 @@ class Relayout : AlignedByKokkos {
     const int limit = smaller(run.end, tile.remaining - Length + 1);
     int positions[Count] = {run.begin + lane * Length};
     if (run.row >= tile.rows || positions[0] >= limit) return;
-    // Spare packs repeat the first, so that the functor sees only real pixels.
+    // Packs past the end of the run repeat the first, so that the functor sees only real pixels.
     int count = 1;
     KOPIX_UNROLL
     for (int i = 1; i < Count; ++i) {
@@ -241,7 +243,7 @@ class Relayout : AlignedByKokkos {
   }
 
   SourceReader m_reader;
-  Stager<pad, InFlight> m_stagers[sources];
+  TileLoader<pad, InFlight> m_loaders[sources];
   Operand m_destination;
   Odometer<tracks> m_odometer;
   TileAxis m_roles[tile_roles];
@@ -264,36 +266,31 @@ class Relayout : AlignedByKokkos {
   int m_tables_start;
 };
 
-/// Tunes and launches the relayout kernel of one signature.
+/// Gives the planner its limits for the relayout kernel of one signature, and launches that kernel.
 template <class Exec, class SourceReader, class Destination>
 struct RelayoutLaunch {
-  static constexpr int sources = SourceReader::source_count;
-  static constexpr int threads = is_gpu<Exec> ? 128 : 1;
-  static constexpr int teams_per_multiprocessor = sources == 1 ? 8 : 5;
-  static constexpr int in_flight = is_gpu<Exec> ? 4 : 1;
-  static constexpr int pack = access_bytes / std::max(SourceReader::widest, Destination::widest);
-  static constexpr int packs_per_item = is_gpu<Exec> ? std::clamp(16 / sources / pack, 1, 4) : 1;
+  static constexpr RelayoutKernelTuning tuned = MapTuningFor<Exec>::relayout(
+      std::max(SourceReader::widest, Destination::widest), SourceReader::source_count);
 
   static RelayoutTuning tuning(const Exec& exec) {
-    // Padding adds a sixteenth at most, and the tables a little for each source.
-    constexpr int table_bytes = sources * (max_group + pack) * int{sizeof(int)};
-    return {
-        .pack = pack,
-        // Tiles that share a 32-byte sector make the cache read it back; for narrow elements the cure
-        // costs more.
-        .alignment = is_gpu<Exec> && pack <= 4 ? 2 * pack : pack,
-        .packs_per_item = packs_per_item,
-        .tile_bytes = pack == access_bytes || sources > 1 ? 16'384 : 8192,
-        .max_staged_bytes = (scratch_for(exec, teams_per_multiprocessor, threads) - table_bytes) * 16 / 17,
-        .unaligned_tile_bytes = is_gpu<Exec> && sources == 1 && pack >= 4 ? 16'384 : 0};
+    // Scratch also holds a table for each source, and padding, which adds at most a sixteenth to the lines.
+    constexpr int table_bytes = SourceReader::source_count * (max_group + tuned.pack) * int{sizeof(int)};
+    const int scratch_bytes = scratch_for(exec, tuned.teams_per_multiprocessor, tuned.threads);
+    return {.pack = tuned.pack,
+            .alignment = tuned.alignment,
+            .packs_per_item = tuned.packs_per_item,
+            .tile_bytes = tuned.tile_bytes,
+            .max_staged_bytes = (scratch_bytes - table_bytes) * 16 / 17,
+            .unaligned_tile_bytes = tuned.unaligned_tile_bytes};
   }
 
   template <class Functor>
   static void run(const Exec& exec, std::string_view operation, const Walk& walk, const RelayoutPlan& plan,
                   const Functor& functor) {
-    const Relayout<SourceReader, Destination, pack, packs_per_item, in_flight> kernel(walk, plan, functor);
-    launch_teams<threads, teams_per_multiprocessor>(exec, {operation, "transposing"}, plan.tiles(),
-                                                    kernel.scratch_bytes(), kernel);
+    using Kernel = Relayout<SourceReader, Destination, tuned.pack, tuned.packs_per_item, tuned.in_flight>;
+    const Kernel kernel(walk, plan, functor);
+    launch_teams<tuned.threads, tuned.teams_per_multiprocessor>(exec, {operation, "transposing"},
+                                                                plan.tiles(), kernel.scratch_bytes(), kernel);
   }
 };
 

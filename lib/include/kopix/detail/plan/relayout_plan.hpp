@@ -5,6 +5,7 @@
 #include <optional>
 #include <ostream>
 
+#include <kopix/detail/plan/integers.hpp>
 #include <kopix/detail/plan/walk.hpp>
 
 // A team takes a tile: a box over up to three axes of the walk. It copies each source's part into scratch as
@@ -12,8 +13,6 @@
 
 namespace kopix::detail {
 
-/// Sources reach scratch in aligned pieces of this size.
-inline constexpr int chunk_bytes = 16;
 /// Rows up to this long, such as the channels of a pixel, join their neighbours in one run.
 inline constexpr int max_group = 128;
 
@@ -23,11 +22,11 @@ struct RelayoutTuning {
   /// Tiles meet at multiples of this many elements in the destination; a multiple of `pack`.
   int alignment = 1;
   int packs_per_item = 1;
-  /// Elements of the sources that a tile should hold, in bytes; gaps and padding come on top.
+  /// The bytes of source elements that a tile should hold, not counting gaps and padding.
   int tile_bytes = 0;
   int max_staged_bytes = 0;
-  /// If not 0, a plain transposition whose destination is out of step takes longer tiles of this many bytes,
-  /// which meet at multiples of two packs.
+  /// If not 0, a plain transposition into unaligned rows takes longer tiles of this many bytes, which meet at
+  /// multiples of two packs.
   int unaligned_tile_bytes = 0;
 };
 
@@ -53,12 +52,12 @@ struct TileAxis {
 enum TileRole : std::uint8_t { group_role, column_role, row_role, layer_role, tile_roles };
 
 /// A source's part of a tile: lines, each one contiguous run. In scratch every line keeps its address modulo
-/// chunk_bytes, so chunks move unchanged and an element's place is linear in its indices.
+/// vector_bytes, so vectors move unchanged and an element's place is linear in its indices.
 struct StagedSource {
   /// The outermost axis of a run, and the bytes per index of it; negative if the run goes backwards.
   TileAxis along;
   int unit_bytes = 0;
-  int chunks_per_line = 0;
+  int vectors_per_line = 0;
   std::array<TileAxis, 2> across;
   std::array<int, 2> line_pitches{};
   /// The bytes from a line's lowest address to its first element.
@@ -76,9 +75,9 @@ struct RelayoutPlan {
   /// The axes in the order that tiles are numbered, fastest first.
   std::array<int, axis_count> order{0, 1, 2, 3};
   std::array<TileAxis, tile_roles> roles;
-  /// A tile's share of a run starts and ends at multiples of this many elements in memory.
+  /// A tile's part of a run starts and ends at multiples of this many elements in memory.
   int alignment = 1;
-  /// Whether runs start or end between those.
+  /// Whether some runs of the destination have an unaligned head or tail.
   bool ragged = false;
   int items_per_run = 1;
   std::array<StagedSource, max_sources> sources;
@@ -91,13 +90,13 @@ struct RelayoutPlan {
   [[nodiscard]] std::int64_t tiles() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
 };
 
-/// Whether the operands run different ways in memory.
+/// Whether the operands are contiguous along different axes.
 bool needs_relayout(const Walk& walk);
 
-/// Nothing, if the walk has no long runs on both sides.
+/// Returns nothing unless both the sources and the destination have long contiguous runs.
 std::optional<RelayoutPlan> plan_relayout(const Walk& walk, const RelayoutTuning& tuning);
 
-/// The walk has one source and was made with TrackChannel::apart.
+/// Plans a copy that reorders channels. The walk must have one source, and be made with TrackChannel::apart.
 std::optional<RelayoutPlan> plan_reordering(const Walk& walk, const RelayoutTuning& tuning,
                                             const ChannelOrder& order);
 

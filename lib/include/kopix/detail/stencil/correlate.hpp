@@ -17,7 +17,7 @@ Sum to_accumulator(double value) {
       static_cast<std::conditional_t<std::is_integral_v<Sum>, std::int64_t, double>>(value));
 }
 
-/// The first Run vectors of a line, of which each call of `next` gives Group.
+/// Returns the first Run vectors of a line unfiltered. Each call of `next` gives Group of them.
 template <int Run, int Group, int Width, class Sum, class Next>
 KOPIX_INLINE Block<Sum, Width, Run> first_run(const Next& next) {
   Block<Sum, Width, Run> run;
@@ -30,10 +30,11 @@ KOPIX_INLINE Block<Sum, Width, Run> first_run(const Next& next) {
   return run;
 }
 
-/// sums[i] = taps[0] * line[i] + taps[1] * line[i + 1] + ..., for Width lines side by side.
+/// Computes sums[i] = taps[0] * line[i] + taps[1] * line[i + 1] + ..., for Width lines side by side.
 ///
-/// Each call of `next` gives the following Group vectors of the line. They pass through a window of registers
-/// that turns once per trip of the outer loop, so that all its indices are constants for any number of taps.
+/// Each call of `next` gives the following Group vectors of the line. They pass through a ring buffer of
+/// registers. One iteration of the outer loop goes exactly once round the ring, so every index into it is a
+/// compile-time constant, for any number of taps.
 template <int Run, int Group, int Width, class Sum, class Next>
 KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const Next& next) {
   constexpr int span = Run + Group;
@@ -69,27 +70,30 @@ KOPIX_INLINE Block<Sum, Width, Run> correlate(const Sum* taps, int count, const 
   }
 }
 
+/// Extracts the integers from results that had rounding_bias added.
 template <class Real, int Width, int Run>
-KOPIX_INLINE Block<FittingInteger, Width, Run> planted_integers(const Block<Real, Width, Run>& planted) {
+KOPIX_INLINE Block<FittingInteger, Width, Run> integers_from_magic_add(
+    const Block<Real, Width, Run>& biased) {
   Block<FittingInteger, Width, Run> integers;
   KOPIX_UNROLL
   for (int i = 0; i < Run; ++i) {
     KOPIX_UNROLL
-    for (int j = 0; j < Width; ++j) integers[i][j] = FittingInteger{planted_bits(planted[i][j])};
+    for (int j = 0; j < Width; ++j) integers[i][j] = FittingInteger{low_mantissa_bits(biased[i][j])};
   }
   return integers;
 }
 
-/// Turns finished sums into results. If it `plants`, they come rounded, in the mantissa of rounding_bias.
+/// Divides finished sums by the filter's divisor. If rounds_by_magic_add(), the same multiply-add also adds
+/// rounding_bias, which leaves the rounded integer in the low bits of each result.
 template <class Sum>
 class Divide {
  public:
   using Result = std::conditional_t<std::is_integral_v<Sum>, double, Sum>;
 
-  explicit Divide(const FilterSpec& spec, bool plant = false)
+  explicit Divide(const FilterSpec& spec, bool results_fit = false)
       : m_by_reciprocal(spec.reciprocal_suffices),
-        m_plants(plant && m_by_reciprocal),
-        m_bias(m_plants ? rounding_bias<Result> : -Result{0}),
+        m_rounds_by_magic_add(results_fit && m_by_reciprocal),
+        m_bias(m_rounds_by_magic_add ? rounding_bias<Result> : -Result{0}),
         m_divisor(static_cast<Result>(spec.divisor)),
         m_reciprocal(1 / m_divisor),
         m_lowest(static_cast<Result>(spec.lowest_sum)),
@@ -115,14 +119,15 @@ class Divide {
     return results;
   }
 
-  [[nodiscard]] KOPIX_INLINE bool plants() const { return m_plants; }
+  [[nodiscard]] KOPIX_INLINE bool rounds_by_magic_add() const { return m_rounds_by_magic_add; }
 
+  /// Takes rounding_bias off the results, if it was added.
   template <int Width, int Run>
-  [[nodiscard]] KOPIX_INLINE Block<Result, Width, Run> unplanted(Block<Result, Width, Run> results) const {
+  [[nodiscard]] KOPIX_INLINE Block<Result, Width, Run> without_bias(Block<Result, Width, Run> results) const {
     KOPIX_UNROLL
     for (int i = 0; i < Run; ++i) {
       KOPIX_UNROLL
-      for (int j = 0; j < Width; ++j) results[i][j] += m_plants ? -m_bias : m_bias;
+      for (int j = 0; j < Width; ++j) results[i][j] += m_rounds_by_magic_add ? -m_bias : m_bias;
     }
     return results;
   }
@@ -137,8 +142,9 @@ class Divide {
   }
 
   bool m_by_reciprocal;
-  bool m_plants;
-  /// Otherwise -0, the one number that changes nothing it is added to.
+  bool m_rounds_by_magic_add;
+  /// This is rounding_bias for a magic add, and -0 otherwise. Adding -0 changes no number, whereas adding +0
+  /// would change -0.
   Result m_bias;
   Result m_divisor;
   Result m_reciprocal;
