@@ -63,7 +63,17 @@ endif
 
 subdir('lib')
 subdir('packaging')
-subdir('cli')
+
+tool = extras['tool']
+cli11 = dependency('CLI11', required: tool, include_type: 'system')
+json = dependency('nlohmann_json', required: tool, include_type: 'system')
+have_tool = cli11.found() and json.found()
+if have_tool
+  subdir('io')
+  subdir('job')
+  subdir('cli')
+endif
+
 subdir('examples')
 subdir('tests')
 subdir('bench')

@@ -233,8 +233,7 @@ Job histogram_job(Scene& scene) {
   return scene.job([=] { histogram(Exec(), from, counts, {all.min, all.max}); },
                    [=] {
                      std::int64_t counted = 0;
-                     for (const std::int64_t count : kopix::detail::values_on_host(Exec(), counts))
-                       counted += count;
+                     for (const std::int64_t count : kopix::values_on_host(Exec(), counts)) counted += count;
                      require(counted == all.count, "counts");
                    });
 }
@@ -247,7 +246,7 @@ Job percentile_job(Scene& scene) {
                    [=] {
                      // The values are spread evenly.
                      const kopix::Statistics all = statistics(Exec(), from).total;
-                     const double found = kopix::detail::values_on_host(Exec(), middle)[0];
+                     const double found = kopix::values_on_host(Exec(), middle)[0];
                      require(std::abs(found - all.mean) < (all.max - all.min) / 100, "median");
                    });
 }

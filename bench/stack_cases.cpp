@@ -40,7 +40,7 @@ Job statistics_job(const Shape& shape, bool with_mask = false) {
     const kopix::Statistics expected =
         reference::statistics(host_copy(region_of(source.frame(shape.frames - 1))).region,
                               with_mask ? std::optional(flags.region) : std::nullopt);
-    const kopix::Statistics found = kopix::detail::values_on_host(Exec(), frames).back();
+    const kopix::Statistics found = kopix::values_on_host(Exec(), frames).back();
     require(found.count == expected.count && found.min == expected.min &&
                 found.max_at.col == expected.max_at.col && std::abs(found.mean / expected.mean - 1) < 1e-12 &&
                 std::abs(found.variance / expected.variance - 1) < 1e-10,
@@ -79,7 +79,7 @@ Job histogram_job(const Shape& shape) {
                 std::vector<std::int64_t> expected(bins);
                 for (const double value : reference::values_of(host_copy(region_of(source)).region))
                   ++expected[static_cast<std::size_t>(value) / 16];
-                require(kopix::detail::values_on_host(Exec(), counts) == expected, "counts");
+                require(kopix::values_on_host(Exec(), counts) == expected, "counts");
               }};
 #ifdef KOKKOS_ENABLE_CUDA
   job.peer = {"CUB", cub_histogram_call(region_of(source), bins)};
@@ -98,7 +98,7 @@ Job percentile_job(const Shape& shape) {
       .check =
           [=] {
             const std::vector<double> values = reference::values_of(host_copy(region_of(source)).region);
-            const double found = kopix::detail::values_on_host(Exec(), results)[1];
+            const double found = kopix::values_on_host(Exec(), results)[1];
             const std::int64_t share = std::ssize(values) / 100;
             require(std::ranges::count_if(values, [&](double value) { return value > found; }) <= share &&
                         std::ranges::count_if(values, [&](double value) { return value >= found; }) >= share,
@@ -185,7 +185,7 @@ Job align_job(const Shape& shape) {
           .check =
               [=] {
                 double frame = 0;
-                for (const kopix::Shift& shift : kopix::detail::values_on_host(Exec(), shifts)) {
+                for (const kopix::Shift& shift : kopix::values_on_host(Exec(), shifts)) {
                   require(std::hypot(shift.row - frame, shift.col - std::floor(frame / 2)) < 0.1, "shift");
                   ++frame;
                 }

@@ -33,16 +33,16 @@ void print(const Resources& resources, const Write& write) {
 /// A change of format needs no GPU. It writes one block while it reads the next.
 void copy_frames(const Resources& resources, const Source& input, Sink& output) {
   const std::int64_t frame_bytes = input.contents.frame_bytes();
-  const Share share = resources.ranks.share_of(input.contents.shape.frames);
+  const IndexRange share = resources.ranks.share_of(input.contents.shape.frames);
   const Blocks blocks =
       resources.memory.blocks(input.path, share.count, frame_bytes, [&](const Blocks& tried) {
         return (tried.overlap ? 2 : 1) * tried.frames * frame_bytes + input.contents.reader_bytes;
       });
   Buffer next(input.path, blocks.frames * frame_bytes);
   Buffer last(input.path, blocks.overlap ? blocks.frames * frame_bytes : 0);
-  Progress progress(resources.ranks, share.count * frame_bytes);
+  Progress progress(resources, share.count * frame_bytes);
   std::future<void> writing;
-  share.for_each_piece(blocks.frames, [&](const Share& block) {
+  share.for_each_piece(blocks.frames, [&](const IndexRange& block) {
     const std::span<std::byte> frames = next.first(block.count * frame_bytes);
     input.read(block.first, frames);
     if (writing.valid()) writing.get();
@@ -65,7 +65,7 @@ template <class Work>
 auto on_back_end(const Resources& resources, const Path& input, const Work& work) {
   const BackEnd back_end;
   try {
-    return work(Resources{resources.ranks, resources.memory.within(free_on_gpu())});
+    return work(Resources{resources.ranks, resources.memory.within(free_on_gpu()), resources.watch});
   } catch (const Error& error) {
     fail(input, reason_of(error));
   }
@@ -138,8 +138,8 @@ void print_info(const Resources& resources, const Input& input, bool as_json) {
   });
 }
 
-void run(const Resources& resources, const Input& input, const Path& output, const std::vector<Step>& steps,
-         bool explain) {
+void run(const Resources& resources, const Input& input, const Path& output,
+         const std::vector<NamedStep>& steps, bool explain) {
   const Output target(output);
   const Job job = plan_job(input.path, input.options, steps);
   for (const Calibration* file : job.calibrations()) require_apart(file->source, file->role, target.file);
@@ -149,8 +149,9 @@ void run(const Resources& resources, const Input& input, const Path& output, con
   if (steps.empty()) {
     copy_frames(resources, job.input, sink);
   } else {
-    explanation = on_back_end(resources, input.path,
-                              [&](const Resources& own) { return run_stages(own, job, sink, explain); });
+    explanation = on_back_end(resources, input.path, [&](const Resources& own) {
+      return run_stages(own, job, sink, explain ? kernels_of : nullptr);
+    });
   }
   if (explain) print(resources, [&](std::ostream& out) { out << explanation; });
   job.input.require_unchanged();
@@ -162,7 +163,7 @@ void print_statistics(const Resources& resources, const Input& input, const std:
                       bool as_json) {
   const Source source = open_real("stats", input);
   const std::optional<Calibration> bad_pixels =
-      mask ? std::optional(open_mask(*mask, source, input.options)) : std::nullopt;
+      mask ? std::optional(StepInput(source, input.options).open_mask(*mask)) : std::nullopt;
   const StackStatistics found = on_back_end(
       resources, input.path, [&](const Resources& own) { return statistics_of(own, source, bad_pixels); });
   source.require_unchanged();

@@ -20,8 +20,8 @@ struct Input {
 // All ranks call these, and only the first prints.
 
 void print_info(const Resources& resources, const Input& input, bool as_json);
-void run(const Resources& resources, const Input& input, const Path& output, const std::vector<Step>& steps,
-         bool explain);
+void run(const Resources& resources, const Input& input, const Path& output,
+         const std::vector<NamedStep>& steps, bool explain);
 void print_statistics(const Resources& resources, const Input& input, const std::optional<Path>& mask,
                       bool as_json);
 void combine(const Resources& resources, const Input& input, const Path& output, const CombineOptions& how);

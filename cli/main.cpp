@@ -1,5 +1,4 @@
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <exception>
 #include <iostream>
 #include <string>
@@ -11,7 +10,9 @@
 #include "commands.hpp"
 #include "hints.hpp"
 #include "io/failure.hpp"
-#include "job/step_table.hpp"
+#include "job/steps/registry.hpp"
+#include "progress_bar.hpp"
+#include "signals.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -37,7 +38,7 @@ struct Request {
   std::optional<std::int64_t> memory;
   bool as_json = false;
   bool explain = false;
-  std::vector<Step> steps;
+  std::vector<NamedStep> steps;
   std::optional<Path> mask;
   CombineOptions combine;
   Alignment align;
@@ -45,23 +46,23 @@ struct Request {
 };
 
 void add_read_options(CLI::App& command, ReadOptions& options) {
+  Params params;
   Choices<std::string> orders;
   for (const char* axes : {"nhw", "hwc", "chw", "nhwc", "nchw"}) orders.emplace_back(axes, axes);
-  add_choice(command, "--axes", options.axes, orders,
-             "The axes of an NPY, raw, FITS or HDF5 input: n frames, h rows, w columns, c channels");
-  add_parsed(command, "--shape", options.raw_extents, parse_extents, "2 to 4 lengths, such as 100,22,26",
-             "The shape of a raw input: [frames,]rows,columns[,channels]")
-      ->type_name("LENGTHS");
+  params.choice("axes", options.axes, orders,
+                "The axes of an NPY, raw, FITS or HDF5 input: n frames, h rows, w columns, c channels");
+  params.parsed("shape", options.raw_extents, parse_extents, "LENGTHS", "2 to 4 lengths, such as 100,22,26",
+                "The shape of a raw input: [frames,]rows,columns[,channels]");
   Choices<ElementType> types = type_choices();
   for (const ElementType type : {ElementType::c64, ElementType::c128})
     types.emplace_back(name_of(type), type);
-  add_choice(command, "--input-type", options.raw_type, types, "The type of a raw input, little-endian");
-  command.add_flag("--no-alpha", options.no_alpha,
-                   "Take a channel that a PNG or TIFF file calls alpha as data");
+  params.choice("input-type", options.raw_type, types, "The type of a raw input, little-endian");
+  params.flag("no-alpha", options.no_alpha, "Take a channel that a PNG or TIFF file calls alpha as data");
+  add_params(command, params);
 }
 
 void add_memory(CLI::App& command, Request& request) {
-  add_size(command, "--memory", request.memory,
+  add_size(command, "memory", request.memory,
            "The most working memory of each process, such as 256M or 4G (default: half of what is free)");
 }
 
@@ -71,6 +72,30 @@ void add_info(CLI::App& app, Request& request) {
   info.add_flag("--json", request.as_json, "Print one JSON object");
   add_read_options(info, request.read_options);
   info.footer("Example:\n  kopix info raw.tif --json");
+}
+
+/// Gives `run` a subcommand per kind of step. Each one that is parsed adds to `steps`.
+void add_steps(CLI::App& run, std::vector<NamedStep>& steps) {
+  for (const StepKind& kind : step_kinds()) {
+    const About& about = kind.about;
+    CLI::App& command = *run.add_subcommand(about.name, about.summary)->group("Steps");
+    command.footer(text("Example:\n  kopix run in.tif out.tif ", about.name, ' ', about.example));
+    Params params;
+    const TakeSteps take = kind.declare(params);
+    add_params(command, params);
+    // This callback runs after each use of the step, so steps keep their order and may repeat.
+    command.immediate_callback()->callback([&steps, &command, name = about.name, params, take] {
+      Given given;
+      for (const Param& param : params.all()) {
+        if (command.count("--" + param.name) > 0) given.insert(param.name);
+      }
+      try {
+        for (const auto& step : take(given)) steps.push_back({name, step});
+      } catch (const Error& error) {
+        throw CLI::ValidationError(name, reason_of(error));
+      }
+    });
+  }
 }
 
 void add_run(CLI::App& app, Request& request) {
@@ -110,24 +135,28 @@ void add_output(CLI::App& command, Request& request) {
 void add_stats(CLI::App& app, Request& request) {
   CLI::App& stats =
       add_stack_command(app, "stats", "Print the statistics of each frame, and of all", request);
-  stats.add_flag("--json", request.as_json, "Print one JSON object");
-  add_file(stats, "--mask", request.mask, "A frame that is not 0 where pixels are to be left out");
+  Params params;
+  params.flag("json", request.as_json, "Print one JSON object");
+  params.file("mask", request.mask, "A frame that is not 0 where pixels are to be left out");
+  add_params(stats, params);
   stats.footer("Example:\n  kopix stats darks.tif");
 }
 
 void add_combine(CLI::App& app, Request& request) {
   CLI::App& combine = add_stack_command(app, "combine", "Make one frame of a stack, pixel by pixel", request);
   add_output(combine, request);
+  Params params;
   const Choices<Combination> methods{{"mean", Combination::mean}, {"median", Combination::median},
                                      {"sum", Combination::sum},   {"min", Combination::min},
                                      {"max", Combination::max},   {"sigma-clip", Combination::sigma_clip}};
-  add_choice(combine, "--method", request.combine.method, methods, "NaN is skipped (default mean)");
-  add_number(combine, "--sigma", request.combine.sigma,
-             "sigma-clip drops values this many spreads from the median (default 3)");
+  params.choice("method", request.combine.method, methods, "NaN is skipped (default mean)");
+  params.number("sigma", request.combine.sigma,
+                "sigma-clip drops values this many spreads from the median (default 3)");
   const Choices<Spread> spreads{{"mad", Spread::mad}, {"std", Spread::standard_deviation}};
-  add_choice(combine, "--spread", request.combine.spread, spreads,
-             "From the median absolute deviation, or the standard deviation (default mad)");
-  add_count(combine, "--rounds", request.combine.rounds, "How often sigma-clip may do so (default 5)");
+  params.choice("spread", request.combine.spread, spreads,
+                "From the median absolute deviation, or the standard deviation (default mad)");
+  params.count("rounds", request.combine.rounds, "How often sigma-clip may do so (default 5)");
+  add_params(combine, params);
   combine.callback([&combine, &options = request.combine] {
     if (options.method != Combination::sigma_clip &&
         combine.count("--sigma") + combine.count("--rounds") + combine.count("--spread") > 0) {
@@ -142,21 +171,22 @@ void add_align(CLI::App& app, Request& request) {
   CLI::App& align = add_stack_command(app, "align", "Shift each frame onto a reference frame", request);
   Alignment& how = request.align;
   add_output(align, request);
-  add_file(align, "--shifts", request.shifts,
-           "Also write each frame's shift and quality, as CSV; - is standard output");
+  Params params;
+  params.file("shifts", request.shifts,
+              "Also write each frame's shift and quality, as CSV; - is standard output");
   const auto parse_index = [](const std::string& value) {
     const std::optional<std::int64_t> index = parse_integer(value);
     return index >= 0 ? index : std::nullopt;
   };
-  add_parsed(align, "--reference", how.reference, parse_index, "a frame's number, from 0",
-             "The frame that stays in place (default 0)")
-      ->type_name("N");
-  align.add_flag("--skip-bad", how.skip_bad, "Leave out the frames that do not match, and do not fail");
-  add_number(align, "--min-quality", how.registration.min_quality,
-             "The poorest match that counts, from 0 to 1 (default 0.4)");
-  add_count(align, "--rounds", how.registration.rounds,
-            "How often to refine the shifts; broad features need more (default 5)");
-  add_border(align, how.shift, "(default: NaN)");
+  params.parsed("reference", how.reference, parse_index, "N", "a frame's number, from 0",
+                "The frame that stays in place (default 0)");
+  params.flag("skip-bad", how.skip_bad, "Leave out the frames that do not match, and do not fail");
+  params.number("min-quality", how.registration.min_quality,
+                "The poorest match that counts, from 0 to 1 (default 0.4)");
+  params.count("rounds", how.registration.rounds,
+               "How often to refine the shifts; broad features need more (default 5)");
+  params.border(how.shift, "(default: NaN)");
+  add_params(align, params);
   align.callback([&align, &how] {
     if (align.count("--border") == 0 && align.count("--border-value") > 0)
       throw CLI::RequiresError("--border-value", "--border constant");
@@ -185,13 +215,15 @@ void carry_out(const Ranks& ranks, int argc, char** argv) {
   } catch (const CLI::Success& help_or_version) {
     if (ranks.is_first()) app.exit(help_or_version);
     return;
-  } catch (const CLI::ParseError& error) {
+  } catch (const std::runtime_error& error) {
+    // That is CLI11's ParseError, or a step's UsageError.
     // A mistyped name comes first, since it makes the arguments after it look wrong too.
     const std::string unexpected = unexpected_arguments(app);
     throw UsageError(text(unexpected.empty() ? error.what() : unexpected, " (see --help)"));
   }
 
-  const Resources resources{ranks, Budget(request.memory, ranks.on_this_machine())};
+  const Resources resources{ranks, Budget(request.memory, ranks.on_this_machine()),
+                            ranks.is_first() ? progress_bar : nullptr};
   const Input input{request.input, request.read_options};
   if (app.got_subcommand("info")) {
     print_info(resources, input, request.as_json);
@@ -222,8 +254,7 @@ int report(const Ranks& ranks, const std::exception& error, int status) {
 int main(int argc, char** argv) {
   using namespace kopix::cli;
   const Ranks ranks(std::span(argv, argc));
-  // A file size limit then fails a write, as a full disk does.
-  (void)std::signal(SIGXFSZ, SIG_IGN);
+  handle_signals(ranks);
   try {
     carry_out(ranks, argc, argv);
     ranks.wait();

@@ -30,7 +30,7 @@ class Series final : public Reader {
 
   void read(std::int64_t first, std::span<std::byte> frames) override {
     while (!frames.empty()) {
-      const std::int64_t start = turn_to(first);
+      const std::int64_t start = open_file_of(first);
       const std::int64_t count =
           std::min(m_ends[m_current] - first, std::ssize(frames) / m_contents.frame_bytes());
       m_reader->read(first - start, frames.first(count * m_contents.frame_bytes()));
@@ -40,7 +40,7 @@ class Series final : public Reader {
   }
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
-    const std::int64_t start = turn_to(frame);
+    const std::int64_t start = open_file_of(frame);
     m_reader->read_rows(frame - start, first_row, rows);
   }
 
@@ -63,7 +63,7 @@ class Series final : public Reader {
   }
 
   /// Opens the file that holds a frame, and returns the number of that file's first.
-  std::int64_t turn_to(std::int64_t frame) {
+  std::int64_t open_file_of(std::int64_t frame) {
     const auto index = static_cast<std::size_t>(std::ranges::upper_bound(m_ends, frame) - m_ends.begin());
     const std::int64_t start = index == 0 ? 0 : m_ends[index - 1];
     if (index != m_current && switch_to(index) != m_ends[index] - start)

@@ -35,11 +35,11 @@ void Source::read(std::int64_t first, std::span<std::byte> frames) const {
   }
 }
 
-void Source::read(std::int64_t first, const Share& band, std::span<std::byte> bands) const {
+void Source::read(std::int64_t first, const IndexRange& band, std::span<std::byte> bands) const {
   if (band.count == contents.frame_elements()) return read(first, bands);
   const std::int64_t size = size_of(contents.type);
   const std::int64_t band_bytes = band.count * size;
-  const Share frames{first, std::ssize(bands) / band_bytes};
+  const IndexRange frames{first, std::ssize(bands) / band_bytes};
   const auto band_of = [&](std::int64_t frame) {
     return bands.subspan((frame - first) * band_bytes, band_bytes);
   };
@@ -53,7 +53,7 @@ void Source::read(std::int64_t first, const Share& band, std::span<std::byte> ba
   }
   const std::int64_t at_once = items_per_piece(contents.frame_bytes(), frames.count);
   const Buffer whole(path, at_once * contents.frame_bytes());
-  frames.for_each_piece(at_once, [&](const Share& some) {
+  frames.for_each_piece(at_once, [&](const IndexRange& some) {
     read(some.first, whole.first(some.count * contents.frame_bytes()));
     for (std::int64_t frame = 0; frame < some.count; ++frame) {
       std::copy_n(whole.data() + frame * contents.frame_bytes() + band.first * size, band_bytes,
@@ -71,7 +71,7 @@ void Source::require_unchanged() const {
   for (const FileStamp& stamp : *stamps) stamp.require_unchanged();
 }
 
-bool Source::reads_directly(const Share& band) const {
+bool Source::reads_directly(const IndexRange& band) const {
   // A disk reads no less at a time.
   constexpr std::int64_t page_bytes = 4096;
   // Opening a file takes about as long as reading this.

@@ -11,7 +11,7 @@
 #include "io/file/file_stamp.hpp"
 #include "io/formats.hpp"
 #include "io/image_file.hpp"
-#include "io/share.hpp"
+#include "io/index_range.hpp"
 
 namespace kopix::cli {
 
@@ -31,7 +31,7 @@ struct Source {
   /// Fills `frames`. A failure names the frame at fault.
   void read(std::int64_t first, std::span<std::byte> frames) const;
   /// Fills `bands` with the same run of elements from each frame.
-  void read(std::int64_t first, const Share& band, std::span<std::byte> bands) const;
+  void read(std::int64_t first, const IndexRange& band, std::span<std::byte> bands) const;
 
   /// Whether any of its pixels come from that file.
   [[nodiscard]] bool reads(const Path& file) const;
@@ -39,7 +39,7 @@ struct Source {
   void require_unchanged() const;
 
   /// Whether a band costs no more to read than its size suggests. If not, whole frames are read for it.
-  [[nodiscard]] bool reads_directly(const Share& band) const;
+  [[nodiscard]] bool reads_directly(const IndexRange& band) const;
 };
 
 /// Adapts the options to a file's format.

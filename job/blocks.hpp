@@ -36,8 +36,9 @@ inline std::span<std::byte> bytes_of(const HostFrames& gapless) {
           static_cast<std::size_t>(gapless.shape().elements() * size_of(gapless.type()))};
 }
 
-inline std::int64_t image_bytes(ElementType type, const Shape& shape) {
-  return static_cast<std::int64_t>(detail::image_bytes(type, shape, Channels::interleaved));
+/// Signed, like all sizes of a job.
+inline std::int64_t padded_bytes(ElementType type, const Shape& shape) {
+  return static_cast<std::int64_t>(image_bytes(type, shape));
 }
 
 /// Memory that stays for the whole run, and the most that is needed beside it for a while.
@@ -69,12 +70,12 @@ inline std::int64_t stream_bytes(const Blocks& blocks, const Contents& input, co
 
 /// Calls work(frames, result, number of the first frame) for each block of this rank's share of the input,
 /// and writes the results, if there is an output.
-inline void stream_share(const Exec& exec, const Ranks& ranks, const Source& input, const Blocks& blocks,
-                         const StreamPlan<Exec>::Work& work, Sink* output = nullptr) {
-  const Share share = ranks.share_of(input.contents.shape.frames);
+inline void stream_share(const Exec& exec, const Resources& resources, const Source& input,
+                         const Blocks& blocks, const StreamPlan<Exec>::Work& work, Sink* output = nullptr) {
+  const IndexRange share = resources.ranks.share_of(input.contents.shape.frames);
   const StreamPlan<Exec> plan(
       exec, stream_options(blocks, input.contents, output != nullptr ? output->contents() : Contents()));
-  Progress progress(ranks, share.count * input.contents.frame_bytes());
+  Progress progress(resources, share.count * input.contents.frame_bytes());
   const HostStage write = [&](const HostFrames& block, std::int64_t first) {
     output->write(output->contents().element_at(share.first + first, 0), bytes_of(block));
   };

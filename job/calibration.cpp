@@ -13,7 +13,7 @@ namespace {
 
 Blocks blocks_for(const Contents& stack) {
   return {.frames =
-              items_per_piece(image_bytes(stack.type, with_frames(stack.shape, 1)), stack.shape.frames)};
+              items_per_piece(padded_bytes(stack.type, with_frames(stack.shape, 1)), stack.shape.frames)};
 }
 
 /// The file's frames with their rows in the input's order, and without alpha.
@@ -28,17 +28,17 @@ View part_under(const Shape& image, const Origin& origin, const View& frames) {
 }
 
 /// A master flat is taken whole, so that a crop does not change the mean that it is divided by.
-bool is_taken_whole(const Stage& correction, const Calibration& file) {
+bool is_taken_whole(const Correction& correction, const Calibration& file) {
   return correction.master_flat && &file == &*correction.master_flat;
 }
 
-Shape mean_shape(const Stage& correction, const Calibration& file) {
+Shape mean_shape(const Correction& correction, const Calibration& file) {
   const Shape& shape =
       is_taken_whole(correction, file) ? file.source.contents.shape : correction.result.shape;
   return {1, shape.rows, shape.cols, file.channels};
 }
 
-Image<void> mean_frame(const Exec& exec, const Stage& correction, const Calibration& file) {
+Image<void> mean_frame(const Exec& exec, const Correction& correction, const Calibration& file) {
   const Contents& stack = file.source.contents;
   const Shape shape = mean_shape(correction, file);
   const Origin origin = is_taken_whole(correction, file) ? Origin{} : file.origin;
@@ -67,9 +67,7 @@ double finite_mean(const Exec& exec, const Image<void>& frame) {
   return statistics(exec, finite).total.mean;
 }
 
-}  // namespace
-
-CalibrationPlan<Exec> load_calibration(const Exec& exec, const Stage& correction) {
+CalibrationPlan<Exec> load_calibration(const Exec& exec, const Correction& correction) {
   const auto mean_of = [&](const std::optional<Calibration>& file) {
     return file ? std::optional(mean_frame(exec, correction, *file)) : std::nullopt;
   };
@@ -97,22 +95,31 @@ CalibrationPlan<Exec> load_calibration(const Exec& exec, const Stage& correction
   }
 }
 
-Footprint calibration_footprint(const Stage& correction) {
+Footprint calibration_footprint(const Correction& correction) {
   const ElementType type = correction.result.type;
   const int planned = correction.flat || correction.master_flat ? 2 : 1;
-  Footprint footprint{.kept = planned * image_bytes(type, with_frames(correction.result.data_shape(), 1))};
+  Footprint footprint{.kept = planned * padded_bytes(type, with_frames(correction.result.data_shape(), 1))};
   std::int64_t means = 0;
   for (const Calibration* file : correction.calibrations()) {
     const Contents& stack = file->source.contents;
     const Shape shape = mean_shape(correction, *file);
-    means += image_bytes(type, shape);
+    means += padded_bytes(type, shape);
     footprint +=
         {.kept = stack.reader_bytes,
-         .passing = (stack.shape.frames > 1 ? RunningTotals::bytes(shape) : image_bytes(type, shape)) +
+         .passing = (stack.shape.frames > 1 ? RunningTotals::bytes(shape) : padded_bytes(type, shape)) +
                     stream_bytes(blocks_for(stack), stack) - stack.reader_bytes};
   }
   footprint.passing += means;
   return footprint;
+}
+
+}  // namespace
+
+std::shared_ptr<const CalibrationPlan<Exec>> hold_calibration(Workspace& workspace,
+                                                              const Correction& correction) {
+  return workspace.hold(calibration_footprint(correction), [&](const Workspace::Device& device) {
+    return load_calibration(device.exec, correction);
+  });
 }
 
 Image<std::uint8_t> load_mask(const Exec& exec, const std::optional<Calibration>& file, const Shape& shape) {
@@ -136,7 +143,7 @@ Image<std::uint8_t> load_mask(const Exec& exec, const std::optional<Calibration>
 
 Footprint mask_footprint(const Calibration& file) {
   const Contents& contents = file.source.contents;
-  return {.kept = image_bytes(ElementType::u8, contents.shape) + contents.reader_bytes,
+  return {.kept = padded_bytes(ElementType::u8, contents.shape) + contents.reader_bytes,
           .passing = contents.frame_bytes()};
 }
 

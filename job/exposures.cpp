@@ -35,7 +35,7 @@ void require_shorter(const Source& bias, const Source& other) {
 
 }  // namespace
 
-DarkScales dark_scales_for(const Source& input, const Stage& correction, std::optional<double> given) {
+DarkScales dark_scales_for(const Source& input, const Correction& correction, std::optional<double> given) {
   if (correction.bias) {
     require_shorter(correction.bias->source, input);
     if (correction.dark) require_shorter(correction.bias->source, correction.dark->source);

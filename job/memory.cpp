@@ -5,9 +5,8 @@
 #include <limits>
 #include <string>
 
-#include <kopix/detail/plan/integers.hpp>
-
 #include "io/failure.hpp"
+#include "io/integers.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -74,7 +73,7 @@ std::int64_t Budget::stretched() const {
 void Budget::require(const Path& input, std::int64_t least, std::string_view what) const {
   if (m_is_cap && least > stretched()) {
     fail(input, what, " needs more memory than --memory allows; give it at least ",
-         detail::divide_up(least, mebibyte), 'M');
+         pieces_for(least, mebibyte), 'M');
   }
 }
 

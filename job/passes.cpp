@@ -1,26 +1,22 @@
 #include "job/passes.hpp"
 
 #include <cstddef>
-#include <variant>
-
-#include <kopix/detail/plan/filter_spec.hpp>
 
 namespace kopix::cli {
 namespace {
 
-template <class Kind>
-const Kind* action_at(std::span<const Stage> stages, std::size_t index) {
-  return index < stages.size() ? std::get_if<Kind>(&stages[index].step.action) : nullptr;
+Fusable part_at(std::span<const Stage> stages, std::size_t index) {
+  return index < stages.size() ? stages[index].step->fusable() : Fusable{};
 }
 
 /// How many of the first stages one call can take.
 std::size_t fusable(std::span<const Stage> stages) {
-  const std::size_t place = action_at<CorrectStep>(stages, 0) != nullptr ? 1 : 0;
-  const auto* filter = action_at<FilterStep>(stages, place);
-  if (filter == nullptr || detail::needs_plan(filter->options)) return 1;
+  const std::size_t place = part_at(stages, 0).correction != nullptr ? 1 : 0;
+  if (part_at(stages, place).filter == nullptr) return 1;
   const ElementType working = stages[place].result.type;
-  const auto* convert = action_at<ConvertStep>(stages, place + 1);
-  return place + (convert != nullptr && working_type(working, convert->type) == working ? 2 : 1);
+  const bool converts = part_at(stages, place + 1).conversion != nullptr &&
+                        working_type(working, stages[place + 1].result.type) == working;
+  return place + (converts ? 2 : 1);
 }
 
 }  // namespace
@@ -28,12 +24,12 @@ std::size_t fusable(std::span<const Stage> stages) {
 std::string Pass::name() const {
   if (stages.empty()) return "(turned rows)";
   std::string names;
-  for (const Stage& stage : stages) names.append(names.empty() ? "" : " + ").append(stage.step.name);
+  for (const Stage& stage : stages) names.append(names.empty() ? "" : " + ").append(stage.name);
   return names;
 }
 
 bool Pass::is_view() const {
-  return !stages.empty() && is_one_of<CropStep, TurnStep>(stages[0].step.action);
+  return !stages.empty() && stages[0].step->needs().reads == Reads::nothing;
 }
 
 std::vector<Pass> plan_passes(const Job& job) {
@@ -45,10 +41,10 @@ std::vector<Pass> plan_passes(const Job& job) {
     turned = false;
   };
   for (std::span<const Stage> left = job.stages; !left.empty();) {
-    if (is_one_of<FilterStep, MedianStep, BinStep, ResizeStep>(left[0].step.action)) straighten();
+    if (left[0].step->needs().reads == Reads::windows) straighten();
     const std::size_t count = fusable(left);
     passes.push_back({.stages = left.first(count), .result = left[count - 1].result});
-    turned = action_at<TurnStep>(left, 0) != nullptr || (turned && action_at<CropStep>(left, 0) != nullptr);
+    turned = left[0].geometry == Geometry::turned || (turned && passes.back().is_view());
     left = left.subspan(count);
   }
   straighten();

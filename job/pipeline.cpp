@@ -4,7 +4,6 @@
 
 #include <kopix/copy.hpp>
 
-#include "back_end.hpp"
 #include "job/operations.hpp"
 
 namespace kopix::cli {
@@ -24,14 +23,14 @@ Shape room_for(const std::vector<Pass>& passes, const Pass& pass, std::int64_t b
 std::int64_t bytes_for(const Job& job, const std::vector<Pass>& passes, const Blocks& blocks) {
   Footprint footprint{.passing = stream_bytes(blocks, job.input.contents, job.result())};
   for (const Pass& pass : passes)
-    footprint.passing += image_bytes(pass.result.type, room_for(passes, pass, blocks.frames));
+    footprint.passing += padded_bytes(pass.result.type, room_for(passes, pass, blocks.frames));
   for (const Pass& pass : passes) footprint += footprint_of(pass, blocks.frames);
   return footprint.peak();
 }
 
 }  // namespace
 
-std::string run_stages(const Resources& resources, const Job& job, Sink& output, bool explain) {
+std::string run_stages(const Resources& resources, const Job& job, Sink& output, KernelsOf kernels_of) {
   const Exec exec;
   const std::vector<Pass> passes = plan_passes(job);
   const Blocks blocks =
@@ -46,16 +45,17 @@ std::string run_stages(const Resources& resources, const Job& job, Sink& output,
       Source input = job.input;
       input.first_frame = pass.stages.front().first_frame;
       input.contents.shape.frames = pass.stages.front().input.shape.frames;
-      stream_share(exec, resources.ranks, input, blocks,
+      stream_share(exec, resources, input, blocks,
                    [&](Frames frames, const Frames& /*result*/, std::int64_t /*first*/) {
                      for (std::size_t i = 0; i < operations.size(); ++i)
-                       frames = operations[i](
-                           frames, rooms[i].empty() ? Frames() : rooms[i].frame_range(0, frames.frames()));
+                       frames = operations[i].run(
+                           exec, frames,
+                           rooms[i].empty() ? Frames() : rooms[i].frame_range(0, frames.frames()));
                      visit(frames);
                    });
     };
     const auto sum_over_ranks = [&](std::span<std::int64_t> counts) { resources.ranks.sum(counts); };
-    operations.push_back(make_operation(exec, pass, blocks.frames, {for_each_block, sum_over_ranks}));
+    operations.push_back(make_operation(pass, blocks.frames, {exec, {for_each_block, sum_over_ranks}}));
     rooms.emplace_back(pass.name(), pass.result.type, room_for(passes, pass, blocks.frames));
   }
 
@@ -63,17 +63,17 @@ std::string run_stages(const Resources& resources, const Job& job, Sink& output,
   const auto run_passes = [&](Frames frames, const Frames& result, std::int64_t /*first*/) {
     for (std::size_t i = 0; i < passes.size(); ++i) {
       const Frames room = rooms[i].empty() ? result : rooms[i].frame_range(0, frames.frames());
-      const auto run_pass = [&] { frames = operations[i](frames, room); };
-      if (explain) {
+      const auto run_pass = [&] { frames = operations[i].run(exec, frames, room); };
+      if (kernels_of != nullptr) {
         explanation += explanation_of(passes[i], kernels_of(run_pass));
       } else {
         run_pass();
       }
     }
-    explain = false;
+    kernels_of = nullptr;
     if (passes.back().is_view()) copy(exec, frames, result);
   };
-  stream_share(exec, resources.ranks, job.input, blocks, run_passes, &output);
+  stream_share(exec, resources, job.input, blocks, run_passes, &output);
   return explanation;
 }
 

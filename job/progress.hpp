@@ -1,31 +1,29 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 
-#include "job/ranks/ranks.hpp"
+#include "job/resources.hpp"
 
 namespace kopix::cli {
 
-/// A bar on standard error, if that is a terminal and the work takes a while. It leaves nothing behind.
-/// Each step is also a chance to hear that another rank has failed.
+/// Marks the end of each block in a pass over the input. There a rank hears whether another has failed, with
+/// or without a watcher.
 class Progress {
  public:
-  Progress(const Ranks& ranks, std::int64_t total_bytes);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  Progress(const Resources& resources, std::int64_t total_bytes)
+      : m_ranks(resources.ranks),
+        m_watcher(resources.watch != nullptr ? resources.watch(total_bytes) : nullptr) {}
 
-  void advance(std::int64_t bytes);
+  void advance(std::int64_t bytes) {
+    m_ranks.listen();
+    m_done += bytes;
+    if (m_watcher) m_watcher(m_done);
+  }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   const Ranks& m_ranks;
-  std::int64_t m_total;
+  Watcher m_watcher;
   std::int64_t m_done = 0;
-  Clock::time_point m_start = Clock::now();
-  Clock::time_point m_last_drawn = m_start;
 };
 
 }  // namespace kopix::cli

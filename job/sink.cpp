@@ -40,7 +40,7 @@ void Sink::append_array(const Path& file) {
   const std::int64_t frame_bytes = m_contents.frame_bytes();
   const std::int64_t at_once = items_per_piece(frame_bytes, m_contents.shape.frames);
   const Buffer buffer(m_path, at_once * frame_bytes);
-  Share{0, m_contents.shape.frames}.for_each_piece(at_once, [&](const Share& some) {
+  IndexRange{0, m_contents.shape.frames}.for_each_piece(at_once, [&](const IndexRange& some) {
     const std::span<std::byte> frames = buffer.first(some.count * frame_bytes);
     array.read(some.first * frame_bytes, frames);
     m_writer->append(frames);

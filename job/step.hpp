@@ -1,111 +1,68 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <filesystem>
-#include <optional>
+#include <memory>
 #include <string_view>
-#include <variant>
+#include <vector>
 
-#include <kopix/element_type.hpp>
 #include <kopix/options/convert.hpp>
-#include <kopix/options/fft.hpp>
 #include <kopix/options/filter.hpp>
-#include <kopix/options/median.hpp>
-#include <kopix/options/rearrange.hpp>
-#include <kopix/options/resample.hpp>
 
-#include "io/parse.hpp"
+#include "job/step_input.hpp"
 
 namespace kopix::cli {
 
-struct CropStep {
-  Range frames;
-  Range rows;
-  Range cols;
+// These two are in workspace.hpp, which needs Kokkos.
+class Workspace;
+struct Operation;
+
+/// How a step reads its frames.
+enum class Reads : std::uint8_t {
+  /// It moves no pixel, and gives a view of its input.
+  nothing,
+  /// It has its full speed on any view.
+  any_order,
+  /// It is slow on a transposed or flipped view, so that is copied first.
+  windows,
 };
 
-struct CorrectStep {
-  std::optional<std::filesystem::path> bias;
-  std::optional<std::filesystem::path> dark;
-  std::optional<double> dark_scale;
-  std::optional<std::filesystem::path> flat;
-  std::optional<std::filesystem::path> master_flat;
-  CorrectOptions options;
+struct Needs {
+  Reads reads = Reads::any_order;
+  bool takes_complex = false;
+  /// Whether it treats alpha like any channel. Otherwise it sees only the others.
+  bool takes_alpha = false;
 };
 
-/// What correct --bad-pixels adds.
-struct RepairStep {
-  std::filesystem::path mask;
-  RepairOptions options;
+/// The part of kopix::pipeline that a step could be, if any.
+struct Fusable {
+  const Correction* correction = nullptr;
+  const FilterOptions* filter = nullptr;
+  const ConvertOptions* conversion = nullptr;
 };
 
-/// Also what gaussian and box come to.
-struct FilterStep {
-  FilterOptions options;
+/// A step of a job, with its options. steps/registry.hpp says how to add a kind.
+class Step {
+ public:
+  virtual ~Step() = default;
+
+  [[nodiscard]] virtual Needs needs() const { return {}; }
+  /// Is called once, before Kokkos starts. Throws if the step cannot take this input.
+  virtual Effect plan(const StepInput& input) = 0;
+  /// Takes all its memory from `workspace`. It is also called to count that memory, and then the result is
+  /// not run.
+  [[nodiscard]] virtual Operation prepare(Workspace& workspace) const = 0;
+
+  [[nodiscard]] virtual Fusable fusable() const { return {}; }
+  /// The darks, flats and masks that plan() opened.
+  [[nodiscard]] virtual std::vector<const Calibration*> calibrations() const { return {}; }
 };
 
-struct ConvertStep {
-  ElementType type = ElementType::f32;
-  ConvertOptions options;
-};
+using Steps = std::vector<std::shared_ptr<Step>>;
 
-/// convert --auto.
-struct StretchStep {
-  ElementType type = ElementType::u8;
-  std::array<double, 2> percents{0.5, 99.5};
-  bool per_frame = false;
-};
-
-/// With a threshold, despeckle.
-struct MedianStep {
-  MedianOptions options;
-  std::optional<double> threshold;
-};
-
-struct BinStep {
-  BinOptions options;
-};
-
-struct ResizeStep {
-  std::int64_t rows = 0;
-  std::int64_t cols = 0;
-  ResizeOptions options;
-};
-
-/// What transpose, flip and rotate come to: a transposition, then flips.
-struct TurnStep {
-  bool transposed = false;
-  FlipOptions flips;
-};
-
-/// Both fft and ifft.
-struct FftStep {
-  bool inverse = false;
-  bool real_part = false;
-  FftOptions options;
-};
-
-struct SpectrumStep {
-  PowerOptions options{.centred = true};
-};
-
-struct BandpassStep {
-  BandpassOptions options;
-};
-
-using Action = std::variant<CropStep, TurnStep, CorrectStep, FilterStep, ConvertStep, FftStep, SpectrumStep,
-                            BandpassStep, RepairStep, StretchStep, MedianStep, BinStep, ResizeStep>;
-
-template <class... Kinds>
-bool is_one_of(const Action& action) {
-  return (std::holds_alternative<Kinds>(action) || ...);
-}
-
-/// A step as the command line gave it.
-struct Step {
+/// With the name that the user called it by. One use of a name may give several steps.
+struct NamedStep {
   std::string_view name;
-  Action action;
+  std::shared_ptr<Step> step;
 };
 
 }  // namespace kopix::cli

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <kopix/detail/plan/integers.hpp>
+#include "io/integers.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -29,7 +29,7 @@ Layers::Layers(Path path, Extents extents, const Extents& chunk, std::int64_t sa
   for (std::size_t axis = 0; axis < m_extents.size(); ++axis)
     m_piece[axis] = std::min(chunk[axis], m_extents[axis]);
   for (std::size_t axis = m_extents.size(); axis-- > 0;) {
-    const std::int64_t chunks = items_per_piece(bytes(), detail::divide_up(m_extents[axis], m_piece[axis]));
+    const std::int64_t chunks = items_per_piece(bytes(), pieces_for(m_extents[axis], m_piece[axis]));
     m_piece[axis] = std::min(m_piece[axis] * chunks, m_extents[axis]);
   }
 }

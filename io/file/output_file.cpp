@@ -6,10 +6,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -23,28 +20,23 @@
 namespace kopix::cli {
 namespace {
 
-std::array<std::atomic<const char*>, 3> unfinished_files{};
+/// A signal handler may neither lock nor meet freed memory, so this list only grows, and its entries are
+/// reused.
+struct Entry {
+  std::atomic<const char*> name;
+  Entry* next;
+};
+std::atomic<Entry*> unfinished_files;
 
-std::atomic<const char*>& free_slot() {
-  const auto is_free = [](const std::atomic<const char*>& slot) { return slot.load() == nullptr; };
-  return unfinished_files.at(std::ranges::find_if(unfinished_files, is_free) - unfinished_files.begin());
-}
-
-extern "C" void remove_unfinished_file(int signal_number) {
-  for (const std::atomic<const char*>& slot : unfinished_files) {
-    if (const char* file = slot.load()) unlink(file);
+std::atomic<const char*>& list_as_unfinished(const char* name) {
+  for (Entry* entry = unfinished_files; entry != nullptr; entry = entry->next) {
+    const char* unused = nullptr;
+    if (entry->name.compare_exchange_strong(unused, name)) return entry->name;
   }
-  (void)std::signal(signal_number, SIG_DFL);
-  (void)std::raise(signal_number);
-}
-
-void clean_up_on_signals() {
-  for (const int signal_number :
-       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT, SIGUSR1, SIGUSR2, SIGXCPU}) {
-    // Under nohup a signal is ignored, and must stay so.
-    if (std::signal(signal_number, remove_unfinished_file) == SIG_IGN)
-      (void)std::signal(signal_number, SIG_IGN);
+  auto* const entry = new Entry{name, unfinished_files};
+  while (!unfinished_files.compare_exchange_weak(entry->next, entry)) {
   }
+  return entry->name;
 }
 
 std::filesystem::path replaceable_target(const std::filesystem::path& path) {
@@ -88,6 +80,12 @@ bool copy_access_list(const std::filesystem::path& from, int to) {
 
 }  // namespace
 
+void remove_unfinished_files() {
+  for (const Entry* entry = unfinished_files; entry != nullptr; entry = entry->next) {
+    if (const char* name = entry->name) unlink(name);
+  }
+}
+
 std::filesystem::path target_of(const std::filesystem::path& path) {
   return chain_of(path).back();
 }
@@ -112,21 +110,21 @@ void write_all(const std::filesystem::path& path, int descriptor, std::span<cons
 OutputFile::OutputFile(std::filesystem::path path)
     : m_path(std::move(path)),
       m_target(replaceable_target(m_path)),
-      m_unfinished(absolute(m_target).parent_path() / unfinished_name()),
-      m_slot(free_slot()) {
+      m_unfinished(absolute(m_target).parent_path() / unfinished_name()) {
   if (access(m_target.c_str(), W_OK) != 0 && errno != ENOENT) fail_with_errno();
-  clean_up_on_signals();
   // The system applies the umask or the folder's default access list, as it does for the shell's files. What
   // replaces a file stays private until it has that file's rules.
   m_descriptor = open(m_unfinished.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
                       exists(m_target) ? private_mode : DEFFILEMODE);
   if (m_descriptor < 0) fail_with_errno();
-  m_slot = m_unfinished.c_str();
+  m_listing = &list_as_unfinished(m_unfinished.c_str());
 }
 
 OutputFile::~OutputFile() {
   close(m_descriptor);
-  if (const char* file = m_slot.exchange(nullptr)) unlink(file);
+  if (m_listing == nullptr) return;
+  unlink(m_unfinished.c_str());
+  *m_listing = nullptr;
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) const {
@@ -163,7 +161,7 @@ void OutputFile::commit() {
   // Network file systems may report a full disk only now.
   if (fsync(m_descriptor) != 0) fail_with_errno();
   if (std::rename(m_unfinished.c_str(), m_target.c_str()) != 0) fail_with_errno();
-  m_slot = nullptr;
+  *std::exchange(m_listing, nullptr) = nullptr;
 }
 
 void OutputFile::fail_with_errno() const {

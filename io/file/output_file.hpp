@@ -10,8 +10,7 @@
 namespace kopix::cli {
 
 /// A file that appears whole or not at all: it is written beside its target, and renamed by commit(). A new
-/// file gets the access rules of its folder, and one that replaces another gets that one's. An interrupt
-/// removes the unfinished file too. Three may exist at a time.
+/// file gets the access rules of its folder, and one that replaces another gets that one's.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -36,10 +35,13 @@ class OutputFile {
   std::filesystem::path m_path;
   std::filesystem::path m_target;
   std::filesystem::path m_unfinished;
-  /// Where the signal handler finds the unfinished file's name.
-  std::atomic<const char*>& m_slot;
+  /// Where remove_unfinished_files() finds the name, until commit().
+  std::atomic<const char*>* m_listing = nullptr;
   int m_descriptor = -1;
 };
+
+/// For a process that is about to die. It is safe in a signal handler.
+void remove_unfinished_files();
 
 /// Follows links, even to a file that does not exist yet. An output replaces that, and leaves the links in
 /// place.

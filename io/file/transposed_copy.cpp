@@ -33,7 +33,7 @@ std::unique_ptr<WorkFile> transposed_copy(const InputFile& file, std::int64_t of
   const std::int64_t tile_rows = items_per_piece(std::min(cols, side) * size, rows);
   const std::int64_t tile_cols = items_per_piece(tile_rows * size, cols);
   const Buffer tile(file.path(), tile_rows * tile_cols * size);
-  const Buffer turned(file.path(), tile_rows * tile_cols * size);
+  const Buffer transposed(file.path(), tile_rows * tile_cols * size);
   for (std::int64_t top = 0; top < rows; top += tile_rows) {
     for (std::int64_t left = 0; left < cols; left += tile_cols) {
       const std::int64_t height = std::min(tile_rows, rows - top);
@@ -44,10 +44,10 @@ std::unique_ptr<WorkFile> transposed_copy(const InputFile& file, std::int64_t of
           });
       for (std::int64_t col = 0; col < width; ++col) {
         for (std::int64_t row = 0; row < height; ++row)
-          std::memcpy(turned.data() + (col * height + row) * size, tile.data() + (row * width + col) * size,
-                      size);
+          std::memcpy(transposed.data() + (col * height + row) * size,
+                      tile.data() + (row * width + col) * size, size);
       }
-      Lines{width, height * size, rows * size}.for_each(turned,
+      Lines{width, height * size, rows * size}.for_each(transposed,
                                                         [&](std::int64_t at, std::span<std::byte> part) {
                                                           copy->write((left * rows + top) * size + at, part);
                                                         });

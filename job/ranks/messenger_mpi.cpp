@@ -4,8 +4,8 @@
 #include <iostream>
 #include <string_view>
 
+#include "io/index_range.hpp"
 #include "io/parse.hpp"
-#include "io/share.hpp"
 #include "job/ranks/messenger.hpp"
 
 namespace kopix::cli {
@@ -26,8 +26,9 @@ bool is_one_of_several() {
 /// MPI counts in an int.
 template <class Bytes, class Move>
 void in_pieces(Bytes bytes, const Move& move) {
-  Share{0, std::ssize(bytes)}.for_each_piece(
-      1 << 30, [&](const Share& piece) { move(bytes.data() + piece.first, static_cast<int>(piece.count)); });
+  IndexRange{0, std::ssize(bytes)}.for_each_piece(1 << 30, [&](const IndexRange& piece) {
+    move(bytes.data() + piece.first, static_cast<int>(piece.count));
+  });
 }
 
 int size_of(MPI_Comm group) {

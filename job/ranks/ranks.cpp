@@ -1,10 +1,7 @@
 #include "job/ranks/ranks.hpp"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <filesystem>
 #include <limits>
 #include <numeric>
@@ -31,14 +28,6 @@ bool all_have(const Messenger& messenger, std::span<char*> command) {
   return same[0] == 1;
 }
 
-/// Open MPI kills all ranks as soon as one has ended, and the first needs a moment to remove its files.
-extern "C" void end_after_first_rank(int signal_number) {
-  constexpr int milliseconds = 500;
-  poll(nullptr, 0, milliseconds);
-  (void)std::signal(signal_number, SIG_DFL);
-  (void)std::raise(signal_number);
-}
-
 }  // namespace
 
 Ranks::Ranks(std::span<char*> command) {
@@ -50,7 +39,6 @@ Ranks::Ranks(std::span<char*> command) {
   if (all_have(*m_messenger, command)) {
     m_rank = m_messenger->rank();
     m_count = m_messenger->count();
-    if (!is_first()) (void)std::signal(SIGTERM, end_after_first_rank);
   } else {
     m_messenger.reset();
   }
@@ -58,7 +46,7 @@ Ranks::Ranks(std::span<char*> command) {
 
 Ranks::~Ranks() = default;
 
-Share Ranks::share_of(std::int64_t total) const {
+IndexRange Ranks::share_of(std::int64_t total) const {
   const std::int64_t each = total / m_count;
   const std::int64_t spare = total % m_count;
   return {m_rank * each + std::min<std::int64_t>(m_rank, spare), each + (m_rank < spare ? 1 : 0)};

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "io/share.hpp"
+#include "io/index_range.hpp"
 
 namespace kopix::cli {
 
@@ -40,7 +40,7 @@ class Ranks {
   /// How many share this machine's memory.
   [[nodiscard]] int on_this_machine() const { return m_on_this_machine; }
   /// This rank's items of `total`. The first ranks get one more, and the last may get none.
-  [[nodiscard]] Share share_of(std::int64_t total) const;
+  [[nodiscard]] IndexRange share_of(std::int64_t total) const;
 
   /// For a rank at work, now and then.
   void listen() const;

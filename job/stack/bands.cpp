@@ -20,9 +20,9 @@ BandReader::BandReader(const Source& input, const Bands& bands, bool sort, Progr
   const std::int64_t at_once = items_per_piece(own_bytes, frames);
   const Buffer own(input.path, at_once * own_bytes);
   const Buffer piece(input.path, at_once * bands.length * size);
-  Share{0, frames}.for_each_piece(at_once, [&](const Share& some) {
+  IndexRange{0, frames}.for_each_piece(at_once, [&](const IndexRange& some) {
     input.read(some.first, bands.elements, own.first(some.count * own_bytes));
-    bands.elements.for_each_piece(bands.length, [&](const Share& band) {
+    bands.elements.for_each_piece(bands.length, [&](const IndexRange& band) {
       const std::int64_t band_bytes = band.count * size;
       for (std::int64_t frame = 0; frame < some.count; ++frame) {
         std::copy_n(own.data() + frame * own_bytes + (band.first - bands.elements.first) * size, band_bytes,
@@ -34,12 +34,12 @@ BandReader::BandReader(const Source& input, const Bands& bands, bool sort, Progr
   });
 }
 
-void BandReader::read(const Share& band, std::int64_t first_frame, std::span<std::byte> bands) const {
+void BandReader::read(const IndexRange& band, std::int64_t first_frame, std::span<std::byte> bands) const {
   if (m_sorted) return m_sorted->read(offset_of(band, first_frame), bands);
   m_input.read(first_frame, band, bands);
 }
 
-std::int64_t BandReader::offset_of(const Share& band, std::int64_t frame) const {
+std::int64_t BandReader::offset_of(const IndexRange& band, std::int64_t frame) const {
   const Contents& stack = m_input.contents;
   return ((band.first - m_bands.elements.first) * stack.shape.frames + frame * band.count) *
          size_of(stack.type);

@@ -13,7 +13,7 @@ namespace kopix::cli {
 
 /// A rank's elements of every frame, cut into bands.
 struct Bands {
-  Share elements;
+  IndexRange elements;
   std::int64_t length = 1;
 
   [[nodiscard]] bool are_read_directly(const Source& input) const;
@@ -25,10 +25,10 @@ class BandReader {
   /// To `sort`, it first copies the bands to a temporary file, each in one piece.
   BandReader(const Source& input, const Bands& bands, bool sort, Progress& progress);
 
-  void read(const Share& band, std::int64_t first_frame, std::span<std::byte> bands) const;
+  void read(const IndexRange& band, std::int64_t first_frame, std::span<std::byte> bands) const;
 
  private:
-  [[nodiscard]] std::int64_t offset_of(const Share& band, std::int64_t frame) const;
+  [[nodiscard]] std::int64_t offset_of(const IndexRange& band, std::int64_t frame) const;
 
   const Source& m_input;
   Bands m_bands;

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <optional>
 
-#include <kopix/detail/plan/integers.hpp>
 #include <kopix/kopix.hpp>
 
+#include "io/integers.hpp"
 #include "job/blocks.hpp"
 #include "job/stack/bands.hpp"
 #include "job/stack/running_totals.hpp"
@@ -29,7 +29,7 @@ struct BandLayout {
     const std::int64_t frames = stack.shape.frames;
     held = {.frames = needs_all_frames(method) ? frames : std::min(frames, group_frames),
             .rows = 1,
-            .cols = detail::round_up(length, aligned_elements)};
+            .cols = pieces_for(length, aligned_elements) * aligned_elements};
     // The stream's four buffers leave most of the memory to the band.
     const std::int64_t block_bytes = std::min(best_block_bytes, memory.bytes() / 32);
     blocks.frames = std::clamp<std::int64_t>(block_bytes / band.frame_bytes(), 1, frames);
@@ -39,8 +39,8 @@ struct BandLayout {
   [[nodiscard]] bool has_groups() const { return held.frames < band.shape.frames; }
 
   [[nodiscard]] std::int64_t bytes(ElementType result) const {
-    return stream_bytes(blocks, band) + image_bytes(band.type, held) +
-           2 * image_bytes(result, with_frames(held, 1)) + (has_groups() ? RunningTotals::bytes(held) : 0);
+    return stream_bytes(blocks, band) + padded_bytes(band.type, held) +
+           2 * padded_bytes(result, with_frames(held, 1)) + (has_groups() ? RunningTotals::bytes(held) : 0);
   }
 
   Contents band;
@@ -109,7 +109,7 @@ class BandCombiner {
 };
 
 /// As where pictures are added in compositing, a sum is no more than opaque.
-void limit_alpha(const Contents& stack, const Share& band, double* sums) {
+void limit_alpha(const Contents& stack, const IndexRange& band, double* sums) {
   if (!stack.alpha) return;
   for (std::int64_t index = 0; index < band.count; ++index) {
     if ((band.first + index) % stack.shape.channels == stack.alpha->channel)
@@ -122,8 +122,8 @@ Bands plan_bands(const Resources& resources, const Source& input, Combination me
   const Budget& memory = resources.memory;
   const Contents& stack = input.contents;
   const std::int64_t row = stack.row_elements();
-  const Share rows = resources.ranks.share_of(stack.shape.rows);
-  const Share elements{rows.first * row, rows.count * row};
+  const IndexRange rows = resources.ranks.share_of(stack.shape.rows);
+  const IndexRange elements{rows.first * row, rows.count * row};
   const auto bytes_for = [&](std::int64_t length) {
     // Otherwise whole frames are read and cut, and then perhaps sorted.
     const std::int64_t cutting =
@@ -143,7 +143,7 @@ Bands plan_bands(const Resources& resources, const Source& input, Combination me
       std::clamp(bytes_for(row) + memory.bytes() / 4, memory.bytes(), memory.stretched());
   const std::int64_t most =
       most_that_fit(rows.count, [&](std::int64_t count) { return bytes_for(count * row) <= room; });
-  return {elements, detail::divide_up(rows.count, detail::divide_up(rows.count, most)) * row};
+  return {elements, pieces_for(rows.count, pieces_for(rows.count, most)) * row};
 }
 
 }  // namespace
@@ -157,11 +157,11 @@ void combine_frames(const Resources& resources, const Source& input, const Combi
   const Contents& stack = input.contents;
   const Bands bands = plan_bands(resources, input, options.method, output);
   const bool sort = !bands.are_read_directly(input) && bands.elements.count > most_readings * bands.length;
-  Progress progress(resources.ranks,
+  Progress progress(resources,
                     (sort ? 2 : 1) * stack.shape.frames * bands.elements.count * size_of(stack.type));
   const BandReader reader(input, bands, sort, progress);
   std::optional<BandCombiner> combiner;
-  bands.elements.for_each_piece(bands.length, [&](const Share& band) {
+  bands.elements.for_each_piece(bands.length, [&](const IndexRange& band) {
     if (!combiner || combiner->length() != band.count) {
       combiner.emplace(exec, input.path, BandLayout(resources.memory, stack, options.method, band.count),
                        options, output.contents().type);

@@ -19,7 +19,7 @@ class RunningTotals {
       : m_method(method), m_planes("running totals", with_frames(frame, planes)) {}
 
   static std::int64_t bytes(const Shape& frame) {
-    return image_bytes(ElementType::f64, with_frames(frame, planes));
+    return padded_bytes(ElementType::f64, with_frames(frame, planes));
   }
 
   void reset(const Exec& exec) const {

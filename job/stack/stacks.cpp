@@ -49,7 +49,7 @@ StackStatistics statistics_of(const Resources& resources, const Source& input,
                               const std::optional<Calibration>& mask) {
   const Exec exec;
   const Contents& contents = input.contents;
-  const Share share = resources.ranks.share_of(contents.shape.frames);
+  const IndexRange share = resources.ranks.share_of(contents.shape.frames);
   const Blocks blocks =
       resources.memory.blocks(input.path, share.count, contents.frame_bytes(), [&](const Blocks& tried) {
         const auto plan_bytes =
@@ -66,7 +66,7 @@ StackStatistics statistics_of(const Resources& resources, const Source& input,
   const Kokkos::View<Statistics> block_total("total of a block");
   StackStatistics all;
   all.frames.reserve(resources.ranks.is_first() ? contents.shape.frames : share.count);
-  stream_share(exec, resources.ranks, input, blocks,
+  stream_share(exec, resources, input, blocks,
                [&](const Frames& block, const Frames& /*result*/, std::int64_t first) {
                  const Frames frames = without_alpha(block, contents);
                  if (mask) {
@@ -74,7 +74,7 @@ StackStatistics statistics_of(const Resources& resources, const Source& input,
                  } else {
                    statistics(exec, frames, found.of(frames), block_total, plan);
                  }
-                 for (const Statistics& frame : detail::values_on_host(exec, found.of(frames)))
+                 for (const Statistics& frame : values_on_host(exec, found.of(frames)))
                    all.frames.push_back(merge({}, frame, {.frame = first}));
                });
   resources.ranks.gather(all.frames);
@@ -103,12 +103,12 @@ std::vector<FrameMatch> match_frames(const Resources& resources, const Source& i
   const auto match_block = [&](const Frames& frames, const Frames& aligned, std::int64_t /*first*/) {
     find_shifts(exec, without_alpha(frames, contents), shifts.of(frames), qualities.of(frames), plan);
     if (output != nullptr) shift(exec, frames, shifts.of(frames), aligned, options.shift);
-    const std::vector<Shift> found = detail::values_on_host(exec, shifts.of(frames));
-    const std::vector<double> how_well = detail::values_on_host(exec, qualities.of(frames));
+    const std::vector<Shift> found = values_on_host(exec, shifts.of(frames));
+    const std::vector<double> how_well = values_on_host(exec, qualities.of(frames));
     for (std::size_t frame = 0; frame < found.size(); ++frame)
       matches.push_back({found[frame], how_well[frame]});
   };
-  stream_share(exec, resources.ranks, input, blocks, match_block, output);
+  stream_share(exec, resources, input, blocks, match_block, output);
   resources.ranks.gather(matches);
   matches.resize(contents.shape.frames);
   resources.ranks.broadcast(std::span(matches));
@@ -130,7 +130,7 @@ void shift_frames(const Resources& resources, const Source& input, std::span<con
                       Kokkos::View<const Shift*, Kokkos::HostSpace>(&shifts[first], frames.frames()));
     shift(exec, frames, of_block.of(frames), aligned, options);
   };
-  stream_share(exec, resources.ranks, input, blocks, shift_block, &output);
+  stream_share(exec, resources, input, blocks, shift_block, &output);
 }
 
 }  // namespace kopix::cli

@@ -10,9 +10,8 @@
 #include "job/job.hpp"
 #include "job/resources.hpp"
 #include "job/sink.hpp"
-#include "reports.hpp"
 
-// The work of the commands that look across frames. Each needs a BackEnd.
+// The work of the commands that look across frames. Kokkos must be running.
 
 namespace kopix::cli {
 
@@ -22,6 +21,12 @@ StackStatistics statistics_of(const Resources& resources, const Source& input,
 
 void combine_frames(const Resources& resources, const Source& input, const CombineOptions& options,
                     Sink& output);
+
+struct FrameMatch {
+  /// NaN for a frame that was left out.
+  Shift shift;
+  double quality = 0;
+};
 
 struct Alignment {
   std::int64_t reference = 0;

@@ -7,7 +7,7 @@
 #include <iomanip>
 #include <string>
 
-#include "arguments.hpp"
+#include "cli/arguments.hpp"
 #include "io/parse.hpp"
 
 namespace kopix::cli {
@@ -47,7 +47,7 @@ void try_range(const std::string& given) {
 void try_size(const std::string& given) {
   CLI::App command;
   std::optional<std::int64_t> size;
-  add_size(command, "--memory", size, "");
+  add_size(command, "memory", size, "");
   try {
     command.parse(std::vector<std::string>{given, "--memory"});
   } catch (const CLI::ParseError&) {

@@ -30,7 +30,7 @@ TEST_CASE("offsets pass 2^31 and 2^32") {
 
     const Kokkos::View<std::int64_t*> counts("counts", 2);
     kopix::histogram(Exec(), image, counts, {0, 16});
-    CHECK(kopix::detail::values_on_host(Exec(), counts) == std::vector<std::int64_t>{side * side - 1, 1});
+    CHECK(kopix::values_on_host(Exec(), counts) == std::vector<std::int64_t>{side * side - 1, 1});
 
     // Tall strips of the one allocation span as much as the whole image does.
     const auto left = image.roi(0, 0, side, 40);

@@ -36,7 +36,7 @@ std::vector<Shift> shifts_of(const GuardedImage& stack, std::int64_t frames_at_o
   const kopix::RegistrationPlan plan(Exec(), stack.view().frame(0), frames_at_once);
   const Kokkos::View<Shift*> shifts("shifts", stack.view().frames());
   kopix::find_shifts(Exec(), stack.view(), shifts, plan);
-  return kopix::detail::values_on_host(Exec(), shifts);
+  return kopix::values_on_host(Exec(), shifts);
 }
 
 void check_undone(const std::vector<Shift>& shifts, const std::vector<Shift>& drifts, double within = 0.1) {
@@ -149,8 +149,8 @@ TEST_CASE("a frame that does not match has a low quality, and no shift") {
   for (const kopix::RegistrationOptions& options : {kopix::RegistrationOptions{}, {.min_quality = 0}}) {
     kopix::find_shifts(Exec(), stack.view(), shifts, qualities,
                        kopix::RegistrationPlan(Exec(), stack.view().frame(0), 3, options));
-    const std::vector<Shift> found = kopix::detail::values_on_host(Exec(), shifts);
-    const Values quality = kopix::detail::values_on_host(Exec(), qualities);
+    const std::vector<Shift> found = kopix::values_on_host(Exec(), shifts);
+    const Values quality = kopix::values_on_host(Exec(), qualities);
     CHECK(std::min(quality[0], quality[1]) > 0.6);
     CHECK(std::max(quality[2], quality[3]) < 0.3);
     for (std::size_t index = 0; index < 4; ++index)

@@ -74,7 +74,7 @@ Values counts_of(const Source& source, std::int64_t bins, const kopix::Histogram
   const Kokkos::View<std::int64_t*> counts("counts", bins);
   Kokkos::deep_copy(counts, 1000);
   for (int call = 0; call < calls; ++call) kopix::histogram(Exec(), source, counts, options);
-  const std::vector<std::int64_t> found = kopix::detail::values_on_host(Exec(), counts);
+  const std::vector<std::int64_t> found = kopix::values_on_host(Exec(), counts);
   return {found.begin(), found.end()};
 }
 
@@ -271,9 +271,9 @@ TEST_CASE("percentiles take infinities, or skip them, and a plan serves source a
   const kopix::PercentilePlan plan(Exec(), {.percents = {0, 25, 100}, .finite_only = true});
   const Kokkos::View<double*> results("results", 3);
   kopix::percentiles(Exec(), values.view(), results, plan);
-  CHECK(kopix::detail::values_on_host(Exec(), results) == Values{1, 1.5, 3});
+  CHECK(kopix::values_on_host(Exec(), results) == Values{1, 1.5, 3});
   kopix::percentiles(Exec(), row_of(u16, {65535, 0, 31, 32, 4}).view(), results, plan);
-  CHECK(kopix::detail::values_on_host(Exec(), results) == Values{0, 4, 65535});
+  CHECK(kopix::values_on_host(Exec(), results) == Values{0, 4, 65535});
 }
 
 TEST_CASE("masks, ranges and Views that do not fit are refused") {

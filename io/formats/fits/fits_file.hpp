@@ -21,7 +21,7 @@ struct CloseFits {
 using FitsHandle = std::unique_ptr<fitsfile, CloseFits>;
 
 /// For a CFITSIO that was not built to be thread-safe.
-inline std::mutex fits_turn;
+inline std::mutex fits_mutex;
 
 /// The value of CTYPE3 that marks the third axis as channels.
 inline constexpr std::string_view fits_channel_axis = "CHANNEL";

@@ -7,15 +7,14 @@
 #include <limits>
 #include <optional>
 
-#include <kopix/detail/plan/integers.hpp>
-
 #include "io/axes.hpp"
 #include "io/failure.hpp"
-#include "io/file/in_turns.hpp"
 #include "io/file/input_file.hpp"
 #include "io/file/layers.hpp"
+#include "io/file/locked.hpp"
 #include "io/formats.hpp"
 #include "io/formats/fits/fits_file.hpp"
+#include "io/integers.hpp"
 #include "io/parse.hpp"
 
 namespace kopix::cli {
@@ -140,7 +139,7 @@ class FitsReader final : public Reader {
     m_contents.has_plain_rows = false;
     // CFITSIO holds a tile as it is stored, unpacked and converted, and keeps the last of each column of
     // tiles.
-    const std::int64_t columns = detail::divide_up(m_extents.back(), tile.back());
+    const std::int64_t columns = pieces_for(m_extents.back(), tile.back());
     m_contents.reader_bytes +=
         (3 * std::max<std::int64_t>(m_sample.size, 4) + columns * m_sample.size) * elements_in(tile);
     if (m_contents.has_frame_axis && tile[0] > 1) {
@@ -298,7 +297,7 @@ class FitsReader final : public Reader {
 
 std::unique_ptr<Reader> read_fits(const Path& path, const ReadOptions& options) {
   const auto open = [&] { return std::make_unique<FitsReader>(path, options); };
-  return fits_is_reentrant() != 0 ? open() : read_in_turns(fits_turn, open);
+  return fits_is_reentrant() != 0 ? open() : read_locked(fits_mutex, open);
 }
 
 }  // namespace kopix::cli

@@ -5,7 +5,7 @@
 
 #include "io/failure.hpp"
 #include "io/file/buffer.hpp"
-#include "io/file/in_turns.hpp"
+#include "io/file/locked.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/fits/fits_file.hpp"
@@ -140,7 +140,7 @@ std::unique_ptr<Writer> write_fits(const Path& path, const Contents& contents) {
   }
   auto writer = std::make_unique<FitsWriter>(path, contents);
   if (fits_is_reentrant() != 0) return writer;
-  return write_in_turns(fits_turn, std::move(writer));
+  return write_locked(fits_mutex, std::move(writer));
 }
 
 }  // namespace kopix::cli

@@ -38,7 +38,7 @@ class Hdf5Id {
 void silence_hdf5();
 
 /// Most builds of the library are not thread-safe.
-inline std::mutex hdf5_turn;
+inline std::mutex hdf5_mutex;
 
 /// Throws "path: doing: the library's innermost reason" unless the last call succeeded.
 void require_hdf5(const Path& path, std::string_view doing, bool succeeded);

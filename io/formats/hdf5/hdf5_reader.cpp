@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "io/failure.hpp"
-#include "io/file/in_turns.hpp"
 #include "io/file/layers.hpp"
+#include "io/file/locked.hpp"
 #include "io/formats.hpp"
 #include "io/formats/hdf5/hdf5_storage.hpp"
 
@@ -149,7 +149,7 @@ class Hdf5Reader final : public Reader {
     silence_hdf5();
     for (const std::int64_t end = box.starts[0] + box.counts[0]; box.starts[0] < end;
          box.starts[0] += box.counts[0]) {
-      box.counts[0] = std::min(end, turn_to_sources(box.starts[0])) - box.starts[0];
+      box.counts[0] = std::min(end, open_sources_of(box.starts[0])) - box.starts[0];
       const std::int64_t bytes = elements_in(box.counts) * m_sample.size;
       // The library may leave out chunks that were never written.
       std::ranges::fill(stored.first(bytes), std::byte{});
@@ -169,7 +169,7 @@ class Hdf5Reader final : public Reader {
   }
 
   /// Closes the sources of other groups than the one at `index`, and returns where that one ends.
-  std::int64_t turn_to_sources(std::int64_t index) {
+  std::int64_t open_sources_of(std::int64_t index) {
     const auto cut = std::ranges::upper_bound(m_cuts, index);
     if (const std::ptrdiff_t group = cut - m_cuts.begin(); std::exchange(m_group, group) != group) {
       (void)m_dataset.close();
@@ -233,7 +233,7 @@ class Hdf5Reader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> read_hdf5(const Path& path, const ReadOptions& options) {
-  return read_in_turns(hdf5_turn, [&] { return std::make_unique<Hdf5Reader>(path, options); });
+  return read_locked(hdf5_mutex, [&] { return std::make_unique<Hdf5Reader>(path, options); });
 }
 
 }  // namespace kopix::cli

@@ -1,7 +1,7 @@
 #include <cerrno>
 
 #include "io/failure.hpp"
-#include "io/file/in_turns.hpp"
+#include "io/file/locked.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/hdf5/hdf5_handle.hpp"
@@ -101,7 +101,7 @@ std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents) {
            "; choose another name, or remove it first");
     }
   }
-  return write_in_turns(hdf5_turn, std::make_unique<Hdf5Writer>(path, name, contents));
+  return write_locked(hdf5_mutex, std::make_unique<Hdf5Writer>(path, name, contents));
 }
 
 }  // namespace kopix::cli

@@ -4,17 +4,14 @@
 #include <cstring>
 #include <optional>
 
-#include <kopix/detail/plan/integers.hpp>
-
 #include "io/failure.hpp"
 #include "io/file/buffer.hpp"
 #include "io/formats/tiff/tiff_claims.hpp"
 #include "io/formats/tiff/tiff_handle.hpp"
+#include "io/integers.hpp"
 
 namespace kopix::cli {
 namespace {
-
-using detail::divide_up;
 
 /// The most that a codec can expand its input, where that is known.
 std::optional<std::uint64_t> best_ratio(std::uint16_t compression) {
@@ -83,7 +80,7 @@ void TiffPage::read_sample_type() {
   if (m_bits % 8 != 0 && (!divides_a_byte || m_sample.kind != SampleType::Kind::unsigned_integer)) {
     fail(m_file->path(), "packed ", m_bits, "-bit samples are not supported; save them with 8 or 16 bits");
   }
-  m_sample.size = divide_up(m_bits, 8);
+  m_sample.size = pieces_for(m_bits, 8);
   m_contents.type = element_type_for(m_file->path(), m_sample);
   m_contents.is_widened = is_widened(m_sample);
 }
@@ -158,10 +155,10 @@ void TiffPage::read_tiling() {
     m_tiles = TIFFNumberOfStrips(m_tiff);
   }
   checked_bytes(m_file->path(), std::array{m_tile_rows, m_tile_cols, m_samples_per_pixel}, m_sample.size);
-  if (m_tiles != m_planes * divide_up(shape.rows, m_tile_rows) * divide_up(shape.cols, m_tile_cols)) {
+  if (m_tiles != m_planes * pieces_for(shape.rows, m_tile_rows) * pieces_for(shape.cols, m_tile_cols)) {
     fail(m_file->path(), "damaged TIFF: ", m_tiles, " strips or tiles do not cover ", frame_size(shape));
   }
-  m_tile_row_bytes = divide_up(m_tile_cols * (m_samples_per_pixel / m_planes) * m_bits, 8);
+  m_tile_row_bytes = pieces_for(m_tile_cols * (m_samples_per_pixel / m_planes) * m_bits, 8);
 }
 
 void TiffPage::check_tiles() const {
@@ -183,8 +180,8 @@ void TiffPage::check_tiles() const {
 
 TiffPage::Tile TiffPage::tile(std::uint32_t index) const {
   const Shape& shape = m_contents.shape;
-  const std::int64_t across = divide_up(shape.cols, m_tile_cols);
-  const std::int64_t down = divide_up(shape.rows, m_tile_rows);
+  const std::int64_t across = pieces_for(shape.cols, m_tile_cols);
+  const std::int64_t down = pieces_for(shape.rows, m_tile_rows);
   const std::int64_t row = index / across % down * m_tile_rows;
   const std::int64_t col = index % across * m_tile_cols;
   const std::int64_t rows = std::min(m_tile_rows, shape.rows - row);

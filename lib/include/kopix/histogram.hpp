@@ -93,7 +93,7 @@ std::vector<double> percentiles_of_parts(const Exec& exec, ElementType type, con
         for_each_part([&](const auto& part) { count(detail::sample_of<Exec>(part)); });
       },
       sum_counts, {results.data(), results.size()}, plan);
-  return detail::values_on_host(exec, results);
+  return values_on_host(exec, results);
 }
 
 /// The percentiles of one source, on the host. It allocates and waits.

@@ -164,11 +164,6 @@ void check_filter_options(std::string_view operation, const FilterOptions& optio
   }
 }
 
-bool needs_plan(const FilterOptions& options) {
-  return std::max(std::ssize(options.horizontal.values()), std::ssize(options.vertical.values())) >
-         max_direct_taps;
-}
-
 FilterSpec make_filter_spec(std::string_view operation, const Region& source, const Region& destination,
                             const FilterOptions& options) {
   return make_filter_spec(operation, {{"source", source}}, destination, options,
@@ -231,3 +226,16 @@ FilterSpec in_memory_order(FilterSpec spec) {
 }
 
 }  // namespace kopix::detail
+
+namespace kopix {
+
+void validate(const FilterOptions& options) {
+  detail::check_filter_options("filter", options);
+}
+
+bool needs_plan(const FilterOptions& options) {
+  return std::max(std::ssize(options.horizontal.values()), std::ssize(options.vertical.values())) >
+         max_direct_taps;
+}
+
+}  // namespace kopix

@@ -135,7 +135,7 @@ template <class Exec>
 std::size_t StreamPlan<Exec>::workspace_bytes(const StreamOptions& options) {
   std::size_t bytes = 0;
   for (const BlockFormat& block : {options.input, options.output}) {
-    bytes += detail::image_bytes(block.type, detail::with_spare_rows(block), Channels::interleaved) +
+    bytes += image_bytes(block.type, detail::with_spare_rows(block), Channels::interleaved) +
              detail::gapless_bytes(block);
   }
   return bytes * detail::slots_for(options.overlap);

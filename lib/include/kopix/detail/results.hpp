@@ -25,7 +25,11 @@ std::span<T> values_in(std::string_view operation, const View& view) {
   return {view.data(), view.size()};
 }
 
-/// Waits.
+}  // namespace kopix::detail
+
+namespace kopix {
+
+/// The values of a contiguous View of rank 1, such as shifts or percentiles. Waits for `exec`.
 template <class Exec, class View>
 auto values_on_host(const Exec& exec, const View& view) {
   using T = typename View::non_const_value_type;
@@ -35,4 +39,4 @@ auto values_on_host(const Exec& exec, const View& view) {
   return values;
 }
 
-}  // namespace kopix::detail
+}  // namespace kopix

@@ -29,9 +29,20 @@ Kokkos::View<std::byte*, MemorySpace> allocate_bytes(const char* operation, cons
   }
 }
 
-inline std::size_t image_bytes(ElementType type, const Shape& shape, Channels channels) {
-  return static_cast<std::size_t>(shape.frames * padded_strides(type, shape, channels).frame * size_of(type));
+}  // namespace kopix::detail
+
+namespace kopix {
+
+/// The memory that an Image of this type and shape takes, with its padding.
+inline std::size_t image_bytes(ElementType type, const Shape& shape,
+                               Channels channels = Channels::interleaved) {
+  return static_cast<std::size_t>(shape.frames * detail::padded_strides(type, shape, channels).frame *
+                                  size_of(type));
 }
+
+}  // namespace kopix
+
+namespace kopix::detail {
 
 template <class MemorySpace>
 Storage<MemorySpace> allocate(const std::string& label, ElementType type, Shape shape, Channels channels) {

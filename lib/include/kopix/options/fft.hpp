@@ -59,9 +59,7 @@ Shape half_spectrum_shape(const Shape& signal_shape, FftAxes axes = FftAxes::bot
 /// The least size from `size` on that has no prime factor above 13. Such sizes transform fastest.
 std::int64_t next_fast_size(std::int64_t size);
 
-namespace detail {
+/// Throws what `bandpass` would for these options, with no need of an image.
+void validate(const BandpassOptions& options);
 
-void check_bandpass_options(const BandpassOptions& options);
-
-}  // namespace detail
 }  // namespace kopix

@@ -57,4 +57,9 @@ std::vector<double> gaussian_taps(double sigma);
 FilterOptions as_filter(const GaussianOptions& options);
 FilterOptions as_filter(const BoxOptions& options);
 
+/// Throws what `filter` would for these options, with no need of an image.
+void validate(const FilterOptions& options);
+/// Whether an axis has more than max_direct_taps, so that only a FilterPlan takes these options.
+bool needs_plan(const FilterOptions& options);
+
 }  // namespace kopix

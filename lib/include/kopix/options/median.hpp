@@ -34,9 +34,12 @@ struct RepairOptions {
   double fill = 0.0;
 };
 
+// These throw what the operation would for these options, with no need of an image.
+void validate(const MedianOptions& options);
+void validate(const DespeckleOptions& options);
+
 namespace detail {
 
-// The checks that need no image.
 void check_median_size(std::string_view operation, std::int64_t size);
 void check_threshold(double threshold);
 

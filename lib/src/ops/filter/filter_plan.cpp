@@ -65,7 +65,7 @@ template <class Exec>
 std::size_t FilterPlan<Exec>::workspace_bytes(const Shape& source_shape, const FilterOptions& options) {
   detail::check_shape("FilterPlan", source_shape);
   detail::check_filter_options("FilterPlan", options);
-  if (!detail::needs_plan(options)) return 0;
+  if (!needs_plan(options)) return 0;
   if (std::max(source_shape.rows, source_shape.cols) > max_extent) {
     detail::fail("FilterPlan", "the source is ", source_shape,
                  ", but long filters take at most 2^32 rows or columns");
@@ -96,7 +96,7 @@ void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region&
   if (destination.empty()) return;
   // A broadcast source counts with its broadcast shape only if there is an intermediate image, which must
   // hold it.
-  const bool is_direct = !detail::needs_plan(m_options);
+  const bool is_direct = !needs_plan(m_options);
   detail::check_fits_plan(
       "filter", "source",
       is_direct && source.shape() == m_source_shape ? m_source_shape : whole.sources[0].shape(),

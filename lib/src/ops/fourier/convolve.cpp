@@ -91,9 +91,8 @@ std::size_t ConvolutionPlan<Exec>::workspace_bytes(const Shape& source_shape, El
   const Shape shape = detail::transformed_shape(source_shape, kernel_shape, options.border);
   const bool pads = detail::needs_padding(source_shape, kernel_shape, options.border);
   return FftPlan<Exec>::workspace_bytes(shape, working_type(type)) +
-         detail::image_bytes(complex_type(type), half_spectrum_shape(detail::one_frame(shape)),
-                             Channels::planar) +
-         (pads ? detail::image_bytes(working_type(type), shape, Channels::planar) : 0);
+         image_bytes(complex_type(type), half_spectrum_shape(detail::one_frame(shape)), Channels::planar) +
+         (pads ? image_bytes(working_type(type), shape, Channels::planar) : 0);
 }
 
 template <class Exec>

@@ -20,7 +20,7 @@ std::int64_t next_fast_size(std::int64_t size) {
   return size == 0 ? 0 : detail::next_smooth(size);
 }
 
-void detail::check_bandpass_options(const BandpassOptions& options) {
+void validate(const BandpassOptions& options) {
   // Smaller edges would vanish when they are squared.
   const auto is_frequency = [](double edge) { return edge >= 1e-100 && edge <= 1e100; };
   if (options.low != 0 && !is_frequency(options.low)) {

@@ -136,7 +136,7 @@ template <class Exec>
 void run_butterworth(const Exec& exec, const Region& transfer, const Shape& signal_shape,
                      const BandpassOptions& options) {
   check_floating("butterworth", transfer);
-  check_bandpass_options(options);
+  validate(options);
   const double high = options.high.value_or(0);
   const Butterworth gain{options.low * options.low, high * high, static_cast<double>(options.order)};
   with_working_type(transfer.type, [&](auto zero) {

@@ -4,7 +4,8 @@
 
 #include <kopix/error.hpp>
 
-namespace kopix::detail {
+namespace kopix {
+namespace detail {
 
 void check_median_size(std::string_view operation, std::int64_t size) {
   if (size < 1 || size > max_median_size || size % 2 == 0) {
@@ -18,4 +19,15 @@ void check_threshold(double threshold) {
     fail("despeckle", "threshold is ", threshold, ", but must be 0 or more");
 }
 
-}  // namespace kopix::detail
+}  // namespace detail
+
+void validate(const MedianOptions& options) {
+  detail::check_median_size("median", options.size);
+}
+
+void validate(const DespeckleOptions& options) {
+  detail::check_median_size("despeckle", options.size);
+  detail::check_threshold(options.threshold);
+}
+
+}  // namespace kopix

@@ -58,8 +58,6 @@ struct FilterSpec {
 /// The checks that need no image.
 void check_filter_options(std::string_view operation, const FilterOptions& options);
 
-bool needs_plan(const FilterOptions& options);
-
 FilterSpec make_filter_spec(std::string_view operation, const Region& source, const Region& destination,
                             const FilterOptions& options);
 

@@ -6,7 +6,7 @@
 namespace kopix::cli {
 
 /// A run of frames, rows or elements.
-struct Share {
+struct IndexRange {
   std::int64_t first = 0;
   std::int64_t count = 0;
 
@@ -16,7 +16,7 @@ struct Share {
   template <class Use>
   void for_each_piece(std::int64_t length, const Use& use) const {
     for (std::int64_t start = first; start < end(); start += length)
-      use(Share{start, std::min(length, end() - start)});
+      use(IndexRange{start, std::min(length, end() - start)});
   }
 };
 

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <kopix/element_type.hpp>
+#include <kopix/options/border.hpp>
+
+#include "io/failure.hpp"
+#include "io/parse.hpp"
+
+// The options of a step or a command, as data from which a front end makes its parser and its help.
+
+namespace kopix::cli {
+
+struct Param {
+  /// Without leading dashes.
+  std::string name;
+  std::string help;
+  /// What stands for the value in the help, such as "FILE". A flag has none.
+  std::string value_name;
+  /// Completes "expected ..." in the message for a value that `set` refuses.
+  std::string expected;
+  /// Stores the value, or returns false.
+  std::function<bool(const std::string&)> set;
+  bool is_required = false;
+  /// The names of earlier params that must, or must not, be given with this one.
+  std::string needs = {};
+  std::string excludes = {};
+};
+
+/// The names of the params that the user gave.
+using Given = std::set<std::string>;
+
+template <class Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+/// Each function adds a param that stores into `target`. Its result is valid until the next is added.
+class Params {
+ public:
+  [[nodiscard]] const std::vector<Param>& all() const { return m_all; }
+
+  /// `parse` gives nothing unless the text is as `expected` says.
+  template <class Target, class Parser>
+  Param& parsed(const std::string& name, Target& target, const Parser& parse, const std::string& value_name,
+                const std::string& expected, const std::string& help) {
+    const auto set = [parse = parse, &target](const std::string& given) {
+      const auto value = parse(given);
+      // NOLINTNEXTLINE(bugprone-optional-value-conversion): only some targets are optional
+      if (value) target = *value;
+      return value.has_value();
+    };
+    return m_all.emplace_back(Param{name, help, value_name, expected, set});
+  }
+
+  Param& flag(const std::string& name, bool& target, const std::string& help) {
+    return parsed(
+        name, target, [](const std::string& /*none*/) { return std::optional(true); }, "", "", help);
+  }
+
+  template <class Target, class Value>
+  Param& choice(const std::string& name, Target& target, const Choices<Value>& choices,
+                const std::string& help) {
+    std::string words;
+    for (const auto& known : choices) words += (words.empty() ? "" : "|") + known.first;
+    const auto find = [choices](const std::string& given) -> std::optional<Value> {
+      for (const auto& [word, value] : choices) {
+        if (word == given) return value;
+      }
+      return std::nullopt;
+    };
+    return parsed(name, target, find, words, words, help);
+  }
+
+  template <class Target>
+  Param& number(const std::string& name, Target& target, const std::string& help) {
+    return parsed(name, target, parse_number, "NUMBER", "a finite number", help);
+  }
+
+  Param& count(const std::string& name, std::int64_t& target, const std::string& help) {
+    const auto parse_positive = [](const std::string& given) {
+      const std::optional<std::int64_t> value = parse_integer(given);
+      return value > 0 ? value : std::nullopt;
+    };
+    return parsed(name, target, parse_positive, "N", "a whole number above 0", help);
+  }
+
+  Param& file(const std::string& name, std::optional<std::filesystem::path>& target,
+              const std::string& help) {
+    const auto parse_path = [](const std::string& given) {
+      return given.empty() ? std::nullopt : std::optional<std::filesystem::path>(given);
+    };
+    return parsed(name, target, parse_path, "FILE", "a file", help);
+  }
+
+  /// Adds the border and its value; check_border has the rule between them.
+  template <class Options>
+  void border(Options& options, const std::string& by_default = "(default reflect)") {
+    const Choices<Border> borders{{"reflect", Border::reflect},
+                                  {"mirror", Border::mirror},
+                                  {"nearest", Border::nearest},
+                                  {"wrap", Border::wrap},
+                                  {"constant", Border::constant}};
+    choice("border", options.border, borders, "What lies past the edges, as in SciPy " + by_default);
+    number("border-value", options.border_value, "The value of a constant border (default 0)");
+  }
+
+ private:
+  std::vector<Param> m_all;
+};
+
+template <class Options>
+void check_border(const Options& options) {
+  if (options.border_value != 0 && options.border != Border::constant)
+    throw UsageError("--border-value: needs --border constant");
+}
+
+/// Throws unless one of `names` was given.
+inline void require_one_of(const Given& given, const std::vector<std::string>& names) {
+  std::string listed;
+  for (const std::string& name : names) {
+    if (given.contains(name)) return;
+    listed += text(listed.empty() ? "" : (&name == &names.back() ? " or " : ", "), "--", name);
+  }
+  throw UsageError(listed + " is required");
+}
+
+inline Choices<ElementType> type_choices() {
+  Choices<ElementType> choices;
+  for (const ElementType type : element_types) choices.emplace_back(name_of(type), type);
+  return choices;
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,88 @@
+#include "job/step_input.hpp"
+
+#include <utility>
+
+#include "io/failure.hpp"
+
+namespace kopix::cli {
+
+StepInput::StepInput(const Source& source, ReadOptions options)
+    : m_source(source), m_options(std::move(options)), m_image(source.contents), m_uncropped(m_image.shape) {}
+
+void StepInput::apply(std::string_view step, const Effect& effect) {
+  m_image.shape = effect.shape;
+  m_image.type = effect.type;
+  if (m_image.alpha && effect.rescales_alpha) m_image.alpha->opaque = opaque_in(effect.type);
+  m_last_step = step;
+  if (effect.geometry == Geometry::cropped) {
+    m_first_frame += effect.first_frame;
+    m_origin = {.row = m_origin.row + effect.origin.row, .col = m_origin.col + effect.origin.col};
+    m_image.pixels_moved |= effect.first_frame > 0 || effect.origin.row > 0 || effect.origin.col > 0;
+  } else if (effect.geometry != Geometry::kept) {
+    m_image.pixels_moved = true;
+  }
+  if (effect.geometry == Geometry::turned) m_last_turn = step;
+  if (effect.geometry == Geometry::turned || effect.geometry == Geometry::resampled) {
+    // A later dark, flat or mask must fit the image as this step leaves it.
+    m_uncropped = effect.shape;
+    m_origin = {};
+    m_last_reshaping = step;
+  }
+}
+
+Calibration StepInput::open_calibration(const Path& path, std::string_view role) const {
+  return open_fitting(path, role, false);
+}
+
+Calibration StepInput::open_mask(const Path& path) const {
+  Calibration mask = open_fitting(path, "mask", true);
+  const std::int64_t frames = mask.source.contents.shape.frames;
+  if (frames != 1) fail(path, "a mask is one frame, but this has ", frames);
+  return mask;
+}
+
+Calibration StepInput::open_fitting(const Path& path, std::string_view role, bool is_mask) const {
+  if (!m_last_turn.empty()) {
+    fail<UsageError>(m_source.path, "correct would lay its frames the wrong way round after ", m_last_turn,
+                     "; put correct before ", m_last_turn);
+  }
+  const Source source = open_source(path, m_options,
+                                    [options = m_options, input = m_source.contents, shape = m_uncropped](
+                                        const Format& format, const Path& /*file*/) {
+                                      ReadOptions adapted = options;
+                                      // A raw file cannot say which way it lies, so it keeps the input's
+                                      // shape, and is refused if that differs.
+                                      adapted.like = input;
+                                      if (format.name != "raw") adapted.like->shape = shape;
+                                      return adapted;
+                                    });
+  const Contents& found = source.contents;
+  if (is_complex(found.type)) fail(path, "a ", role, " must be real, but this is complex");
+  require_alpha_last(path, found);
+  // A file that cannot say that its last channel is alpha may be made from an input that does.
+  const std::int64_t wanted = m_image.data_shape().channels;
+  const std::int64_t channels =
+      !found.alpha && found.shape.channels == m_image.shape.channels ? wanted : found.data_shape().channels;
+  const auto fits = [&](const Shape& shape) {
+    return found.shape.rows == shape.rows && found.shape.cols == shape.cols &&
+           (channels == wanted || (is_mask && channels == 1));
+  };
+  if (fits(m_uncropped) || fits(m_image.shape)) {
+    const bool both_state_order =
+        found.row_order != RowOrder::unstated && m_image.row_order != RowOrder::unstated;
+    return {.source = source,
+            .role = role,
+            .is_upside_down = both_state_order && found.row_order != m_image.row_order,
+            .origin = fits(m_uncropped) ? m_origin : Origin{},
+            .channels = channels};
+  }
+  fail(path, "its frames are ", frame_size(found.shape), found.alpha ? " with alpha" : "", ", but those of ",
+       m_source.path.string(), " are ", frame_size(m_uncropped), m_image.alpha ? " with alpha" : "",
+       m_last_reshaping.empty() ? "" : text(" after ", m_last_reshaping),
+       same_frame_size(m_uncropped, m_image.shape) ? "" : ", cropped to " + frame_size(m_image.shape),
+       m_last_reshaping.empty()
+           ? ""
+           : text("; if it lies as the input does, put correct before ", m_last_reshaping));
+}
+
+}  // namespace kopix::cli

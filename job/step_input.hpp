@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "io/source.hpp"
+#include "job/correction.hpp"
+
+namespace kopix::cli {
+
+/// What a step does to the places of pixels. It decides which darks fit later, and which cards stay true.
+enum class Geometry : std::uint8_t { kept, cropped, turned, resampled, spectrum };
+
+/// What a step makes of the image.
+struct Effect {
+  Shape shape;
+  ElementType type;
+  Geometry geometry = Geometry::kept;
+  /// Where a cropped result starts in the input.
+  std::int64_t first_frame = 0;
+  Origin origin = {};
+  /// Whether opaque alpha takes the value that is usual in the new type.
+  bool rescales_alpha = false;
+};
+
+/// The image that reaches a step, as the steps before it have left it.
+class StepInput {
+ public:
+  StepInput(const Source& source, ReadOptions options);
+
+  /// The job's input.
+  [[nodiscard]] const Source& source() const { return m_source; }
+  [[nodiscard]] const Contents& image() const { return m_image; }
+  /// The number in the files of the image's first frame.
+  [[nodiscard]] std::int64_t first_frame() const { return m_first_frame; }
+  [[nodiscard]] std::string_view last_step() const { return m_last_step; }
+
+  /// Throws unless the file fits the image. After a crop, it may be cropped already, or have the earlier
+  /// size.
+  [[nodiscard]] Calibration open_calibration(const Path& path, std::string_view role) const;
+  /// A mask must also be one frame. One channel of it may serve all.
+  [[nodiscard]] Calibration open_mask(const Path& path) const;
+
+  /// Becomes the input of the next step.
+  void apply(std::string_view step, const Effect& effect);
+
+ private:
+  [[nodiscard]] Calibration open_fitting(const Path& path, std::string_view role, bool is_mask) const;
+
+  const Source& m_source;
+  ReadOptions m_options;
+  Contents m_image;
+  /// The image before the crops since the last turn or resampling, and where it lies in that.
+  Shape m_uncropped;
+  Origin m_origin;
+  std::int64_t m_first_frame = 0;
+  std::string_view m_last_reshaping;
+  std::string_view m_last_turn;
+  std::string_view m_last_step;
+};
+
+}  // namespace kopix::cli

@@ -1,0 +1,150 @@
+// The step that changes the type.
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include <kopix/convert.hpp>
+#include <kopix/histogram.hpp>
+
+#include "job/steps/registry.hpp"
+#include "job/workspace.hpp"
+
+namespace kopix::cli {
+namespace {
+
+/// What takes percentiles to the range of an integer type, or to 0 and 1. `levels` are its least
+/// value, the two percentiles and its greatest; the outer two stand in if the percentiles are equal.
+ConvertOptions stretching(std::span<const double, 4> levels, ElementType type) {
+  const auto [black, white] = with_type(type, []<class T>(T /*zero*/) {
+    using Limits = std::numeric_limits<T>;
+    return Limits::is_integer ? std::pair<double, double>(Limits::lowest(), Limits::max())
+                              : std::pair(0.0, 1.0);
+  });
+  for (const auto& [low, high] : {std::pair(levels[1], levels[2]), std::pair(levels[0], levels[3])}) {
+    const double scale = (white - black) / (high - low);
+    const double offset = black - low * scale;
+    if (std::isfinite(offset)) return {.scale = scale, .offset = offset};
+  }
+  return {.scale = 0, .offset = black};
+}
+
+/// In f32, a narrow range far from 0 would lose its grey levels, so the frame goes through `wide`.
+void stretch_frame(const Exec& exec, const Frames& frame, std::span<const double, 4> levels,
+                   const Image<void>& wide, const Frames& result) {
+  convert(exec, frame, wide);
+  convert(exec, wide, result, stretching(levels, result.type()));
+}
+
+std::optional<std::array<double, 2>> parse_percents(const std::string& given) {
+  const std::vector<double> ends = parse_numbers(given).value_or(std::vector<double>());
+  if (ends.size() != 2 || ends[0] < 0 || ends[0] >= ends[1] || ends[1] > 100) return std::nullopt;
+  return std::array{ends[0], ends[1]};
+}
+
+/// What --auto gives.
+struct Stretch : Step {
+  ElementType type = ElementType::u8;
+  std::array<double, 2> percents{0.5, 99.5};
+  bool per_frame = false;
+
+  Effect plan(const StepInput& input) override {
+    return {.shape = input.image().shape, .type = type, .rescales_alpha = true};
+  }
+
+  [[nodiscard]] Operation prepare(Workspace& workspace) const override {
+    const PercentileOptions wanted{.percents = {0, percents[0], percents[1], 100}, .finite_only = true};
+    const Image<void> wide =
+        workspace.image("widened frame", ElementType::f64, with_frames(workspace.shape(), 1));
+    const bool has_one_frame = workspace.stage().input.shape.frames == 1;
+    return per_frame || has_one_frame ? by_frame(workspace, wanted, wide) : by_stack(workspace, wanted, wide);
+  }
+
+  static Operation by_stack(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
+    const std::int64_t channels = workspace.shape().channels;
+    // The counts pass through the host on their way to the other ranks.
+    const auto bytes = 2 * static_cast<std::int64_t>(PercentilePlan<Exec>::workspace_bytes(wanted));
+    const auto levels = workspace.hold({.kept = bytes}, [&](const Workspace::Device& device) {
+      return percentiles_of_parts(
+          device.exec, workspace.stage().input.type,
+          [&](const auto& count) {
+            device.look.for_each_block([&](const Frames& block) { count(block.channel_range(0, channels)); });
+          },
+          wanted, device.look.sum_over_ranks);
+    });
+    return filling([levels, wide](const Exec& exec, const Frames& frames, const Frames& result) {
+      for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
+        stretch_frame(exec, frames.frame(frame), std::span(*levels).first<4>(), wide, result.frame(frame));
+    });
+  }
+
+  static Operation by_frame(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
+    const std::int64_t count = 4 * workspace.shape().frames;
+    const auto held = workspace.plan<PercentilePlan<Exec>>(wanted);
+    // They are copied to the host.
+    const auto levels = workspace.hold(
+        {.kept = 2 * count * size_of(ElementType::f64)},
+        [count](const Workspace::Device& /*device*/) { return Kokkos::View<double*>("levels", count); });
+    return filling([held, wide, levels](const Exec& exec, const Frames& frames, const Frames& result) {
+      for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
+        percentiles(exec, frames.frame(frame), Kokkos::subview(*levels, std::pair(4 * frame, 4 * frame + 4)),
+                    *held);
+      const std::vector<double> found = values_on_host(exec, *levels);
+      for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
+        stretch_frame(exec, frames.frame(frame), std::span(found).subspan(4 * frame).first<4>(), wide,
+                      result.frame(frame));
+    });
+  }
+};
+
+struct Convert : Step {
+  static constexpr About about{"convert", "Scale, round and clamp to another type", "--type u8 --scale 255"};
+  ElementType type = ElementType::u8;
+  ConvertOptions options;
+  bool truncates = false;
+  bool is_automatic = false;
+  Stretch stretch;
+
+  void declare(Params& params) {
+    params.choice("type", type, type_choices(), "The new type; with --auto, u8 by default");
+    params.flag("auto", is_automatic, "Stretch the stack between two percentiles, to fill the type");
+    params.flag("per-frame", stretch.per_frame, "For --auto: give each frame a scale of its own").needs =
+        "auto";
+    params
+        .parsed("percentiles", stretch.percents, parse_percents, "LOW,HIGH",
+                "LOW,HIGH with 0 <= LOW < HIGH <= 100", "For --auto (default 0.5,99.5)")
+        .needs = "auto";
+    params.number("scale", options.scale, "Multiplies each value (default 1)").excludes = "auto";
+    params.number("offset", options.offset, "Is added after scaling (default 0)").excludes = "auto";
+    params.flag("truncate", truncates, "Round towards zero, not to the nearest").excludes = "auto";
+  }
+
+  [[nodiscard]] Steps steps(const Given& given) {
+    require_one_of(given, {"type", "auto"});
+    stretch.type = type;
+    if (truncates) options.rounding = Rounding::truncate;
+    return is_automatic ? one_step(stretch) : one_step(*this);
+  }
+
+  Effect plan(const StepInput& input) override {
+    return {.shape = input.image().shape, .type = type, .rescales_alpha = is_integer(type)};
+  }
+
+  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
+    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
+      convert(exec, frames, result, how);
+    });
+  }
+
+  [[nodiscard]] Fusable fusable() const override { return {.conversion = &options}; }
+};
+
+}  // namespace
+
+std::vector<StepKind> convert_steps() {
+  return {kind_of<Convert>()};
+}
+
+}  // namespace kopix::cli

@@ -1,0 +1,145 @@
+// The steps that make each pixel of a window round it.
+
+#include <kopix/filter.hpp>
+#include <kopix/filter_plan.hpp>
+#include <kopix/median.hpp>
+
+#include "job/steps/registry.hpp"
+#include "job/workspace.hpp"
+
+namespace kopix::cli {
+namespace {
+
+struct Filter : Step {
+  static constexpr About about{"filter", "Correlate rows, columns or both with your own taps",
+                               "--horizontal 1,2,1 --vertical 1,2,1 --divisor 16"};
+  FilterOptions options;
+
+  void declare(Params& params) {
+    const std::string expected = "finite numbers with commas between them";
+    params.parsed("horizontal", options.horizontal, parse_numbers, "TAPS", expected,
+                  "Taps along a row, left first");
+    params.parsed("vertical", options.vertical, parse_numbers, "TAPS", expected,
+                  "Taps down a column, top first");
+    params.count("divisor", options.divisor, "Divides the sum, once (default 1)");
+    params.border(options);
+  }
+
+  static Steps with(const FilterOptions& options) {
+    validate(options);
+    check_border(options);
+    Filter step;
+    step.options = options;
+    return one_step(step);
+  }
+
+  [[nodiscard]] Steps steps(const Given& given) const {
+    require_one_of(given, {"horizontal", "vertical"});
+    return with(options);
+  }
+
+  [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
+
+  Effect plan(const StepInput& input) override {
+    return {input.image().shape, working_type(input.image().type)};
+  }
+
+  [[nodiscard]] Operation prepare(Workspace& workspace) const override {
+    return filling([held = workspace.plan<FilterPlan<Exec>>(workspace.shape(), options)](
+                       const Exec& exec, const Frames& frames, const Frames& result) {
+      filter(exec, frames, result, *held);
+    });
+  }
+
+  [[nodiscard]] Fusable fusable() const override {
+    return {.filter = needs_plan(options) ? nullptr : &options};
+  }
+};
+
+struct Gaussian {
+  static constexpr About about{"gaussian", "Blur with a Gaussian", "--sigma 2 --border nearest"};
+  GaussianOptions options;
+
+  void declare(Params& params) {
+    params.number("sigma", options.sigma, "The standard deviation in pixels, 0 to 8192").is_required = true;
+    params.border(options);
+  }
+
+  [[nodiscard]] Steps steps(const Given& /*given*/) const { return Filter::with(as_filter(options)); }
+};
+
+struct Box {
+  static constexpr About about{"box", "Take the mean of a square window", "--size 5"};
+  BoxOptions options;
+
+  void declare(Params& params) {
+    params.count("size", options.size, "The side of the window in pixels").is_required = true;
+    params.border(options);
+  }
+
+  [[nodiscard]] Steps steps(const Given& /*given*/) const { return Filter::with(as_filter(options)); }
+};
+
+template <class Options>
+struct RankFilter : Step {
+  Options options;
+
+  [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
+  Effect plan(const StepInput& input) override { return {input.image().shape, input.image().type}; }
+
+  void check() const {
+    validate(options);
+    check_border(options);
+  }
+};
+
+struct Median : RankFilter<MedianOptions> {
+  static constexpr About about{"median", "Take the median of a square window", "--size 3"};
+
+  void declare(Params& params) {
+    params.count("size", options.size, "The side of the window in pixels, which is odd").is_required = true;
+    params.border(options);
+  }
+
+  [[nodiscard]] Steps steps(const Given& /*given*/) const {
+    check();
+    return one_step(*this);
+  }
+
+  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
+    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
+      median(exec, frames, result, how);
+    });
+  }
+};
+
+struct Despeckle : RankFilter<DespeckleOptions> {
+  static constexpr About about{"despeckle", "Replace the pixels that lie far from their median",
+                               "--threshold 500"};
+
+  void declare(Params& params) {
+    params.number("threshold", options.threshold, "How far from its median a pixel may lie and stay")
+        .is_required = true;
+    params.count("size", options.size, "The side of the window in pixels, which is odd (default 3)");
+    params.border(options);
+  }
+
+  [[nodiscard]] Steps steps(const Given& /*given*/) const {
+    check();
+    return one_step(*this);
+  }
+
+  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
+    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
+      despeckle(exec, frames, result, how);
+    });
+  }
+};
+
+}  // namespace
+
+std::vector<StepKind> filter_steps() {
+  return {kind_of<Gaussian>(), kind_of<Box>(), kind_of<Filter>(), kind_of<Median>(), kind_of<Despeckle>()};
+}
+
+}  // namespace kopix::cli

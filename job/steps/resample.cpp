@@ -1,0 +1,84 @@
+// The steps that change the size of a pixel.
+
+#include <kopix/resample.hpp>
+
+#include "job/steps/registry.hpp"
+#include "job/workspace.hpp"
+
+namespace kopix::cli {
+namespace {
+
+struct Bin : Step {
+  static constexpr About about{"bin", "Join blocks of pixels", "--factor 2"};
+  BinOptions options;
+
+  void declare(Params& params) {
+    params.count("factor", options.factor, "The side of a bin in pixels; what is left over is dropped")
+        .is_required = true;
+    params.flag("sum", options.sum, "Give the sum, not the mean");
+  }
+
+  [[nodiscard]] Steps steps(const Given& /*given*/) const { return one_step(*this); }
+  [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
+
+  Effect plan(const StepInput& input) override {
+    const Shape binned = binned_shape(input.image().shape, options);
+    if (binned.empty()) {
+      fail(input.source().path, "bin --factor ", options.factor, " leaves nothing of the image, which is ",
+           frame_size(input.image().shape), " at that step");
+    }
+    return {binned, working_type(input.image().type), Geometry::resampled};
+  }
+
+  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
+    const auto binning = [](const BinOptions& how) {
+      return [how](const Exec& exec, const Frames& frames, const Frames& result) {
+        bin(exec, frames, result, how);
+      };
+    };
+    // A sum of alphas would be more than opaque.
+    return {.run = filling(binning(options)).run, .make_alpha = binning({.factor = options.factor})};
+  }
+};
+
+struct Resize : Step {
+  static constexpr About about{"resize", "Stretch or shrink each frame", "--rows 720 --cols 1280"};
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  ResizeOptions options;
+
+  void declare(Params& params) {
+    const Choices<Resampling> methods{
+        {"nearest", Resampling::nearest}, {"linear", Resampling::linear}, {"area", Resampling::area}};
+    params.count("rows", rows, "The new height").is_required = true;
+    params.count("cols", cols, "The new width").is_required = true;
+    params.choice("method", options.method, methods, "Shrink with area (default linear)");
+  }
+
+  [[nodiscard]] Steps steps(const Given& /*given*/) const { return one_step(*this); }
+  [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows, .takes_alpha = true}; }
+
+  Effect plan(const StepInput& input) override {
+    constexpr std::int64_t most_elements = std::int64_t{1} << 46;
+    const Contents& image = input.image();
+    if (rows > most_elements / image.shape.frames / image.shape.channels / cols)
+      fail(input.source().path, "too little memory to resize it to ", rows, " rows x ", cols, " columns");
+    return {{image.shape.frames, rows, cols, image.shape.channels},
+            options.method == Resampling::nearest ? image.type : working_type(image.type),
+            Geometry::resampled};
+  }
+
+  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
+    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
+      resize(exec, frames, result, how);
+    });
+  }
+};
+
+}  // namespace
+
+std::vector<StepKind> resample_steps() {
+  return {kind_of<Bin>(), kind_of<Resize>()};
+}
+
+}  // namespace kopix::cli
