@@ -32,7 +32,7 @@ TEST_CASE("offsets pass 2^31 and 2^32") {
     kopix::histogram(Exec(), image, counts, {0, 16});
     CHECK(kopix::values_on_host(Exec(), counts) == std::vector<std::int64_t>{side * side - 1, 1});
 
-    // Tall strips of the one allocation span as much as the whole image does.
+    // Tall regions of the one allocation span as much as the whole image does.
     const auto left = image.roi(0, 0, side, 40);
     const auto right = image.roi(0, side - 40, side, 40);
     const kopix::Image<std::uint8_t> turned("turned", right.transposed().shape());

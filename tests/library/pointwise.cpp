@@ -10,7 +10,7 @@ using enum kopix::ElementType;
 constexpr double inf = std::numeric_limits<double>::infinity();
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
-/// On either side of each pack, and of each strip, on both back ends.
+/// On either side of each pack, and of each chunk, on both back ends.
 constexpr std::array edge_widths{1,   2,   3,    4,    5,    7,    8,    9,    15,   16,
                                  17,  31,  32,   33,   127,  129,  255,  256,  257,  511,
                                  512, 513, 1023, 1025, 2047, 2048, 2049, 4095, 4097, 4130};

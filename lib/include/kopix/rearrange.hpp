@@ -10,20 +10,22 @@
 namespace kopix {
 namespace detail {
 
-/// Copies `turned`, which is a view of the caller's source.
+/// Copies `rearranged`, which is a view of the caller's source.
 template <class Exec>
-void run_turn(const Exec& exec, std::string_view operation, const Region& turned, const Region& destination);
+void run_rearrange(const Exec& exec, std::string_view operation, const Region& rearranged,
+                   const Region& destination);
 template <class Exec>
 void run_reorder(const Exec& exec, const Region& source, const Region& destination,
                  const ReorderOptions& options);
 
-template <class Exec, class Turned, class Destination>
-void turn(const Exec& exec, std::string_view operation, const Turned& turned,
-          const Destination& destination) {
-  static_assert(same_elements<Turned, Destination>,
+template <class Exec, class Rearranged, class Destination>
+void rearrange(const Exec& exec, std::string_view operation, const Rearranged& rearranged,
+               const Destination& destination) {
+  static_assert(same_elements<Rearranged, Destination>,
                 "kopix: both sides need the same element type; pass a transposed, flipped or rotated view to "
                 "kopix::convert");
-  run_turn(precompiled(exec), operation, any_readable<Exec>(turned), any_writable<Exec>(destination));
+  run_rearrange(precompiled(exec), operation, any_readable<Exec>(rearranged),
+                any_writable<Exec>(destination));
 }
 
 }  // namespace detail
@@ -31,7 +33,7 @@ void turn(const Exec& exec, std::string_view operation, const Turned& turned,
 /// destination(row, col) = source(col, row).
 template <class Exec, class Source, class Destination>
 void transpose(const Exec& exec, const Source& source, const Destination& destination) {
-  detail::turn(exec, "transpose", image(source).transposed(), destination);
+  detail::rearrange(exec, "transpose", image(source).transposed(), destination);
 }
 
 /// Swaps left and right, top and bottom, or both.
@@ -41,14 +43,14 @@ void flip(const Exec& exec, const Source& source, const Destination& destination
   auto flipped = image(source);
   if (options.horizontal) flipped = flipped.flipped_horizontally();
   if (options.vertical) flipped = flipped.flipped_vertically();
-  detail::turn(exec, "flip", flipped, destination);
+  detail::rearrange(exec, "flip", flipped, destination);
 }
 
 /// Turns anticlockwise, with row 0 at the top, by a multiple of 90 degrees.
 template <class Exec, class Source, class Destination>
 void rotate(const Exec& exec, const Source& source, const Destination& destination,
             const RotateOptions& options = {}) {
-  detail::turn(exec, "rotate", image(source).rotated(options.degrees), destination);
+  detail::rearrange(exec, "rotate", image(source).rotated(options.degrees), destination);
 }
 
 /// Channel c of the destination is channel order[c] of the source. Channels may repeat or be left out.

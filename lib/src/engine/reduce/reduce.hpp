@@ -107,7 +107,7 @@ class Sweep {
   enum Tracks : std::uint8_t { source_track, mask_track, order_track, start_track, tracks };
 
  public:
-  static constexpr StripShape chunk{length, count, reduce_tuning<Exec>.sweep.chunk_lanes};
+  static constexpr ChunkShape chunk{length, count, reduce_tuning<Exec>.sweep.chunk_lanes};
 
   Sweep(const SweepPlan& plan, std::int64_t parts, int lanes)
       : m_source(reinterpret_cast<const T*>(plan.source)),

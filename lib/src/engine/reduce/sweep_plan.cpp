@@ -72,7 +72,7 @@ Sample checked(std::string_view operation, const Sample& sample) {
 }
 
 SweepPlan plan_sweep(std::string_view operation, const Sample& sample, Grouping grouping,
-                     const StripShape& chunk) {
+                     const ChunkShape& chunk) {
   SweepPlan plan;
   if (sample.source.empty()) return plan;
   plan.source = sample.source.data;

@@ -54,6 +54,6 @@ Sample checked(std::string_view operation, const Sample& sample);
 
 /// The sample must come from checked(). Throws if a group has more than max_work_items chunks.
 SweepPlan plan_sweep(std::string_view operation, const Sample& sample, Grouping grouping,
-                     const StripShape& chunk);
+                     const ChunkShape& chunk);
 
 }  // namespace kopix::detail

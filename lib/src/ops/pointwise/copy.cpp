@@ -101,8 +101,9 @@ void run_copy(const Exec& exec, std::string_view operation, const Region& source
 }
 
 template <class Exec>
-void run_turn(const Exec& exec, std::string_view operation, const Region& turned, const Region& destination) {
-  checked_copy(exec, operation, "the turned source", turned, destination, InPlace::refused);
+void run_rearrange(const Exec& exec, std::string_view operation, const Region& rearranged,
+                   const Region& destination) {
+  checked_copy(exec, operation, "the rearranged source", rearranged, destination, InPlace::refused);
 }
 
 template <class Exec>
@@ -133,7 +134,7 @@ void run_fill(const Exec& exec, const Region& destination, double value) {
 
 #define KOPIX_INSTANTIATE(Exec)                                                                \
   template void run_copy(const Exec&, std::string_view, const Region&, const Region&);         \
-  template void run_turn(const Exec&, std::string_view, const Region&, const Region&);         \
+  template void run_rearrange(const Exec&, std::string_view, const Region&, const Region&);    \
   template void run_reorder(const Exec&, const Region&, const Region&, const ReorderOptions&); \
   template void run_fill(const Exec&, const Region&, double);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)

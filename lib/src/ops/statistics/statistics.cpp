@@ -179,7 +179,7 @@ void run_statistics(const Exec& exec, std::string_view operation, const Sample& 
   const std::int64_t pieces = shape.frames * each;
   with_type(sample.source.type, [&](auto zero) {
     using T = decltype(zero);
-    StripShape chunk = Sweep<T, Exec>::chunk;
+    ChunkShape chunk = Sweep<T, Exec>::chunk;
     chunk.max_lanes = std::min(chunk.max_lanes, partition.sharing.count);
     const SweepPlan sweep = plan_sweep(operation, checked(operation, sample), Grouping::by_frame, chunk);
     launch_teams<threads, teams_that_fit(reduce_tuning<Exec>.sweep.teams_per_processor, threads,
