@@ -41,6 +41,13 @@ class BorderMap {
     return (from_start ? pixels_in : m_pixels - 1 - pixels_in) * group + channel;
   }
 
+  /// Returns `load_at(i)`, where i is the element that stands for `index`, or `constant` if there is none.
+  template <class T, class LoadAt>
+  [[nodiscard]] KOPIX_INLINE T load(std::int64_t index, T constant, const LoadAt& load_at) const {
+    const std::int64_t mapped = (*this)(index);
+    return mapped == outside ? constant : static_cast<T>(load_at(mapped));
+  }
+
  private:
   std::int64_t m_elements;
   std::int64_t m_pixels;
