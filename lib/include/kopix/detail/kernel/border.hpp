@@ -11,13 +11,14 @@ namespace kopix::detail {
 /// Maps an index past either end of a line to the element that stands for it.
 class BorderMap {
  public:
-  /// What a constant border gives.
+  /// The index that stands for any place past the ends if the border is constant.
   static constexpr std::int64_t outside = -1;
 
-  /// A pixel is `group` neighbouring elements.
+  /// The line has `elements` elements, and each pixel is `group` adjacent ones, such as interleaved channels.
   BorderMap(Border border, std::int64_t elements, int group = 1)
       : m_elements(elements), m_pixels(elements / group), m_group(group), m_border(border) {
-    // Indices overshoot by far less than this, so longer lines never reach their period.
+    // The period must fit an int. No index lies anywhere near 2^28 pixels past an end, so capping the length
+    // there changes no result.
     const std::int64_t pixels = std::min<std::int64_t>(m_pixels, 1 << 28);
     const std::int64_t period = border == Border::reflect  ? 2 * pixels
                                 : border == Border::mirror ? 2 * pixels - 2

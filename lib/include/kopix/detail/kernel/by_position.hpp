@@ -5,21 +5,25 @@
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
 
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/plan/integers.hpp>
+#include <kopix/detail/plan/launch_in_parts.hpp>
 
-// For work that depends on where it lies, such as windows and borders. A thread takes one position.
+// A loop for kernels that need the indices of each element, such as windows and borders. Each thread takes
+// one position.
 
 namespace kopix::detail {
 
-/// Indices by axis.
+/// A frame, a row, a column and a channel, in the order of the axes' numbers.
 using Indices = std::int64_t[axis_count];
 
 template <class Body>
 struct PositionKernel {
-  /// The extents, fastest first, and each axis's place among them.
+  /// The extents in order of rising stride. The last is not needed to take a thread's number apart.
   FastDivisor counts[axis_count - 1];
+  /// For each axis, where it comes in that order.
   int places[axis_count];
   Indices first;
   Body body;
@@ -39,7 +43,7 @@ struct PositionKernel {
   }
 };
 
-/// Reaches the elements of a region by their indices.
+/// Gives access by indices to a region whose elements are of type T.
 template <class T>
 class Indexed {
  public:
@@ -56,29 +60,42 @@ class Indexed {
   Indices m_strides = {};
 };
 
-/// Calls body(at) for each element of `part`, in the order of its memory; `first` is its first element's
-/// place.
-template <int MinBlocks = 1, class Exec, class Body>
-void for_each_position(const Exec& exec, std::string_view operation, const Region& part, const PerAxis& first,
-                       const Body& body) {
-  if (part.empty()) return;
-  if (part.shape().elements() > max_work_items) {
-    const auto axis = static_cast<int>(std::ranges::max_element(part.extents) - part.extents.begin());
-    const std::int64_t half = part.extents[axis] / 2;
+/// The elements of `region`, of which the first has the indices `first`.
+struct PositionRange {
+  Region region;
+  PerAxis first;
+
+  /// Splits the longest axis.
+  [[nodiscard]] std::pair<PositionRange, PositionRange> halves() const {
+    const auto axis = static_cast<int>(std::ranges::max_element(region.extents) - region.extents.begin());
+    const std::int64_t half = region.extents[axis] / 2;
     PerAxis middle = first;
     middle[axis] += half;
-    for_each_position<MinBlocks>(exec, operation, part.sliced(axis, 0, half), first, body);
-    return for_each_position<MinBlocks>(exec, operation, part.sliced(axis, half, part.extents[axis] - half),
-                                        middle, body);
+    return {{region.sliced(axis, 0, half), first},
+            {region.sliced(axis, half, region.extents[axis] - half), middle}};
   }
-  std::array<int, axis_count> order{channel_axis, col_axis, row_axis, frame_axis};
-  std::ranges::sort(order, {}, [&](int axis) { return std::abs(part.strides[axis]); });
-  PositionKernel<Body> kernel{{}, {}, {first[0], first[1], first[2], first[3]}, body};
-  for (int place = 0; place < axis_count; ++place) {
-    kernel.places[order[place]] = place;
-    if (place < axis_count - 1) kernel.counts[place] = FastDivisor(part.extents[order[place]]);
-  }
-  launch_items<256, MinBlocks>(exec, {operation, "positions"}, part.shape().elements(), kernel);
+};
+
+/// Calls body(at) for each element of `region`, whose first element has the indices `first`. Neighbouring
+/// threads take elements that are neighbours in memory.
+template <int MinBlocks = 1, class Exec, class Body>
+void for_each_position(const Exec& exec, std::string_view operation, const Region& region,
+                       const PerAxis& first, const Body& body) {
+  if (region.empty()) return;
+  launch_in_parts(PositionRange{region, first}, [&](const PositionRange& range) {
+    const Region& part = range.region;
+    if (part.shape().elements() > max_work_items) return false;
+    std::array<int, axis_count> order{channel_axis, col_axis, row_axis, frame_axis};
+    std::ranges::sort(order, {}, [&](int axis) { return std::abs(part.strides[axis]); });
+    PositionKernel<Body> kernel{
+        {}, {}, {range.first[0], range.first[1], range.first[2], range.first[3]}, body};
+    for (int place = 0; place < axis_count; ++place) {
+      kernel.places[order[place]] = place;
+      if (place < axis_count - 1) kernel.counts[place] = FastDivisor(part.extents[order[place]]);
+    }
+    launch_items<256, MinBlocks>(exec, {operation, "positions"}, part.shape().elements(), kernel);
+    return true;
+  });
 }
 
 }  // namespace kopix::detail
