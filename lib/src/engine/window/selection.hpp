@@ -9,7 +9,7 @@
 
 #include "backend/reduce_instructions.hpp"
 
-// Finding values by their rank: by networks in registers, or by passes over any number of them.
+// Finds values by their rank: with sorting networks if they fit in registers, or else in several passes.
 
 namespace kopix::detail {
 
@@ -22,7 +22,7 @@ using KeyOf =
 template <class T>
 inline constexpr KeyOf<T> sign_bit = std::is_signed_v<T> ? KeyOf<T>{1} << (8 * sizeof(T) - 1) : 0;
 
-/// Unsigned bits in the order of the values.
+/// Maps a value to an unsigned integer, so that the integers have the same order as the values.
 template <class T>
 KOPIX_INLINE KeyOf<T> key_of(T value) {
   const auto bits = same_bits<KeyOf<T>>(value);
@@ -36,7 +36,7 @@ KOPIX_INLINE T value_of(KeyOf<T> key) {
   return same_bits<T>(static_cast<KeyOf<T>>(backwards ? ~key : key ^ sign_bit<T>));
 }
 
-/// Neither is NaN.
+/// Swaps the two if the first is larger. Neither may be NaN.
 template <class T>
 KOPIX_INLINE void put_in_order(T& first, T& second) {
   const T a = first;
@@ -50,7 +50,7 @@ KOPIX_INLINE void put_in_order(T& first, T& second) {
   }
 }
 
-/// Two values of up to 16 bits, which one instruction compares.
+/// Two values of up to 16 bits in one register, so that one instruction compares two pairs.
 template <bool Signed>
 struct HalfWords {
   std::uint32_t bits;
@@ -65,8 +65,9 @@ KOPIX_INLINE void put_in_order(HalfWords<Signed>& first, HalfWords<Signed>& seco
   order_halves<Signed>(first.bits, second.bits);
 }
 
-/// Batcher's odd-even merge sort, as if the values went on with infinities to a power of two. The compiler
-/// drops whatever does not lead to a result in use, which leaves a selection network.
+/// Batcher's odd-even merge sort. A count that is no power of two is treated as if padded with infinities.
+/// The compiler drops the comparisons whose results are unused, so a caller that reads one rank gets a
+/// selection network.
 template <int Count>
 class Network {
  public:
@@ -102,14 +103,15 @@ class Network {
   }
 };
 
-/// With its rows and then its columns sorted, a square has its median in a band along the rising diagonal:
-/// each other value is above or below more than half of the rest.
+/// The median of a square whose rows are sorted. Once its columns are sorted too, the median lies near the
+/// anti-diagonal, because each other value is known to be above or below more than half of the rest. Only
+/// those candidates are sorted.
 template <int Size, class T>
 KOPIX_INLINE T median_of_sorted_rows(const T (*rows)[Size]) {
   static_assert(Size == 3 || Size == 5 || Size == 7);
   constexpr int half = (Size * Size + 1) / 2;
-  constexpr int in_band = Size == 3 ? 3 : Size == 5 ? 13 : 29;
-  T band[in_band];
+  constexpr int candidate_count = Size == 3 ? 3 : Size == 5 ? 13 : 29;
+  T candidates[candidate_count];
   int found = 0;
   KOPIX_UNROLL
   for (int j = 0; j < Size; ++j) {
@@ -119,18 +121,18 @@ KOPIX_INLINE T median_of_sorted_rows(const T (*rows)[Size]) {
     Network<Size>::sort(column);
     KOPIX_UNROLL
     for (int i = 0; i < Size; ++i) {
-      if ((i + 1) * (j + 1) <= half && (Size - i) * (Size - j) <= half) band[found++] = column[i];
+      if ((i + 1) * (j + 1) <= half && (Size - i) * (Size - j) <= half) candidates[found++] = column[i];
     }
   }
-  Network<in_band>::sort(band);
-  return band[in_band / 2];
+  Network<candidate_count>::sort(candidates);
+  return candidates[candidate_count / 2];
 }
 
 KOPIX_INLINE double midway(double lower, double upper) {
   return lower == upper ? lower : lower / 2 + upper / 2;
 }
 
-/// The values from `low` to `high`, which leaves out NaN.
+/// The values from `low` to `high`, inclusive. No interval holds NaN.
 struct Interval {
   double low = -infinity;
   double high = infinity;
@@ -138,9 +140,12 @@ struct Interval {
   [[nodiscard]] KOPIX_INLINE bool holds(double value) const { return value >= low && value <= high; }
 };
 
-// A Line has `fold(state, add, merge)`, which takes each of its values once, and `any(condition)`. Where
-// lanes share lines, these keep them in step.
+// A Line is a set of values that can be read several times. `fold(state, add, merge)` passes each value to
+// `add` once. If several threads share the line, it combines their states with `merge`. `any(condition)` says
+// whether the condition holds in any thread that must keep in step with this one, so that all of them make
+// the same number of passes.
 
+/// The count, sum and range of some values.
 struct Census {
   std::int64_t count = 0;
   double sum = 0;
@@ -164,8 +169,9 @@ KOPIX_INLINE Census census_of(const Line& line, const Interval& kept) {
       });
 }
 
-/// The median of the values that a census took, or NaN. Each pass splits the keys that are left in two, and
-/// shrinks the right half to the values in it: about log2(count) passes, and never more than 65.
+/// The median of the values that `census` counted, or NaN if there are none. It bisects their range: each
+/// pass counts the values up to a pivot, keeps the half that holds the median, and shrinks that half to the
+/// values in it. That takes about log2(count) passes, and never more than 65.
 template <class Line>
 KOPIX_INLINE double median_of(const Line& line, const Census& census) {
   struct Split {
@@ -179,7 +185,8 @@ KOPIX_INLINE double median_of(const Line& line, const Census& census) {
   bool open = left.low < left.high;
   KOPIX_NO_UNROLL
   while (line.any(open)) {
-    // The pivot must lie below `high`, and so below both zeros.
+    // The pivot must compare less than `high`. If that is +0, the key of -0 is lower but its value is equal,
+    // so the bound is taken from -0.
     const std::uint64_t low = key_of(left.low);
     const auto pivot = value_of<double>(low + (key_of(left.high == 0 ? -0.0 : left.high) - low) / 2);
     const Split split = line.fold(
@@ -227,14 +234,14 @@ struct DistanceLine {
   [[nodiscard]] KOPIX_INLINE bool any(bool condition) const { return line.any(condition); }
 };
 
-/// The median distance from `centre` of the finite values that a census took, if there are any.
+/// The median distance from `centre` of the values that `census` counted, which must be finite.
 template <class Line>
 KOPIX_INLINE double median_distance_of(const Line& line, const Census& census, double centre) {
   const DistanceLine<Line> distances{line, census.range, centre};
   return median_of(distances, census_of(distances, Interval{}));
 }
 
-/// A Line of the values that `visit(add)` passes to `add`, which one thread takes alone.
+/// A Line that one thread reads alone. Its values are those that `visit(add)` passes to `add`.
 template <class Visit>
 struct OwnLine {
   Visit visit;
@@ -268,7 +275,7 @@ KOPIX_INLINE double median_of(const SortedLine<T, Count>& line, const Census& ce
   int upper_rank = count / 2;
   KOPIX_UNROLL_ON_DEVICE
   for (int i = 0; i < Count; ++i) upper_rank += line.values[i] < lowest ? 1 : 0;
-  // A run-time index would move the values to memory.
+  // A run-time index would move the array from registers to local memory, so a loop selects instead.
   T lower = line.values[0];
   T upper = lower;
   KOPIX_UNROLL_ON_DEVICE
@@ -279,8 +286,8 @@ KOPIX_INLINE double median_of(const SortedLine<T, Count>& line, const Census& ce
   return count == 0 ? not_a_number : midway(count % 2 == 0 ? lower : upper, upper);
 }
 
-/// The n values nearest to the centre are neighbours. So the n-th distance is the least, over all runs of n
-/// values, of the distance of the run's further end.
+/// In sorted order, the n values nearest to the centre are consecutive. So the n-th smallest distance is the
+/// minimum, over all runs of n values, of the distance to the further end of the run.
 template <class T, int Count>
 KOPIX_INLINE double median_distance_of(const SortedLine<T, Count>& line, const Census& census,
                                        double centre) {
@@ -288,8 +295,8 @@ KOPIX_INLINE double median_distance_of(const SortedLine<T, Count>& line, const C
   const auto lowest = static_cast<T>(census.range.low);
   const auto highest = static_cast<T>(census.range.high);
   constexpr auto beyond = static_cast<T>(infinity);
-  // ends[i] becomes values[i + lower_rank], a bit at a time: a run-time index would move the values to
-  // memory.
+  // ends[i] becomes values[i + lower_rank], by one shift for each bit of the rank. A run-time index would
+  // move the array from registers to local memory.
   T ends[Count + 1];
   KOPIX_UNROLL_ON_DEVICE
   for (int i = 0; i <= Count; ++i) ends[i] = i < Count && line.values[i] <= highest ? line.values[i] : beyond;
@@ -310,7 +317,8 @@ KOPIX_INLINE double median_distance_of(const SortedLine<T, Count>& line, const C
   return midway(lower, census.count % 2 == 0 ? upper : lower);
 }
 
-/// NaN if there are no values, which `count` tells from a median between opposite infinities.
+/// The median of the values that `visit(add)` passes to `add`. It is NaN if there are none, but also midway
+/// between opposite infinities; `count` tells the two cases apart.
 template <class Visit>
 KOPIX_INLINE double median_of_visited(const Visit& visit, std::int64_t* count = nullptr) {
   const OwnLine<const Visit&> line{visit};

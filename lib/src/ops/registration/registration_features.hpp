@@ -8,7 +8,7 @@
 
 namespace kopix::detail {
 
-/// A frame's mean, and the typical difference between a pixel and the median round it.
+/// A frame's mean, and its roughness: the typical difference between a pixel and the median round it.
 struct FrameLevels {
   float mean;
   float roughness;
@@ -16,9 +16,9 @@ struct FrameLevels {
   bool has_detail;
 };
 
-/// Turns frames into the f32 images that registration compares. In these, what belongs to the detector has
-/// little or no weight: hot pixels, cosmic rays, bad columns and the gaps between modules. A pixel without a
-/// value is NaN, and the others have a mean of about 0.
+/// Converts frames to the f32 images that registration compares, called features. In these, the detector's
+/// own artefacts have little or no weight: hot pixels, cosmic rays, bad columns and the gaps between modules.
+/// A pixel without a value is NaN, and the others have a mean of about 0.
 template <class Exec>
 class FeatureExtractor {
  public:
@@ -34,10 +34,11 @@ class FeatureExtractor {
   /// `features` and `spare` have as many frames as `frames`.
   void extract(const Exec& exec, const Region& frames, const Frames& features, const Frames& spare) const;
 
-  /// Those of the frames that were extracted last.
+  /// The levels of the frames in the latest call of `extract`.
   [[nodiscard]] const Kokkos::View<FrameLevels*, Memory>& levels() const { return m_levels; }
 
-  /// With gaps, each frame loses its blur by a Gaussian of this sigma. Otherwise it is 0.
+  /// If the reference has gaps, a Gaussian blur of this sigma is subtracted from each frame. Otherwise it is
+  /// 0.
   [[nodiscard]] double high_pass_sigma() const;
 
  private:
@@ -45,13 +46,14 @@ class FeatureExtractor {
 
   Image<std::uint8_t, Memory> m_gaps;
   Kokkos::View<FrameLevels*, Memory> m_levels;
-  /// Values are (value - m_zero) * m_scale in f32, so that no offset or unit costs them digits.
+  /// Pixels become (value - m_zero) * m_scale before they are rounded to f32, so that a large offset or an
+  /// extreme scale loses no precision.
   double m_zero = 0;
   double m_scale = 1;
   float m_reference_roughness = 1;
   float m_least_roughness = 0;
-  /// In units of the roughness: the greatest excess that counts, and one that nothing in the reference comes
-  /// near.
+  /// Both are in units of the roughness. An excess over the background is clipped to `m_highest`. One above
+  /// `m_foreign` is far brighter than anything in the reference, and is removed.
   float m_highest = 100;
   float m_foreign = 100;
   bool m_has_gaps = false;

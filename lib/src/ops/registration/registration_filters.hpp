@@ -14,13 +14,13 @@ enum class FilterPart : std::uint8_t {
   transfer,
   /// The spectrum of the reference's correlation with itself.
   self,
-  /// The part of that which comes from its noise.
+  /// The part of that spectrum which comes from the reference's noise.
   noise,
 };
 
-/// Weighs each frequency of the reference by how much it says about a shift. The first round's filter nearly
-/// whitens, so that no broad background outweighs the detail; the later rounds' favours what is strong, and
-/// is more precise.
+/// Weights each frequency of the reference by how much it says about a shift. The first round's filter nearly
+/// whitens the spectrum, so that a broad background cannot outweigh the detail. The filter of the later
+/// rounds favours the strong frequencies, which makes it more precise.
 struct MatchedFilter {
   Indexed<const Kokkos::complex<float>> spectrum;
   /// The mean power of each frequency's neighbours.
@@ -35,7 +35,7 @@ struct MatchedFilter {
   double weak_power;
   /// The mean power of white noise.
   double noise_power;
-  /// What the window leaks to far frequencies.
+  /// The power that the Hann window leaks to distant frequencies.
   double leaked_power;
 
   KOPIX_INLINE void operator()(const Indices& at) const {
@@ -51,7 +51,8 @@ struct MatchedFilter {
       return 1 / (1 + cycles * cycles / (down * down + along * along));
     };
 
-    // Gives back most of what a high-pass took, since broad features may be all that there is.
+    // The boost restores most of what the features' high-pass removed, since a picture may have only broad
+    // features.
     const double boost = high_pass_sigma > 0 ? 1 / (1 - 0.9 * gaussian(high_pass_sigma)) : 1;
     const double passed = high_pass_sigma > 0 ? 1 - gaussian(high_pass_sigma) : 1;
     const Kokkos::complex<double> point = boost * Kokkos::complex<double>(spectrum[at]);
@@ -65,10 +66,11 @@ struct MatchedFilter {
     double weight = 0.02 + larger(1 - 1.3 * noise_share, 0.0);
     // This makes the peak a Gaussian of one pixel's width or more, which a fit finds well.
     weight *= gaussian(1);
-    // Bad rows and columns, and bands, lie on the spectrum's axes. A narrow frame has little else.
+    // Bad rows, bad columns and banding lie on the spectrum's axes, so those are suppressed. A narrow frame
+    // is exempt, because nearly all its frequencies lie near an axis.
     if (smaller(rows, cols) >= 32)
       weight *= 1 - past(4) * past(4) * Kokkos::exp(-Kokkos::pow(smaller(down, along) / 2.5, 4));
-    // The window itself fills the first few cycles per frame.
+    // The lowest few cycles per frame are suppressed, because they come mostly from the Hann window.
     weight *= for_first_round
                   ? past(8) * past(8) * power / Kokkos::pow(power + weak_power + leaked_power, 1.8)
                   : past(6) * power / Kokkos::pow(power + weak_power, 1.5);

@@ -11,7 +11,7 @@
 
 namespace kopix::detail {
 
-/// What the rounds know of a frame.
+/// The state of one frame that is carried from round to round.
 struct Match {
   /// How much of the reference's noise the frame has too, from 0 to 1.
   float shared_noise;
@@ -33,7 +33,7 @@ struct Correlations {
   int rows;
   int cols;
 
-  /// For places at most one period outside.
+  /// The row and column may lie up to one period outside the frame.
   [[nodiscard]] KOPIX_INLINE std::int64_t offset(int row, int col) const {
     const auto wrapped = [](int index, int length) {
       return index < 0 ? index + length : index >= length ? index - length : index;
@@ -46,7 +46,8 @@ struct Correlations {
   }
 };
 
-/// The noise's peak is sharper than any that a picture gives, so a high difference at no shift measures it.
+/// Measures how much noise each frame shares with the reference. The peak of that noise is sharper than any
+/// that a picture gives, so a sixth-order finite difference at a shift of 0 responds to little else.
 struct MeasureSharedNoise {
   Correlations correlations;
   /// Null unless the noise is to be left in for frames that have hardly moved.
@@ -89,8 +90,8 @@ struct TwoPeaks {
   }
 };
 
-/// A team searches a tile. Each thread takes the highest of a few rows of one column, and looks at its
-/// neighbours only if it could be one of the two peaks.
+/// A team searches one tile. Each thread finds the highest value in a few rows of one column, and tests
+/// whether that is a local maximum only if it is high enough to be one of the two peaks.
 struct SearchTiles {
   static constexpr int tile_rows = 128;
   static constexpr int tile_cols = 256;
@@ -182,19 +183,21 @@ struct FitPeaks {
     }
     shifts[frame] = {in_thousandths(shift.row), in_thousandths(shift.col)};
     if (round + 1 < rounds) return;
-    // The whitened round tells sharp features apart better, and the later ones broad features.
+    // If the first round found the same peak, the better quality counts. Its whitening filter suits sharp
+    // features, and the later rounds' filter suits broad ones.
     if (Kokkos::hypot(shift.row - match.first_shift.row, shift.col - match.first_shift.col) < 2)
       quality = larger(quality, match.first_quality);
-    // From the fourth round on, a shift that still moves has not been found.
+    // A shift that still changes in the fourth round or later has not converged.
     if (round >= 3 && Kokkos::hypot(match.step.row, match.step.col) > 0.5) quality = 0;
     if (qualities != nullptr) qualities[frame] = quality;
-    // No shift would change a blank frame.
+    // A blank frame keeps its shift of 0 despite its quality, since shifting it would change nothing.
     const bool is_blank = found.highest == 0 && !levels[frame].has_detail;
     if (quality < min_quality && !is_blank) shifts[frame] = {not_a_number, not_a_number};
   }
 
-  /// A broad feature's peak comes only a part of the way from the window to the truth. Two rounds with one
-  /// filter show which part, as in the secant method.
+  /// With broad features, the peak moves only a fraction of the way from the window's position to the true
+  /// shift. Two rounds with the same filter give that fraction, as in the secant method, and the step is
+  /// scaled up by it.
   [[nodiscard]] KOPIX_INLINE Shift extrapolated(Match& match, const Shift& window, const Shift& peak) const {
     constexpr double least_part = 0.1;
     const Shift step{peak.row - window.row, peak.col - window.col};
@@ -210,9 +213,10 @@ struct FitPeaks {
     return {window.row + step.row / part, window.col + step.col / part};
   }
 
-  /// A false peak has rivals of nearly its height, and is lower than a true one, which needs all the features
-  /// to meet. The root spares a frame that is only fainter. Features are in units of their frame's roughness,
-  /// so those of a noisier frame are scaled back.
+  /// The quality is low if a second peak is nearly as high, or if the peak is lower than the reference's own,
+  /// since a false match aligns only some of the features. The square root softens the penalty for a frame
+  /// that is merely fainter. Features are in units of their frame's roughness, so the height is scaled up for
+  /// a noisier frame.
   [[nodiscard]] KOPIX_INLINE double quality_of(const TwoPeaks& found, double roughness) const {
     if (!(found.highest > 0)) return 0;
     const double height = found.highest * larger(roughness / reference_roughness, 1.0);
@@ -250,11 +254,12 @@ struct FitPeaks {
     return {undoing(peak.row, down, correlations.rows), undoing(peak.col, along, correlations.cols)};
   }
 
+  /// The shift that undoes a peak at `index` + `fraction`. Indices past the middle stand for negative ones.
   KOPIX_INLINE static double undoing(int index, double fraction, int length) {
     return -((index > length / 2 ? index - length : index) + fraction);
   }
 
-  /// So that the reference itself gets exactly 0, and never -0.
+  /// Rounding gives the reference itself a shift of exactly 0, and adding 0 changes -0 to +0.
   KOPIX_INLINE static double in_thousandths(double value) { return 0 + Kokkos::round(1000 * value) / 1000; }
 };
 
