@@ -6,7 +6,7 @@
 #include <kopix/spectrum.hpp>
 
 #include "backend/dispatch.hpp"
-#include "engine/window/strips.hpp"
+#include "engine/window/device_image.hpp"
 
 // One value that is not finite would reach every pixel through the spectrum. So the filter runs on a copy in
 // which the mean stands in for such values, and they are put back afterwards.
@@ -20,10 +20,10 @@ struct MeanForNonFinite {
   const Statistics* levels;
 
   KOPIX_INLINE void operator()(const Indices& at) const {
-    const double value = load_one(source, source.offset(at));
+    const double value = source.load(at);
     const Statistics& level = levels[at[frame_axis]];
     const double mean = level.count > 0 ? level.mean : 0;
-    store_one(destination, destination.offset(at), Kokkos::isfinite(value) ? value : mean);
+    destination.store(at, Kokkos::isfinite(value) ? value : mean);
   }
 };
 
@@ -85,7 +85,8 @@ void BandpassPlan<Exec>::run(const Exec& exec, const detail::Planes& source,
   const auto filter = [&](const Planes& from, const Planes& to) {
     run_fft(exec, {FftAction::filter, operation, from, to, planes_of(region_of(m_transfer))}, m_fft);
   };
-  // Integers are finite. The other cases are mistakes, which the transform names.
+  // Integers are always finite, so they need no copy. Arguments that do not suit the plan go straight to the
+  // transform too, which reports the error.
   const bool suits_plan =
       destination.is_complex() == is_complex(m_work.type()) &&
       (destination.is_complex() || !source.is_complex()) &&

@@ -6,12 +6,14 @@
 #include <kopix/detail/kernel/by_position.hpp>
 
 #include "backend/dispatch.hpp"
+#include "engine/window/border_load.hpp"
 #include "ops/fourier/roll.hpp"
 
 namespace kopix {
 namespace detail {
 
-/// A padded line holds the source, then the border after it, then the border that comes round before it.
+/// Fills the padding of an image from its pixels. The transform is periodic, so a padded row or column holds
+/// the source, then the border after its end, and last the border before its start.
 template <class T>
 struct FillBorder {
   struct Axis {
@@ -19,8 +21,9 @@ struct FillBorder {
     std::int64_t end_of_after;
     std::int64_t padded;
 
-    KOPIX_INLINE std::int64_t operator()(std::int64_t index) const {
-      return map(index < end_of_after ? index : index - padded);
+    /// The index relative to the source's start, which is negative for the border before it.
+    [[nodiscard]] KOPIX_INLINE std::int64_t unwrapped(std::int64_t index) const {
+      return index < end_of_after ? index : index - padded;
     }
   };
 
@@ -30,9 +33,10 @@ struct FillBorder {
   T constant;
 
   KOPIX_INLINE void operator()(const Indices& at) const {
-    const Indices from{at[frame_axis], rows(at[row_axis]), cols(at[col_axis]), at[channel_axis]};
-    const bool outside = from[row_axis] == BorderMap::outside || from[col_axis] == BorderMap::outside;
-    image[at] = outside ? constant : image[from];
+    image[at] = load_through_border(
+        rows.map, cols.map, rows.unwrapped(at[row_axis]), cols.unwrapped(at[col_axis]), constant,
+        [&](std::int64_t row, std::int64_t col)
+            KOPIX_INLINE_LAMBDA { return image[{at[frame_axis], row, col, at[channel_axis]}]; });
   }
 };
 
@@ -40,7 +44,7 @@ namespace {
 
 constexpr std::string_view convolve_name = "convolve";
 
-/// A transform wraps by itself.
+/// A Fourier transform is periodic, so a wrapping border needs no padding if the kernel fits the source.
 bool needs_padding(const Shape& source, const Shape& kernel, Border border) {
   return !source.empty() &&
          (border != Border::wrap || kernel.rows > source.rows || kernel.cols > source.cols);
@@ -54,7 +58,8 @@ Shape transformed_shape(const Shape& source, const Shape& kernel, Border border)
          ", but must be one frame with one channel, or with the ", source.channels, " of the source");
   }
   if (!needs_padding(source, kernel, border)) return source;
-  // An even width is transformed at half its length.
+  // The width is made even, because a real row of even length needs a complex transform of only half that
+  // length.
   return {source.frames, next_fast_size(source.rows + kernel.rows - 1),
           2 * next_fast_size((source.cols + kernel.cols) / 2), source.channels};
 }

@@ -11,13 +11,13 @@
 #include <kopix/statistics.hpp>
 
 #include "backend/dispatch.hpp"
-#include "engine/window/strips.hpp"
+#include "engine/window/device_image.hpp"
 
 namespace kopix {
 namespace detail {
 
-/// Works in f64, so that each result is rounded once. An image that was left out has no data, and counts as
-/// 0.
+/// Computes the offset and the gain of each pixel. It works in f64, so that each result is rounded only once.
+/// An image that was not given has a null pointer, and counts as 0.
 struct OffsetAndGain {
   DeviceImage bias;
   DeviceImage dark;
@@ -26,11 +26,11 @@ struct OffsetAndGain {
   DeviceImage gain;
   double dark_scale;
   double flat_dark_scale;
-  /// Only a master flat has one.
+  /// The mean of a master flat, or 0 for a raw flat, from which the dark is subtracted instead.
   double flat_mean;
 
   KOPIX_INLINE static double value_of(const DeviceImage& image, const Indices& at) {
-    return image.operand.data == nullptr ? 0 : load_one(image, image.offset(at));
+    return image.operand.data == nullptr ? 0 : image.load(at);
   }
 
   [[nodiscard]] KOPIX_INLINE double offset_at(const Indices& at, double scale) const {
@@ -40,11 +40,10 @@ struct OffsetAndGain {
   }
 
   KOPIX_INLINE void operator()(const Indices& at) const {
-    store_one(offset, offset.offset(at), offset_at(at, dark_scale));
+    offset.store(at, offset_at(at, dark_scale));
     if (flat.operand.data == nullptr) return;
     const double light = value_of(flat, at);
-    store_one(gain, gain.offset(at),
-              flat_mean > 0 ? light / flat_mean : light - offset_at(at, flat_dark_scale));
+    gain.store(at, flat_mean > 0 ? light / flat_mean : light - offset_at(at, flat_dark_scale));
   }
 };
 

@@ -1,98 +1,78 @@
 #include <kopix/median.hpp>
 
 #include <cmath>
-#include <utility>
 
-#include <kopix/detail/kernel/border.hpp>
 #include <kopix/detail/plan/checks.hpp>
 
 #include "backend/dispatch.hpp"
+#include "engine/window/sampler.hpp"
 #include "engine/window/selection.hpp"
-#include "engine/window/strips.hpp"
+#include "engine/window/window.hpp"
 
 namespace kopix::detail {
 
-/// Any size, and any mixture of types.
-struct AnyMedian {
-  static constexpr int rows = 1;
-  static constexpr int blocks = 4;
-
-  DeviceImage source;
-  DeviceImage destination;
-  BorderMap row_map;
-  BorderMap col_map;
-  Shape source_shape;
-  Origin origin;
-  int size;
-  double border_value;
-  /// Negative for a plain median.
+/// The step that `despeckle` adds to a median. It is a run-time switch, so that both operations share their
+/// kernels, which are slow to compile.
+struct Despeckling {
+  bool enabled;
   double threshold;
 
+  /// Whether a pixel is close enough to the median of its window to keep its own value.
   [[nodiscard]] KOPIX_INLINE bool keeps(double centre, double median) const {
     return Kokkos::fabs(centre - median) <= threshold;
   }
+};
 
-  KOPIX_INLINE void operator()(const Indices& at, int /*rows*/) const {
-    const std::int64_t plane = source.plane(at);
-    const std::int64_t row = at[row_axis] + origin.row;
-    const std::int64_t col = at[col_axis] + origin.col;
-    const int radius = size / 2;
-    const bool inside = col >= radius && col + radius < source_shape.cols;
-    const double median = median_of_visited([&](const auto& add) KOPIX_INLINE_LAMBDA {
-      KOPIX_NO_UNROLL
-      for (int down = -radius; down <= radius; ++down) {
-        const std::int64_t from_row = row_map(row + down);
-        if (inside && from_row != BorderMap::outside) {
-          visit_run(plane + from_row * source.row + (col - radius) * source.col, add);
-          continue;
-        }
-        KOPIX_NO_UNROLL
-        for (int along = -radius; along <= radius; ++along) {
-          const std::int64_t from_col = col_map(col + along);
-          const bool outside = from_row == BorderMap::outside || from_col == BorderMap::outside;
-          add(outside ? border_value
-                      : load_one(source, plane + from_row * source.row + from_col * source.col));
-        }
-      }
-    });
-    const double centre = load_one(source, plane + row * source.row + col * source.col);
-    store_one(destination, destination.offset(at), keeps(centre, median) ? centre : median);
-  }
+/// The median for any size of window and any mixture of types. It makes several passes over the window.
+template <class Tuning>
+struct GeneralMedian {
+  static constexpr SliverTuning tuning = Tuning::general_median;
 
-  template <class Add>
-  KOPIX_INLINE void visit_run(std::int64_t first, const Add& add) const {
-    AnyTypeAs<double>::with_pointer(source.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
-      KOPIX_UNROLL_TWICE
-      for (int along = 0; along < size; ++along) add(static_cast<double>(data[first + along * source.col]));
-    });
+  Sampler source;
+  Origin origin;
+  int size;
+  double border_value;
+  Despeckling despeckling;
+
+  KOPIX_INLINE void operator()(const Sliver& sliver) const {
+    const Indices& at = sliver.at;
+    KOPIX_NO_UNROLL
+    for (int i = 0; i < sliver.length; ++i) {
+      const Indices centre{at[frame_axis], at[row_axis] + i + origin.row, at[col_axis] + origin.col,
+                           at[channel_axis]};
+      const double median = median_of_visited(
+          [&](const auto& add) KOPIX_INLINE_LAMBDA { source.visit_window(centre, size, border_value, add); });
+      const double own = source.load(centre);
+      sliver.store_one(i, despeckling.enabled && despeckling.keeps(own, median) ? own : median);
+    }
   }
 };
 
-/// Selection networks, for one type on both sides. Each row of the window is sorted once for Size results.
-/// Elements of 1 and 2 bytes go through them in pairs, one from each half of the strip.
-template <class T, int Size, int Rows>
+/// The median by selection networks, where source and destination both hold T. Each row is sorted once, and
+/// serves the Size windows that contain it. Elements of 1 or 2 bytes are packed two to a register, one from
+/// the upper half of the sliver and one from the lower, so that each comparison serves two results.
+template <class Tuning, class T, int Size>
 struct NetworkMedian {
-  static constexpr int rows = Rows;
-  static constexpr int blocks = Size == 3 && sizeof(T) != 4 ? 3 : 2;
+  static constexpr SliverTuning tuning = Tuning::network_median(Size, sizeof(T));
+  static constexpr int rows = tuning.length;
   static constexpr int radius = Size / 2;
   static constexpr bool paired = sizeof(T) < 4;
-  static constexpr int sorted_rows = paired ? Rows / 2 : Rows;
+  static constexpr int sorted_rows = paired ? rows / 2 : rows;
   using Sorted = std::conditional_t<paired, HalfWords<std::is_signed_v<T>>, T>;
-  using Window = std::conditional_t<paired, int, T>[Rows + Size - 1][Size];
+  using Window = std::conditional_t<paired, int, T>[rows + Size - 1][Size];
 
-  AnyMedian job;
+  GeneralMedian<Tuning> general;
   T constant;
 
-  KOPIX_INLINE void operator()(const Indices& at, int count) const {
+  KOPIX_INLINE void operator()(const Sliver& sliver) const {
+    const Indices& at = sliver.at;
     Window window;
-    load(at, window);
+    general.source.template load_window<rows, Size>({at[frame_axis], at[row_axis] + general.origin.row,
+                                                     at[col_axis] + general.origin.col, at[channel_axis]},
+                                                    constant, window);
     if constexpr (std::is_floating_point_v<T>) {
-      if (holds_nan(window)) {
-        KOPIX_NO_UNROLL
-        for (int i = 0; i < count; ++i)
-          job({at[frame_axis], at[row_axis] + i, at[col_axis], at[channel_axis]}, 1);
-        return;
-      }
+      // A median skips NaN, which a network of fixed size cannot do.
+      if (holds_nan(window)) return general(sliver);
     }
     Sorted lines[sorted_rows + Size - 1][Size];
     KOPIX_UNROLL_ON_DEVICE
@@ -107,7 +87,7 @@ struct NetworkMedian {
       }
       Network<Size>::sort(lines[i]);
     }
-    Block<T, 1, Rows> results;
+    Block<T, 1, rows> results;
     KOPIX_UNROLL_ON_DEVICE
     for (int i = 0; i < sorted_rows; ++i) {
       const Sorted median = median_of_sorted_rows<Size>(lines + i);
@@ -118,56 +98,20 @@ struct NetworkMedian {
         results[i][0] = median;
       }
     }
-    if (job.threshold >= 0) {
+    if (general.despeckling.enabled) {
       KOPIX_UNROLL_ON_DEVICE
-      for (int i = 0; i < Rows; ++i) {
+      for (int i = 0; i < rows; ++i) {
         const auto centre = static_cast<T>(window[i + radius][radius]);
-        if (job.keeps(centre, results[i][0])) results[i][0] = centre;
+        if (general.despeckling.keeps(centre, results[i][0])) results[i][0] = centre;
       }
     }
-    store_strip<Exactly<T>>(job.destination, job.destination.offset(at), count, results);
-  }
-
-  KOPIX_INLINE void load(const Indices& at, Window& window) const {
-    const DeviceImage& source = job.source;
-    const T* const plane = static_cast<const T*>(source.operand.data) + source.plane(at);
-    const std::int64_t top = at[row_axis] + job.origin.row - radius;
-    const std::int64_t left = at[col_axis] + job.origin.col - radius;
-    bool inside = top >= 0 && top + Rows + Size - 1 <= job.source_shape.rows;
-    std::int64_t cols[Size];
-    KOPIX_UNROLL
-    for (int j = 0; j < Size; ++j) cols[j] = left + j;
-    if (left < 0 || left + Size > job.source_shape.cols) {
-      KOPIX_UNROLL_ON_DEVICE
-      for (int j = 0; j < Size; ++j) {
-        cols[j] = job.col_map(cols[j]);
-        inside = inside && cols[j] != BorderMap::outside;
-      }
-    }
-    if (inside) {
-      KOPIX_UNROLL_ON_DEVICE
-      for (int j = 0; j < Size; ++j) {
-        const T* const column = plane + top * source.row + cols[j] * source.col;
-        KOPIX_UNROLL
-        for (int i = 0; i < Rows + Size - 1; ++i) window[i][j] = column[i * source.row];
-      }
-      return;
-    }
-    KOPIX_UNROLL_ON_DEVICE
-    for (int i = 0; i < Rows + Size - 1; ++i) {
-      const std::int64_t row = job.row_map(top + i);
-      KOPIX_UNROLL_ON_DEVICE
-      for (int j = 0; j < Size; ++j) {
-        const bool outside = row == BorderMap::outside || cols[j] == BorderMap::outside;
-        window[i][j] = outside ? constant : plane[row * source.row + cols[j] * source.col];
-      }
-    }
+    sliver.store<Exactly<T>>(results);
   }
 
   KOPIX_INLINE static bool holds_nan(const Window& window) {
     bool found = false;
     KOPIX_UNROLL
-    for (int i = 0; i < Rows + Size - 1; ++i) {
+    for (int i = 0; i < rows + Size - 1; ++i) {
       KOPIX_UNROLL
       for (int j = 0; j < Size; ++j) found |= Kokkos::isnan(window[i][j]);
     }
@@ -177,22 +121,20 @@ struct NetworkMedian {
 
 namespace {
 
-/// Returns false where the networks do not apply.
-template <class T, class Exec>
-bool run_network(const Exec& exec, std::string_view operation, const Region& destination,
-                 const AnyMedian& job) {
-  const T constant = narrow<T>(job.border_value);
-  if (std::is_integral_v<T> && constant != job.border_value) return false;
-  const auto run = [&](const auto& body) {
-    for_each_strip(exec, operation, destination, body);
+/// Runs a selection network if there is one for this size, type and border value, and says whether it did.
+template <class T, class Exec, class Tuning>
+bool try_network(const Exec& exec, std::string_view operation, const Region& destination,
+                 const GeneralMedian<Tuning>& general) {
+  const T constant = narrow<T>(general.border_value);
+  if (std::is_integral_v<T> && constant != general.border_value) return false;
+  const auto run = [&](const auto& functor) {
+    run_window(exec, operation, destination, functor);
     return true;
   };
-  // Taller strips share more rows, as far as the registers go.
-  constexpr bool tall = is_gpu<Exec> && (sizeof(T) < 8);
-  if (job.size == 3) return run(NetworkMedian<T, 3, (tall ? 16 : 4)>{job, constant});
-  if (job.size == 5) return run(NetworkMedian<T, 5, (tall ? 8 : 2)>{job, constant});
+  if (general.size == 3) return run(NetworkMedian<Tuning, T, 3>{general, constant});
+  if (general.size == 5) return run(NetworkMedian<Tuning, T, 5>{general, constant});
   if constexpr (working_type(element_type_of<T>) == ElementType::f32) {
-    if (job.size == 7) return run(NetworkMedian<T, 7, (tall && (sizeof(T) < 4) ? 4 : 2)>{job, constant});
+    if (general.size == 7) return run(NetworkMedian<Tuning, T, 7>{general, constant});
   }
   return false;
 }
@@ -206,26 +148,19 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
   if (threshold) check_threshold(*threshold);
   check_destination(operation, destination);
   const Region matched = match_window_source(operation, "source", source, destination, options.origin);
-  Origin origin = options.origin.value_or(Origin{});
   if (destination.empty()) return;
 
-  const bool turned = gains_by_turning(destination);
-  if (turned) std::swap(origin.row, origin.col);
-  const Region from = transposed_if(turned, matched);
-  const Region to = transposed_if(turned, destination);
-  const AnyMedian job{DeviceImage(from),
-                      DeviceImage(to),
-                      BorderMap(options.border, from.extents[row_axis]),
-                      BorderMap(options.border, from.extents[col_axis]),
-                      from.shape(),
-                      origin,
-                      static_cast<int>(options.size),
-                      options.border == Border::constant ? options.border_value : 0,
-                      threshold.value_or(-1)};
-  const bool done = from.type == to.type && with_type(to.type, [&](auto zero) {
-                      return run_network<decltype(zero)>(exec, operation, to, job);
+  const WindowImages images(matched, destination);
+  const GeneralMedian<WindowTuning<Exec>> general{
+      Sampler(images.source, options.border),
+      images.oriented(options.origin.value_or(Origin{})),
+      static_cast<int>(options.size),
+      options.border == Border::constant ? options.border_value : 0,
+      {.enabled = threshold.has_value(), .threshold = threshold.value_or(0)}};
+  const bool done = matched.type == destination.type && with_type(destination.type, [&](auto zero) {
+                      return try_network<decltype(zero)>(exec, operation, images.destination, general);
                     });
-  if (!done) for_each_strip(exec, operation, to, job);
+  if (!done) run_window(exec, operation, images.destination, general);
 }
 
 #define KOPIX_INSTANTIATE(Exec)                                                         \

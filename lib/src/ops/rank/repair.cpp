@@ -5,56 +5,46 @@
 
 #include "backend/dispatch.hpp"
 #include "engine/reduce/sweep_plan.hpp"
+#include "engine/window/sampler.hpp"
 #include "engine/window/selection.hpp"
-#include "engine/window/strips.hpp"
+#include "engine/window/window.hpp"
 #include "plan/overlap.hpp"
 
 namespace kopix::detail {
 
-/// A thread takes one place in a few frames, so that one look at a shared mask settles them.
+/// Its slivers run across frames. If the frames share a mask, one load then shows that a good pixel needs no
+/// work in any of them.
+template <class Tuning>
 struct Repair {
-  static constexpr int frames = 8;
+  static constexpr SliverTuning tuning = Tuning::repair;
 
-  DeviceImage source;
-  DeviceImage mask;
-  DeviceImage destination;
-  Shape shape;
+  Sampler source;
+  Indexed<const std::uint8_t> mask;
+  bool frames_share_mask;
   RepairOptions options;
 
-  KOPIX_INLINE void operator()(const Indices& group) const {
-    const Indices first{group[frame_axis] * frames, group[row_axis], group[col_axis], group[channel_axis]};
-    if (mask.frame == 0 && !is_bad(mask.offset(first))) return;
+  KOPIX_INLINE void operator()(const Sliver& sliver) const {
+    const Indices& first = sliver.at;
+    if (frames_share_mask && mask[first] == 0) return;
     KOPIX_NO_UNROLL
-    for (std::int64_t frame = first[frame_axis]; frame < smaller(first[frame_axis] + frames, shape.frames);
-         ++frame) {
-      const Indices at{frame, first[row_axis], first[col_axis], first[channel_axis]};
-      if (is_bad(mask.offset(at))) store_one(destination, destination.offset(at), repaired(at));
+    for (int i = 0; i < sliver.length; ++i) {
+      const Indices at{first[frame_axis] + i, first[row_axis], first[col_axis], first[channel_axis]};
+      if (mask[at] != 0) sliver.store_one(i, repaired(at));
     }
   }
 
-  [[nodiscard]] KOPIX_INLINE bool is_bad(std::int64_t offset) const {
-    return static_cast<const std::uint8_t*>(mask.operand.data)[offset] != 0;
-  }
-
-  /// The squares inside have no good pixel, so each radius needs only its ring.
+  /// Widens a square until it holds a good pixel. The smaller squares held none, so only the outline of each
+  /// has to be read.
   [[nodiscard]] KOPIX_INLINE double repaired(const Indices& at) const {
     KOPIX_NO_UNROLL
     for (std::int64_t radius = 1; radius <= options.radius; ++radius) {
-      const auto visit_ring = [&](const auto& add) KOPIX_INLINE_LAMBDA {
-        KOPIX_NO_UNROLL
-        for (std::int64_t down = -radius; down <= radius; ++down) {
-          const std::int64_t step = down == -radius || down == radius ? 1 : 2 * radius;
-          KOPIX_NO_UNROLL
-          for (std::int64_t along = -radius; along <= radius; along += step) {
-            const Indices next{at[frame_axis], at[row_axis] + down, at[col_axis] + along, at[channel_axis]};
-            const bool inside = next[row_axis] >= 0 && next[row_axis] < shape.rows && next[col_axis] >= 0 &&
-                                next[col_axis] < shape.cols;
-            if (inside && !is_bad(mask.offset(next))) add(load_one(source, source.offset(next)));
-          }
-        }
+      const auto visit_good = [&](const auto& add) KOPIX_INLINE_LAMBDA {
+        source.visit_ring(at, radius, [&](const Indices& next) KOPIX_INLINE_LAMBDA {
+          if (mask[next] == 0) add(source.load(next));
+        });
       };
       std::int64_t good = 0;
-      const double median = median_of_visited(visit_ring, &good);
+      const double median = median_of_visited(visit_good, &good);
       if (good > 0) return median;
     }
     return options.fill;
@@ -75,14 +65,12 @@ void run_repair(const Exec& exec, const Region& source, const Region& mask, cons
     fail(operation, "in place, source and destination must hold one type, not ", matched.type, " and ",
          destination.type);
   }
-  // Only bad pixels are written after this, and only good ones are read.
+  // The kernel writes only bad pixels and reads only good ones, so it can run in place.
   if (!coincide(matched, destination)) run_convert(exec, operation, matched, destination, {});
   check_destination(operation, destination);
-  Region groups = destination;
-  groups.extents[frame_axis] = divide_up(destination.extents[frame_axis], Repair::frames);
-  for_each_position<4>(exec, operation, groups, {},
-                       Repair{DeviceImage(matched), DeviceImage(flags), DeviceImage(destination),
-                              destination.shape(), options});
+  run_window<frame_axis>(exec, operation, destination,
+                         Repair<WindowTuning<Exec>>{Sampler(matched), Indexed<const std::uint8_t>(flags),
+                                                    flags.strides[frame_axis] == 0, options});
 }
 
 #define KOPIX_INSTANTIATE(Exec) \

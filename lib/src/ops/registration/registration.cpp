@@ -11,30 +11,31 @@
 #include <kopix/statistics.hpp>
 
 #include "backend/dispatch.hpp"
-#include "engine/window/strips.hpp"
+#include "engine/window/window.hpp"
 #include "ops/registration/registration_features.hpp"
 #include "ops/registration/registration_filters.hpp"
 #include "ops/registration/registration_peaks.hpp"
+#include "ops/registration/registration_tuning.hpp"
 
-// A frame's features are filtered with the reference's, which leaves a peak where the two match. A window
-// that stands still pulls that peak towards 0, so each further round moves the window by the shift found so
-// far.
+// Each frame's features are correlated with the reference's, which gives a peak at the shift between them.
+// Both are first multiplied by a Hann window. A window that stays in place biases the peak towards a shift of
+// 0, so each further round moves the frame's window by the shift found so far.
 
 namespace kopix {
 namespace detail {
 
 /// Multiplies the features by a Hann window, and pads them with zeros. NaN becomes 0 too.
-struct Windowing {
-  static constexpr int rows = 8;
-  static constexpr int blocks = 4;
+template <class Tuning>
+struct HannWindow {
+  static constexpr SliverTuning tuning = Tuning::hann_window;
+  static constexpr int rows = tuning.length;
 
   Indexed<const float> features;
-  DeviceImage destination;
   Shape shape;
   /// Null in the first round.
   const Shift* shifts;
 
-  /// At pixel centres, and 0 past the frame.
+  /// The window's value at the centre of a pixel, or 0 outside the frame.
   KOPIX_INLINE static float weight(std::int64_t index, double shift, std::int64_t length) {
     const float part =
         (static_cast<float>(index) + static_cast<float>(shift + 0.5)) / static_cast<float>(length);
@@ -42,7 +43,8 @@ struct Windowing {
     return index < length && part > 0 && part < 1 ? root * root : 0;
   }
 
-  KOPIX_INLINE void operator()(const Indices& at, int count) const {
+  KOPIX_INLINE void operator()(const Sliver& sliver) const {
+    const Indices& at = sliver.at;
     const Shift shift = shifts == nullptr ? Shift{} : shifts[at[frame_axis]];
     const float along = weight(at[col_axis], shift.col, shape.cols);
     Block<float, 1, rows> results;
@@ -56,7 +58,7 @@ struct Windowing {
       const float value = Kokkos::isnan(results[i][0]) ? 0 : results[i][0];
       results[i][0] = value * along * weight(at[row_axis] + i, shift.row, shape.rows);
     }
-    store_strip<Exactly<float>>(destination, destination.offset(at), count, results);
+    sliver.store<Exactly<float>>(results);
   }
 };
 
@@ -82,7 +84,9 @@ const RegistrationOptions& checked(const RegistrationOptions& options) {
   return options;
 }
 
-/// The window ends in zeros, so more of them change little. An even width is transformed at half its length.
+/// The size of the transforms. The Hann window falls to 0 at the edges, so padding with zeros changes little.
+/// The width is made even, because a real row of even length needs a complex transform of only half that
+/// length.
 Shape padded(const Shape& stack, std::int64_t frames) {
   return {frames, next_fast_size(stack.rows), stack.cols == 1 ? 1 : 2 * next_fast_size((stack.cols + 1) / 2)};
 }
@@ -127,9 +131,9 @@ class Registration {
 
   [[nodiscard]] const Shape& shape() const { return m_shape; }
 
-  /// For no more frames than the plan holds.
+  /// `frames` must have no more frames than the plan was made for.
   void find(const Exec& exec, const Region& frames, Shift* shifts, double* qualities) const {
-    constexpr int threads = is_gpu<Exec> ? SearchTiles::tile_cols : 1;
+    constexpr int threads = Tuning::peak_threads;
     const std::int64_t count = frames.extents[frame_axis];
     const std::int64_t tiles = tiles_in(m_work.shape());
     m_extractor.extract(exec, frames, unpadded(m_features, count), unpadded(m_work, count));
@@ -145,7 +149,7 @@ class Registration {
       launch_items<256, 1>(
           exec, {find_name, "noise"}, count,
           MeasureSharedNoise{correlations, m_is_grain && round > 0 ? shifts : nullptr, m_matches.data()});
-      launch_teams<threads, 4>(
+      launch_teams<threads, Tuning::search_teams>(
           exec, {find_name, "search"}, count * tiles, threads * sizeof(TwoPeaks),
           SearchTiles{correlations, m_matches.data(),
                       FastDivisor(divide_up(m_work.cols(), SearchTiles::tile_cols)),
@@ -161,20 +165,20 @@ class Registration {
  private:
   using Memory = typename Exec::memory_space;
   using Frames = ImageView<float, Memory>;
+  using Tuning = RegistrationTuning<Exec>;
 
-  /// One for the first round, and one for the others.
+  /// There is one filter for the first round, and one for all later rounds.
   static constexpr int filters = 2;
 
   [[nodiscard]] Frames unpadded(const Frames& frames, std::int64_t count) const {
     return frames.frame_range(0, count).roi(0, 0, m_shape.rows, m_shape.cols);
   }
 
-  /// The features times a window that follows `shifts`, if there are any.
+  /// Multiplies the features by a Hann window, which is moved by `shifts` unless that is null.
   Frames windowed(const Exec& exec, std::int64_t count, const Shift* shifts) const {
     const Frames work = m_work.frame_range(0, count);
-    for_each_strip(exec, find_name, region_of(work),
-                   Windowing{Indexed<const float>(region_of(m_features)), DeviceImage(region_of(work)),
-                             m_shape, shifts});
+    run_window(exec, find_name, region_of(work),
+               HannWindow<Tuning>{Indexed<const float>(region_of(m_features)), m_shape, shifts});
     return work;
   }
 
@@ -183,7 +187,7 @@ class Registration {
     m_reference_roughness =
         values_on_host(exec, Kokkos::subview(m_extractor.levels(), std::pair(0, 1)))[0].roughness;
     const double variance = statistics(exec, unpadded(m_features, 1)).total.variance;
-    // The last filter takes the spectrum's place when all else is done.
+    // The reference's spectrum borrows the memory of the second filter, which is therefore written last.
     const auto spectrum = m_transfers.frame(1);
     rfft(exec, windowed(exec, 1, nullptr), spectrum, m_fft);
 
@@ -191,7 +195,9 @@ class Registration {
     const Frames spare = m_work.frame(0).roi(0, 0, spectrum.rows(), spectrum.cols());
     power_spectrum(exec, spectrum, powers);
     const auto median_of = [&](const Frames& part) { return percentiles(exec, part, {.percents = {50}})[0]; };
-    // Most frequencies of most pictures hold only noise, and so do the highest along both axes of nearly all.
+    // Two estimates of the noise follow. In most pictures most frequencies hold only noise, so the median
+    // power is one. In nearly all, so do the frequencies that are high along both axes, which gives the
+    // other.
     const double median_power = median_of(powers);
     const double weak_power = 20 * median_power;
     const std::int64_t top = 3 * powers.rows() / 10;
@@ -201,11 +207,12 @@ class Registration {
     filter(exec, powers, spare, {.vertical = gaussian_taps(2), .border = Border::wrap});
     filter(exec, spare, powers, {.horizontal = gaussian_taps(2), .border = Border::mirror});
 
-    // A picture of fine speckle is as white as noise, so none of it may be taken for that.
+    // Fine speckle has a flat spectrum, as noise does. If the whole spectrum is flat, all of it counts as
+    // signal.
     const bool is_white = statistics(exec, powers).total.max < 5 * corner_power;
     const double noise_power = is_white ? 0 : corner_power;
-    // White noise has a median of 0.69 times its mean power at all frequencies. A picture has less at high
-    // ones.
+    // For white noise the median power is ln 2 = 0.69 times the mean, so it lies below `corner_power`. If it
+    // lies above, the power is still falling at high frequencies, so they hold signal.
     m_is_grain = median_power > corner_power;
 
     const auto tabulate = [&](int filter, FilterPart part,
@@ -244,8 +251,8 @@ class Registration {
   FeatureExtractor<Exec> m_extractor;
   std::array<double, filters> m_expected_heights{};
   double m_reference_roughness = 1;
-  /// Whether the picture itself fills the highest frequencies. Then what a frame shares of them at a small
-  /// shift is no noise.
+  /// Whether the picture's own detail reaches the highest frequencies. If so, what a barely shifted frame has
+  /// in common with the reference there is signal, and must not be subtracted as noise.
   bool m_is_grain = false;
 };
 

@@ -11,37 +11,38 @@
 
 #include "backend/dispatch.hpp"
 #include "engine/reduce/reduce.hpp"
+#include "engine/window/border_load.hpp"
 #include "engine/window/selection.hpp"
-#include "engine/window/strips.hpp"
+#include "engine/window/window.hpp"
 #include "ops/registration/registration_gaps.hpp"
+#include "ops/registration/registration_tuning.hpp"
 
 namespace kopix::detail {
 
 inline constexpr auto no_value = static_cast<float>(not_a_number);
 
-/// The sum of the channels, or NaN in a gap and where a value is a marker or is not finite.
+/// Sums the channels of each pixel. The result is NaN in a gap, and where a value is not finite or is a
+/// detector's marker for a bad pixel.
+template <class Tuning>
 struct MakeGrey {
-  static constexpr int rows = 8;
-  static constexpr int blocks = 4;
+  static constexpr SliverTuning tuning = Tuning::make_grey;
+  static constexpr int rows = tuning.length;
 
   DeviceImage source;
   Indexed<const std::uint8_t> gaps;
-  DeviceImage destination;
   std::int64_t channels;
   double zero;
   double scale;
 
-  KOPIX_INLINE void operator()(const Indices& at, int count) const {
-    // Far inside the range of f32, even when it is squared.
+  KOPIX_INLINE void operator()(const Sliver& sliver) const {
+    const Indices& at = sliver.at;
+    // Larger sums are dropped, so that even the square of a result fits f32 with room to spare.
     constexpr double largest = 1e15;
-    const std::int64_t first = source.offset(at);
     double sums[rows] = {};
     KOPIX_NO_UNROLL
     for (std::int64_t channel = 0; channel < channels; ++channel) {
       const auto values =
-          AnyTypeAs<double>::gather<1, rows>(source.operand, [&](int i, int) KOPIX_INLINE_LAMBDA {
-            return first + channel * source.channel + smaller(i, count - 1) * source.row;
-          });
+          source.load_column<rows>({at[frame_axis], at[row_axis], at[col_axis], channel}, sliver.length);
       KOPIX_UNROLL
       for (int i = 0; i < rows; ++i)
         sums[i] += is_unsigned_marker(values[i][0]) ? not_a_number : (values[i][0] - zero) * scale;
@@ -49,28 +50,28 @@ struct MakeGrey {
     Block<float, 1, rows> results;
     KOPIX_UNROLL
     for (int i = 0; i < rows; ++i) {
-      const bool in_gap = gaps[{0, at[row_axis] + smaller(i, count - 1), at[col_axis], 0}] != 0;
+      const bool in_gap = gaps[{0, at[row_axis] + smaller(i, sliver.length - 1), at[col_axis], 0}] != 0;
       results[i][0] = in_gap || !(Kokkos::fabs(sums[i]) < largest) ? no_value : static_cast<float>(sums[i]);
     }
-    store_strip<Exactly<float>>(destination, destination.offset(at), count, results);
+    sliver.store<Exactly<float>>(results);
   }
 };
 
 /// A grey pixel, and what lies round it.
 struct Surroundings {
-  /// The median of nine pixels that lie 4 apart, which no small or thin thing changes.
+  /// The median of 3 x 3 pixels that lie 4 apart, which a small spot or a thin line cannot change.
   float background;
-  /// The pixel less the background.
+  /// The pixel minus the background.
   float excess;
-  /// The same for the next pixel above, below, to the left and to the right, with the sign that makes the
-  /// pixel's own positive.
+  /// The excesses of the pixels above, below, to the left and to the right. They are negated if the pixel's
+  /// own is negative, so that dark and bright spots look alike.
   float neighbours[4];
 
-  /// Light that came through optics spreads to the next pixels, and a defect does not: it is one pixel thin,
-  /// or ends in a cliff.
+  /// Light that came through optics spreads to the neighbouring pixels. A defect does not: it is one pixel
+  /// wide, or it ends in a sharp edge.
   [[nodiscard]] KOPIX_INLINE bool is_defect(float roughness) const {
-    // A star with a sigma of 0.4 pixels falls to a 23rd at the next pixel. A hot pixel leaks less to its
-    // neighbours.
+    // Even a star with a sigma of 0.4 pixels still has 1/23 of its peak in the next pixel. A hot pixel leaks
+    // less than that to its neighbours.
     constexpr float steepest_top = 30;
     constexpr float cliff = 100;
     const float size = Kokkos::fabs(excess);
@@ -84,7 +85,7 @@ struct Surroundings {
   }
 };
 
-/// Reads grey frames, whose rows have no gaps and are short enough for an int.
+/// Reads grey frames. Their columns must have a stride of 1, and their extents must fit an int.
 struct GreyFrames {
   const float* data;
   std::int64_t frame_stride;
@@ -96,12 +97,15 @@ struct GreyFrames {
     constexpr int reach = 4;
     const float* const pixels = data + frame * frame_stride;
     const auto pixel = [&](int down, int along) KOPIX_INLINE_LAMBDA {
-      return pixels[smaller(larger(row + down, 0), rows - 1) * row_stride +
-                    smaller(larger(col + along, 0), cols - 1)];
+      return load_through_border(NearestBorder{rows}, NearestBorder{cols}, row + down, col + along, 0.0F,
+                                 [&](int from_row, int from_col) KOPIX_INLINE_LAMBDA {
+                                   return pixels[from_row * row_stride + from_col];
+                                 });
     };
     const float next[] = {pixel(-1, 0), pixel(1, 0), pixel(0, -1), pixel(0, 1)};
     float centre = pixel(0, 0);
-    // A lone NaN would otherwise count as a gap, and take its whole surroundings with it.
+    // A single NaN takes the mean of its neighbours. Otherwise it would count as a gap, and the high-pass
+    // would spread it over all the pixels round it.
     if (Kokkos::isnan(centre)) centre = mean_of_numbers(next);
     float window[3][3];
     KOPIX_UNROLL
@@ -134,7 +138,7 @@ struct GreyFrames {
   }
 };
 
-/// The size of each excess, and NaN where it is 0.
+/// Stores the magnitude of each excess, or NaN where it is 0, so that percentiles skip those pixels.
 struct StoreExcess {
   GreyFrames grey;
   Indexed<float> sizes;
@@ -168,7 +172,8 @@ struct SampleLevels {
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    // Steps of these fractions of 2^32 cover a rectangle evenly, and fall in with no period of the picture.
+    // Steps of these fractions of 2^32 form a low-discrepancy sequence: it covers a rectangle evenly, and
+    // does not alias with a periodic pattern in the picture.
     constexpr std::uint32_t down_step = 0xC13F'A9A9;
     constexpr std::uint32_t along_step = 0x91E1'0DA6;
     constexpr int enough_rough = 256;
@@ -200,14 +205,14 @@ struct SampleLevels {
   }
 };
 
-/// Limits what stands out of the background. Defects are cut down to a few times the noise. What is left
-/// grows as a logarithm, so that no single bright thing outweighs all the others.
+/// Compresses whatever stands out from the background. Defects are clipped to a few times the noise. Other
+/// excesses grow only logarithmically, so that no single bright object outweighs all the others.
+template <class Tuning>
 struct Compress {
-  static constexpr int rows = 8;
-  static constexpr int blocks = 3;
+  static constexpr SliverTuning tuning = Tuning::compress;
+  static constexpr int rows = tuning.length;
 
   GreyFrames grey;
-  DeviceImage destination;
   const FrameLevels* levels;
   float highest;
   float foreign;
@@ -217,12 +222,14 @@ struct Compress {
     const auto& next = found.neighbours;
     const float brightest =
         larger(larger(larger(next[0], next[1]), larger(next[2], next[3])), Kokkos::fabs(found.excess));
-    // A cosmic ray may be as smooth as a star. If it outshines all of the reference, its flanks go with it.
+    // A cosmic ray may be as smooth as a star. If it is far brighter than anything in the reference, it is
+    // removed together with the pixels next to it.
     if (brightest > foreign * roughness) return 0;
     return roughness * (found.is_defect(roughness) ? defect : highest);
   }
 
-  KOPIX_INLINE void operator()(const Indices& at, int count) const {
+  KOPIX_INLINE void operator()(const Sliver& sliver) const {
+    const Indices& at = sliver.at;
     // The logarithm sets in at this many times the roughness, which is about 0.55 sigma for normal noise.
     constexpr float linear = 40;
     const FrameLevels level = levels[at[frame_axis]];
@@ -236,7 +243,7 @@ struct Compress {
           smaller(Kokkos::fabs(found.excess), limit_for(found, level.roughness)), found.excess);
       results[i][0] = (found.background - level.mean) * per_unit + Kokkos::asinh(excess * per_unit);
     }
-    store_strip<Exactly<float>>(destination, destination.offset(at), count, results);
+    sliver.store<Exactly<float>>(results);
   }
 };
 
@@ -273,7 +280,8 @@ FeatureExtractor<Exec>::FeatureExtractor(const Exec& exec, const Region& referen
   const std::vector<double> ranks =
       percentiles(exec, masked(pixels, m_gaps), {.percents = {0, 1, 50, 99, 100}, .finite_only = true});
   m_zero = std::isnan(ranks[2]) ? 0 : ranks[2];
-  // A few stars on a constant background show only in the extremes.
+  // The scale is the range from the 1st to the 99th percentile, or the full range if that is about 0, as with
+  // a few stars on a constant background.
   for (const double range : {ranks[4] - ranks[0], ranks[3] - ranks[1]}) {
     if (std::isnormal(range) && range > 1e-9 * (ranks[4] - ranks[0])) m_scale = 1 / range;
   }
@@ -285,11 +293,12 @@ FeatureExtractor<Exec>::FeatureExtractor(const Exec& exec, const Region& referen
     return percentiles(exec, result, {.percents = {50, 99, 99.9, 100}});
   };
   if (const std::vector<double> sizes = sizes_of_excesses(0); sizes[0] > 0) {
-    // A picture without noise has differences down to the last bit, which say nothing of its features.
+    // In a picture without noise the typical excess is only rounding error, so the roughness needs a lower
+    // limit.
     m_least_roughness = static_cast<float>(std::max(sizes[1] / 300, 1e-7));
     m_reference_roughness = std::max(static_cast<float>(sizes[0]), m_least_roughness);
     m_highest = std::max(m_highest, static_cast<float>(2 * sizes[2]) / m_reference_roughness);
-    // Better seeing alone may make a star several times as high.
+    // The factor leaves room for a sharper frame, in which the same star may peak several times as high.
     m_foreign = std::fmax(m_foreign, static_cast<float>(8 * sizes_of_excesses(m_reference_roughness)[3]) /
                                          m_reference_roughness);
   }
@@ -299,9 +308,10 @@ FeatureExtractor<Exec>::FeatureExtractor(const Exec& exec, const Region& referen
 
 template <class Exec>
 void FeatureExtractor<Exec>::make_grey(const Exec& exec, const Region& frames, const Frames& grey) const {
-  for_each_strip(exec, operation, region_of(grey),
-                 MakeGrey{DeviceImage(frames), Indexed<const std::uint8_t>(region_of(m_gaps)),
-                          DeviceImage(region_of(grey)), frames.extents[channel_axis], m_zero, m_scale});
+  run_window(
+      exec, operation, region_of(grey),
+      MakeGrey<RegistrationTuning<Exec>>{DeviceImage(frames), Indexed<const std::uint8_t>(region_of(m_gaps)),
+                                         frames.extents[channel_axis], m_zero, m_scale});
 }
 
 template <class Exec>
@@ -312,17 +322,18 @@ double FeatureExtractor<Exec>::high_pass_sigma() const {
 template <class Exec>
 void FeatureExtractor<Exec>::extract(const Exec& exec, const Region& frames, const Frames& features,
                                      const Frames& spare) const {
-  constexpr int threads = is_gpu<Exec> ? 512 : 1;
+  using Tuning = RegistrationTuning<Exec>;
+  constexpr int threads = Tuning::level_threads;
   make_grey(exec, frames, spare);
   launch_teams<threads, 1>(
       exec, {operation, "levels"}, spare.frames(), threads * sizeof(SampleLevels::Sums),
       SampleLevels{grey_frames(spare), m_reference_roughness, m_least_roughness, m_levels.data()});
-  for_each_strip(
-      exec, operation, region_of(features),
-      Compress{grey_frames(spare), DeviceImage(region_of(features)), m_levels.data(), m_highest, m_foreign});
+  run_window(exec, operation, region_of(features),
+             Compress<Tuning>{grey_frames(spare), m_levels.data(), m_highest, m_foreign});
   if (!m_has_gaps) return;
-  // Whatever filled a gap would leave edges that never move. Without its broad background a frame is about 0,
-  // so 0 fits there. The blur spreads NaN, which leaves out the pixels whose background is not known.
+  // Any value that filled a gap would leave edges that stay in place in every frame. So a high-pass first
+  // brings the frame to about 0, and then 0 fills the gap without an edge. The blur spreads NaN, which also
+  // drops the pixels near a gap, whose background is not known.
   run_filter(exec, operation, region_of(features), region_of(spare),
              as_filter(GaussianOptions{high_pass_sigma()}));
   run_arithmetic(exec, Arithmetic::subtract, region_of(features), region_of(spare), region_of(features));

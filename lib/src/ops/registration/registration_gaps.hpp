@@ -9,14 +9,15 @@
 #include <kopix/histogram.hpp>
 #include <kopix/statistics.hpp>
 
-#include "engine/window/strips.hpp"
+#include "engine/window/window.hpp"
 
 // Finds where a detector has no pixels: the gaps between its modules, and masked or dead areas. They show as
 // patches of one value that noise would never give.
 
 namespace kopix::detail {
 
-/// -2 and -1 in 32 unsigned bits, which no counter reaches.
+/// Detectors mark bad pixels and gaps with -2 and -1. In u32 those are these values, which no real count
+/// reaches.
 KOPIX_INLINE bool is_unsigned_marker(double value) {
   return value == 4294967294.0 || value == 4294967295.0;
 }
@@ -30,10 +31,10 @@ struct EqualPixels {
 
   [[nodiscard]] KOPIX_INLINE double value(std::int64_t row, std::int64_t col,
                                           std::int64_t channel = 0) const {
-    return larger(load_one(frame, frame.offset({0, row, col, channel})), floor);
+    return larger(frame.load({0, row, col, channel}), floor);
   }
 
-  /// False if the second lies outside.
+  /// Whether the two pixels are equal. It is false if the second lies outside the frame.
   KOPIX_INLINE bool operator()(std::int64_t row, std::int64_t col, std::int64_t other_row,
                                std::int64_t other_col) const {
     if (other_row < 0 || other_row >= shape.rows || other_col < 0 || other_col >= shape.cols) return false;
@@ -54,8 +55,8 @@ struct MarkRepeats {
   }
 };
 
-/// A thread takes one row, and marks each run of one value that is part of a gap. A single dead row is left
-/// to the limits on defects, which lose less of the picture.
+/// A thread takes one row, and marks each run of equal values that is part of a gap. A single dead row is not
+/// marked: clipping it as a defect loses less of the picture.
 struct MarkGaps {
   /// Noise does not repeat a value this often, even in counts of which three in four are 0.
   static constexpr std::int64_t long_run = 32;
@@ -64,16 +65,16 @@ struct MarkGaps {
   double median;
   /// Whether many pixels repeat their neighbour, as in a drawing or in sparse counts.
   bool has_plain_background;
-  /// Noise fills no square of this side with one value.
-  std::int64_t telling_side;
+  /// The side of the smallest square that noise is too unlikely to fill with one value.
+  std::int64_t unlikely_side;
   Indexed<std::uint8_t> gaps;
 
   KOPIX_INLINE void operator()(const Indices& line) const {
     const std::int64_t row = line[row_axis];
     for (std::int64_t first = 0, end = 1; first < equal.shape.cols; first = end++) {
       while (equal(row, first, row, end)) ++end;
-      if (end - first < smaller(telling_side, long_run + 0) || !could_be_gap(row, first, end)) continue;
-      const std::int64_t least_height = end - first >= long_run ? 2 : telling_side;
+      if (end - first < smaller(unlikely_side, long_run + 0) || !could_be_gap(row, first, end)) continue;
+      const std::int64_t least_height = end - first >= long_run ? 2 : unlikely_side;
       // How many columns up to this one have the value in enough rows.
       std::int64_t width = 0;
       for (std::int64_t col = first; col < end; ++col) {
@@ -84,8 +85,8 @@ struct MarkGaps {
     }
   }
 
-  /// Detectors mark gaps with 0 or less. Any other value must fill its row, or end in cliffs: a saturated
-  /// star has flanks.
+  /// Detectors mark gaps with 0 or less. A run of any other value must end at the edge of the frame or in a
+  /// sharp step on both sides. That rules out a saturated star, which fades gradually.
   [[nodiscard]] KOPIX_INLINE bool could_be_gap(std::int64_t row, std::int64_t first, std::int64_t end) const {
     const double value = equal.value(row, first);
     if (has_plain_background && value == median) return false;
@@ -112,15 +113,16 @@ void mark_gaps(const Exec& exec, const ImageView<const void, Memory>& frame,
                const ImageView<std::uint8_t, Memory>& gaps, const ImageView<float, Memory>& spare) {
   constexpr std::string_view operation = "RegistrationPlan";
   const std::vector<double> ranks = percentiles(exec, frame, {.percents = {25, 50}});
-  // Subtracting a dark leaves noise in a gap, but leaves it below 0, where a bright picture has nothing else.
+  // After a dark is subtracted, a gap is no longer constant, but it lies below 0. In a bright picture nothing
+  // else does, so there all values below 0 count as equal.
   const double floor = ranks[0] > 0 ? 0 : -infinity;
   for_each_position(
       exec, operation, region_of(spare), {},
       MarkRepeats{{DeviceImage(region_of(frame)), frame.shape(), floor}, Indexed<float>(region_of(spare))});
-  // Where a share r of the pixels repeat, no value has a greater chance than the root of r. A square of n
-  // pixels is telling if that chance to the power of n is under 1e-7.
+  // If a fraction r of the pixels equal their neighbour, no value has a probability above sqrt(r). A constant
+  // square of n pixels counts as a gap if that probability to the power of n is under 1e-7.
   const double repeats = std::clamp(statistics(exec, spare).total.mean, 0.02, 0.999);
-  const auto telling_side =
+  const auto unlikely_side =
       static_cast<std::int64_t>(std::ceil(std::sqrt(2 * std::log(1e-7) / std::log(repeats))));
   fill(exec, gaps, 0);
   for (const bool by_columns : {false, true}) {
@@ -130,7 +132,7 @@ void mark_gaps(const Exec& exec, const ImageView<const void, Memory>& frame,
                       MarkGaps{{DeviceImage(pixels), pixels.shape(), floor},
                                ranks[1],
                                repeats > 0.4,
-                               telling_side,
+                               unlikely_side,
                                Indexed<std::uint8_t>(marks)});
   }
 }

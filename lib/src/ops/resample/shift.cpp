@@ -10,6 +10,8 @@
 
 namespace kopix::detail {
 
+/// Gives the positions in the source of one destination pixel after another along an axis. A shift that is
+/// NaN or too large gives weights of NaN, and so results of NaN.
 template <class Working>
 class ShiftCursor {
  public:
@@ -18,7 +20,7 @@ class ShiftCursor {
     const double whole = valid ? Kokkos::floor(-shift) : 0;
     m_weight = static_cast<Working>(valid ? -shift - whole : not_a_number);
     m_index = index + static_cast<std::int64_t>(whole);
-    // Rounding may have made it 1.
+    // A fraction just under 1 may have been rounded up to 1, which is the next pixel exactly.
     if (m_weight == 1) {
       m_weight = 0;
       ++m_index;
@@ -26,7 +28,7 @@ class ShiftCursor {
     m_place = m_map(m_index);
   }
 
-  /// Where the next place lies, before any border applies.
+  /// The first pixel of the next position, before the border is applied.
   [[nodiscard]] KOPIX_INLINE std::int64_t index() const { return m_index; }
 
   KOPIX_INLINE Between<Working> next() {
@@ -42,61 +44,39 @@ class ShiftCursor {
   std::int64_t m_place;
 };
 
-template <class Working>
-struct ShiftMapping {
-  static constexpr bool has_border = true;
+template <class Tuning, class Working>
+struct Shifting {
+  static constexpr SliverTuning tuning = Tuning::shift(sizeof(Working));
+  static constexpr int rows = tuning.length;
+  static constexpr int rows_at_once = tuning.rows_at_once;
 
-  BorderMap row_map;
-  BorderMap col_map;
+  Sampler source;
+  Working border_value;
   Shift common;
   /// Null if `common` serves all frames.
   const Shift* of_each_frame;
-  bool turned;
+  /// The shifts of each frame lie in device memory, so the kernel has to swap their rows and columns itself.
+  bool transposed;
 
-  [[nodiscard]] KOPIX_INLINE double along(const Indices& at, bool rows) const {
+  KOPIX_INLINE void operator()(const Sliver& sliver) const {
+    const Indices& at = sliver.at;
     const Shift shift = of_each_frame == nullptr ? common : of_each_frame[at[frame_axis]];
-    return rows != turned ? shift.row : shift.col;
-  }
-  [[nodiscard]] KOPIX_INLINE ShiftCursor<Working> rows_from(const Indices& at) const {
-    return {row_map, at[row_axis], along(at, true)};
-  }
-  [[nodiscard]] KOPIX_INLINE ShiftCursor<Working> cols_from(const Indices& at) const {
-    return {col_map, at[col_axis], along(at, false)};
-  }
-};
-
-/// Away from the top and bottom, each row of the source is blended once, for the two results that need it.
-template <class Working>
-struct Shifting : Interpolation<Working, 1, 1, ShiftMapping<Working>> {
-  using General = Interpolation<Working, 1, 1, ShiftMapping<Working>>;
-  static constexpr int rows = General::rows;
-  static constexpr int blocks = sizeof(Working) == 4 ? 3 : 2;
-
-  std::int64_t source_rows;
-
-  KOPIX_INLINE void operator()(const Indices& at, int count) const {
-    const DeviceImage& source = this->source;
-    const Between<Working> col = this->mapping.cols_from(at).next();
-    ShiftCursor<Working> cursor = this->mapping.rows_from(at);
+    const Between<Working> col =
+        ShiftCursor<Working>(source.col_map(), at[col_axis], transposed ? shift.row : shift.col).next();
+    ShiftCursor<Working> cursor(source.row_map(), at[row_axis], transposed ? shift.col : shift.row);
     const std::int64_t top = cursor.index();
-    if (top < 0 || top + rows >= source_rows || col.first < 0 || col.second < 0)
-      return General::operator()(at, count);
+    if (top < 0 || top + rows >= source.rows() || col.first < 0 || col.second < 0)
+      return interpolate_sliver<1, rows_at_once, true>(sliver, source, cursor, col, border_value);
+
+    // Away from the edges, each source row is interpolated once, and serves the two results that need it.
     const Working weight = cursor.next().weight;
     Working lines[rows + 1];
-    AnyTypeAs<Working>::with_pointer(source.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
-      const auto* const left = data + source.plane(at) + top * source.row + col.first * source.col;
-      const auto* const right = left + (col.second - col.first) * source.col;
-      KOPIX_UNROLL_ON_DEVICE
-      for (int i = 0; i <= rows; ++i) {
-        lines[i] = General::template blend<false>(widened<Working>(left[i * source.row]),
-                                                  widened<Working>(right[i * source.row]), col.weight);
-      }
-    });
+    source.linear_in_rows(at, top, col, lines);
     Block<Working, 1, rows> results;
     KOPIX_UNROLL_ON_DEVICE
     for (int i = 0; i < rows; ++i)
-      results[i][0] = weight == 0 ? lines[i] : General::template blend<false>(lines[i], lines[i + 1], weight);
-    store_strip<AnyTypeAs<Working>>(this->destination, this->destination.offset(at), count, results);
+      results[i][0] = weight == 0 ? lines[i] : blend<false>(lines[i], lines[i + 1], weight);
+    sliver.store<AnyTypeAs<Working>>(results);
   }
 };
 
@@ -119,18 +99,13 @@ void run_shift(const Exec& exec, const Region& source, const Region& destination
   check_overlap(operation, "source", matched, destination, InPlace::refused);
   if (destination.empty()) return;
 
-  const bool turned = gains_by_turning(destination);
-  const Region from = transposed_if(turned, matched);
-  const Region to = transposed_if(turned, destination);
-  with_working_type(working_type(from.type, to.type), [&](auto zero) {
+  const WindowImages images(matched, destination);
+  with_working_type(working_type(matched.type, destination.type), [&](auto zero) {
     using Working = decltype(zero);
-    const ShiftMapping<Working> mapping{BorderMap(options.border, from.extents[row_axis]),
-                                        BorderMap(options.border, from.extents[col_axis]), common,
-                                        of_each_frame ? of_each_frame->data() : nullptr, turned};
-    for_each_strip(exec, operation, to,
-                   Shifting<Working>{{DeviceImage(from), DeviceImage(to), mapping,
-                                      static_cast<Working>(options.border_value)},
-                                     from.extents[row_axis]});
+    run_window(exec, operation, images.destination,
+               Shifting<WindowTuning<Exec>, Working>{
+                   Sampler(images.source, options.border), static_cast<Working>(options.border_value), common,
+                   of_each_frame ? of_each_frame->data() : nullptr, images.transposed});
   });
 }
 

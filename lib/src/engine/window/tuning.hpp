@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <kopix/detail/backend/launch.hpp>
+
+// The numbers that set the speed of the window engine's functors. None of them changes a result.
+
+namespace kopix::detail {
+
+/// How one functor's work is divided among threads.
+struct SliverTuning {
+  /// The number of results in a sliver. A longer one spreads the index arithmetic over more results, and its
+  /// windows share more of their loads, but it needs more registers.
+  int length;
+  /// How many blocks of 256 threads must fit a multiprocessor, which limits a thread to 128 registers for 2
+  /// blocks, 80 for 3 and 64 for 4. Without a limit nvcc takes about twice as many as are useful. A host
+  /// ignores it.
+  int blocks = 1;
+  /// For a functor that loops over its sliver: how many rows it loads before it uses the first of them.
+  int rows_at_once = 1;
+};
+
+/// Measured on an NVIDIA H100.
+struct GpuWindowTuning {
+  /// The general median reads its window many times and keeps none of it, so rows have nothing to share.
+  static constexpr SliverTuning general_median{.length = 1, .blocks = 4};
+
+  /// A selection network holds all of its windows in registers, so larger windows and wider elements take
+  /// shorter slivers.
+  static constexpr SliverTuning network_median(int size, std::size_t element_bytes) {
+    const int blocks = size == 3 && element_bytes != 4 ? 3 : 2;
+    if (size == 3) return {.length = element_bytes < 8 ? 16 : 4, .blocks = blocks};
+    if (size == 5) return {.length = element_bytes < 8 ? 8 : 2, .blocks = blocks};
+    return {.length = element_bytes < 4 ? 4 : 2, .blocks = blocks};
+  }
+
+  /// Here a sliver runs across frames, so one load of a mask that they share serves 8 of them.
+  static constexpr SliverTuning repair{.length = 8, .blocks = 4};
+
+  /// With more blocks the sums spill from the registers, and the kernel loses half its speed.
+  static constexpr SliverTuning bin{.length = 8, .blocks = 3};
+
+  /// Both kinds of resize load for 4 rows at once to hide the latency of memory. A value in f64 takes two
+  /// registers, so fewer blocks fit.
+  static constexpr SliverTuning area_resize{.length = 16, .blocks = 3, .rows_at_once = 4};
+  static constexpr SliverTuning linear_resize(std::size_t working_bytes) {
+    return {.length = 16, .blocks = working_bytes == 4 ? 4 : 2, .rows_at_once = 4};
+  }
+
+  /// A shift holds 17 interpolated rows in registers. It loops over rows only at the image's edge.
+  static constexpr SliverTuning shift(std::size_t working_bytes) {
+    return {.length = 16, .blocks = working_bytes == 4 ? 3 : 2};
+  }
+};
+
+/// A CPU has few registers and overlaps loads by itself, so the networks take shorter slivers than on a GPU,
+/// and the loops load fewer rows at once.
+struct HostWindowTuning {
+  static constexpr SliverTuning general_median{.length = 1};
+  static constexpr SliverTuning network_median(int size, std::size_t /*element_bytes*/) {
+    return {.length = size == 3 ? 4 : 2};
+  }
+  static constexpr SliverTuning repair{.length = 8};
+  static constexpr SliverTuning bin{.length = 8};
+  static constexpr SliverTuning area_resize{.length = 16, .rows_at_once = 2};
+  static constexpr SliverTuning linear_resize(std::size_t /*working_bytes*/) { return {.length = 16}; }
+  static constexpr SliverTuning shift(std::size_t /*working_bytes*/) { return {.length = 16}; }
+};
+
+template <class Exec, class Gpu, class Host>
+using GpuOrHost = std::conditional_t<is_gpu<Exec>, Gpu, Host>;
+
+template <class Exec>
+using WindowTuning = GpuOrHost<Exec, GpuWindowTuning, HostWindowTuning>;
+
+/// An image of at most `narrow_extent` rows and at least `long_extent` columns would leave most of each
+/// sliver empty, so its slivers run along the long side whatever its layout. Chosen on an NVIDIA H100.
+inline constexpr std::int64_t narrow_extent = 4;
+inline constexpr std::int64_t long_extent = 64;
+
+}  // namespace kopix::detail
