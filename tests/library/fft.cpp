@@ -258,6 +258,15 @@ TEST_CASE("Parseval's identity holds, and a round trip to integers is exact") {
   CHECK(relative_error(back.signal(), input) == 0);
 }
 
+TEST_CASE("aligned frames of every integer type, which are read in pairs, match the direct sum") {
+  Random random(11);
+  for (const ElementType type : {u8, u16, i16, u32, i32}) {
+    INFO(type);
+    const Signal input = random_signal(random, {1, 64, 64}, type);
+    check_copies(Transform::rfft, type, input, complex_type(type), reference::rfft(input));
+  }
+}
+
 TEST_CASE("a NaN stays in its frame") {
   Random random(8);
   for (const std::int64_t side : {8, 34}) {
