@@ -24,19 +24,21 @@ void validate(const BandpassOptions& options) {
   // Smaller edges would vanish when they are squared.
   const auto is_frequency = [](double edge) { return edge >= 1e-100 && edge <= 1e100; };
   if (options.low != 0 && !is_frequency(options.low)) {
-    fail("bandpass", "low is ", options.low, ", but must be 0 or a positive number of cycles per pixel");
+    detail::fail("bandpass", "low is ", options.low,
+                 ", but must be 0 or a positive number of cycles per pixel");
   }
   if (options.high && (!is_frequency(*options.high) || *options.high <= options.low)) {
-    fail("bandpass", "high is ", *options.high, ", but must be finite and above low, which is ", options.low);
+    detail::fail("bandpass", "high is ", *options.high, ", but must be finite and above low, which is ",
+                 options.low);
   }
   // The corner of a spectrum lies at sqrt(0.5) cycles per pixel, which users round up to this.
   constexpr double fastest = 0.71;
   if (const double edge = options.high.value_or(options.low); edge > fastest) {
-    fail("bandpass", options.high ? "high" : "low", " is ", edge,
-         " cycles per pixel, but no image has more than 0.5 along an axis, or ", fastest,
-         " along a diagonal; for features N pixels apart, give 1 / N");
+    detail::fail("bandpass", options.high ? "high" : "low", " is ", edge,
+                 " cycles per pixel, but no image has more than 0.5 along an axis, or ", fastest,
+                 " along a diagonal; for features N pixels apart, give 1 / N");
   }
-  if (options.order < 1) fail("bandpass", "order is ", options.order, ", but must be at least 1");
+  if (options.order < 1) detail::fail("bandpass", "order is ", options.order, ", but must be at least 1");
 }
 
 }  // namespace kopix
