@@ -14,26 +14,32 @@ struct AlreadyMapped {
   }
 };
 
-/// Stands in for a BorderMap where the border is always Border::nearest and indices fit an int. It costs two
-/// instructions and no branch.
-struct NearestBorder {
-  int length;
-
-  template <class T, class LoadAt>
-  [[nodiscard]] KOPIX_INLINE T load(int index, T /*constant*/, const LoadAt& load_at) const {
-    return load_at(smaller(larger(index, 0), length - 1));
-  }
-};
-
 /// Returns `load_at(r, c)` for the pixel that stands for (row, col), or `constant` if there is none. Each of
-/// `rows` and `cols` is a BorderMap or one of the two types above.
-template <class Rows, class Cols, class Index, class T, class LoadAt>
-KOPIX_INLINE T load_through_border(const Rows& rows, const Cols& cols, Index row, Index col, T constant,
-                                   const LoadAt& load_at) {
-  return rows.load(row, constant, [&](Index from_row) KOPIX_INLINE_LAMBDA {
+/// `rows` and `cols` is a BorderMap or AlreadyMapped.
+template <class Rows, class Cols, class T, class LoadAt>
+KOPIX_INLINE T load_through_border(const Rows& rows, const Cols& cols, std::int64_t row, std::int64_t col,
+                                   T constant, const LoadAt& load_at) {
+  return rows.load(row, constant, [&](std::int64_t from_row) KOPIX_INLINE_LAMBDA {
     return cols.load(col, constant,
-                     [&](Index from_col) KOPIX_INLINE_LAMBDA { return load_at(from_row, from_col); });
+                     [&](std::int64_t from_col) KOPIX_INLINE_LAMBDA { return load_at(from_row, from_col); });
   });
 }
+
+/// Loads pixels round (row, col) with Border::nearest, from a frame whose columns have a stride of 1 and
+/// whose extents fit an int. Unlike load_through_border it has no branches, which suits many scattered loads.
+template <class T>
+struct ClampedWindow {
+  const T* frame;
+  std::int64_t row_stride;
+  int rows;
+  int cols;
+  int row;
+  int col;
+
+  KOPIX_INLINE T operator()(int down, int along) const {
+    return frame[smaller(larger(row + down, 0), rows - 1) * row_stride +
+                 smaller(larger(col + along, 0), cols - 1)];
+  }
+};
 
 }  // namespace kopix::detail

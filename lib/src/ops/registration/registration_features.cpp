@@ -95,13 +95,7 @@ struct GreyFrames {
 
   [[nodiscard]] KOPIX_INLINE Surroundings around(std::int64_t frame, int row, int col) const {
     constexpr int reach = 4;
-    const float* const pixels = data + frame * frame_stride;
-    const auto pixel = [&](int down, int along) KOPIX_INLINE_LAMBDA {
-      return load_through_border(NearestBorder{rows}, NearestBorder{cols}, row + down, col + along, 0.0F,
-                                 [&](int from_row, int from_col) KOPIX_INLINE_LAMBDA {
-                                   return pixels[from_row * row_stride + from_col];
-                                 });
-    };
+    const ClampedWindow<float> pixel{data + frame * frame_stride, row_stride, rows, cols, row, col};
     const float next[] = {pixel(-1, 0), pixel(1, 0), pixel(0, -1), pixel(0, 1)};
     float centre = pixel(0, 0);
     // A single NaN takes the mean of its neighbours. Otherwise it would count as a gap, and the high-pass
