@@ -34,9 +34,9 @@ job_dep = declare_dependency(
   link_with: static_library(
     'kopix-job',
     use_cuda ? as_cuda.process(job_sources) : job_sources,
-    link_whole: job_planning,
     dependencies: [kopix_dep, io_dep],
     kwargs: quick_kokkos_target,
   ),
+  link_whole: job_planning,
   dependencies: [kopix_dep, io_dep],
 )
