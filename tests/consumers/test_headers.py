@@ -88,7 +88,8 @@ def test_misuse_is_a_compile_error(compile_text, misuse, sentence):
     ],
 )
 def test_the_only_error_names_the_cause(compile_text, misuse, sentence):
-    errors = re.findall(r"error.*: .*", compile_text(PRELUDE + misuse + "}").stderr)
+    # After an error g++ skips some templates and warns that they are undefined, which -Werror would count.
+    errors = re.findall(r"error.*: .*", compile_text(PRELUDE + misuse + "}", "-w").stderr)
     assert len(errors) == 1, errors
     assert sentence in errors[0]
 

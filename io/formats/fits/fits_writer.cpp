@@ -122,6 +122,7 @@ std::vector<bool> units_of(const Path& path) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(modernize-use-string-view): the table of formats sets the type
 std::string lost_from_fits(const Path& path, const Contents& result) {
   // The cards of an empty primary header are carried over. write_fits refuses a file with further data.
   const std::vector<bool> units = units_of(path);

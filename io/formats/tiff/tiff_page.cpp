@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "io/failure.hpp"
 #include "io/file/buffer.hpp"
@@ -108,13 +109,15 @@ void TiffPage::read_colour_model() {
 void TiffPage::read_alpha() {
   std::uint16_t count = 0;
   const std::uint16_t* kinds = nullptr;
-  if (TIFFGetField(m_tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds) == 0 || count >= m_samples_per_pixel) return;
+  if (TIFFGetField(m_tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds) == 0 ||
+      std::cmp_greater_equal(count, m_samples_per_pixel))
+    return;
   // tifffile saves any stack of four frames as the planes of one RGBA image.
   if (tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) == PLANARCONFIG_SEPARATE &&
       only_states_shape(m_tiff)) {
     return;
   }
-  for (int extra = 0; extra < count; ++extra) {
+  for (std::uint16_t extra = 0; extra < count; ++extra) {
     if (kinds[extra] != EXTRASAMPLE_ASSOCALPHA && kinds[extra] != EXTRASAMPLE_UNASSALPHA) continue;
     m_contents.alpha = {.channel = m_samples_per_pixel - count + extra,
                         .opaque = m_bits < 8 ? (1 << m_bits) - 1 : opaque_in(m_contents.type),
