@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <kopix/detail/config.hpp>
+#include <kopix/version.hpp>
 
 #include "arguments.hpp"
 #include "commands.hpp"
@@ -201,8 +201,7 @@ void add_align(CLI::App& app, Request& request) {
 void carry_out(const Ranks& ranks, int argc, char** argv) {
   Request request;
   CLI::App app("Correct, filter, align and combine images and stacks of frames.", "kopix");
-  app.set_version_flag("--version",
-                       text("kopix ", KOPIX_VERSION, KOPIX_KOKKOS_CUDA == 1 ? " (CUDA)" : " (CPU)"));
+  app.set_version_flag("--version", text("kopix ", library_version, built_for_cuda ? " (CUDA)" : " (CPU)"));
   app.require_subcommand(0, 1);
   add_info(app, request);
   add_run(app, request);

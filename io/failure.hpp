@@ -36,8 +36,7 @@ template <class Kind = Failure, class... Parts>
 
 /// A library error without its leading "kopix::operation: ".
 inline std::string reason_of(const Error& error) {
-  const std::string message = error.what();
-  return message.substr(message.find(": ") + 2);
+  return std::string(error.reason());
 }
 
 }  // namespace kopix::cli

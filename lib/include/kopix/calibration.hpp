@@ -65,6 +65,10 @@ class CalibrationPlan {
   /// What the difference is divided by. Without a flat it is empty.
   [[nodiscard]] const Frame& gain() const { return m_gain; }
   [[nodiscard]] std::size_t workspace_bytes() const { return m_offset.bytes() + m_gain.bytes(); }
+  /// The same beforehand, for calibration frames of this shape and working type.
+  [[nodiscard]] static std::size_t workspace_bytes(const Shape& frame, ElementType type, bool has_flat) {
+    return (has_flat ? 2 : 1) * image_bytes(type, {1, frame.rows, frame.cols, frame.channels});
+  }
 
  private:
   Frame m_offset;

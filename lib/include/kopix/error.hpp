@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <sstream>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 namespace kopix {
@@ -9,18 +11,29 @@ namespace kopix {
 /// Thrown for bad arguments, before anything is launched or written.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  /// what() reads "kopix::operation: reason".
+  Error(std::string_view operation, const std::string& reason)
+      : std::runtime_error("kopix::" + std::string(operation) + ": " + reason),
+        m_reason_size(reason.size()) {}
+
+  /// The message without the name of the operation.
+  [[nodiscard]] std::string_view reason() const {
+    const std::string_view message = what();
+    return message.substr(message.size() - m_reason_size);
+  }
+
+ private:
+  std::size_t m_reason_size;
 };
 
 namespace detail {
 
-/// Throws an Error that reads "kopix::operation: parts...".
+/// Throws an Error whose reason is the parts, joined.
 template <class Kind = Error, class... Parts>
 [[noreturn]] void fail(std::string_view operation, const Parts&... parts) {
-  std::ostringstream message;
-  message << "kopix::" << operation << ": ";
-  (message << ... << parts);
-  throw Kind(message.str());
+  std::ostringstream reason;
+  (reason << ... << parts);
+  throw Kind(operation, reason.str());
 }
 
 }  // namespace detail

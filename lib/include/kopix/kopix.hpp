@@ -25,3 +25,4 @@
 #include <kopix/statistics.hpp>
 #include <kopix/stream.hpp>
 #include <kopix/transfer.hpp>
+#include <kopix/version.hpp>

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 #include <kopix/detail/backend/launch.hpp>
 
@@ -69,9 +68,6 @@ struct HostWindowTuning {
   static constexpr SliverTuning linear_resize(std::size_t /*working_bytes*/) { return {.length = 16}; }
   static constexpr SliverTuning shift(std::size_t /*working_bytes*/) { return {.length = 16}; }
 };
-
-template <class Exec, class Gpu, class Host>
-using GpuOrHost = std::conditional_t<is_gpu<Exec>, Gpu, Host>;
 
 template <class Exec>
 using WindowTuning = GpuOrHost<Exec, GpuWindowTuning, HostWindowTuning>;

@@ -18,6 +18,9 @@ namespace kopix::detail {
 template <class Exec>
 inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
+template <class Exec, class Gpu, class Host>
+using GpuOrHost = std::conditional_t<is_gpu<Exec>, Gpu, Host>;
+
 inline constexpr int warp_lanes = 32;
 
 /// Profilers show kopix::operation::path.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <type_traits>
 
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/kernel/pack.hpp>
@@ -115,6 +114,6 @@ struct HostMapTuning {
 };
 
 template <class Exec>
-using MapTuningFor = std::conditional_t<is_gpu<Exec>, GpuMapTuning, HostMapTuning>;
+using MapTuningFor = GpuOrHost<Exec, GpuMapTuning, HostMapTuning>;
 
 }  // namespace kopix::detail

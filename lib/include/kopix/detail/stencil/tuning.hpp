@@ -1,7 +1,5 @@
 #pragma once
 
-#include <type_traits>
-
 #include <kopix/detail/backend/launch.hpp>
 
 // The numbers that the three stencil kernels are built with, for each back end. They affect only speed.
@@ -79,6 +77,6 @@ struct HostStencilTuning {
 };
 
 template <class Exec>
-using StencilTuningFor = std::conditional_t<is_gpu<Exec>, GpuStencilTuning, HostStencilTuning>;
+using StencilTuningFor = GpuOrHost<Exec, GpuStencilTuning, HostStencilTuning>;
 
 }  // namespace kopix::detail
