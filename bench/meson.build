@@ -64,7 +64,7 @@ kopix_bench = executable(
   bench_plain_sources,
   dependencies: [kopix_dep, reference_dep, google_benchmark, peer_deps, declare_dependency(compile_args: peer_args)],
   build_by_default: false,
-  kwargs: kokkos_target,
+  kwargs: kokkos_target + kokkos_pch,
 )
 benchmark(
   'kopix',

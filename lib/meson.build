@@ -49,6 +49,10 @@ endif
 quick_options = ['optimization=1']
 quick_kokkos_target = kokkos_target + {'override_options': kokkos_target['override_options'] + quick_options}
 
+# Add this to the keywords of a target with five or more such files. Meson precompiles the header anew for each target,
+# which takes about as long as reading it four times.
+kokkos_pch = use_cuda ? {} : {'cpp_pch': meson.current_source_dir() / 'pch/kokkos_pch.hpp'}
+
 kopix_includes = include_directories('include')
 # Headers that are not installed. Only the library and its tests see them.
 private_includes = include_directories('src')
@@ -117,7 +121,7 @@ kopix_library = static_library(
   plain_sources,
   link_whole: fourier_kernels,
   install: true,
-  kwargs: library_target + kokkos_target,
+  kwargs: library_target + kokkos_target + kokkos_pch,
 )
 
 # A dependency cannot hold flags for one language, so a parent project passes these to nvcc itself.

@@ -54,7 +54,7 @@ library_tests = executable(
   'library/transfer_plan.cpp',
   include_directories: private_includes,
   dependencies: [kopix_dep, reference_dep, doctest, fftw],
-  kwargs: quick_kokkos_target,
+  kwargs: quick_kokkos_target + kokkos_pch,
 )
 
 library_suites = [

@@ -5,13 +5,17 @@ kokkos_dir=
 kokkos_link_args=()
 
 use_installed_kokkos() {
-  local probe=${deps:?}/find_kokkos
-  rm -f "$probe/CMakeCache.txt"
-  if ! cmake -S "${root:?}/scripts/setup/find_kokkos" -B "$probe" >"$deps/find_kokkos.log" 2>&1; then
+  local probe
+  # Several commands may be looking at once, so each has a folder of its own.
+  probe=$(mktemp -d)
+  if cmake -S "${root:?}/scripts/setup/find_kokkos" -B "$probe" -G Ninja >"${deps:?}/find_kokkos.log" 2>&1; then
+    kokkos_dir=$(<"$probe/kokkos_dir")
+  fi
+  rm -rf "$probe"
+  if [[ -z $kokkos_dir ]]; then
     [[ -z ${Kokkos_ROOT:-} ]] || die "Kokkos_ROOT=$Kokkos_ROOT holds no usable Kokkos; see .deps/find_kokkos.log"
     return 1
   fi
-  kokkos_dir=$(<"$probe/kokkos_dir")
   # After "scripts/dev env", CMake finds the private copy, which needs its link flags.
   [[ $kokkos_dir != "$deps"/kokkos-debian/* ]] || return 1
   say "Kokkos: the one installed at $kokkos_dir"

@@ -16,38 +16,65 @@ void use(Kokkos::DefaultExecutionSpace exec, View<float**> a, View<float**> b) {
 """
 
 
-@pytest.fixture
-def compile_text(build, tmp_path):
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("headers")
+
+
+@pytest.fixture(scope="module")
+def compile_text(build, folder):
     commands = json.loads((build / "compile_commands.json").read_text())
     example = next(entry for entry in commands if "main_job" in entry["file"])
     compiler, *flags = shlex.split(example["command"])
     flags = flags[: next(i for i, flag in enumerate(flags) if flag in {"-MD", "-o"})]
     is_cuda = example["file"].endswith(".cu")
 
-    def run(text, *first_flags, keep_object=False):
-        file = tmp_path / ("use.cu" if is_cuda else "use.cpp")
-        file.write_text(text)
-        output = ["-c", "-o", tmp_path / "use.o"] if is_cuda or keep_object else ["-fsyntax-only"]
-        command = [compiler, *first_flags, *flags, *output, file]
+    def call(first_flags, *arguments):
+        command = [compiler, *first_flags, *flags, *arguments]
         return subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
 
+    # Reading Kokkos takes most of each compilation, so it is precompiled, except for nvcc, which cannot do that.
+    precompiled = []
+    if not is_cuda:
+        header = folder / "kokkos.hpp"
+        header.write_text("#include <Kokkos_Core.hpp>\n")
+        done = call([], "-x", "c++-header", header, "-o", f"{header}.gch")
+        assert done.returncode == 0, done.stderr
+        precompiled = ["-include", header]
+
+    def run(text, *first_flags, keep_object=False, kokkos_first=True):
+        file = folder / ("use.cu" if is_cuda else "use.cpp")
+        file.write_text(text)
+        output = ["-c", "-o", folder / "use.o"] if is_cuda or keep_object else ["-fsyntax-only"]
+        return call(first_flags, *(precompiled if kokkos_first else []), *output, file)
+
     run.is_cuda = is_cuda
-    return run
+    yield run
+    (folder / "kokkos.hpp.gch").unlink(missing_ok=True)
 
 
-def test_each_public_header_compiles_alone(compile_text, source):
+def test_each_public_header_compiles_alone(compile_text, source, tmp_path):
+    """The precompiled Kokkos would hide a missing include, so each header first compiles without it.
+
+    A stand-in stops that compilation where the header includes Kokkos. A second one then checks the rest.
+    """
+    (tmp_path / "Kokkos_Core.hpp").write_text('static_assert(false, "reached Kokkos");\n')
+    stop_at_kokkos = [] if compile_text.is_cuda else [f"-I{tmp_path}", "-Wfatal-errors"]
     headers = sorted((source / "lib/include/kopix").glob("*.hpp"))
     assert headers
     for header in headers:
-        done = compile_text(f"#include <kopix/{header.name}>\n")
+        text = f"#include <kopix/{header.name}>\n"
+        done = compile_text(text, *stop_at_kokkos, kokkos_first=False)
+        if "reached Kokkos" in done.stderr:
+            done = compile_text(text)
         assert done.returncode == 0, done.stderr
 
 
-def test_precompiled_calls_compile_no_kernel(compile_text, tmp_path):
+def test_precompiled_calls_compile_no_kernel(compile_text, folder):
     def kernels(calls):
         done = compile_text(PRELUDE + calls + "}", keep_object=True)
         assert done.returncode == 0, done.stderr
-        symbols = subprocess.check_output(["nm", "--demangle", tmp_path / "use.o"], text=True)
+        symbols = subprocess.check_output(["nm", "--demangle", folder / "use.o"], text=True)
         return re.findall(r"ParallelFor<kopix::.*", symbols)
 
     assert not kernels(

@@ -19,23 +19,23 @@ constexpr double exact_in_f64 = 0x1p52;
 constexpr std::int64_t max_divisor_in_f32 = std::int64_t{1} << 22;
 constexpr std::int64_t max_divisor = std::int64_t{1} << 51;
 
-struct Interval {
+struct ValueRange {
   double low;
   double high;
 
   [[nodiscard]] double magnitude() const { return std::max(-low, high); }
 };
 
-Interval range_of(ElementType type) {
+ValueRange range_of(ElementType type) {
   return with_type(type, [](auto zero) {
     using Limits = std::numeric_limits<decltype(zero)>;
-    return Interval{static_cast<double>(Limits::lowest()), static_cast<double>(Limits::max())};
+    return ValueRange{static_cast<double>(Limits::lowest()), static_cast<double>(Limits::max())};
   });
 }
 
 /// `values` contains 0, so the result bounds the partial sums too.
-Interval filtered(const Interval& values, const AxisFilter& filter) {
-  Interval sums{0.0, 0.0};
+ValueRange filtered(const ValueRange& values, const AxisFilter& filter) {
+  ValueRange sums{0.0, 0.0};
   for (const double tap : filter.taps) {
     sums.low += tap * (tap < 0 ? values.high : values.low);
     sums.high += tap * (tap < 0 ? values.low : values.high);
@@ -67,35 +67,35 @@ bool reciprocal_rounds_alike(std::int64_t divisor, double largest_sum) {
 
 /// Bounds on a filter's sums over an integer source.
 struct Bounds {
-  Interval sums;
+  ValueRange sums;
   /// The largest magnitude after the first pass, whichever axis goes first, and the largest at any stage.
   double between;
   double largest;
 };
 
 Bounds bounds_of(const FilterSpec& spec) {
-  const Interval stored = range_of(spec.ends.loaded);
-  const Interval values{std::min(stored.low, spec.border_value), std::max(stored.high, spec.border_value)};
-  const Interval rows = filtered(values, spec.horizontal);
-  const Interval sums = filtered(rows, spec.vertical);
+  const ValueRange stored = range_of(spec.ends.loaded);
+  const ValueRange values{std::min(stored.low, spec.border_value), std::max(stored.high, spec.border_value)};
+  const ValueRange rows = filtered(values, spec.horizontal);
+  const ValueRange sums = filtered(rows, spec.vertical);
   const double between = std::max(rows.magnitude(), filtered(values, spec.vertical).magnitude());
   return {sums, between, std::max({values.magnitude(), between, sums.magnitude()})};
 }
 
 bool results_fit(const FilterSpec& spec, const Bounds& bounds) {
-  const Interval& sums = bounds.sums;
+  const ValueRange& sums = bounds.sums;
   const auto divisor = static_cast<double>(spec.divisor);
   const double rounding_error = (spec.horizontal.count() + spec.vertical.count() + 4) *
                                 (sums.high - sums.low) *
                                 (spec.accumulator == Accumulator::f32 ? 0x1p-24 : 0x1p-53);
-  const Interval range = range_of(spec.ends.stored);
+  const ValueRange range = range_of(spec.ends.stored);
   // Huge taps on one axis and tiny ones on the other could overflow in between.
   return bounds.between < exact_in_f64 && (sums.low - rounding_error) / divisor > range.low - 0.5 &&
          (sums.high + rounding_error) / divisor < range.high + 0.5;
 }
 
 void keep_sums_exact(std::string_view operation, FilterSpec& spec, const Bounds& bounds) {
-  const Interval& sums = bounds.sums;
+  const ValueRange& sums = bounds.sums;
   if (bounds.largest >= exact_in_f64) {
     fail(operation, "sums of these whole taps over ", spec.ends.loaded, " can reach ", bounds.largest,
          ", and are exact only below 2^52; use smaller sums, or convert the source to f64");

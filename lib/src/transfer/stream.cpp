@@ -207,5 +207,6 @@ void StreamPlan<Exec>::run(const Exec& exec, std::int64_t frames, const End& fro
 
 #define KOPIX_INSTANTIATE(Exec) template class StreamPlan<Exec>;
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix

@@ -68,5 +68,6 @@ void run_transfer(const Exec& exec, Direction direction, const Region& source, c
 #define KOPIX_INSTANTIATE(Exec) \
   template void run_transfer(const Exec&, Direction, const Region&, const Region&, const TransferRoom&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

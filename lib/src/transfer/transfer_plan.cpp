@@ -45,16 +45,16 @@ void for_each_outer(const Walk& walk, int first_axis, const Visitor& visit) {
 }
 
 /// The inner axes that one PitchedCopy covers.
-struct Coverage {
+struct Footprint {
   int axes = 0;
   std::int64_t width = 0;
   std::int64_t height = 1;
   std::array<std::int64_t, 2> pitches{};
 };
 
-Coverage coverage_of(const Walk& walk) {
+Footprint footprint_of(const Walk& walk) {
   const std::int64_t size = size_of(walk.operands[0].type);
-  Coverage covered{.width = size};
+  Footprint covered{.width = size};
   if (std::ranges::all_of(walk.all(), [](const Region& side) { return side.strides[0] == 1; })) {
     covered.width *= walk.extents()[covered.axes++];
   }
@@ -71,7 +71,7 @@ Coverage coverage_of(const Walk& walk) {
 }
 
 void enqueue_all(const CopyEngine& engine, Direction direction, const Walk& walk) {
-  const Coverage covered = coverage_of(walk);
+  const Footprint covered = footprint_of(walk);
   const std::int64_t device_pitch = covered.pitches[device_side];
   const std::int64_t host_pitch = covered.pitches[host_side];
   for_each_outer(walk, covered.axes, [&](std::byte* device, std::byte* host) {
@@ -133,7 +133,7 @@ void bounce(const CopyEngine& engine, Direction direction, const Walk& walk) {
 
 /// Whether the host's layout would break the transfer into single elements, or into short single rows.
 bool needs_bounce(const Walk& walk) {
-  const Coverage direct = coverage_of(walk);
+  const Footprint direct = footprint_of(walk);
   const bool breaks_runs =
       walk.operands[device_side].strides[0] == 1 && walk.operands[host_side].strides[0] != 1;
   constexpr std::int64_t worth_a_copy = 4096;
@@ -148,7 +148,7 @@ constexpr std::int64_t staged_below = 1024;
 constexpr std::int64_t mapped_below = 32;
 
 bool has_runs_below(std::int64_t bytes, const Walk& walk) {
-  return coverage_of(walk).width < std::min(bytes, bytes_in(walk));
+  return footprint_of(walk).width < std::min(bytes, bytes_in(walk));
 }
 
 /// The host's region at the address where kernels can access it, if all of it is pinned.
@@ -191,9 +191,9 @@ void move_through(std::span<std::byte> staging, const CopyEngine& engine, Direct
 /// Whether the host's own runs are longer than those that it shares with the device.
 bool gains_by_staging(const Region& device, const Region& host) {
   const Walk direct = make_walk(std::array{device, host});
-  const std::int64_t own_run = coverage_of(make_walk(std::array{host, host})).width;
+  const std::int64_t own_run = footprint_of(make_walk(std::array{host, host})).width;
   return (needs_bounce(direct) || has_runs_below(staged_below, direct)) &&
-         own_run > coverage_of(direct).width;
+         own_run > footprint_of(direct).width;
 }
 
 }  // namespace

@@ -37,5 +37,6 @@ void run_filter(const Exec& exec, std::string_view operation, const Region& sour
   template void run_direct_filter(const Exec&, std::string_view, const FilterSpec&, const Rescaling&); \
   template void run_filter(const Exec&, std::string_view, const Region&, const Region&, const FilterOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

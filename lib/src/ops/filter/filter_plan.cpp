@@ -113,5 +113,6 @@ void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region&
 
 #define KOPIX_INSTANTIATE(Exec) template class FilterPlan<Exec>;
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix

@@ -10,7 +10,7 @@
 namespace kopix::detail {
 namespace {
 
-constexpr std::string_view operation = "pipeline";
+constexpr std::string_view pipeline_name = "pipeline";
 
 /// Dark and flat correction as a load functor. Without a flat, the dark is passed in its place and ignored,
 /// so that one kernel serves both cases. It checks a whole block's operands at once, so that the divisions
@@ -51,10 +51,10 @@ struct Correction : TakesBlocks {
 
 FilterSpec checked_spec(std::initializer_list<NamedRegion> sources, const Region& destination,
                         const PipelineOptions& options, const FilterEnds& ends) {
-  check_finite(operation, "scale", options.scale, ends.stored);
-  check_finite(operation, "offset", options.offset, ends.stored);
-  FilterSpec spec = make_filter_spec(operation, sources, destination, options.filter, ends);
-  check_direct(operation, spec, "separate calls and a kopix::FilterPlan");
+  check_finite(pipeline_name, "scale", options.scale, ends.stored);
+  check_finite(pipeline_name, "offset", options.offset, ends.stored);
+  FilterSpec spec = make_filter_spec(pipeline_name, sources, destination, options.filter, ends);
+  check_direct(pipeline_name, spec, "separate calls and a kopix::FilterPlan");
   return spec;
 }
 
@@ -69,7 +69,7 @@ template <class Exec>
 void run_pipeline(const Exec& exec, const Region& source, const Region& destination,
                   const PipelineOptions& options) {
   const FilterEnds ends{source.type, working_type(source.type, destination.type)};
-  run_direct_filter(exec, operation, checked_spec({{"source", source}}, destination, options, ends),
+  run_direct_filter(exec, pipeline_name, checked_spec({{"source", source}}, destination, options, ends),
                     rescaling_of(options, destination));
 }
 
@@ -82,7 +82,7 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
       checked_spec({{"raw", raw}, {"dark", dark}, {"flat", third}}, destination, options, {working, working});
   const auto run = [&]<class Working, class Calibration>(Working /*zero*/, Calibration /*access*/) {
     run_either_stencil<Working, AnyTypeAs<Working>, AnyTypeAs<Working>, Calibration, Calibration>(
-        exec, operation, spec, Correction<Working>{{}, {options.fill, kind}, flat.has_value()},
+        exec, pipeline_name, spec, Correction<Working>{{}, {options.fill, kind}, flat.has_value()},
         Rescale<Working>(rescaling_of(options, destination)));
   };
   if (working == ElementType::f32 && dark.type == working && third.type == working) {
@@ -98,5 +98,6 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
   template void run_pipeline(const Exec&, const Region&, const Region&, const std::optional<Region>&, \
                              const Region&, const PipelineOptions&, FlatKind);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

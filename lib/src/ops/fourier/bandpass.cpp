@@ -36,7 +36,7 @@ struct KeepNonFinite {
 
 namespace {
 
-constexpr std::string_view operation = "bandpass";
+constexpr std::string_view bandpass_name = "bandpass";
 
 ElementType work_type(ElementType signal) {
   return is_complex(signal) ? signal : working_type(signal);
@@ -83,7 +83,7 @@ void BandpassPlan<Exec>::run(const Exec& exec, const detail::Planes& source,
                              const detail::Planes& destination) const {
   using namespace detail;
   const auto filter = [&](const Planes& from, const Planes& to) {
-    run_fft(exec, {FftAction::filter, operation, from, to, planes_of(region_of(m_transfer))}, m_fft);
+    run_fft(exec, {FftAction::filter, bandpass_name, from, to, planes_of(region_of(m_transfer))}, m_fft);
   };
   // Integers are always finite, so they need no copy. Arguments that do not suit the plan go straight to the
   // transform too, which reports the error.
@@ -94,11 +94,11 @@ void BandpassPlan<Exec>::run(const Exec& exec, const detail::Planes& source,
   if (is_integer(source.real().type) || !suits_plan) return filter(source, destination);
 
   const Shape shape = destination.shape();
-  check_fits_plan(operation, "destination", shape, m_work.shape());
-  check_destination(operation, destination);
+  check_fits_plan(bandpass_name, "destination", shape, m_work.shape());
+  check_destination(bandpass_name, destination);
   const Planes matched = source.with_each(
-      [&](const Region& part) { return match_shape(operation, "source", part, destination.real()); });
-  check_overlap(operation, "source", matched, destination, InPlace::allowed);
+      [&](const Region& part) { return match_shape(bandpass_name, "source", part, destination.real()); });
+  check_overlap(bandpass_name, "source", matched, destination, InPlace::allowed);
   if (shape.empty()) return;
   const Planes work = planes_of(region_of(m_work.frame_range(0, shape.frames)));
   if (work.is_complex() && !matched.is_complex()) run_fill(exec, work.imag(), 0);
@@ -106,9 +106,9 @@ void BandpassPlan<Exec>::run(const Exec& exec, const detail::Planes& source,
     for (std::int64_t channel = 0; channel < shape.channels; ++channel) {
       const Region from = matched.parts.at(part).sliced(channel_axis, channel, 1);
       const Region to = work.parts.at(part).sliced(channel_axis, channel, 1);
-      run_statistics(exec, operation, {from, {}}, std::span(m_levels.data(), shape.frames), {}, m_statistics,
-                     true);
-      for_each_position(exec, operation, to, {},
+      run_statistics(exec, bandpass_name, {from, {}}, std::span(m_levels.data(), shape.frames), {},
+                     m_statistics, true);
+      for_each_position(exec, bandpass_name, to, {},
                         MeanForNonFinite{DeviceImage(from), DeviceImage(to), m_levels.data()});
     }
   }
@@ -118,7 +118,7 @@ void BandpassPlan<Exec>::run(const Exec& exec, const detail::Planes& source,
     const Region& given = part < matched.present().size() ? matched.parts.at(part) : filtered;
     with_working_type(filtered.type, [&](auto zero) {
       using Any = AnyTypeAs<decltype(zero)>;
-      run_map<Signature<Any, Any, Any>>(exec, operation,
+      run_map<Signature<Any, Any, Any>>(exec, bandpass_name,
                                         make_walk(std::array{destination.parts.at(part), given, filtered}),
                                         KeepNonFinite{});
     });
@@ -127,5 +127,6 @@ void BandpassPlan<Exec>::run(const Exec& exec, const detail::Planes& source,
 
 #define KOPIX_INSTANTIATE(Exec) template class BandpassPlan<Exec>;
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix

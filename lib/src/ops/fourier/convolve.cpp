@@ -168,5 +168,6 @@ void ConvolutionPlan<Exec>::run(const Exec& exec, const detail::Region& source,
 
 #define KOPIX_INSTANTIATE(Exec) template class ConvolutionPlan<Exec>;
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix

@@ -198,5 +198,6 @@ Shape FftPlan<Exec>::spectrum_shape() const {
   template void detail::run_fft(const Exec&, const detail::FftCall&, const FftPlan<Exec>&); \
   template void detail::run_fft(const Exec&, const detail::FftCall&, const FftOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix

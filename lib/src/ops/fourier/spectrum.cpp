@@ -150,5 +150,6 @@ void run_butterworth(const Exec& exec, const Region& transfer, const Shape& sign
   template void run_hann_window(const Exec&, const Region&, const HannOptions&);                    \
   template void run_butterworth(const Exec&, const Region&, const Shape&, const BandpassOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

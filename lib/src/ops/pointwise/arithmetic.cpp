@@ -17,7 +17,7 @@ struct SignedSum {
   }
 };
 
-struct Product {
+struct Multiplication {
   template <class Working>
   KOPIX_INLINE Working operator()(Working left, Working right) const {
     return left * right;
@@ -70,7 +70,7 @@ void run_arithmetic(const Exec& exec, Arithmetic kind, const Region& left, const
   with_working_type(working_type(left.type, right.type, destination.type), [&](auto zero) {
     using Working = decltype(zero);
     if (kind == Arithmetic::multiply) {
-      run_binary<Working>(exec, names.operation, walk, Product{});
+      run_binary<Working>(exec, names.operation, walk, Multiplication{});
     } else if (kind == Arithmetic::divide) {
       run_binary<Working>(exec, names.operation, walk, Ratio{});
     } else {
@@ -83,5 +83,6 @@ void run_arithmetic(const Exec& exec, Arithmetic kind, const Region& left, const
 #define KOPIX_INSTANTIATE(Exec) \
   template void run_arithmetic(const Exec&, Arithmetic, const Region&, const Region&, const Region&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

@@ -49,18 +49,18 @@ struct OffsetAndGain {
 
 namespace {
 
-constexpr std::string_view plan_name = "CalibrationPlan";
+constexpr std::string_view calibration_plan = "CalibrationPlan";
 
 template <class Exec>
 void check_numbers(const CalibrationFrames<Exec>& frames) {
   const std::array<double, 2> scales{frames.dark_scale, frames.flat_dark_scale.value_or(1)};
   for (const double scale : scales) {
     if (!std::isfinite(scale) || scale < 0)
-      fail(plan_name, "a dark scale is ", scale, ", but must be finite, and 0 or more");
-    if (scale != 1 && !frames.dark.region) fail(plan_name, "a dark scale needs a dark");
+      fail(calibration_plan, "a dark scale is ", scale, ", but must be finite, and 0 or more");
+    if (scale != 1 && !frames.dark.region) fail(calibration_plan, "a dark scale needs a dark");
   }
   if (frames.flat.region && frames.master_flat.region)
-    fail(plan_name, "give a flat or a master_flat, not both");
+    fail(calibration_plan, "give a flat or a master_flat, not both");
 }
 
 /// The shape and type of the offset and the gain.
@@ -68,13 +68,13 @@ Region common_frame(std::span<const std::optional<Region>> images) {
   Region frame;
   for (const std::optional<Region>& image : images) {
     if (!image) continue;
-    if (image->empty()) fail(plan_name, "an image is ", image->shape(), ", but must have pixels");
+    if (image->empty()) fail(calibration_plan, "an image is ", image->shape(), ", but must have pixels");
     const PerAxis& extents = image->extents;
     frame.extents = {1, extents[row_axis], extents[col_axis],
                      std::max(frame.extents[channel_axis], extents[channel_axis])};
     frame.type = working_type(frame.type, image->type);
   }
-  if (frame.empty()) fail(plan_name, "give at least one of bias, dark, flat and master_flat");
+  if (frame.empty()) fail(calibration_plan, "give at least one of bias, dark, flat and master_flat");
   return frame;
 }
 
@@ -82,12 +82,12 @@ template <class Exec>
 double mean_of_master_flat(const Exec& exec, const Region& flat, std::optional<double> given) {
   const Kokkos::View<Statistics*, typename Exec::memory_space> found("kopix::CalibrationPlan::mean", 1);
   if (!given) {
-    run_statistics(exec, plan_name, {flat, {}}, {found.data(), 1}, {},
+    run_statistics(exec, calibration_plan, {flat, {}}, {found.data(), 1}, {},
                    StatisticsPlan<Exec>(exec, flat.shape()), true);
   }
   const double mean = given ? *given : values_on_host(exec, found)[0].mean;
   if (!std::isfinite(mean) || mean <= 0)
-    fail<UnusableFlat>(plan_name, "the master flat's mean is ", mean, ", but must be above 0");
+    fail<UnusableFlat>(calibration_plan, "the master flat's mean is ", mean, ", but must be above 0");
   return mean;
 }
 
@@ -111,13 +111,13 @@ CalibrationPlan<Exec>::CalibrationPlan(const Exec& exec, const CalibrationFrames
     if (image->extents[frame_axis] > 1) {
       const Frame& mean = means.emplace_back("kopix::CalibrationPlan::mean", frame.type,
                                              image->sliced(frame_axis, 0, 1).shape());
-      run_combine(exec, plan_name, frame_axis, *image, region_of(mean), {});
+      run_combine(exec, calibration_plan, frame_axis, *image, region_of(mean), {});
       image = region_of(mean);
     }
-    return match_shape(plan_name, name, *image, region_of(m_offset));
+    return match_shape(calibration_plan, name, *image, region_of(m_offset));
   };
   const Region flat = one_frame("the flat", given[2]);
-  for_each_position(exec, plan_name, region_of(m_offset), {},
+  for_each_position(exec, calibration_plan, region_of(m_offset), {},
                     OffsetAndGain{DeviceImage(one_frame("the bias", given[0])),
                                   DeviceImage(one_frame("the dark", given[1])), DeviceImage(flat),
                                   DeviceImage(region_of(m_offset)), DeviceImage(region_of(m_gain)),
@@ -127,12 +127,13 @@ CalibrationPlan<Exec>::CalibrationPlan(const Exec& exec, const CalibrationFrames
   if (m_gain.empty()) return;
   const std::vector<double> gains = percentiles(exec, m_gain, {.percents = {50, 100}});
   if (gains[0] >= 0 && gains[1] > 0) return;
-  fail<UnusableFlat>(plan_name, "the flat lies ", gains[0] < 0 ? "under " : "nowhere above ",
+  fail<UnusableFlat>(calibration_plan, "the flat lies ", gains[0] < 0 ? "under " : "nowhere above ",
                      is_master || !(given[0] || given[1]) ? "0" : "the dark",
                      gains[0] < 0 ? " at most pixels" : "");
 }
 
 #define KOPIX_INSTANTIATE(Exec) template class CalibrationPlan<Exec>;
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix

@@ -99,5 +99,6 @@ void run_convert(const Exec& exec, std::string_view operation, const Region& sou
   template void run_convert(const Exec&, std::string_view, const Region&, const Region&, \
                             const ConvertOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

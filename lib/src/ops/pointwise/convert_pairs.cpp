@@ -32,5 +32,6 @@ void convert_pair(const Exec& exec, std::string_view operation, const Walk& walk
 #define KOPIX_INSTANTIATE(Exec) \
   template void convert_pair(const Exec&, std::string_view, const Walk&, double, double);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

@@ -138,5 +138,6 @@ void run_fill(const Exec& exec, const Region& destination, double value) {
   template void run_reorder(const Exec&, const Region&, const Region&, const ReorderOptions&); \
   template void run_fill(const Exec&, const Region&, double);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

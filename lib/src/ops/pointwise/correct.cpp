@@ -37,5 +37,6 @@ void run_correct(const Exec& exec, const Region& raw, const Region& dark, const 
   template void run_correct(const Exec&, const Region&, const Region&, const Region&, const Region&, \
                             const CorrectOptions&, FlatKind);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

@@ -167,5 +167,6 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
   template void run_median(const Exec&, std::string_view, const Region&, const Region&, \
                            const MedianOptions&, std::optional<double>);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

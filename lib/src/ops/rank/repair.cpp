@@ -76,5 +76,6 @@ void run_repair(const Exec& exec, const Region& source, const Region& mask, cons
 #define KOPIX_INSTANTIATE(Exec) \
   template void run_repair(const Exec&, const Region&, const Region&, const Region&, const RepairOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

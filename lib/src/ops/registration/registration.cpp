@@ -64,23 +64,24 @@ struct HannWindow {
 
 namespace {
 
-constexpr std::string_view plan_name = "RegistrationPlan";
+constexpr std::string_view registration_plan = "RegistrationPlan";
 constexpr std::string_view find_name = "find_shifts";
 
 Shape stack_shape(const Shape& reference, std::int64_t frames_at_once) {
-  check_shape(plan_name, reference);
+  check_shape(registration_plan, reference);
   if (reference.frames != 1 || reference.empty()) {
-    fail(plan_name, "the reference is ", reference, ", but must be one frame with pixels");
+    fail(registration_plan, "the reference is ", reference, ", but must be one frame with pixels");
   }
-  if (frames_at_once < 1) fail(plan_name, "frames_at_once is ", frames_at_once, ", but must be at least 1");
+  if (frames_at_once < 1)
+    fail(registration_plan, "frames_at_once is ", frames_at_once, ", but must be at least 1");
   return {frames_at_once, reference.rows, reference.cols, reference.channels};
 }
 
 const RegistrationOptions& checked(const RegistrationOptions& options) {
   if (options.rounds < 1 || options.rounds > max_registration_rounds)
-    fail(plan_name, "rounds is ", options.rounds, ", but must be 1 to ", max_registration_rounds);
+    fail(registration_plan, "rounds is ", options.rounds, ", but must be 1 to ", max_registration_rounds);
   if (std::isnan(options.min_quality) || options.min_quality < 0 || options.min_quality > 1)
-    fail(plan_name, "min_quality is ", options.min_quality, ", but must be 0 to 1");
+    fail(registration_plan, "min_quality is ", options.min_quality, ", but must be 0 to 1");
   return options;
 }
 
@@ -218,7 +219,7 @@ class Registration {
     const auto tabulate = [&](int filter, FilterPart part,
                               const ImageView<Kokkos::complex<float>, Memory>& result) {
       for_each_position(
-          exec, plan_name, region_of(result), {},
+          exec, registration_plan, region_of(result), {},
           MatchedFilter{Indexed<const Kokkos::complex<float>>(region_of(spectrum)),
                         Indexed<const float>(region_of(powers)),
                         Indexed<Kokkos::complex<float>>(region_of(result)), part, filter == 0, m_work.rows(),
@@ -304,5 +305,6 @@ std::size_t RegistrationPlan<Exec>::workspace_bytes() const {
   template void detail::run_find_shifts(const Exec&, const detail::Region&, std::span<Shift>, \
                                         std::optional<std::span<double>>, const RegistrationPlan<Exec>&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix

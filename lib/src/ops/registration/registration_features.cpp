@@ -243,7 +243,7 @@ struct Compress {
 
 namespace {
 
-constexpr std::string_view operation = "find_shifts";
+constexpr std::string_view find_shifts_name = "find_shifts";
 
 template <class Memory>
 GreyFrames grey_frames(const ImageView<float, Memory>& grey) {
@@ -282,7 +282,7 @@ FeatureExtractor<Exec>::FeatureExtractor(const Exec& exec, const Region& referen
   make_grey(exec, reference, grey);
 
   const auto sizes_of_excesses = [&](float roughness) {
-    for_each_position(exec, operation, region_of(result), {},
+    for_each_position(exec, find_shifts_name, region_of(result), {},
                       StoreExcess{grey_frames(grey), Indexed<float>(region_of(result)), roughness});
     return percentiles(exec, result, {.percents = {50, 99, 99.9, 100}});
   };
@@ -303,7 +303,7 @@ FeatureExtractor<Exec>::FeatureExtractor(const Exec& exec, const Region& referen
 template <class Exec>
 void FeatureExtractor<Exec>::make_grey(const Exec& exec, const Region& frames, const Frames& grey) const {
   run_window(
-      exec, operation, region_of(grey),
+      exec, find_shifts_name, region_of(grey),
       MakeGrey<RegistrationTuning<Exec>>{DeviceImage(frames), Indexed<const std::uint8_t>(region_of(m_gaps)),
                                          frames.extents[channel_axis], m_zero, m_scale});
 }
@@ -320,20 +320,21 @@ void FeatureExtractor<Exec>::extract(const Exec& exec, const Region& frames, con
   constexpr int threads = Tuning::level_threads;
   make_grey(exec, frames, spare);
   launch_teams<threads, 1>(
-      exec, {operation, "levels"}, spare.frames(), threads * sizeof(SampleLevels::Sums),
+      exec, {find_shifts_name, "levels"}, spare.frames(), threads * sizeof(SampleLevels::Sums),
       SampleLevels{grey_frames(spare), m_reference_roughness, m_least_roughness, m_levels.data()});
-  run_window(exec, operation, region_of(features),
+  run_window(exec, find_shifts_name, region_of(features),
              Compress<Tuning>{grey_frames(spare), m_levels.data(), m_highest, m_foreign});
   if (!m_has_gaps) return;
   // Any value that filled a gap would leave edges that stay in place in every frame. So a high-pass first
   // brings the frame to about 0, and then 0 fills the gap without an edge. The blur spreads NaN, which also
   // drops the pixels near a gap, whose background is not known.
-  run_filter(exec, operation, region_of(features), region_of(spare),
+  run_filter(exec, find_shifts_name, region_of(features), region_of(spare),
              as_filter(GaussianOptions{high_pass_sigma()}));
   run_arithmetic(exec, Arithmetic::subtract, region_of(features), region_of(spare), region_of(features));
 }
 
 #define KOPIX_INSTANTIATE(Exec) template class FeatureExtractor<Exec>;
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

@@ -62,5 +62,6 @@ void run_bin(const Exec& exec, const Region& source, const Region& destination, 
 #define KOPIX_INSTANTIATE(Exec) \
   template void run_bin(const Exec&, const Region&, const Region&, const BinOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

@@ -173,5 +173,6 @@ void run_resize(const Exec& exec, const Region& source, const Region& destinatio
 #define KOPIX_INSTANTIATE(Exec) \
   template void run_resize(const Exec&, const Region&, const Region&, const ResizeOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

@@ -113,5 +113,6 @@ void run_shift(const Exec& exec, const Region& source, const Region& destination
   template void run_shift(const Exec&, const Region&, const Region&, const Shift&, \
                           std::optional<std::span<const Shift>>, const ShiftOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

@@ -176,5 +176,6 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
   template void run_combine(const Exec&, std::string_view, int, const Region&, const Region&, \
                             const CombineOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

@@ -107,5 +107,6 @@ void run_histogram(const Exec& exec, const Sample& sample, std::span<std::int64_
 #define KOPIX_INSTANTIATE(Exec) \
   template void run_histogram(const Exec&, const Sample&, std::span<std::int64_t>, const HistogramOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix::detail

@@ -237,5 +237,6 @@ PercentilePlan<Exec>::PercentilePlan(const Exec& exec, const PercentileOptions& 
   template void detail::run_percentiles(const Exec&, ElementType, const detail::ForEachPart&, \
                                         const SumCounts&, std::span<double>, const PercentilePlan<Exec>&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix

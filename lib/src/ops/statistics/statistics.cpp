@@ -242,5 +242,6 @@ StatisticsPlan<Exec>::StatisticsPlan(const Exec& /*exec*/, const Shape& source_s
                                        std::span<Statistics>, std::span<Statistics>,         \
                                        const StatisticsPlan<Exec>&, bool);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
+#undef KOPIX_INSTANTIATE
 
 }  // namespace kopix
