@@ -69,6 +69,7 @@ cli11 = dependency('CLI11', required: tool, include_type: 'system')
 json = dependency('nlohmann_json', required: tool, include_type: 'system')
 have_tool = cli11.found() and json.found()
 if have_tool
+  subdir('common')
   subdir('io')
   subdir('job')
   subdir('cli')

@@ -13,7 +13,7 @@
 
 namespace kopix::cli {
 
-inline CLI::Option* add_param(CLI::App& command, const Param& param) {
+inline CLI::Option* add_param(CLI::App& command, const job::Param& param) {
   const std::string name = "--" + param.name;
   const auto store = [name, param](const std::string& value) {
     if (!param.set(value))
@@ -29,8 +29,27 @@ inline CLI::Option* add_param(CLI::App& command, const Param& param) {
   return option->required(param.is_required);
 }
 
-inline void add_params(CLI::App& command, const Params& params) {
-  for (const Param& param : params.all()) add_param(command, param);
+/// Makes the image that a path names.
+using OpenerFor = std::function<job::ImageOpener(const Path&)>;
+
+inline void add_params(CLI::App& command, const job::Params& params, const OpenerFor& opener_for = {}) {
+  for (job::Param param : params.all()) {
+    if (param.set_image) {
+      param.set = [set_image = param.set_image, opener_for](const std::string& path) {
+        set_image(opener_for(path));
+        return !path.empty();
+      };
+    }
+    add_param(command, param);
+  }
+}
+
+inline job::Given given_of(const CLI::App& command, const job::Params& params) {
+  job::Given given;
+  for (const job::Param& param : params.all()) {
+    if (command.count("--" + param.name) > 0) given.insert(param.name);
+  }
+  return given;
 }
 
 /// A number of bytes, with a unit in powers of 1024.
@@ -50,7 +69,7 @@ inline void add_size(CLI::App& command, const std::string& name, std::optional<s
   const auto in_bytes = [with_unit = CLI::AsNumberWithUnit(units)](std::string& value) {
     return value.find_first_of("0123456789") == std::string::npos ? "" : with_unit(value);
   };
-  Params params;
+  job::Params params;
   params.parsed(name, target, parse_bytes, "SIZE", "a size above 0, such as 256M", help);
   add_param(command, params.all().front())->transform(CLI::Validator(in_bytes, ""));
 }

@@ -1,10 +1,10 @@
-#include "back_end.hpp"
+#include "cli/back_end.hpp"
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 #include <utility>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
 namespace kopix::cli {
 namespace {

@@ -3,29 +3,33 @@
 #include <optional>
 #include <vector>
 
-#include <kopix/options/reduce.hpp>
-
-#include "io/image_file.hpp"
-#include "job/stack/stacks.hpp"
-#include "job/step.hpp"
+#include "cli/input_files.hpp"
+#include "job/resources.hpp"
+#include "job/steps/align.hpp"
+#include "job/steps/stats.hpp"
 
 namespace kopix::cli {
 
-/// An input as the command line gave it.
-struct Input {
-  Path path;
-  ReadOptions options;
+/// What the command line asks for.
+struct Request {
+  Path input;
+  Path output;
+  InputFiles files;
+  std::vector<job::NamedStep> steps;
+  bool as_json = false;
+  bool explain = false;
+  /// Where align writes its table.
+  std::optional<Path> shifts;
+  io::UnfinishedFiles* unfinished = nullptr;
 };
 
 // All ranks call these, and only the first prints.
 
-void print_info(const Resources& resources, const Input& input, bool as_json);
-void run(const Resources& resources, const Input& input, const Path& output,
-         const std::vector<NamedStep>& steps, bool explain);
-void print_statistics(const Resources& resources, const Input& input, const std::optional<Path>& mask,
-                      bool as_json);
-void combine(const Resources& resources, const Input& input, const Path& output, const CombineOptions& how);
-void align(const Resources& resources, const Input& input, const Path& output, const Alignment& how,
-           const std::optional<Path>& shifts);
+void print_info(const job::Resources& resources, Request& request);
+void print_steps(const job::Resources& resources);
+void run(const job::Resources& resources, Request& request);
+void print_statistics(const job::Resources& resources, Request& request, const job::Stats& step);
+void combine(const job::Resources& resources, Request& request);
+void align(const job::Resources& resources, Request& request, const job::Align& step);
 
 }  // namespace kopix::cli

@@ -1,12 +1,11 @@
-#include "hints.hpp"
+#include "cli/hints.hpp"
 
 #include <algorithm>
 #include <numeric>
-#include <sstream>
 #include <string_view>
 #include <vector>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -59,17 +58,6 @@ std::string hint_for(const CLI::App& app, const std::string& word) {
   return text("the nearest ", &command == &app ? "command" : "step", " is ", nearest(word, names));
 }
 
-std::string shortened(const std::string& words, std::size_t longest) {
-  if (words.size() <= longest) return words;
-  // Cuts between the characters of UTF-8, not inside one.
-  const auto character_at = [&](std::size_t place) {
-    while (place > 0 && (static_cast<unsigned char>(words[place]) & 0xC0U) == 0x80U) --place;
-    return place;
-  };
-  return words.substr(0, character_at(longest / 2)) + "..." +
-         words.substr(character_at(words.size() - longest / 2));
-}
-
 }  // namespace
 
 std::string unexpected_arguments(const CLI::App& app) {
@@ -81,17 +69,6 @@ std::string unexpected_arguments(const CLI::App& app) {
   return text("unexpected arguments: ", CLI::detail::join(extras, " "),
               count > most_shown ? text(" and ", count - most_shown, " more") : "", "; ",
               hint_for(app, extras.front()));
-}
-
-std::string readable(const std::string& message) {
-  constexpr std::size_t longest_word = 200;
-  constexpr std::size_t longest_message = 600;
-  std::istringstream words(message);
-  std::string line;
-  for (std::string word; std::getline(words, word, ' ');)
-    line += (line.empty() ? "" : " ") + shortened(word, longest_word);
-  std::ranges::replace(line, '\n', ' ');
-  return shortened(line, longest_message);
 }
 
 }  // namespace kopix::cli

@@ -9,7 +9,4 @@ namespace kopix::cli {
 /// if it left none.
 std::string unexpected_arguments(const CLI::App& app);
 
-/// One line, with the middle cut out of any word, or of the whole, that is too long to read.
-std::string readable(const std::string& message);
-
 }  // namespace kopix::cli

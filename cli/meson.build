@@ -1,16 +1,21 @@
 # Parsing arguments takes no time to run, but much to optimise.
 front_end = static_library(
   'kopix-front-end',
+  'command_line.cpp',
   'commands.cpp',
+  'file_sink.cpp',
   'hints.cpp',
+  'input_files.cpp',
   'main.cpp',
   'progress_bar.cpp',
+  'readable.cpp',
   'replacement.cpp',
   'reports.cpp',
   'signals.cpp',
-  include_directories: [kopix_includes, '..'],
-  dependencies: [cli11, json, runtime_deps],
-  override_options: ['optimization=1'],
+  mpi.found() ? ['mpi.cpp'] : [],
+  cpp_args: mpi.found() ? ['-DKOPIX_WITH_MPI'] : [],
+  dependencies: [common_dep, cli11, json, mpi, runtime_deps],
+  override_options: quick_options,
 )
 
 kopix_tool = executable(
@@ -18,6 +23,6 @@ kopix_tool = executable(
   use_cuda ? as_cuda.process('back_end.cpp') : 'back_end.cpp',
   link_whole: front_end,
   install: true,
-  dependencies: job_dep,
+  dependencies: [job_dep, io_dep],
   kwargs: quick_kokkos_target,
 )

@@ -1,4 +1,4 @@
-#include "progress_bar.hpp"
+#include "cli/progress_bar.hpp"
 
 #include <unistd.h>
 
@@ -9,7 +9,7 @@
 #include <memory>
 #include <string>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -51,7 +51,7 @@ class Bar {
 
 }  // namespace
 
-Watcher progress_bar(std::int64_t total_bytes) {
+job::Watcher progress_bar(std::int64_t total_bytes) {
   if (isatty(STDERR_FILENO) == 0) return nullptr;
   return [bar = std::make_shared<Bar>(total_bytes)](std::int64_t done) { bar->draw(done); };
 }

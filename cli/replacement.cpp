@@ -1,9 +1,9 @@
-#include "replacement.hpp"
+#include "cli/replacement.hpp"
 
 #include <string>
 #include <system_error>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/file/output_file.hpp"
 
 namespace kopix::cli {
@@ -18,7 +18,7 @@ bool holds_anything(const Path& file) {
 }
 
 /// A raw file does not say. It passes for an earlier result if it has that size, unless the input has it too.
-bool could_be_raw_stack(const Source& input, const Path& file, const Contents& result) {
+bool could_be_raw_stack(const io::Input& input, const Path& file, const Contents& result) {
   const auto size = static_cast<std::int64_t>(file_size(file));
   const bool is_like_result =
       size == result.frame_bytes() && size != input.contents.shape.frames * input.contents.frame_bytes();
@@ -27,7 +27,7 @@ bool could_be_raw_stack(const Source& input, const Path& file, const Contents& r
 
 }  // namespace
 
-void require_apart(const Source& source, std::string_view role, const Path& output) {
+void require_apart(const io::Input& source, std::string_view role, const Path& output) {
   if (!source.reads(output)) return;
   if (source.is_pattern) {
     fail<UsageError>(output, "the output is one of the files of ", source.path.string(),
@@ -41,19 +41,19 @@ void require_two_files(const Path& output, const Path& other) {
   // What is wrong with a name that has no canonical form shows when the file is made.
   std::error_code ignored;
   const auto place_of = [&](const Path& name) {
-    return weakly_canonical(absolute(target_of(name)), ignored);
+    return weakly_canonical(absolute(io::target_of(name)), ignored);
   };
-  if (FileStamp(output).is_same_file(FileStamp(other)) || place_of(output) == place_of(other)) {
+  if (io::FileStamp(output).is_same_file(io::FileStamp(other)) || place_of(output) == place_of(other)) {
     fail<UsageError>(output, "it would overwrite the other output, ", other.string(),
                      "; give it a name of its own");
   }
 }
 
-void require_input_kept(const Source& input, const Output& output, const Contents& result) {
+void require_input_kept(const io::Input& input, const io::Output& output, const Contents& result) {
   // A command that is run again would take its own result for one of a pattern's frames.
-  if (input.is_pattern || !input.stamps->front().is_same_file(FileStamp(output.file)))
+  if (input.is_pattern || !input.stamps->front().is_same_file(io::FileStamp(output.file)))
     return require_apart(input, "input", output.file);
-  const Format& format = *input.format;
+  const io::Format& format = *input.format;
   if (&format != output.format && !format.is_array) {
     fail<UsageError>(output.file, "the output would overwrite the input, which is a ", format.name,
                      " file, with another format; choose another name");
@@ -64,17 +64,17 @@ void require_input_kept(const Source& input, const Output& output, const Content
   }
 }
 
-void require_no_forgotten_output(std::string_view command, const Source& input, const Output& output) {
+void require_no_forgotten_output(std::string_view command, const io::Input& input, const io::Output& output) {
   if (input.contents.shape.frames > 1 || !holds_anything(output.file)) return;
   fail<UsageError>(output.file, command, " does not replace a file when its input, ", input.path.string(),
                    ", is one frame", quoting);
 }
 
-void require_no_stack_replaced(const Source& input, const ReadOptions& options, const Output& output,
-                               const Contents& result) {
+void require_no_stack_replaced(const io::Input& input, const io::ReadOptions& options,
+                               const io::Output& output, const Contents& result) {
   const Path& file = output.file;
   if (!holds_anything(file)) return;
-  const Format* const format = format_by_contents(file);
+  const io::Format* const format = io::format_by_contents(file);
   if (output.format->signatures.empty() && could_be_raw_stack(input, file, result)) {
     fail<UsageError>(file, "combine does not replace a stack, which this could be by its size", way_on,
                      quoting);
@@ -82,9 +82,9 @@ void require_no_stack_replaced(const Source& input, const ReadOptions& options, 
   if (format == nullptr || output.format->signatures.empty()) return;
   std::int64_t frames = 0;
   try {
-    ReadOptions like_result{
+    io::ReadOptions like_result{
         .axes = options.axes, .raw_extents = {}, .raw_type = {}, .like = result, .part = {}};
-    frames = input_format(file, like_result).read(file, like_result)->contents().shape.frames;
+    frames = io::input_format(file, like_result).read(file, like_result)->contents().shape.frames;
   } catch (const std::runtime_error&) {
     fail<UsageError>(file, "combine does not replace a stack, and cannot tell whether this is one", way_on);
   }

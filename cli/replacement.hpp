@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "io/source.hpp"
+#include "io/input.hpp"
 
 // Which existing files an output may take the place of. Each of these throws if it may not.
 
@@ -10,20 +10,20 @@ namespace kopix::cli {
 
 /// For a source that the job needs again, or that holds more than one result could. `role` is what it is to
 /// the job, such as "dark".
-void require_apart(const Source& source, std::string_view role, const Path& output);
+void require_apart(const io::Input& source, std::string_view role, const Path& output);
 
 /// For two outputs of one job, which need not exist yet.
 void require_two_files(const Path& output, const Path& other);
 
 /// The output may be the input itself, if the result keeps all that the file holds besides pixels.
-void require_input_kept(const Source& input, const Output& output, const Contents& result);
+void require_input_kept(const io::Input& input, const io::Output& output, const Contents& result);
 
 /// A shell pattern with the output forgotten makes its last file the output. For a command that needs several
 /// frames, an input of one frame gives that away.
-void require_no_forgotten_output(std::string_view command, const Source& input, const Output& output);
+void require_no_forgotten_output(std::string_view command, const io::Input& input, const io::Output& output);
 
 /// For a result of one frame.
-void require_no_stack_replaced(const Source& input, const ReadOptions& options, const Output& output,
-                               const Contents& result);
+void require_no_stack_replaced(const io::Input& input, const io::ReadOptions& options,
+                               const io::Output& output, const Contents& result);
 
 }  // namespace kopix::cli

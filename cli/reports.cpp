@@ -1,4 +1,4 @@
-#include "reports.hpp"
+#include "cli/reports.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include <sstream>
 #include <vector>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -48,7 +48,49 @@ Row row_of(const std::string& name, const Statistics& found, const Contents& con
   return row;
 }
 
+Json json_of(const std::vector<job::StepKind>& kinds) {
+  Json all = Json::array();
+  for (const job::StepKind& kind : kinds) {
+    job::Params params;
+    const job::TakeSteps owner_of_values = kind.declare(params);
+    Json options = Json::array();
+    for (const job::Param& param : params.all()) {
+      options.push_back({{"name", param.name},
+                         {"value", param.value_name},
+                         {"required", param.is_required},
+                         {"help", param.help}});
+    }
+    const job::About& about = kind.about;
+    all.push_back({{"name", about.name},
+                   {"summary", about.summary},
+                   {"options", options},
+                   {"example", about.example},
+                   {"result", about.result_type}});
+  }
+  return all;
+}
+
 }  // namespace
+
+void write_info(std::ostream& out, const io::Input& input) {
+  const Contents& contents = input.contents;
+  out << input.path.string() << ": " << input.format->name << ", " << contents.shape.frames
+      << (contents.shape.frames == 1 ? " frame of " : " frames of ") << frame_size(contents.shape)
+      << (contents.alpha ? " with alpha, " : ", ") << contents.type << '\n';
+}
+
+void write_info_json(std::ostream& out, const io::Input& input) {
+  const Shape& shape = input.contents.shape;
+  out << Json{{"format", input.format->name}, {"frames", shape.frames},
+              {"rows", shape.rows},           {"cols", shape.cols},
+              {"channels", shape.channels},   {"type", name_of(input.contents.type)}}
+      << '\n';
+}
+
+void write_declarations(std::ostream& out) {
+  out << Json{{"steps", json_of(job::step_kinds())}, {"commands", json_of(job::stack_kinds())}}.dump(2)
+      << '\n';
+}
 
 void write_json(std::ostream& out, const StackStatistics& statistics, const Contents& contents) {
   out << R"({"frames":[)";
@@ -77,7 +119,7 @@ void write_table(std::ostream& out, const StackStatistics& statistics, const Con
   });
 }
 
-std::string shifts_csv(std::span<const FrameMatch> matches) {
+std::string shifts_csv(std::span<const job::FrameMatch> matches) {
   std::ostringstream table;
   table << "frame,row_shift,col_shift,quality\n" << std::fixed << std::setprecision(3);
   for (std::size_t frame = 0; frame < matches.size(); ++frame) {

@@ -1,16 +1,16 @@
-#include "signals.hpp"
+#include "cli/signals.hpp"
 
 #include <poll.h>
 
 #include <csignal>
 
-#include "io/file/output_file.hpp"
-
 namespace kopix::cli {
 namespace {
 
+io::UnfinishedFiles unfinished_files;
+
 extern "C" void end_tidily(int signal_number) {
-  remove_unfinished_files();
+  unfinished_files.remove_all();
   (void)std::signal(signal_number, SIG_DFL);
   (void)std::raise(signal_number);
 }
@@ -24,7 +24,7 @@ extern "C" void end_after_first_rank(int signal_number) {
 
 }  // namespace
 
-void handle_signals(const Ranks& ranks) {
+io::UnfinishedFiles& handle_signals(const job::Ranks& ranks) {
   for (const int signal_number :
        {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT, SIGUSR1, SIGUSR2, SIGXCPU}) {
     // Under nohup a signal is ignored, and must stay so.
@@ -33,6 +33,7 @@ void handle_signals(const Ranks& ranks) {
   if (!ranks.is_first()) (void)std::signal(SIGTERM, end_after_first_rank);
   // A file size limit then fails a write, as a full disk does.
   (void)std::signal(SIGXFSZ, SIG_IGN);
+  return unfinished_files;
 }
 
 }  // namespace kopix::cli

@@ -22,7 +22,7 @@ using kopix::Image;
 using kopix::Shape;
 
 void save(const std::filesystem::path& path, const Shape& shape, std::span<const std::uint16_t> pixels) {
-  const auto writer = kopix::cli::write_tiff(path, {.shape = shape, .type = kopix::ElementType::u16});
+  const auto writer = kopix::io::Output(path).open({.shape = shape, .type = kopix::ElementType::u16});
   writer->append(std::as_bytes(pixels.first(shape.elements())));
   writer->finish();
 }

@@ -5,10 +5,10 @@
 #include <numeric>
 #include <string_view>
 
-#include "io/failure.hpp"
-#include "io/file/buffer.hpp"
+#include "common/buffer.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// The entry of `values` for the axis with this letter.
@@ -151,4 +151,4 @@ Extents extents_of(const Contents& contents) {
   return extents;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -11,7 +11,7 @@
 #include "io/image_file.hpp"
 #include "io/samples.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// Slowest first.
 using Extents = std::vector<std::int64_t>;
@@ -55,4 +55,4 @@ class Axes {
 /// ([frames,] rows, cols [, channels]).
 Extents extents_of(const Contents& contents);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

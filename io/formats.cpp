@@ -1,13 +1,17 @@
 #include "io/formats.hpp"
 
+#ifdef KOPIX_WITH_HDF5
+#include <hdf5.h>
+#endif
+
 #include <algorithm>
 #include <cctype>
 #include <string>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/file/input_file.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 using namespace std::string_view_literals;
@@ -147,7 +151,7 @@ const Format& input_format(const Path& path, const ReadOptions& options) {
   return built_in(path, raw_format());
 }
 
-Output::Output(const Path& name) : file(name) {
+Output::Output(const Path& name, UnfinishedFiles* list) : file(name), unfinished(list) {
   const std::string& whole = name.native();
   for (std::size_t colon = whole.find(':'); colon != std::string::npos; colon = whole.find(':', colon + 1)) {
     const Format* before = format_by_extension(whole.substr(0, colon));
@@ -168,9 +172,10 @@ Output::Output(const Path& name) : file(name) {
   fail<UsageError>(name, "the output's extension must be one of", known);
 }
 
-std::unique_ptr<Writer> Output::open(Contents contents) const {
-  contents.dataset = dataset;
-  return format->write(file, contents);
+void skip_clean_up_at_exit() {
+#ifdef KOPIX_WITH_HDF5
+  H5dont_atexit();
+#endif
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

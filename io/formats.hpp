@@ -5,9 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "io/file/unfinished_files.hpp"
 #include "io/image_file.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
+
+struct Output;
 
 struct Format {
   std::string_view name;
@@ -20,7 +23,7 @@ struct Format {
   bool is_array = false;
   /// Null if the format was left out of this build.
   std::unique_ptr<Reader> (*read)(const Path&, const ReadOptions&) = nullptr;
-  std::unique_ptr<Writer> (*write)(const Path&, const Contents&) = nullptr;
+  std::unique_ptr<Writer> (*write)(const Output&, const Contents&) = nullptr;
   /// Names something that a file holds besides pixels, and that a result made from it would lack; empty if
   /// there is nothing. Null if its files hold nothing else, or if its writer never replaces one that does.
   std::string (*lost_by_rewriting)(const Path&, const Contents& result) = nullptr;
@@ -35,29 +38,37 @@ const Format& input_format(const Path& path, const ReadOptions& options);
 
 /// Where a result goes, in the format that the name's extension asks for.
 struct Output {
-  explicit Output(const Path& name);
-  [[nodiscard]] std::unique_ptr<Writer> open(Contents contents) const;
+  explicit Output(const Path& name, UnfinishedFiles* list = nullptr);
+  [[nodiscard]] std::unique_ptr<Writer> open(const Contents& contents) const {
+    return format->write(*this, contents);
+  }
 
   Path file;
   /// What follows a colon, as in out.h5:/entry/data.
   std::string dataset;
   const Format* format = nullptr;
+  /// Where it is listed while it is written, if anywhere.
+  UnfinishedFiles* unfinished;
 };
 
+/// For a program that owns its process to call first. After a close that failed, as on a full disk, HDF5's
+/// own clean-up at exit may crash.
+void skip_clean_up_at_exit();
+
 std::unique_ptr<Reader> read_tiff(const Path& path, const ReadOptions& options);
-std::unique_ptr<Writer> write_tiff(const Path& path, const Contents& contents);
+std::unique_ptr<Writer> write_tiff(const Output& output, const Contents& contents);
 std::unique_ptr<Reader> read_png(const Path& path, const ReadOptions& options);
-std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents);
+std::unique_ptr<Writer> write_png(const Output& output, const Contents& contents);
 std::unique_ptr<Reader> read_npy(const Path& path, const ReadOptions& options);
-std::unique_ptr<Writer> write_npy(const Path& path, const Contents& contents);
+std::unique_ptr<Writer> write_npy(const Output& output, const Contents& contents);
 std::unique_ptr<Reader> read_fits(const Path& path, const ReadOptions& options);
-std::unique_ptr<Writer> write_fits(const Path& path, const Contents& contents);
+std::unique_ptr<Writer> write_fits(const Output& output, const Contents& contents);
 std::unique_ptr<Reader> read_hdf5(const Path& path, const ReadOptions& options);
-std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents);
+std::unique_ptr<Writer> write_hdf5(const Output& output, const Contents& contents);
 std::unique_ptr<Reader> read_raw(const Path& path, const ReadOptions& options);
-std::unique_ptr<Writer> write_raw(const Path& path, const Contents& contents);
+std::unique_ptr<Writer> write_raw(const Output& output, const Contents& contents);
 std::string lost_from_tiff(const Path& path, const Contents& result);
 std::string lost_from_png(const Path& path, const Contents& result);
 std::string lost_from_fits(const Path& path, const Contents& result);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -1,37 +1,8 @@
 #include "io/image_file.hpp"
 
-#include <limits>
-#include <stdexcept>
+#include "common/failure.hpp"
 
-#include "io/failure.hpp"
-
-namespace kopix::cli {
-
-void Reader::read_rows(std::int64_t /*frame*/, std::int64_t /*first_row*/, std::span<std::byte> /*rows*/) {
-  throw std::logic_error("this file is read in whole frames");
-}
-
-double opaque_in(ElementType type) {
-  if (!is_integer(type)) return 1;
-  return with_type(type,
-                   []<class T>(T /*zero*/) { return static_cast<double>(std::numeric_limits<T>::max()); });
-}
-
-void require_alpha_last(const Path& path, const Contents& contents) {
-  if (contents.alpha && contents.alpha->channel != contents.shape.channels - 1) {
-    fail(path, "channel ", contents.alpha->channel, " of ", contents.shape.channels,
-         " is alpha, which kopix can leave out only as the last; give --no-alpha to take it as data");
-  }
-}
-
-bool same_frame_size(const Shape& one, const Shape& other) {
-  return one.rows == other.rows && one.cols == other.cols && one.channels == other.channels;
-}
-
-std::string frame_size(const Shape& shape) {
-  return text(shape.rows, " rows x ", shape.cols, " columns",
-              shape.channels == 1 ? "" : text(" x ", shape.channels, " channels"));
-}
+namespace kopix::io {
 
 void require_real(const Path& path, std::string_view format, const Contents& contents) {
   if (is_complex(contents.type)) {
@@ -53,4 +24,4 @@ std::int64_t checked_bytes(const Path& path, std::span<const std::int64_t> exten
   return bytes;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -8,10 +8,10 @@
 #include <system_error>
 #include <utility>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/name_order.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 bool is_there(const Path& path) {
@@ -64,4 +64,4 @@ Location locate_input(const Path& name) {
   return {.files = {name}, .is_pattern = false, .part = {}};
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

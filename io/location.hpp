@@ -5,7 +5,7 @@
 
 #include "io/image_file.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// What a name such as scan_*.h5:/entry/data stands for.
 struct Location {
@@ -19,4 +19,4 @@ struct Location {
 /// A file that has the whole name comes first, so that colons and stars in names stay text.
 Location locate_input(const Path& name);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

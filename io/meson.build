@@ -1,4 +1,4 @@
-libtiff = dependency('libtiff-4', version: '>=4.1', required: get_option('tiff'), include_type: 'system')
+libtiff = dependency('libtiff-4', version: '>=4.5', required: get_option('tiff'), include_type: 'system')
 libpng = dependency('libpng', version: '>=1.6', required: get_option('png'), include_type: 'system')
 cfitsio = dependency('cfitsio', required: get_option('fits'), include_type: 'system')
 hdf5 = dependency('hdf5', method: 'pkg-config', version: '>=1.10', required: get_option('hdf5'), include_type: 'system')
@@ -34,13 +34,11 @@ io_sources = files(
   'name_order.cpp',
   'file/output_file.cpp',
   'samples.cpp',
-  'selection.cpp',
   'series.cpp',
   'file/text_output.cpp',
   'file/transposed_copy.cpp',
-  'file/work_file.cpp',
-  'parse.cpp',
-  'source.cpp',
+  'file/unfinished_files.cpp',
+  'input.cpp',
 )
 foreach name, format : known_formats
   if format[0]
@@ -52,12 +50,11 @@ endforeach
 summary({'Formats': formats, 'MPI': mpi.found()}, list_sep: ', ', section: 'Tool')
 
 io_dep = declare_dependency(
-  include_directories: '..',
+  dependencies: common_dep,
   link_with: static_library(
     'kopix-io',
     io_sources,
     cpp_args: format_args,
-    include_directories: [kopix_includes, '..'],
-    dependencies: [libtiff, libpng, cfitsio, hdf5],
+    dependencies: [common_dep, libtiff, libpng, cfitsio, hdf5],
   ),
 )

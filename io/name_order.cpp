@@ -8,9 +8,9 @@
 #include <string_view>
 #include <tuple>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 constexpr std::string_view digits = "0123456789";
@@ -163,4 +163,4 @@ std::vector<Path> in_natural_order(const Path& pattern, const std::vector<std::s
   return files;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

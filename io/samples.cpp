@@ -6,9 +6,9 @@
 #include <limits>
 #include <type_traits>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 static_assert(std::endian::native == std::endian::little,
@@ -88,4 +88,4 @@ void read_samples(const InputFile& file, std::int64_t offset, SampleType stored,
   decode_in_place(file.path(), stored, elements);
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

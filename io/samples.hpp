@@ -9,7 +9,7 @@
 
 #include "io/file/input_file.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// A sample as a file stores it.
 struct SampleType {
@@ -36,4 +36,4 @@ void decode_in_place(const std::filesystem::path& file, SampleType stored, std::
 void read_samples(const InputFile& file, std::int64_t offset, SampleType stored, std::int64_t first,
                   std::span<std::byte> elements);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

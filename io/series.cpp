@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 class Series final : public Reader {
@@ -22,6 +22,10 @@ class Series final : public Reader {
     }
     m_contents.shape.frames = m_ends.back();
     m_contents.has_frame_axis = true;
+    // Opening a file takes about as long as reading this many bytes.
+    constexpr std::int64_t opening_bytes = 1 << 20;
+    m_contents.least_read_bytes =
+        std::max(m_contents.least_read_bytes, (std::ssize(m_files) - 1) * opening_bytes / m_ends.back());
     // The next file opens before the last one closes.
     m_contents.reader_bytes *= 2;
   }
@@ -100,4 +104,4 @@ std::shared_ptr<Reader> read_series(std::vector<Path> files,
   return std::make_shared<Series>(std::move(files), std::move(open));
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -1,11 +1,8 @@
 #include "job/job.hpp"
 
-#include <algorithm>
-#include <iterator>
+#include "common/failure.hpp"
 
-#include "io/failure.hpp"
-
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 void require_needs_met(const NamedStep& named, const StepInput& input) {
@@ -20,27 +17,19 @@ void require_needs_met(const NamedStep& named, const StepInput& input) {
 
 }  // namespace
 
-std::vector<const Calibration*> Job::calibrations() const {
-  std::vector<const Calibration*> all;
-  for (const Stage& stage : stages) std::ranges::copy(stage.step->calibrations(), std::back_inserter(all));
-  return all;
-}
-
-Job plan_job(const Path& input, const ReadOptions& options, const std::vector<NamedStep>& steps) {
-  Job job{.input = open_input(input, options), .stages = {}};
-  StepInput next(job.input, options);
+Job plan_job(const Source& input, const std::vector<NamedStep>& steps) {
+  Job job{.input = input, .stages = {}};
+  StepInput next(input);
   for (const NamedStep& named : steps) {
+    if (named.step->needs().all_frames() && steps.size() > 1)
+      fail<UsageError>(input.path, named.name, " needs all frames at once, so it takes a job of its own");
     require_needs_met(named, next);
     const Contents before = next.image();
-    const std::int64_t first_frame = next.first_frame();
     const Effect effect = named.step->plan(next);
     next.apply(named.name, effect);
-    job.stages.push_back({named, before, next.image(), first_frame, effect.geometry});
+    job.stages.push_back({named, before, next.image(), effect});
   }
-  // Frames that a crop drops need not be read. A step that looks at the whole stack first has its own range.
-  job.input.contents.shape.frames = job.result().shape.frames;
-  job.input.first_frame = next.first_frame();
   return job;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

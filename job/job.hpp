@@ -2,18 +2,16 @@
 
 #include <vector>
 
-#include "io/source.hpp"
+#include "common/source.hpp"
 #include "job/step.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 
 /// A step, checked against the image that reaches it.
 struct Stage : NamedStep {
   Contents input;
   Contents result;
-  /// The number in the files of the first frame that reaches it.
-  std::int64_t first_frame = 0;
-  Geometry geometry = Geometry::kept;
+  Effect effect;
 };
 
 /// All that a run needs, checked before the back end starts or anything is written.
@@ -22,9 +20,9 @@ struct Job {
   std::vector<Stage> stages;
 
   [[nodiscard]] Contents result() const { return stages.empty() ? input.contents : stages.back().result; }
-  [[nodiscard]] std::vector<const Calibration*> calibrations() const;
 };
 
-Job plan_job(const Path& input, const ReadOptions& options, const std::vector<NamedStep>& steps);
+/// A step that needs all frames at once must be the only one.
+Job plan_job(const Source& input, const std::vector<NamedStep>& steps);
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

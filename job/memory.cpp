@@ -5,10 +5,10 @@
 #include <limits>
 #include <string>
 
-#include "io/failure.hpp"
-#include "io/integers.hpp"
+#include "common/failure.hpp"
+#include "common/index_range.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 constexpr std::int64_t mebibyte = 1 << 20;
@@ -101,4 +101,4 @@ std::int64_t most_that_fit(std::int64_t most, const std::function<bool(std::int6
   return low;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string_view>
 
-#include "io/image_file.hpp"
+#include "common/contents.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 
 /// How a stack is cut up for a stream.
 struct Blocks {
@@ -30,6 +30,11 @@ class Budget {
   /// Throws if there is a cap and `least` bytes, for `what`, are far beyond it.
   void require(const Path& input, std::int64_t least, std::string_view what) const;
 
+  /// The same for the memory that an output takes to put frames together from parts.
+  void require_assembly(const Path& input, std::int64_t bytes) const {
+    require(input, bytes, "its result, in any format but NPY and raw,");
+  }
+
   /// The best blocks for `frames` frames that move `moved_bytes` each, if blocks need `bytes_for` in all.
   [[nodiscard]] Blocks blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes,
                               const std::function<std::int64_t(const Blocks&)>& bytes_for) const;
@@ -46,4 +51,4 @@ inline constexpr std::int64_t best_block_bytes = std::int64_t{16} << 20;
 /// The greatest count from 1 to `most` that fits, or 1.
 std::int64_t most_that_fit(std::int64_t most, const std::function<bool(std::int64_t)>& fits);
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

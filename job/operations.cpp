@@ -4,9 +4,9 @@
 #include <kopix/copy.hpp>
 #include <kopix/pipeline.hpp>
 
-#include "job/calibration.hpp"
+#include "job/calibration/loading.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 Operation fused(const Pass& pass, Workspace& workspace) {
@@ -33,23 +33,11 @@ Operation fused(const Pass& pass, Workspace& workspace) {
   });
 }
 
-Operation prepare(const Pass& pass, Workspace& workspace) {
-  return pass.stages.size() > 1 ? fused(pass, workspace) : pass.stages.front().step->prepare(workspace);
-}
-
-bool leaves_alpha_out(const Pass& pass) {
-  return pass.result.alpha && !pass.stages.front().step->needs().takes_alpha;
-}
-
-Workspace workspace_for(const Pass& pass, std::int64_t block, const Workspace::Device* device) {
-  const Shape shape = leaves_alpha_out(pass) ? pass.result.data_shape() : pass.result.shape;
-  return {pass.stages.front(), with_frames(shape, block), device};
-}
-
 /// Runs `on_data` on the channels before alpha, and then gives the result its alpha.
 Operation with_alpha(const Operation& on_data, const Alpha& before, const Alpha& after) {
-  return filling([=](const Exec& exec, const Frames& frames, const Frames& result) {
-    on_data.run(exec, frames.channel_range(0, after.channel), result.channel_range(0, after.channel));
+  Operation whole = on_data;
+  whole.run = [=](const Exec& exec, const Frames& frames, const Frames& result, const Part& part) {
+    on_data.run(exec, frames.channel_range(0, after.channel), result.channel_range(0, after.channel), part);
     Frames from = frames.channel(after.channel);
     Frames to = result.channel(after.channel);
     if (is_complex(from.type())) from = from.real();
@@ -57,30 +45,31 @@ Operation with_alpha(const Operation& on_data, const Alpha& before, const Alpha&
       fill(exec, to.imag(), 0);
       to = to.real();
     }
-    if (on_data.make_alpha) return on_data.make_alpha(exec, from, to);
-    convert(exec, from, to, {.scale = after.opaque / before.opaque});
-  });
+    if (on_data.make_alpha) {
+      on_data.make_alpha(exec, from, to);
+    } else {
+      convert(exec, from, to, {.scale = after.opaque / before.opaque});
+    }
+    return result;
+  };
+  return whole;
 }
 
 }  // namespace
 
-Operation make_operation(const Pass& pass, std::int64_t block, const Workspace::Device& device) {
+Operation make_operation(const Pass& pass, const Shape& shape, const Device* device, Footprint& footprint) {
   if (pass.stages.empty()) {
     return filling(
         [](const Exec& exec, const Frames& frames, const Frames& result) { copy(exec, frames, result); });
   }
-  Workspace workspace = workspace_for(pass, block, &device);
-  Operation operation = prepare(pass, workspace);
-  if (!leaves_alpha_out(pass)) return operation;
-  const Alpha after = pass.result.alpha.value_or(Alpha{});
-  return with_alpha(operation, pass.stages.front().input.alpha.value_or(after), after);
+  const Stage& first = pass.stages.front();
+  const std::optional<Alpha> left_out = first.step->needs().takes_alpha ? std::nullopt : pass.result.alpha;
+  Workspace workspace(
+      first, {shape.frames, shape.rows, shape.cols, left_out ? left_out->channel : shape.channels}, device);
+  const Operation operation =
+      pass.stages.size() > 1 ? fused(pass, workspace) : first.step->prepare(workspace);
+  footprint += workspace.footprint();
+  return left_out ? with_alpha(operation, first.input.alpha.value_or(*left_out), *left_out) : operation;
 }
 
-Footprint footprint_of(const Pass& pass, std::int64_t block) {
-  if (pass.stages.empty()) return {};
-  Workspace counting = workspace_for(pass, block, nullptr);
-  prepare(pass, counting);
-  return counting.footprint();
-}
-
-}  // namespace kopix::cli
+}  // namespace kopix::job

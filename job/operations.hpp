@@ -1,16 +1,12 @@
 #pragma once
 
-#include <cstdint>
-
 #include "job/passes.hpp"
 #include "job/workspace.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 
-/// Allocates the pass's workspace for blocks of up to `block` frames, and reads its darks, flats and masks.
-Operation make_operation(const Pass& pass, std::int64_t block, const Workspace::Device& device);
+/// Prepares a pass for parts of its result of up to `shape`: takes its workspace, and reads its darks, flats
+/// and masks. Without a device it only adds that memory to `footprint`, and the result must not be run.
+Operation make_operation(const Pass& pass, const Shape& shape, const Device* device, Footprint& footprint);
 
-/// The memory that such an operation takes, without its room.
-Footprint footprint_of(const Pass& pass, std::int64_t block);
-
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <set>
@@ -12,12 +11,13 @@
 #include <kopix/element_type.hpp>
 #include <kopix/options/border.hpp>
 
-#include "io/failure.hpp"
-#include "io/parse.hpp"
+#include "common/failure.hpp"
+#include "common/parse.hpp"
+#include "job/step_input.hpp"
 
 // The options of a step or a command, as data from which a front end makes its parser and its help.
 
-namespace kopix::cli {
+namespace kopix::job {
 
 struct Param {
   /// Without leading dashes.
@@ -29,6 +29,8 @@ struct Param {
   std::string expected;
   /// Stores the value, or returns false.
   std::function<bool(const std::string&)> set;
+  /// A param that is an image has this in place of `set`.
+  std::function<void(const ImageOpener&)> set_image = {};
   bool is_required = false;
   /// The names of earlier params that must, or must not, be given with this one.
   std::string needs = {};
@@ -91,12 +93,9 @@ class Params {
     return parsed(name, target, parse_positive, "N", "a whole number above 0", help);
   }
 
-  Param& file(const std::string& name, std::optional<std::filesystem::path>& target,
-              const std::string& help) {
-    const auto parse_path = [](const std::string& given) {
-      return given.empty() ? std::nullopt : std::optional<std::filesystem::path>(given);
-    };
-    return parsed(name, target, parse_path, "FILE", "a file", help);
+  Param& image(const std::string& name, ImageOpener& target, const std::string& help) {
+    return m_all.emplace_back(
+        Param{name, help, "FILE", "a file", nullptr, [&target](const ImageOpener& open) { target = open; }});
   }
 
   /// Adds the border and its value; check_border has the rule between them.
@@ -137,4 +136,4 @@ inline Choices<ElementType> type_choices() {
   return choices;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 Fusable part_at(std::span<const Stage> stages, std::size_t index) {
@@ -44,11 +44,11 @@ std::vector<Pass> plan_passes(const Job& job) {
     if (left[0].step->needs().reads == Reads::windows) straighten();
     const std::size_t count = fusable(left);
     passes.push_back({.stages = left.first(count), .result = left[count - 1].result});
-    turned = left[0].geometry == Geometry::turned || (turned && passes.back().is_view());
+    turned = left[0].effect.geometry == Geometry::turned || (turned && passes.back().is_view());
     left = left.subspan(count);
   }
   straighten();
   return passes;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -6,7 +6,7 @@
 
 #include "job/job.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 
 /// Neighbouring stages that run as one call. A pass without stages copies a turned view into plain rows.
 struct Pass {
@@ -22,4 +22,4 @@ struct Pass {
 /// Fuses a filter with a correct before it and a convert after it, where that keeps their working type.
 std::vector<Pass> plan_passes(const Job& job);
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -4,7 +4,7 @@
 
 #include "job/resources.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 
 /// Marks the end of each block in a pass over the input. There a rank hears whether another has failed, with
 /// or without a watcher.
@@ -26,4 +26,4 @@ class Progress {
   std::int64_t m_done = 0;
 };
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -10,7 +10,7 @@
 
 #include "job/step_input.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 
 // These two are in workspace.hpp, which needs Kokkos.
 class Workspace;
@@ -26,11 +26,38 @@ enum class Reads : std::uint8_t {
   windows,
 };
 
+/// What a step must see at once to give a part of its result. It decides how a job goes through the stack.
+enum class Reach : std::uint8_t {
+  /// Whole frames, with the halo's frames on either side.
+  frames,
+  /// Some rows of some frames, with the halo round them. The result has the input's rows.
+  rows,
+  /// The same whole rows of all frames. The result has the input's frame size.
+  rows_of_all_frames,
+  /// The same pixels of all frames. Their neighbours do not matter, so the step gets them as one row.
+  pixels_of_all_frames,
+};
+
+/// How far beyond a part of its result a step reads. It is run on the larger part, and what it gives for
+/// the halo is dropped. At the ends of the stack there is no halo, so the step's own border applies.
+struct Halo {
+  std::int64_t frames = 0;
+  std::int64_t rows = 0;
+};
+
 struct Needs {
   Reads reads = Reads::any_order;
+  Reach reach = Reach::frames;
+  Halo halo = {};
+  /// A step on all frames that can add them up gets this many at a time, in order. With 0 it gets all.
+  std::int64_t group = 0;
   bool takes_complex = false;
   /// Whether it treats alpha like any channel. Otherwise it sees only the others.
   bool takes_alpha = false;
+
+  [[nodiscard]] bool all_frames() const {
+    return reach == Reach::rows_of_all_frames || reach == Reach::pixels_of_all_frames;
+  }
 };
 
 /// The part of kopix::pipeline that a step could be, if any.
@@ -46,15 +73,14 @@ class Step {
   virtual ~Step() = default;
 
   [[nodiscard]] virtual Needs needs() const { return {}; }
-  /// Is called once, before Kokkos starts. Throws if the step cannot take this input.
+  /// Is called once, before Kokkos starts. Opens any darks and masks. Throws if the step cannot take this
+  /// input.
   virtual Effect plan(const StepInput& input) = 0;
   /// Takes all its memory from `workspace`. It is also called to count that memory, and then the result is
   /// not run.
   [[nodiscard]] virtual Operation prepare(Workspace& workspace) const = 0;
 
   [[nodiscard]] virtual Fusable fusable() const { return {}; }
-  /// The darks, flats and masks that plan() opened.
-  [[nodiscard]] virtual std::vector<const Calibration*> calibrations() const { return {}; }
 };
 
 using Steps = std::vector<std::shared_ptr<Step>>;
@@ -65,4 +91,4 @@ struct NamedStep {
   std::shared_ptr<Step> step;
 };
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

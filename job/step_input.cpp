@@ -1,21 +1,19 @@
 #include "job/step_input.hpp"
 
-#include <utility>
+#include "common/failure.hpp"
 
-#include "io/failure.hpp"
+namespace kopix::job {
 
-namespace kopix::cli {
-
-StepInput::StepInput(const Source& source, ReadOptions options)
-    : m_source(source), m_options(std::move(options)), m_image(source.contents), m_uncropped(m_image.shape) {}
+StepInput::StepInput(const Source& source)
+    : m_source(source), m_image(source.contents), m_uncropped(m_image.shape) {}
 
 void StepInput::apply(std::string_view step, const Effect& effect) {
   m_image.shape = effect.shape;
   m_image.type = effect.type;
   if (m_image.alpha && effect.rescales_alpha) m_image.alpha->opaque = opaque_in(effect.type);
+  if (effect.joins_frames) m_image.has_frame_axis = false;
   m_last_step = step;
   if (effect.geometry == Geometry::cropped) {
-    m_first_frame += effect.first_frame;
     m_origin = {.row = m_origin.row + effect.origin.row, .col = m_origin.col + effect.origin.col};
     m_image.pixels_moved |= effect.first_frame > 0 || effect.origin.row > 0 || effect.origin.col > 0;
   } else if (effect.geometry != Geometry::kept) {
@@ -30,32 +28,24 @@ void StepInput::apply(std::string_view step, const Effect& effect) {
   }
 }
 
-Calibration StepInput::open_calibration(const Path& path, std::string_view role) const {
-  return open_fitting(path, role, false);
+Calibration StepInput::open_calibration(const ImageOpener& open, std::string_view role) const {
+  return open_fitting(open, role, false);
 }
 
-Calibration StepInput::open_mask(const Path& path) const {
-  Calibration mask = open_fitting(path, "mask", true);
+Calibration StepInput::open_mask(const ImageOpener& open) const {
+  Calibration mask = open_fitting(open, "mask", true);
   const std::int64_t frames = mask.source.contents.shape.frames;
-  if (frames != 1) fail(path, "a mask is one frame, but this has ", frames);
+  if (frames != 1) fail(mask.source.path, "a mask is one frame, but this has ", frames);
   return mask;
 }
 
-Calibration StepInput::open_fitting(const Path& path, std::string_view role, bool is_mask) const {
+Calibration StepInput::open_fitting(const ImageOpener& open, std::string_view role, bool is_mask) const {
   if (!m_last_turn.empty()) {
     fail<UsageError>(m_source.path, "correct would lay its frames the wrong way round after ", m_last_turn,
                      "; put correct before ", m_last_turn);
   }
-  const Source source = open_source(path, m_options,
-                                    [options = m_options, input = m_source.contents, shape = m_uncropped](
-                                        const Format& format, const Path& /*file*/) {
-                                      ReadOptions adapted = options;
-                                      // A raw file cannot say which way it lies, so it keeps the input's
-                                      // shape, and is refused if that differs.
-                                      adapted.like = input;
-                                      if (format.name != "raw") adapted.like->shape = shape;
-                                      return adapted;
-                                    });
+  const Source source = open(role, m_uncropped);
+  const Path& path = source.path;
   const Contents& found = source.contents;
   if (is_complex(found.type)) fail(path, "a ", role, " must be real, but this is complex");
   require_alpha_last(path, found);
@@ -71,7 +61,6 @@ Calibration StepInput::open_fitting(const Path& path, std::string_view role, boo
     const bool both_state_order =
         found.row_order != RowOrder::unstated && m_image.row_order != RowOrder::unstated;
     return {.source = source,
-            .role = role,
             .is_upside_down = both_state_order && found.row_order != m_image.row_order,
             .origin = fits(m_uncropped) ? m_origin : Origin{},
             .channels = channels};
@@ -85,4 +74,4 @@ Calibration StepInput::open_fitting(const Path& path, std::string_view role, boo
            : text("; if it lies as the input does, put correct before ", m_last_reshaping));
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
-#include "io/source.hpp"
-#include "job/correction.hpp"
+#include "common/source.hpp"
+#include "job/calibration/correction.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 
 /// What a step does to the places of pixels. It decides which darks fit later, and which cards stay true.
 enum class Geometry : std::uint8_t { kept, cropped, turned, resampled, spectrum };
@@ -21,42 +22,44 @@ struct Effect {
   Origin origin = {};
   /// Whether opaque alpha takes the value that is usual in the new type.
   bool rescales_alpha = false;
+  /// Whether the result is one frame made of all, and so has no frame axis.
+  bool joins_frames = false;
 };
+
+/// Gives a dark, flat or mask, which a front end has as a file or an array. `role` is what it is to the job,
+/// and `shape` what its frames should be like, for a file that does not say.
+using ImageOpener = std::function<Source(std::string_view role, const Shape& shape)>;
 
 /// The image that reaches a step, as the steps before it have left it.
 class StepInput {
  public:
-  StepInput(const Source& source, ReadOptions options);
+  explicit StepInput(const Source& source);
 
   /// The job's input.
   [[nodiscard]] const Source& source() const { return m_source; }
   [[nodiscard]] const Contents& image() const { return m_image; }
-  /// The number in the files of the image's first frame.
-  [[nodiscard]] std::int64_t first_frame() const { return m_first_frame; }
   [[nodiscard]] std::string_view last_step() const { return m_last_step; }
 
-  /// Throws unless the file fits the image. After a crop, it may be cropped already, or have the earlier
+  /// Throws unless it fits the image. After a crop, it may be cropped already, or have the earlier
   /// size.
-  [[nodiscard]] Calibration open_calibration(const Path& path, std::string_view role) const;
+  [[nodiscard]] Calibration open_calibration(const ImageOpener& open, std::string_view role) const;
   /// A mask must also be one frame. One channel of it may serve all.
-  [[nodiscard]] Calibration open_mask(const Path& path) const;
+  [[nodiscard]] Calibration open_mask(const ImageOpener& open) const;
 
   /// Becomes the input of the next step.
   void apply(std::string_view step, const Effect& effect);
 
  private:
-  [[nodiscard]] Calibration open_fitting(const Path& path, std::string_view role, bool is_mask) const;
+  [[nodiscard]] Calibration open_fitting(const ImageOpener& open, std::string_view role, bool is_mask) const;
 
   const Source& m_source;
-  ReadOptions m_options;
   Contents m_image;
   /// The image before the crops since the last turn or resampling, and where it lies in that.
   Shape m_uncropped;
   Origin m_origin;
-  std::int64_t m_first_frame = 0;
   std::string_view m_last_reshaping;
   std::string_view m_last_turn;
   std::string_view m_last_step;
 };
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

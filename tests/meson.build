@@ -89,6 +89,18 @@ foreach suite : library_suites
   test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
 endforeach
 
+# These link no file format and no command line, and so also show that a job needs neither.
+if have_tool
+  job_test_sources = files('job/declarations.cpp', 'job/traversal.cpp', 'support/main.cpp')
+  job_tests = executable(
+    'kopix-job-tests',
+    use_cuda ? as_cuda.process(job_test_sources) : job_test_sources,
+    dependencies: [job_dep, doctest],
+    kwargs: quick_kokkos_target,
+  )
+  test('job', job_tests, suite: 'job', env: test_environment, timeout: 180)
+endif
+
 # scripts/fuzz links these. Here they only meet the compiler's warnings and the linters.
 if have_tool
   static_library(
@@ -116,6 +128,7 @@ if test_tool
     'hdf5',
     'series',
     'steps',
+    'declarations',
     'passes',
     'fourier',
     'stacks',

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 
 FileStamp::FileStamp(std::filesystem::path path) : m_path(std::move(path)) {
   if (struct stat found{}; stat(m_path.c_str(), &found) == 0) {
@@ -26,4 +26,4 @@ void FileStamp::require_unchanged() const {
   }
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// A file as it was at one moment.
 class FileStamp {
@@ -32,4 +32,4 @@ class FileStamp {
   std::optional<State> m_state;
 };
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

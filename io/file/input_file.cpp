@@ -9,9 +9,9 @@
 #include <system_error>
 #include <utility>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 std::int64_t size_of_regular_file(const std::filesystem::path& path) {
@@ -70,4 +70,4 @@ std::uint64_t InputFile::read_unsigned(std::int64_t offset, int size, bool big_e
   return value;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

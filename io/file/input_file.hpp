@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// A regular file, open for reading at any offset. Its errors name it.
 class InputFile {
@@ -31,4 +31,4 @@ class InputFile {
   int m_descriptor = -1;
 };
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/integers.hpp"
+#include "common/index_range.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// Counts like an odometer over the first `axes` axes, in `steps`. False when it is back at the start.
@@ -102,4 +102,4 @@ void Layers::scatter(const Box& piece, std::byte* frames) const {
   }
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

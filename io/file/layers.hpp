@@ -6,11 +6,11 @@
 #include <optional>
 #include <span>
 
+#include "common/buffer.hpp"
+#include "common/work_file.hpp"
 #include "io/axes.hpp"
-#include "io/file/buffer.hpp"
-#include "io/file/work_file.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// Reads frames from an array that is packed in chunks which span several. So as to unpack each chunk once,
 /// it keeps the latest layer of them: in memory if that is small, and else in a temporary file.
@@ -46,4 +46,4 @@ class Layers {
   std::optional<std::int64_t> m_held;
 };
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

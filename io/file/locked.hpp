@@ -2,17 +2,19 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 
 #include "io/image_file.hpp"
 
 // A stream reads and writes on two threads. These let them share a library that allows only one at a time.
 
-namespace kopix::cli {
+namespace kopix::io {
 
-/// Opening and closing take the lock too, since a pattern's files come and go during the stream.
-std::unique_ptr<Reader> read_locked(std::mutex& mutex, const std::function<std::unique_ptr<Reader>()>& open);
+/// Runs its argument while this thread has a library to itself.
+using WithLibrary = void (*)(const std::function<void()>&);
 
-std::unique_ptr<Writer> write_locked(std::mutex& mutex, std::unique_ptr<Writer> writer);
+// Opening and closing take the library too, since a pattern's files come and go during the stream.
+std::unique_ptr<Reader> read_locked(WithLibrary locked, const std::function<std::unique_ptr<Reader>()>& open);
+std::unique_ptr<Writer> write_locked(WithLibrary locked,
+                                     const std::function<std::unique_ptr<Writer>()>& open);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -15,29 +15,10 @@
 #include <utility>
 #include <vector>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
-
-/// A signal handler may neither lock nor meet freed memory, so this list only grows, and its entries are
-/// reused.
-struct Entry {
-  std::atomic<const char*> name;
-  Entry* next;
-};
-std::atomic<Entry*> unfinished_files;
-
-std::atomic<const char*>& list_as_unfinished(const char* name) {
-  for (Entry* entry = unfinished_files; entry != nullptr; entry = entry->next) {
-    const char* unused = nullptr;
-    if (entry->name.compare_exchange_strong(unused, name)) return entry->name;
-  }
-  auto* const entry = new Entry{name, unfinished_files};
-  while (!unfinished_files.compare_exchange_weak(entry->next, entry)) {
-  }
-  return entry->name;
-}
 
 std::filesystem::path replaceable_target(const std::filesystem::path& path) {
   std::error_code error;
@@ -80,12 +61,6 @@ bool copy_access_list(const std::filesystem::path& from, int to) {
 
 }  // namespace
 
-void remove_unfinished_files() {
-  for (const Entry* entry = unfinished_files; entry != nullptr; entry = entry->next) {
-    if (const char* name = entry->name) unlink(name);
-  }
-}
-
 std::filesystem::path target_of(const std::filesystem::path& path) {
   return chain_of(path).back();
 }
@@ -107,7 +82,7 @@ void write_all(const std::filesystem::path& path, int descriptor, std::span<cons
   }
 }
 
-OutputFile::OutputFile(std::filesystem::path path)
+OutputFile::OutputFile(std::filesystem::path path, UnfinishedFiles* list)
     : m_path(std::move(path)),
       m_target(replaceable_target(m_path)),
       m_unfinished(absolute(m_target).parent_path() / unfinished_name()) {
@@ -117,14 +92,13 @@ OutputFile::OutputFile(std::filesystem::path path)
   m_descriptor = open(m_unfinished.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
                       exists(m_target) ? private_mode : DEFFILEMODE);
   if (m_descriptor < 0) fail_with_errno();
-  m_listing = &list_as_unfinished(m_unfinished.c_str());
+  if (list != nullptr) m_listing = &list->add(m_unfinished.c_str());
 }
 
 OutputFile::~OutputFile() {
   close(m_descriptor);
-  if (m_listing == nullptr) return;
-  unlink(m_unfinished.c_str());
-  *m_listing = nullptr;
+  if (!m_is_committed) unlink(m_unfinished.c_str());
+  if (m_listing != nullptr) *m_listing = nullptr;
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) const {
@@ -161,11 +135,11 @@ void OutputFile::commit() {
   // Network file systems may report a full disk only now.
   if (fsync(m_descriptor) != 0) fail_with_errno();
   if (std::rename(m_unfinished.c_str(), m_target.c_str()) != 0) fail_with_errno();
-  *std::exchange(m_listing, nullptr) = nullptr;
+  m_is_committed = true;
 }
 
 void OutputFile::fail_with_errno() const {
   fail(m_path, "cannot write it: ", std::strerror(errno));
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -7,13 +7,16 @@
 #include <optional>
 #include <span>
 
-namespace kopix::cli {
+#include "io/file/unfinished_files.hpp"
+
+namespace kopix::io {
 
 /// A file that appears whole or not at all: it is written beside its target, and renamed by commit(). A new
 /// file gets the access rules of its folder, and one that replaces another gets that one's.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
+  /// `list` may be null.
+  OutputFile(std::filesystem::path path, UnfinishedFiles* list);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -35,13 +38,10 @@ class OutputFile {
   std::filesystem::path m_path;
   std::filesystem::path m_target;
   std::filesystem::path m_unfinished;
-  /// Where remove_unfinished_files() finds the name, until commit().
   std::atomic<const char*>* m_listing = nullptr;
   int m_descriptor = -1;
+  bool m_is_committed = false;
 };
-
-/// For a process that is about to die. It is safe in a signal handler.
-void remove_unfinished_files();
 
 /// Follows links, even to a file that does not exist yet. An output replaces that, and leaves the links in
 /// place.
@@ -53,4 +53,4 @@ std::optional<int> descriptor_named(const std::filesystem::path& path);
 /// Throws "path: cannot write it: reason" unless all of the bytes are written.
 void write_all(const std::filesystem::path& path, int descriptor, std::span<const std::byte> bytes);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

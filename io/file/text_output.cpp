@@ -8,12 +8,12 @@
 #include <cstring>
 #include <system_error>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/file/file_stamp.hpp"
 #include "io/file/input_file.hpp"
 #include "io/formats.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 std::optional<int> stream_for(const Path& path) {
@@ -41,7 +41,7 @@ bool is_table(const Path& path) {
 
 }  // namespace
 
-TextOutput::TextOutput(const Path& path) : m_path(path) {
+TextOutput::TextOutput(const Path& path, UnfinishedFiles* list) : m_path(path) {
   std::error_code absent;
   const std::filesystem::file_status found = status(path, absent);
   if (const std::optional<int> stream = stream_for(path)) {
@@ -53,7 +53,7 @@ TextOutput::TextOutput(const Path& path) : m_path(path) {
                      "the table would overwrite what may be an image, or be named like one; give it a name "
                      "such as shifts.csv");
   } else {
-    m_file.emplace(path);
+    m_file.emplace(path, list);
   }
   if (!m_file && m_stream < 0) fail(path, "cannot write it: ", std::strerror(errno));
 }
@@ -70,4 +70,4 @@ void TextOutput::commit() {
   if (m_file) m_file->commit();
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -6,13 +6,13 @@
 #include "io/file/output_file.hpp"
 #include "io/image_file.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// Where a table goes. The name "-", a name of an open stream, a pipe or a device is written to where it
 /// stands. Any other file is replaced whole, if it is a table.
 class TextOutput {
  public:
-  explicit TextOutput(const Path& path);
+  TextOutput(const Path& path, UnfinishedFiles* list);
   TextOutput(const TextOutput&) = delete;
   TextOutput& operator=(const TextOutput&) = delete;
   ~TextOutput();
@@ -26,4 +26,4 @@ class TextOutput {
   int m_stream = -1;
 };
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "io/file/buffer.hpp"
+#include "common/buffer.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// The lines of a tile in a matrix, in bytes.
@@ -56,4 +56,4 @@ std::unique_ptr<WorkFile> transposed_copy(const InputFile& file, std::int64_t of
   return copy;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

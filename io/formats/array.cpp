@@ -1,12 +1,12 @@
 #include "io/formats/array.hpp"
 
+#include "common/failure.hpp"
 #include "io/axes.hpp"
-#include "io/failure.hpp"
 #include "io/file/input_file.hpp"
 #include "io/file/output_file.hpp"
 #include "io/file/transposed_copy.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 class ArrayReader final : public Reader {
@@ -63,7 +63,8 @@ class ArrayReader final : public Reader {
 
 class ArrayWriter final : public Writer {
  public:
-  ArrayWriter(const Path& path, std::string_view header) : m_file(path), m_header_bytes(std::ssize(header)) {
+  ArrayWriter(const Output& output, std::string_view header)
+      : m_file(output.file, output.unfinished), m_header_bytes(std::ssize(header)) {
     m_file.write(std::as_bytes(std::span(header)));
   }
 
@@ -84,8 +85,8 @@ std::unique_ptr<Reader> read_array(const Path& path, const StoredArray& array, c
   return std::make_unique<ArrayReader>(path, array, options);
 }
 
-std::unique_ptr<Writer> write_array(const Path& path, std::string_view header) {
-  return std::make_unique<ArrayWriter>(path, header);
+std::unique_ptr<Writer> write_array(const Output& output, std::string_view header) {
+  return std::make_unique<ArrayWriter>(output, header);
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
-#include "io/image_file.hpp"
+#include "io/formats.hpp"
 #include "io/samples.hpp"
 
 // What NPY and raw files share: a gapless array of samples at some offset.
 
-namespace kopix::cli {
+namespace kopix::io {
 
 struct StoredArray {
   std::vector<std::int64_t> extents;
@@ -23,6 +23,6 @@ struct StoredArray {
 std::unique_ptr<Reader> read_array(const Path& path, const StoredArray& array, const ReadOptions& options);
 
 /// Writes `header`, then the frames as they come.
-std::unique_ptr<Writer> write_array(const Path& path, std::string_view header);
+std::unique_ptr<Writer> write_array(const Output& output, std::string_view header);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

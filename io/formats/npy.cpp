@@ -1,16 +1,16 @@
 #include <regex>
 #include <string>
 
+#include "common/failure.hpp"
+#include "common/parse.hpp"
 #include "io/axes.hpp"
-#include "io/failure.hpp"
 #include "io/file/input_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/array.hpp"
-#include "io/parse.hpp"
 
 // An NPY file is a signature, a version, a header length, a Python dictionary, and the samples.
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 constexpr std::string_view signature = "\x93NUMPY";
@@ -88,8 +88,8 @@ std::unique_ptr<Reader> read_npy(const Path& path, const ReadOptions& options) {
   return read_array(path, read_header(InputFile(path)), options);
 }
 
-std::unique_ptr<Writer> write_npy(const Path& path, const Contents& contents) {
-  return write_array(path, header_for(contents));
+std::unique_ptr<Writer> write_npy(const Output& output, const Contents& contents) {
+  return write_array(output, header_for(contents));
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

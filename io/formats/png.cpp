@@ -4,13 +4,13 @@
 #include <array>
 #include <cstring>
 
-#include "io/failure.hpp"
-#include "io/file/buffer.hpp"
+#include "common/buffer.hpp"
+#include "common/failure.hpp"
 #include "io/file/input_file.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// Owns libpng's two structures. libpng's errors leave it as exceptions.
@@ -145,7 +145,8 @@ class PngReader final : public Reader {
 
 class PngWriter final : public Writer {
  public:
-  PngWriter(const Path& path, const Contents& contents) : m_file(path), m_contents(contents) {}
+  PngWriter(const Output& output, const Contents& contents)
+      : m_file(output.file, output.unfinished), m_contents(contents) {}
 
   void append(std::span<const std::byte> frame) override {
     constexpr std::array colour_types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
@@ -194,7 +195,8 @@ std::string lost_from_png(const Path& path, const Contents& /*result*/) {
   }
 }
 
-std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents) {
+std::unique_ptr<Writer> write_png(const Output& output, const Contents& contents) {
+  const Path& path = output.file;
   require_real(path, "PNG", contents);
   const Shape& shape = contents.shape;
   if (shape.frames > 1)
@@ -207,7 +209,7 @@ std::unique_ptr<Writer> write_png(const Path& path, const Contents& contents) {
     fail(path, "PNG holds u8 or u16, not ", contents.type,
          "; end a kopix run with convert --auto, or with a step such as: convert --type u8 --scale 255");
   }
-  return std::make_unique<PngWriter>(path, contents);
+  return std::make_unique<PngWriter>(output, contents);
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

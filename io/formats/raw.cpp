@@ -1,8 +1,8 @@
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/formats.hpp"
 #include "io/formats/array.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// The type after the colon in a name such as dark.raw:f32.
@@ -67,8 +67,8 @@ std::unique_ptr<Reader> read_raw(const Path& path, const ReadOptions& options) {
   return read_array(path, {.extents = options.raw_extents, .sample = sample_type_of(*type)}, options);
 }
 
-std::unique_ptr<Writer> write_raw(const Path& path, const Contents& /*contents*/) {
-  return write_array(path, "");
+std::unique_ptr<Writer> write_raw(const Output& output, const Contents& /*contents*/) {
+  return write_array(output, "");
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -2,10 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 
-namespace kopix::cli {
+namespace kopix::job {
 
 /// What Ranks needs of MPI, which ends the whole job if one of these fails.
 class Messenger {
@@ -28,7 +27,4 @@ class Messenger {
   virtual void receive_from(int rank, std::span<std::byte> bytes) const = 0;
 };
 
-/// Null unless a launcher started several ranks, since MPI takes a while to start.
-std::unique_ptr<Messenger> start_mpi();
-
-}  // namespace kopix::cli
+}  // namespace kopix::job

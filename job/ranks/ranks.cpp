@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <limits>
 #include <numeric>
+#include <utility>
 
-#include "job/ranks/messenger.hpp"
-
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 std::string from_first(const Messenger& messenger, std::string text) {
@@ -19,10 +17,7 @@ std::string from_first(const Messenger& messenger, std::string text) {
   return text;
 }
 
-bool all_have(const Messenger& messenger, std::span<char*> command) {
-  std::error_code ignored;
-  std::string own = std::filesystem::current_path(ignored);
-  for (const char* argument : command.subspan(1)) own.append(1, '\0').append(argument);
+bool all_have(const Messenger& messenger, const std::string& own) {
   std::array<std::int64_t, 1> same{from_first(messenger, own) == own ? 1 : 0};
   messenger.take_least(same);
   return same[0] == 1;
@@ -30,21 +25,17 @@ bool all_have(const Messenger& messenger, std::span<char*> command) {
 
 }  // namespace
 
-Ranks::Ranks(std::span<char*> command) {
-#ifdef KOPIX_WITH_MPI
-  m_messenger = start_mpi();
-#endif
+Ranks::Ranks(std::unique_ptr<Messenger> messenger, const std::string& task)
+    : m_messenger(std::move(messenger)) {
   if (!m_messenger) return;
   m_on_this_machine = m_messenger->on_this_machine();
-  if (all_have(*m_messenger, command)) {
+  if (all_have(*m_messenger, task)) {
     m_rank = m_messenger->rank();
     m_count = m_messenger->count();
   } else {
     m_messenger.reset();
   }
 }
-
-Ranks::~Ranks() = default;
 
 IndexRange Ranks::share_of(std::int64_t total) const {
   const std::int64_t each = total / m_count;
@@ -112,4 +103,4 @@ std::optional<int> Ranks::fail(int status) const {
   return first.rank == m_rank ? std::nullopt : std::optional(first.status);
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

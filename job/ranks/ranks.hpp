@@ -10,11 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "io/index_range.hpp"
+#include "common/index_range.hpp"
+#include "job/ranks/messenger.hpp"
 
-namespace kopix::cli {
-
-class Messenger;
+namespace kopix::job {
 
 /// Thrown on the ranks that did nothing wrong. The one that failed gives the message.
 struct AnotherRankFailed : std::exception {
@@ -29,11 +28,10 @@ struct AnotherRankFailed : std::exception {
 /// So whatever the others are waiting for, they hear of it and throw AnotherRankFailed.
 class Ranks {
  public:
-  /// Ranks with different commands, or in different folders, each work alone.
-  explicit Ranks(std::span<char*> command);
-  Ranks(const Ranks&) = delete;
-  Ranks& operator=(const Ranks&) = delete;
-  ~Ranks();
+  /// This process alone.
+  Ranks() = default;
+  /// Ranks that were given different tasks each work alone, as does one without a messenger.
+  Ranks(std::unique_ptr<Messenger> messenger, const std::string& task);
 
   [[nodiscard]] bool is_alone() const { return !m_messenger; }
   [[nodiscard]] bool is_first() const { return m_rank == 0; }
@@ -90,4 +88,4 @@ class Ranks {
   int m_on_this_machine = 1;
 };
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -12,7 +12,7 @@
 #include "job/steps/registry.hpp"
 #include "job/workspace.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 /// What takes percentiles to the range of an integer type, or to 0 and 1. `levels` are its least
@@ -63,16 +63,17 @@ struct Stretch : Step {
   }
 
   static Operation by_stack(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
-    const std::int64_t channels = workspace.shape().channels;
     // The counts pass through the host on their way to the other ranks.
-    const auto bytes = 2 * static_cast<std::int64_t>(PercentilePlan<Exec>::workspace_bytes(wanted));
-    const auto levels = workspace.hold({.kept = bytes}, [&](const Workspace::Device& device) {
-      return percentiles_of_parts(
-          device.exec, workspace.stage().input.type,
-          [&](const auto& count) {
-            device.look.for_each_block([&](const Frames& block) { count(block.channel_range(0, channels)); });
-          },
-          wanted, device.look.sum_over_ranks);
+    const std::size_t bytes = 2 * PercentilePlan<Exec>::workspace_bytes(wanted);
+    const Contents& stack = workspace.stage().input;
+    const auto levels = workspace.hold(bytes, [&](const Device& device) {
+      const auto for_each_part = [&](const auto& count) {
+        device.look.for_each_block(
+            device.ranks.share_of(stack.shape.frames),
+            [&](const Frames& block, const Part& /*part*/) { count(without_alpha(block, stack)); });
+      };
+      return percentiles_of_parts(device.exec, stack.type, for_each_part, wanted,
+                                  [&](std::span<std::int64_t> counts) { device.ranks.sum(counts); });
     });
     return filling([levels, wide](const Exec& exec, const Frames& frames, const Frames& result) {
       for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
@@ -81,17 +82,13 @@ struct Stretch : Step {
   }
 
   static Operation by_frame(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
-    const std::int64_t count = 4 * workspace.shape().frames;
     const auto held = workspace.plan<PercentilePlan<Exec>>(wanted);
-    // They are copied to the host.
-    const auto levels = workspace.hold(
-        {.kept = 2 * count * size_of(ElementType::f64)},
-        [count](const Workspace::Device& /*device*/) { return Kokkos::View<double*>("levels", count); });
+    const auto levels = workspace.values<double>("levels", 4 * workspace.shape().frames);
     return filling([held, wide, levels](const Exec& exec, const Frames& frames, const Frames& result) {
       for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
-        percentiles(exec, frames.frame(frame), Kokkos::subview(*levels, std::pair(4 * frame, 4 * frame + 4)),
+        percentiles(exec, frames.frame(frame), Kokkos::subview(levels, std::pair(4 * frame, 4 * frame + 4)),
                     *held);
-      const std::vector<double> found = values_on_host(exec, *levels);
+      const std::vector<double> found = values_on_host(exec, levels);
       for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
         stretch_frame(exec, frames.frame(frame), std::span(found).subspan(4 * frame).first<4>(), wide,
                       result.frame(frame));
@@ -100,7 +97,8 @@ struct Stretch : Step {
 };
 
 struct Convert : Step {
-  static constexpr About about{"convert", "Scale, round and clamp to another type", "--type u8 --scale 255"};
+  static constexpr About about{"convert", "Scale, round and clamp to another type", "--type u8 --scale 255",
+                               "as given; with --auto, u8 by default"};
   ElementType type = ElementType::u8;
   ConvertOptions options;
   bool truncates = false;
@@ -147,4 +145,4 @@ std::vector<StepKind> convert_steps() {
   return {kind_of<Convert>()};
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

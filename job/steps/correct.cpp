@@ -2,61 +2,58 @@
 
 #include <kopix/median.hpp>
 
-#include "job/calibration.hpp"
-#include "job/exposures.hpp"
+#include "job/calibration/exposures.hpp"
+#include "job/calibration/loading.hpp"
 #include "job/steps/registry.hpp"
 #include "job/workspace.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 /// What --bad-pixels adds.
 struct Repair : Step {
-  Path path;
+  ImageOpener open;
   RepairOptions options;
   Calibration mask;
 
   Effect plan(const StepInput& input) override {
-    mask = input.open_mask(path);
+    mask = input.open_mask(open);
     return {input.image().shape, working_type(input.image().type)};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
-    const auto bad = workspace.hold(mask_footprint(mask), [&](const Workspace::Device& device) {
-      return load_mask(device.exec, mask, workspace.shape());
-    });
+    const auto bad = hold_mask(workspace, mask, workspace.shape());
     return filling([how = options, bad](const Exec& exec, const Frames& frames, const Frames& result) {
       repair(exec, frames, *bad, result, how);
     });
   }
-
-  [[nodiscard]] std::vector<const Calibration*> calibrations() const override { return {&mask}; }
 };
 
 struct Correct : Step {
   static constexpr About about{"correct", "Subtract a bias and a dark, divide by a flat, and mend bad pixels",
-                               "--dark dark.tif --flat flat.tif"};
-  std::optional<Path> bias;
-  std::optional<Path> dark;
+                               "--dark dark.tif --flat flat.tif", "working"};
+  ImageOpener bias;
+  ImageOpener dark;
   std::optional<double> dark_scale;
-  std::optional<Path> flat;
-  std::optional<Path> master_flat;
-  std::optional<Path> bad_pixels;
+  ImageOpener flat;
+  ImageOpener master_flat;
+  ImageOpener bad_pixels;
   Correction correction;
 
   void declare(Params& params) {
-    params.file("bias", bias, "A frame of no exposure, or a stack to average");
-    params.file("dark", dark, "A dark frame, or a stack to average");
+    params.image("bias", bias, "A frame of no exposure, or a stack to average");
+    params.image("dark", dark, "A dark frame, or a stack to average");
     params
         .number("dark-scale", dark_scale,
                 "Multiplies dark - bias (default: with --bias, the ratio of the stated exposures; else 1)")
         .needs = "dark";
-    params.file("flat", flat, "A flat field as the detector read it, or a stack; gives a transmission");
+    params.image("flat", flat, "A flat field as the detector read it, or a stack; gives a transmission");
     params
-        .file("master-flat", master_flat,
-              "A flat field without its dark; it is divided by its mean, and keeps the counts")
+        .image("master-flat", master_flat,
+               "A flat field without its dark; it is divided by its mean, and keeps the counts")
         .excludes = "flat";
-    params.file("bad-pixels", bad_pixels, "A frame that is not 0 where neighbours must stand in for a pixel");
+    params.image("bad-pixels", bad_pixels,
+                 "A frame that is not 0 where neighbours must stand in for a pixel");
     params.number("fill", correction.options.fill,
                   "The result where flat <= dark, or a bad pixel has no good one near (default 0)");
   }
@@ -70,7 +67,7 @@ struct Correct : Step {
     Steps asked = bias || dark || divides ? one_step(*this) : Steps();
     if (bad_pixels) {
       const auto mending = std::make_shared<Repair>();
-      mending->path = *bad_pixels;
+      mending->open = bad_pixels;
       mending->options.fill = correction.options.fill;
       asked.push_back(mending);
     }
@@ -78,14 +75,14 @@ struct Correct : Step {
   }
 
   Effect plan(const StepInput& input) override {
-    if (bias) correction.bias = input.open_calibration(*bias, "bias");
-    if (dark) correction.dark = input.open_calibration(*dark, "dark");
-    if (flat) correction.flat = input.open_calibration(*flat, "flat");
-    if (master_flat) correction.master_flat = input.open_calibration(*master_flat, "master flat");
+    if (bias) correction.bias = input.open_calibration(bias, "bias");
+    if (dark) correction.dark = input.open_calibration(dark, "dark");
+    if (flat) correction.flat = input.open_calibration(flat, "flat");
+    if (master_flat) correction.master_flat = input.open_calibration(master_flat, "master flat");
     correction.dark_scales = dark_scales_for(input.source(), correction, dark_scale);
     Contents& result = correction.result;
     result = input.image();
-    for (const Calibration* file : calibrations())
+    for (const Calibration* file : correction.calibrations())
       result.type = working_type(result.type, file->source.contents.type);
     return {result.shape, result.type};
   }
@@ -98,9 +95,6 @@ struct Correct : Step {
   }
 
   [[nodiscard]] Fusable fusable() const override { return {.correction = &correction}; }
-  [[nodiscard]] std::vector<const Calibration*> calibrations() const override {
-    return correction.calibrations();
-  }
 };
 
 }  // namespace
@@ -109,4 +103,4 @@ std::vector<StepKind> correct_steps() {
   return {kind_of<Correct>()};
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

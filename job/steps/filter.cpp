@@ -1,5 +1,7 @@
 // The steps that make each pixel of a window round it.
 
+#include <type_traits>
+
 #include <kopix/filter.hpp>
 #include <kopix/filter_plan.hpp>
 #include <kopix/median.hpp>
@@ -7,12 +9,12 @@
 #include "job/steps/registry.hpp"
 #include "job/workspace.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 struct Filter : Step {
   static constexpr About about{"filter", "Correlate rows, columns or both with your own taps",
-                               "--horizontal 1,2,1 --vertical 1,2,1 --divisor 16"};
+                               "--horizontal 1,2,1 --vertical 1,2,1 --divisor 16", "working"};
   FilterOptions options;
 
   void declare(Params& params) {
@@ -57,7 +59,7 @@ struct Filter : Step {
 };
 
 struct Gaussian {
-  static constexpr About about{"gaussian", "Blur with a Gaussian", "--sigma 2 --border nearest"};
+  static constexpr About about{"gaussian", "Blur with a Gaussian", "--sigma 2 --border nearest", "working"};
   GaussianOptions options;
 
   void declare(Params& params) {
@@ -69,11 +71,11 @@ struct Gaussian {
 };
 
 struct Box {
-  static constexpr About about{"box", "Take the mean of a square window", "--size 5"};
+  static constexpr About about{"box", "Take the mean of a square window", "--size 5", "working"};
   BoxOptions options;
 
   void declare(Params& params) {
-    params.count("size", options.size, "The side of the window in pixels").is_required = true;
+    params.count("size", options.size, "The side of the window in pixels, up to 65537").is_required = true;
     params.border(options);
   }
 
@@ -84,55 +86,45 @@ template <class Options>
 struct RankFilter : Step {
   Options options;
 
+  [[nodiscard]] Steps steps(const Given& /*given*/) const {
+    validate(options);
+    check_border(options);
+    return one_step(*this);
+  }
+
   [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
   Effect plan(const StepInput& input) override { return {input.image().shape, input.image().type}; }
 
-  void check() const {
-    validate(options);
-    check_border(options);
+  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
+    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
+      if constexpr (std::is_same_v<Options, MedianOptions>) {
+        median(exec, frames, result, how);
+      } else {
+        despeckle(exec, frames, result, how);
+      }
+    });
   }
 };
 
 struct Median : RankFilter<MedianOptions> {
-  static constexpr About about{"median", "Take the median of a square window", "--size 3"};
+  static constexpr About about{"median", "Take the median of a square window", "--size 3", "unchanged"};
 
   void declare(Params& params) {
-    params.count("size", options.size, "The side of the window in pixels, which is odd").is_required = true;
+    params.count("size", options.size, "The side of the window in pixels, odd and up to 255").is_required =
+        true;
     params.border(options);
-  }
-
-  [[nodiscard]] Steps steps(const Given& /*given*/) const {
-    check();
-    return one_step(*this);
-  }
-
-  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
-      median(exec, frames, result, how);
-    });
   }
 };
 
 struct Despeckle : RankFilter<DespeckleOptions> {
   static constexpr About about{"despeckle", "Replace the pixels that lie far from their median",
-                               "--threshold 500"};
+                               "--threshold 500", "unchanged"};
 
   void declare(Params& params) {
     params.number("threshold", options.threshold, "How far from its median a pixel may lie and stay")
         .is_required = true;
     params.count("size", options.size, "The side of the window in pixels, which is odd (default 3)");
     params.border(options);
-  }
-
-  [[nodiscard]] Steps steps(const Given& /*given*/) const {
-    check();
-    return one_step(*this);
-  }
-
-  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
-      despeckle(exec, frames, result, how);
-    });
   }
 };
 
@@ -142,4 +134,4 @@ std::vector<StepKind> filter_steps() {
   return {kind_of<Gaussian>(), kind_of<Box>(), kind_of<Filter>(), kind_of<Median>(), kind_of<Despeckle>()};
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

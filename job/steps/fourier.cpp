@@ -8,16 +8,15 @@
 #include "job/steps/registry.hpp"
 #include "job/workspace.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 /// For a plan whose memory does not depend on its options.
 template <class Plan, class Options>
 std::shared_ptr<const Plan> hold_plan(Workspace& workspace, ElementType type, const Options& options) {
   const Shape& shape = workspace.shape();
-  return workspace.hold(
-      {.kept = static_cast<std::int64_t>(Plan::workspace_bytes(shape, type))},
-      [&](const Workspace::Device& device) { return Plan(device.exec, shape, type, options); });
+  return workspace.hold(Plan::workspace_bytes(shape, type),
+                        [&](const Device& device) { return Plan(device.exec, shape, type, options); });
 }
 
 void declare_norm(Params& params, FftOptions& options) {
@@ -32,7 +31,7 @@ struct FourierStep : Step {
 
 struct Fft : FourierStep {
   static constexpr About about{"fft", "Give each frame's complex spectrum, for an .npy file or ifft",
-                               "ifft --real"};
+                               "ifft --real", "complex"};
   FftOptions options;
 
   void declare(Params& params) { declare_norm(params, options); }
@@ -51,7 +50,7 @@ struct Fft : FourierStep {
 };
 
 struct Ifft : FourierStep {
-  static constexpr About about{"ifft", "Invert fft", "--real"};
+  static constexpr About about{"ifft", "Invert fft", "--real", "complex; with --real, working"};
   bool real_part = false;
   FftOptions options;
 
@@ -84,7 +83,7 @@ struct Ifft : FourierStep {
 
 struct Spectrum : FourierStep {
   static constexpr About about{"spectrum", "Give each frame's power spectrum, with frequency 0 in the middle",
-                               "--log"};
+                               "--log", "working"};
   PowerOptions options{.centred = true};
 
   void declare(Params& params) { params.flag("log", options.log, "Give ln(1 + power)"); }
@@ -117,7 +116,8 @@ struct Spectrum : FourierStep {
 };
 
 struct Bandpass : FourierStep {
-  static constexpr About about{"bandpass", "Keep a band of frequencies", "--low 0.01 --high 0.2"};
+  static constexpr About about{"bandpass", "Keep a band of frequencies", "--low 0.01 --high 0.2",
+                               "working; complex stays complex"};
   BandpassOptions options;
 
   void declare(Params& params) {
@@ -151,4 +151,4 @@ std::vector<StepKind> fourier_steps() {
   return {kind_of<Fft>(), kind_of<Ifft>(), kind_of<Spectrum>(), kind_of<Bandpass>()};
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -5,14 +5,14 @@
 #include "job/steps/registry.hpp"
 #include "job/workspace.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 constexpr Needs view_needs{.reads = Reads::nothing, .takes_complex = true, .takes_alpha = true};
 
 struct Crop : Step {
   static constexpr About about{"crop", "Keep some frames, or a rectangle of each",
-                               "--rows 100:356 --cols 0:512"};
+                               "--rows 100:356 --cols 0:512", "unchanged"};
   Range frames;
   Range rows;
   Range cols;
@@ -54,7 +54,7 @@ struct Crop : Step {
   /// The job does not read the frames that are dropped.
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
     return {[row = rows.begin, col = cols.begin, shape = workspace.shape()](
-                const Exec& /*exec*/, const Frames& block, const Frames& /*room*/) {
+                const Exec& /*exec*/, const Frames& block, const Frames& /*room*/, const Part& /*part*/) {
       return block.roi(row, col, shape.rows, shape.cols);
     }};
   }
@@ -78,7 +78,8 @@ struct Reorientation : Step {
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return {[wanted = orientation](const Exec& /*exec*/, Frames frames, const Frames& /*room*/) {
+    return {[wanted = orientation](const Exec& /*exec*/, Frames frames, const Frames& /*room*/,
+                                   const Part& /*part*/) {
       if (wanted.transposed) frames = frames.transposed();
       if (wanted.flips.horizontal) frames = frames.flipped_horizontally();
       return wanted.flips.vertical ? frames.flipped_vertically() : frames;
@@ -87,7 +88,7 @@ struct Reorientation : Step {
 };
 
 struct Transpose : Reorientation {
-  static constexpr About about{"transpose", "Swap rows and columns", ""};
+  static constexpr About about{"transpose", "Swap rows and columns", "", "unchanged"};
 
   void declare(Params& /*params*/) {}
 
@@ -98,7 +99,7 @@ struct Transpose : Reorientation {
 };
 
 struct Flip : Reorientation {
-  static constexpr About about{"flip", "Mirror each frame", "--vertical"};
+  static constexpr About about{"flip", "Mirror each frame", "--vertical", "unchanged"};
 
   void declare(Params& params) {
     params.flag("horizontal", orientation.flips.horizontal, "Swap left and right");
@@ -112,7 +113,7 @@ struct Flip : Reorientation {
 };
 
 struct Rotate : Reorientation {
-  static constexpr About about{"rotate", "Turn each frame by quarter turns", "--degrees 90"};
+  static constexpr About about{"rotate", "Turn each frame by quarter turns", "--degrees 90", "unchanged"};
 
   void declare(Params& params) {
     const Choices<Orientation> angles{{"90", {.transposed = true, .flips = {.vertical = true}}},
@@ -130,4 +131,4 @@ std::vector<StepKind> geometry_steps() {
   return {kind_of<Crop>(), kind_of<Transpose>(), kind_of<Flip>(), kind_of<Rotate>()};
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

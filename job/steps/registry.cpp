@@ -1,6 +1,10 @@
 #include "job/steps/registry.hpp"
 
-namespace kopix::cli {
+#include "job/steps/align.hpp"
+#include "job/steps/combine.hpp"
+#include "job/steps/stats.hpp"
+
+namespace kopix::job {
 
 std::vector<StepKind> step_kinds() {
   // Files cannot register themselves, since a linker drops what nothing refers to from a static library.
@@ -11,4 +15,8 @@ std::vector<StepKind> step_kinds() {
   return all;
 }
 
-}  // namespace kopix::cli
+std::vector<StepKind> stack_kinds() {
+  return {kind_of<Stats>(), kind_of<Combine>(), kind_of<Align>()};
+}
+
+}  // namespace kopix::job

@@ -9,17 +9,19 @@
 #include "job/step.hpp"
 
 // A kind of step is one struct in this folder, and an entry in the list at the end of its file. It has
-//   about             its name, its summary and an example of its options;
+//   about             its name, its summary, an example of its options, and its result's type;
 //   declare(params)   which ties its params to its members;
 //   steps(given)      which checks the rules between them, and gives the steps that they ask for.
 // Most kinds are also the Step that they give.
 
-namespace kopix::cli {
+namespace kopix::job {
 
 struct About {
   const char* name;
   const char* summary;
   const char* example;
+  /// In words, for the manual.
+  const char* result_type;
 };
 
 /// Gives the steps for the params that were just set, and resets those for the kind's next use.
@@ -46,6 +48,8 @@ Steps one_step(const Kind& step) {
 
 /// In the order of the help.
 std::vector<StepKind> step_kinds();
+/// Those that take a job of their own, and so are commands of the tool.
+std::vector<StepKind> stack_kinds();
 
 std::vector<StepKind> geometry_steps();
 std::vector<StepKind> correct_steps();
@@ -54,4 +58,4 @@ std::vector<StepKind> resample_steps();
 std::vector<StepKind> convert_steps();
 std::vector<StepKind> fourier_steps();
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

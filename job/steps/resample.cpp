@@ -5,11 +5,11 @@
 #include "job/steps/registry.hpp"
 #include "job/workspace.hpp"
 
-namespace kopix::cli {
+namespace kopix::job {
 namespace {
 
 struct Bin : Step {
-  static constexpr About about{"bin", "Join blocks of pixels", "--factor 2"};
+  static constexpr About about{"bin", "Join blocks of pixels", "--factor 2", "working"};
   BinOptions options;
 
   void declare(Params& params) {
@@ -42,7 +42,8 @@ struct Bin : Step {
 };
 
 struct Resize : Step {
-  static constexpr About about{"resize", "Stretch or shrink each frame", "--rows 720 --cols 1280"};
+  static constexpr About about{"resize", "Stretch or shrink each frame", "--rows 720 --cols 1280",
+                               "working; with nearest, unchanged"};
   std::int64_t rows = 0;
   std::int64_t cols = 0;
   ResizeOptions options;
@@ -81,4 +82,4 @@ std::vector<StepKind> resample_steps() {
   return {kind_of<Bin>(), kind_of<Resize>()};
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::job

@@ -33,7 +33,7 @@ def compile_text(build, folder):
         command = [compiler, *first_flags, *flags, *arguments]
         return subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
 
-    # Reading Kokkos takes most of each compilation, so it is precompiled, except for nvcc, which cannot do that.
+    # Reading Kokkos takes most of each compilation, so it is precompiled. nvcc cannot do that.
     precompiled = []
     if not is_cuda:
         header = folder / "kokkos.hpp"

@@ -59,7 +59,13 @@ def application(source, tmp_path, kind, example):
 
 def build_with_meson(run, project):
     # No optimisation and a few large units make the quickest build of the library.
-    quickly = ["--buildtype=plain", "-Dunity=on", "-Dunity_size=24", "-Db_pch=false", "-Dkopix:host_kernels=false"]
+    quickly = [
+        "--buildtype=plain",
+        "-Dunity=on",
+        "-Dunity_size=24",
+        "-Db_pch=false",
+        "-Dkopix:host_kernels=false",
+    ]
     run("meson", "setup", project / "build", project, *quickly)
     run("meson", "compile", "-C", project / "build", f"--jobs={os.cpu_count()}")
     return project / "build/application"

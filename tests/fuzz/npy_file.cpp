@@ -8,10 +8,10 @@
 #include <cstdlib>
 #include <vector>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/formats.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 Path file_holding(const std::uint8_t* data, std::size_t size) {
@@ -34,11 +34,12 @@ void read_all(const Path& file, const ReadOptions& options) {
 }
 
 }  // namespace
-}  // namespace kopix::cli
+}  // namespace kopix::io
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace kopix::cli;
+  using namespace kopix;
+  using namespace kopix::io;
   const Path file = file_holding(data, size);
   ReadOptions options;
   try {

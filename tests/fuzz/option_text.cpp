@@ -8,7 +8,7 @@
 #include <string>
 
 #include "cli/arguments.hpp"
-#include "io/parse.hpp"
+#include "common/parse.hpp"
 
 namespace kopix::cli {
 namespace {

@@ -93,6 +93,17 @@ TEST_CASE("a plan of a dark and a flat gives the bits of the plain call") {
   CHECK(planned.values() == plain.values());
 }
 
+TEST_CASE("a plan's size is known beforehand") {
+  Random random(83);
+  const Shape stack{3, 5, 67};
+  const GuardedImage dark(u16, stack, {}, random);
+  const GuardedImage flat(f32, {1, 5, 67}, Values(5 * 67, 70000));
+  CHECK(kopix::CalibrationPlan(Exec(), {.dark = dark.view()}).workspace_bytes() ==
+        kopix::CalibrationPlan<>::workspace_bytes(stack, f32, false));
+  CHECK(kopix::CalibrationPlan(Exec(), {.dark = dark.view(), .flat = flat.view()}).workspace_bytes() ==
+        kopix::CalibrationPlan<>::workspace_bytes(stack, f32, true));
+}
+
 TEST_CASE("stacks are averaged without their NaN, and a master flat's mean is of its finite values") {
   const GuardedImage darks(f32, {3, 1, 2}, Values{10, 1, nan, 2, 20, 6});
   CHECK(corrected({100, 100}, {.dark = darks.view()}) == Values{85, 97});

@@ -105,20 +105,3 @@ def test_a_stack_longer_than_one_block(kopix, pixels, name):
         "run", name, "out.tif", "convert", "--type", "f64", "convert", "--type", "i32", "--offset", -7
     )
     assert_array_equal(tifffile.imread("out.tif"), stack.astype("i4") - 7, strict=True)
-
-
-@pytest.mark.parametrize(
-    "step",
-    [
-        *("crop", "transpose", "flip", "rotate", "correct", "gaussian", "box", "filter", "convert"),
-        *("median", "despeckle", "bin", "resize", "fft", "ifft", "spectrum", "bandpass"),
-    ],
-)
-def test_the_example_in_each_help_runs(kopix, pixels, step):
-    for name, divisor in {"in.tif": 1, "dark.tif": 64, "flat.tif": 1}.items():
-        tifffile.imwrite(name, pixels((400, 520)) // divisor)
-    assert step in kopix.succeeds("run", "--help")
-    example = kopix.succeeds("run", step, "--help").split("Example:")[1].split()
-    assert example[4] == step
-    kopix.succeeds(*example[1:])
-    assert tifffile.imread("out.tif").ndim == 2

@@ -1,14 +1,16 @@
 #include "io/formats/fits/fits_file.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <regex>
+#include <mutex>
 #include <set>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 using Cards = std::vector<std::string>;
@@ -42,6 +44,13 @@ Cards only(const Cards& cards, const Wanted& wanted) {
 void CloseFits::operator()(fitsfile* file) const {
   int status = 0;
   fits_close_file(file, &status);
+}
+
+void with_fits(const std::function<void()>& work) {
+  if (fits_is_reentrant() != 0) return work();
+  static std::mutex library;
+  const std::scoped_lock lock(library);
+  work();
 }
 
 void require_fits(const Path& path, std::string_view doing, int status) {
@@ -104,11 +113,13 @@ std::string value_in(const Cards& cards, std::string_view keyword) {
 
 Cards without_geometry(const Cards& cards) {
   // SIP distortions and IRAF's conventions, which CFITSIO does not class.
-  static const std::regex by_convention(
-      R"([AB]P?_(ORDER|DMAX|\d+_\d+)|LTV\d|LTM\d_\d|WCSAXES|(AMP|BIAS|CCD|DATA|DET|TRIM)SEC)");
+  constexpr const char* by_convention =
+      "@([AB]?(P)_@(ORDER|DMAX|+([0-9])_+([0-9]))|LTV[0-9]|LTM[0-9]_[0-9]|WCSAXES|@(AMP|BIAS|CCD|DATA|DET|"
+      "TRIM)SEC)";
   return only(cards, [](const std::string& card) {
-    return class_of(card) != TYP_WCS_KEY && !std::regex_match(keyword_of(card), by_convention);
+    return class_of(card) != TYP_WCS_KEY &&
+           fnmatch(by_convention, keyword_of(card).c_str(), FNM_EXTMATCH) != 0;
   });
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -2,8 +2,8 @@
 
 #include <fitsio.h>
 
+#include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +12,7 @@
 
 // What the FITS reader and writer share.
 
-namespace kopix::cli {
+namespace kopix::io {
 
 struct CloseFits {
   void operator()(fitsfile* file) const;
@@ -20,8 +20,8 @@ struct CloseFits {
 
 using FitsHandle = std::unique_ptr<fitsfile, CloseFits>;
 
-/// For a CFITSIO that was not built to be thread-safe.
-inline std::mutex fits_mutex;
+/// Runs `work`, on one thread at a time if CFITSIO was not built to be thread-safe.
+void with_fits(const std::function<void()>& work);
 
 /// The value of CTYPE3 that marks the third axis as channels.
 inline constexpr std::string_view fits_channel_axis = "CHANNEL";
@@ -45,4 +45,4 @@ std::string value_in(const std::vector<std::string>& cards, std::string_view key
 /// Without world coordinates and detector sections, which are wrong once pixels have moved.
 std::vector<std::string> without_geometry(const std::vector<std::string>& cards);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -7,17 +7,17 @@
 #include <limits>
 #include <optional>
 
+#include "common/failure.hpp"
+#include "common/index_range.hpp"
+#include "common/parse.hpp"
 #include "io/axes.hpp"
-#include "io/failure.hpp"
 #include "io/file/input_file.hpp"
 #include "io/file/layers.hpp"
 #include "io/file/locked.hpp"
 #include "io/formats.hpp"
 #include "io/formats/fits/fits_file.hpp"
-#include "io/integers.hpp"
-#include "io/parse.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 using Kind = SampleType::Kind;
@@ -296,8 +296,7 @@ class FitsReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> read_fits(const Path& path, const ReadOptions& options) {
-  const auto open = [&] { return std::make_unique<FitsReader>(path, options); };
-  return fits_is_reentrant() != 0 ? open() : read_locked(fits_mutex, open);
+  return read_locked(with_fits, [&] { return std::make_unique<FitsReader>(path, options); });
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

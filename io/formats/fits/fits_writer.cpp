@@ -3,20 +3,21 @@
 #include <cerrno>
 #include <cstring>
 
-#include "io/failure.hpp"
-#include "io/file/buffer.hpp"
+#include "common/buffer.hpp"
+#include "common/failure.hpp"
 #include "io/file/locked.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/fits/fits_file.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// One primary image, with a plane for each channel.
 class FitsWriter final : public Writer {
  public:
-  FitsWriter(const Path& path, const Contents& contents) : m_output(path), m_contents(contents) {
+  FitsWriter(const Output& output, const Contents& contents)
+      : m_output(output.file, output.unfinished), m_contents(contents) {
     constexpr std::array image_types{BYTE_IMG, USHORT_IMG, SHORT_IMG, ULONG_IMG,
                                      LONG_IMG, FLOAT_IMG,  DOUBLE_IMG};
     const Shape& shape = contents.shape;
@@ -132,16 +133,15 @@ std::string lost_from_fits(const Path& path, const Contents& result) {
   return loses_cards ? "world coordinates or detector sections" : "";
 }
 
-std::unique_ptr<Writer> write_fits(const Path& path, const Contents& contents) {
+std::unique_ptr<Writer> write_fits(const Output& output, const Contents& contents) {
+  const Path& path = output.file;
   require_real(path, "FITS", contents);
   // An observation keeps its errors, flags and tables beside the image.
   if (const auto units = is_regular_file(path) ? std::ranges::count(units_of(path), true) : 0; units > 1) {
     fail(path, "kopix writes whole files, and this one holds ", units,
          " images or tables; choose another name, or remove it first");
   }
-  auto writer = std::make_unique<FitsWriter>(path, contents);
-  if (fits_is_reentrant() != 0) return writer;
-  return write_locked(fits_mutex, std::move(writer));
+  return write_locked(with_fits, [&] { return std::make_unique<FitsWriter>(output, contents); });
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

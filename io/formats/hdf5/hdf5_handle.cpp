@@ -1,16 +1,36 @@
 #include "io/formats/hdf5/hdf5_handle.hpp"
 
 #include <bit>
+#include <mutex>
 #include <set>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
+namespace {
 
-void silence_hdf5() {
-  // After a failed close, the library's own clean-up may crash.
-  H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+class Silence {
+ public:
+  Silence() {
+    H5Eget_auto2(H5E_DEFAULT, &m_printer, &m_data);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  }
+  Silence(const Silence&) = delete;
+  Silence& operator=(const Silence&) = delete;
+  ~Silence() { H5Eset_auto2(H5E_DEFAULT, m_printer, m_data); }
+
+ private:
+  H5E_auto2_t m_printer = nullptr;
+  void* m_data = nullptr;
+};
+
+}  // namespace
+
+void with_hdf5(const std::function<void()>& work) {
+  static std::mutex library;
+  const std::scoped_lock lock(library);
+  const Silence silence;
+  work();
 }
 
 void require_hdf5(const Path& path, std::string_view doing, bool succeeded) {
@@ -27,7 +47,6 @@ void require_hdf5(const Path& path, std::string_view doing, bool succeeded) {
 }
 
 Hdf5Id open_hdf5(const Path& path) {
-  silence_hdf5();
   return Hdf5Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
 }
 
@@ -92,4 +111,4 @@ Hdf5Id selecting(Hdf5Id space, const Box& box) {
   return status < 0 ? Hdf5Id() : std::move(space);
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -3,7 +3,7 @@
 #include <hdf5.h>
 
 #include <cstdint>
-#include <mutex>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,7 +13,7 @@
 
 // What the HDF5 reader and writer share.
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// Owns an identifier of any kind, or none if the call that made it failed.
 class Hdf5Id {
@@ -34,11 +34,9 @@ class Hdf5Id {
   hid_t m_id;
 };
 
-/// Keeps the library from printing this thread's errors.
-void silence_hdf5();
-
-/// Most builds of the library are not thread-safe.
-inline std::mutex hdf5_mutex;
+/// Runs `work` on one thread at a time, since most builds of the library are not thread-safe. Meanwhile the
+/// library prints no errors; the program's own setting returns afterwards.
+void with_hdf5(const std::function<void()>& work);
 
 /// Throws "path: doing: the library's innermost reason" unless the last call succeeded.
 void require_hdf5(const Path& path, std::string_view doing, bool succeeded);
@@ -59,4 +57,4 @@ Hdf5Id space_of(const Hdf5Id& dataset);
 /// Invalid if that fails. The read or write that follows then refuses it, and names the file.
 Hdf5Id selecting(Hdf5Id space, const Box& box);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -6,13 +6,13 @@
 #include <optional>
 #include <utility>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/file/layers.hpp"
 #include "io/file/locked.hpp"
 #include "io/formats.hpp"
 #include "io/formats/hdf5/hdf5_storage.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 using Kind = SampleType::Kind;
@@ -146,7 +146,6 @@ class Hdf5Reader final : public Reader {
 
  private:
   void fetch(Box box, std::span<std::byte> stored) {
-    silence_hdf5();
     for (const std::int64_t end = box.starts[0] + box.counts[0]; box.starts[0] < end;
          box.starts[0] += box.counts[0]) {
       box.counts[0] = std::min(end, open_sources_of(box.starts[0])) - box.starts[0];
@@ -233,7 +232,7 @@ class Hdf5Reader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> read_hdf5(const Path& path, const ReadOptions& options) {
-  return read_locked(hdf5_mutex, [&] { return std::make_unique<Hdf5Reader>(path, options); });
+  return read_locked(with_hdf5, [&] { return std::make_unique<Hdf5Reader>(path, options); });
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

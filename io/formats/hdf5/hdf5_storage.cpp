@@ -4,14 +4,13 @@
 #include <array>
 #include <cstdlib>
 #include <functional>
-#include <regex>
 #include <sstream>
 #include <system_error>
 #include <utility>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// What get(buffer, size) gives, which like snprintf returns the whole length.
@@ -132,15 +131,16 @@ class StorageCheck {
 
   /// Invalid for a pattern of names, which stands for as many sources as there are.
   [[nodiscard]] Hdf5Id open_source(const Hdf5Id& dataset, const Hdf5Id& creation, std::size_t index) const {
-    static const std::regex numbered("(^|[^%])(%%)*%b");
-    static const std::regex escaped("%%");
     std::array<std::string, 2> names;
     auto& [file_name, dataset_name] = names;
     file_name = text_from(std::bind_front(H5Pget_virtual_filename, creation.get(), index));
     dataset_name = text_from(std::bind_front(H5Pget_virtual_dsetname, creation.get(), index));
     for (std::string& name : names) {
-      if (std::regex_search(name, numbered)) return Hdf5Id();
-      name = std::regex_replace(name, escaped, "%");
+      // The library allows only %% and %b, the number of a block.
+      for (std::size_t at = name.find('%'); at != std::string::npos; at = name.find('%', at + 1)) {
+        if (name[at + 1] == 'b') return Hdf5Id();
+        name.erase(at, 1);
+      }
     }
     const Hdf5Id file = open_file(dataset, file_name);
     Hdf5Id source(H5Dopen2(file.get(), dataset_name.c_str(), H5P_DEFAULT));
@@ -214,4 +214,4 @@ Hdf5Storage checked_storage(const Path& path, const std::string& name, const Hdf
   return StorageCheck(path, name).of(dataset);
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

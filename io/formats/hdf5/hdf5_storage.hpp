@@ -7,7 +7,7 @@
 
 #include "io/formats/hdf5/hdf5_handle.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// How a dataset's samples are kept; for a virtual one, those behind it.
 struct Hdf5Storage {
@@ -26,4 +26,4 @@ struct Hdf5Storage {
 /// such parts as zeros or fill values, in silence.
 Hdf5Storage checked_storage(const Path& path, const std::string& name, const Hdf5Id& dataset);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

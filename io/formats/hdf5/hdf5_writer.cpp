@@ -1,19 +1,19 @@
 #include <cerrno>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/file/locked.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/hdf5/hdf5_handle.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// A new file with one contiguous dataset.
 class Hdf5Writer final : public Writer {
  public:
-  Hdf5Writer(const Path& path, const std::string& name, const Contents& contents)
-      : m_output(path),
+  Hdf5Writer(const Output& output, const std::string& name, const Contents& contents)
+      : m_output(output.file, output.unfinished),
         m_contents(contents),
         m_extents(extents_of(contents)),
         m_type(memory_type(sample_type_of(contents.type))) {
@@ -25,12 +25,11 @@ class Hdf5Writer final : public Writer {
     require(m_file.valid());
     m_dataset = Hdf5Id(H5Dcreate2(m_file.get(), name.c_str(), m_type.get(), space.get(), links.get(),
                                   H5P_DEFAULT, H5P_DEFAULT));
-    require_hdf5(path, "cannot make the dataset " + name, m_dataset.valid());
+    require_hdf5(output.file, "cannot make the dataset " + name, m_dataset.valid());
   }
 
   void append(std::span<const std::byte> frames) override {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
-    silence_hdf5();
     const Box box = frames_of(m_extents, m_contents.has_frame_axis, m_written, count);
     const Hdf5Id in_file = selecting(space_of(m_dataset), box);
     const Hdf5Id in_memory = space_of(box.counts);
@@ -86,22 +85,26 @@ std::string other_contents(const Path& path, const Hdf5Id& file, const Path& nam
   return {};
 }
 
-}  // namespace
-
-std::unique_ptr<Writer> write_hdf5(const Path& path, const Contents& contents) {
-  silence_hdf5();
-  const Path name = (Path("/") / (contents.dataset.empty() ? "data" : contents.dataset)).lexically_normal();
-  // An HDF5 file is often a whole experiment, and its name with a dataset looks like a request to add one.
-  if (is_regular_file(path) && H5Fis_hdf5(path.c_str()) != 0) {
-    const Hdf5Id old = open_hdf5(path);
-    require_hdf5(path, "choose another name, or remove it first, since kopix cannot see what it would lose",
-                 old.valid());
-    if (const std::string lost = other_contents(path, old, name); !lost.empty()) {
-      fail(path, "kopix writes whole files, and would lose this one's ", lost,
-           "; choose another name, or remove it first");
-    }
+/// An HDF5 file is often a whole experiment, and its name with a dataset looks like a request to add one.
+void require_nothing_lost(const Path& path, const Path& name) {
+  if (!is_regular_file(path) || H5Fis_hdf5(path.c_str()) == 0) return;
+  const Hdf5Id old = open_hdf5(path);
+  require_hdf5(path, "choose another name, or remove it first, since kopix cannot see what it would lose",
+               old.valid());
+  if (const std::string lost = other_contents(path, old, name); !lost.empty()) {
+    fail(path, "kopix writes whole files, and would lose this one's ", lost,
+         "; choose another name, or remove it first");
   }
-  return write_locked(hdf5_mutex, std::make_unique<Hdf5Writer>(path, name, contents));
 }
 
-}  // namespace kopix::cli
+}  // namespace
+
+std::unique_ptr<Writer> write_hdf5(const Output& output, const Contents& contents) {
+  const Path name = (Path("/") / (output.dataset.empty() ? "data" : output.dataset)).lexically_normal();
+  return write_locked(with_hdf5, [&] {
+    require_nothing_lost(output.file, name);
+    return std::make_unique<Hdf5Writer>(output, name, contents);
+  });
+}
+
+}  // namespace kopix::io

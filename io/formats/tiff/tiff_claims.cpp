@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "common/parse.hpp"
 #include "io/formats/tiff/tiff_handle.hpp"
-#include "io/parse.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 std::string_view description_of(TIFF* tiff) {
@@ -57,4 +57,4 @@ double claimed_samples(TIFF* tiff) {
   return samples;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

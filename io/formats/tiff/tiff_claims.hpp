@@ -7,7 +7,7 @@
 
 // Microscopy programs note the size of a stack in a page's tags. It may be more than the pages hold.
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// The frames in an ImageJ or MetaMorph stack. Both may store them in one run, with a single page header.
 std::optional<std::int64_t> claimed_frames(TIFF* tiff);
@@ -18,4 +18,4 @@ double claimed_samples(TIFF* tiff);
 /// Whether the page's description is tifffile's note of the array's shape, with nothing added.
 bool only_states_shape(TIFF* tiff);
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

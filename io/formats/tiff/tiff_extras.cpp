@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/file/input_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/tiff/tiff_claims.hpp"
@@ -9,7 +9,7 @@
 
 // What a TIFF file holds besides its pixels.
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// Whether a tag of the current page says only how the pixels are stored, or nothing at all.
@@ -52,9 +52,8 @@ bool is_dispensable(TIFF* tiff, std::uint32_t tag) {
 
 std::string lost_from_tiff(const Path& path, const Contents& /*result*/) {
   const InputFile file(path);
-  collect_tiff_complaints();
-  const TiffHandle tiff(TIFFOpen(path.c_str(), "rm"), TIFFClose);
-  if (!tiff) fail(path, "cannot read it: ", take_tiff_complaint());
+  const TiffHandle tiff(path);
+  if (tiff.get() == nullptr) fail(path, "cannot read it: ", tiff.take_complaint());
   // libtiff has no list of a page's tags, so this reads the directory itself.
   const bool big_endian = TIFFIsBigEndian(tiff.get()) != 0;
   const int count_size = TIFFIsBigTIFF(tiff.get()) != 0 ? 8 : 2;
@@ -73,4 +72,4 @@ std::string lost_from_tiff(const Path& path, const Contents& /*result*/) {
   return {};
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

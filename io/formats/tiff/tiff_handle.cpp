@@ -3,50 +3,53 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
-#include <mutex>
 #include <string_view>
 #include <utility>
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
-std::string& complaint() {
-  // One thread may read while another writes.
-  thread_local std::string first;
-  return first;
-}
+/// A handler returns this to keep a message from the program's global handlers.
+constexpr int handled = 1;
 
-void keep_error(const char* /*module*/, const char* format, va_list arguments) {
-  if (!complaint().empty()) return;
+int keep_error(TIFF* /*tiff*/, void* kept, const char* /*module*/, const char* format, va_list arguments) {
+  std::string& complaint = *static_cast<std::string*>(kept);
+  if (!complaint.empty()) return handled;
   std::array<char, 256> message{};
   (void)std::vsnprintf(message.data(), message.size(), format, arguments);
-  complaint() = message.data();
+  complaint = message.data();
+  return handled;
 }
 
 /// Most warnings are about private tags. These mean that libtiff goes on with made-up data.
-void keep_warning_of_loss(const char* module, const char* format, va_list arguments) {
+int keep_warning_of_loss(TIFF* tiff, void* kept, const char* module, const char* format, va_list arguments) {
   const std::string_view source = module == nullptr ? "" : module;
   const std::string_view words = format;
-  if (source == "JPEGLib" || source.starts_with("Fax") || words.starts_with("IO error") ||
-      words.starts_with("Improper JPEG")) {
-    keep_error(module, format, arguments);
-  }
+  const bool is_loss = source == "JPEGLib" || source.starts_with("Fax") || words.starts_with("IO error") ||
+                       words.starts_with("Improper JPEG");
+  return is_loss ? keep_error(tiff, kept, module, format, arguments) : handled;
+}
+
+auto options_keeping(std::string& complaint) {
+  std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+                                                                       TIFFOpenOptionsFree);
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_error, &complaint);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_warning_of_loss, &complaint);
+  return options;
 }
 
 }  // namespace
 
-void collect_tiff_complaints() {
-  // The handlers are global, and another thread may be inside libtiff.
-  static std::once_flag installed;
-  std::call_once(installed, [] {
-    TIFFSetErrorHandler(keep_error);
-    TIFFSetWarningHandler(keep_warning_of_loss);
-  });
-  complaint().clear();
+// The file is not mapped, so that one that shrinks gives an error and no signal.
+TiffHandle::TiffHandle(const std::filesystem::path& path)
+    : m_tiff(TIFFOpenExt(path.c_str(), "rm", options_keeping(m_complaint).get()), TIFFClose) {}
+
+TiffHandle::TiffHandle(const std::filesystem::path& path, int descriptor, bool is_big)
+    : m_tiff(TIFFFdOpenExt(descriptor, path.c_str(), is_big ? "w8" : "w", options_keeping(m_complaint).get()),
+             TIFFCleanup) {}
+
+std::string TiffHandle::take_complaint() const {
+  return std::exchange(m_complaint, {});
 }
 
-std::string take_tiff_complaint() {
-  return std::exchange(complaint(), {});
-}
-
-}  // namespace kopix::cli
+}  // namespace kopix::io

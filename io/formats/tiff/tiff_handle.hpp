@@ -3,18 +3,32 @@
 #include <tiffio.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <string>
 
-namespace kopix::cli {
+namespace kopix::io {
 
-using TiffHandle = std::unique_ptr<TIFF, void (*)(TIFF*)>;
+/// An open TIFF file. What libtiff would print about it is kept for take_complaint().
+class TiffHandle {
+ public:
+  /// For reading. get() is null if that fails.
+  explicit TiffHandle(const std::filesystem::path& path);
+  /// For writing to a descriptor, which stays open.
+  TiffHandle(const std::filesystem::path& path, int descriptor, bool is_big);
+  TiffHandle(const TiffHandle&) = delete;
+  TiffHandle& operator=(const TiffHandle&) = delete;
 
-/// Stops libtiff printing, and keeps its first complaint for take_tiff_complaint.
-void collect_tiff_complaints();
+  [[nodiscard]] TIFF* get() const { return m_tiff.get(); }
+  void close() { m_tiff.reset(); }
 
-/// The first error since the last call, or the first warning that pixels or tags were lost; else empty.
-std::string take_tiff_complaint();
+  /// The first error since the last call, or the first warning that pixels or tags were lost; else empty.
+  [[nodiscard]] std::string take_complaint() const;
+
+ private:
+  mutable std::string m_complaint;
+  std::unique_ptr<TIFF, void (*)(TIFF*)> m_tiff;
+};
 
 /// A tag of the current page. T must be the type that libtiff uses for that tag.
 template <class T>
@@ -23,4 +37,4 @@ T tiff_tag(TIFF* tiff, std::uint32_t tag, T if_absent) {
   return if_absent;
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -5,13 +5,12 @@
 #include <optional>
 #include <utility>
 
-#include "io/failure.hpp"
-#include "io/file/buffer.hpp"
+#include "common/buffer.hpp"
+#include "common/failure.hpp"
+#include "common/index_range.hpp"
 #include "io/formats/tiff/tiff_claims.hpp"
-#include "io/formats/tiff/tiff_handle.hpp"
-#include "io/integers.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 /// The most that a codec can expand its input, where that is known.
@@ -33,21 +32,22 @@ std::optional<std::uint64_t> best_ratio(std::uint16_t compression) {
 
 }  // namespace
 
-TiffPage::TiffPage(TIFF* tiff, const InputFile& file)
-    : m_tiff(tiff),
+TiffPage::TiffPage(const TiffHandle& handle, const InputFile& file)
+    : m_handle(&handle),
+      m_tiff(handle.get()),
       m_file(&file),
-      m_bits(tiff_tag<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE, 1)),
-      m_compression(tiff_tag<std::uint16_t>(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE)),
-      m_samples_per_pixel(tiff_tag<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL, 1)) {
+      m_bits(tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_BITSPERSAMPLE, 1)),
+      m_compression(tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE)),
+      m_samples_per_pixel(tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_SAMPLESPERPIXEL, 1)) {
   if (TIFFIsCODECConfigured(m_compression) == 0) {
     fail(file.path(), "this libtiff cannot decode compression scheme ", m_compression);
   }
-  if (tiff_tag<std::uint32_t>(tiff, TIFFTAG_IMAGEDEPTH, 1) > 1) {
+  if (tiff_tag<std::uint32_t>(m_tiff, TIFFTAG_IMAGEDEPTH, 1) > 1) {
     fail(file.path(), "volume pages are not supported; save one page per slice");
   }
   Shape& shape = m_contents.shape;
-  shape = {.rows = tiff_tag<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH, 0),
-           .cols = tiff_tag<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH, 0),
+  shape = {.rows = tiff_tag<std::uint32_t>(m_tiff, TIFFTAG_IMAGELENGTH, 0),
+           .cols = tiff_tag<std::uint32_t>(m_tiff, TIFFTAG_IMAGEWIDTH, 0),
            .channels = m_samples_per_pixel};
   read_sample_type();
   checked_bytes(file.path(), std::array{shape.rows, shape.cols, shape.channels}, m_sample.size);
@@ -56,8 +56,8 @@ TiffPage::TiffPage(TIFF* tiff, const InputFile& file)
   read_tiling();
   check_tiles();
   m_contents.has_channel_axis = shape.channels > 1;
-  m_contents.has_plain_rows =
-      is_plain() && tiff_tag<std::uint16_t>(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+  m_contents.has_plain_rows = is_plain() && tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_FILLORDER,
+                                                                    FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
   // libtiff holds a tile as it is stored, and read() holds it decoded.
   m_contents.reader_bytes =
       2 * m_tile_rows * m_tile_row_bytes + (m_palette.empty() ? 0 : m_contents.frame_bytes());
@@ -215,11 +215,12 @@ void TiffPage::read(std::span<std::byte> frame) const {
   const Buffer stored(path, m_tile_rows * m_tile_row_bytes);
   const Buffer indices(path, m_palette.empty() ? 0 : shape.rows * shape.cols * m_sample.size);
   const auto decode = TIFFIsTiled(m_tiff) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-  take_tiff_complaint();
+  (void)m_handle->take_complaint();
   for (std::uint32_t index = 0; index < m_tiles; ++index) {
     const Tile piece = tile(index);
     const tmsize_t decoded = decode(m_tiff, index, stored.data(), piece.bytes);
-    if (const std::string complaint = take_tiff_complaint(); decoded != piece.bytes || !complaint.empty()) {
+    if (const std::string complaint = m_handle->take_complaint();
+        decoded != piece.bytes || !complaint.empty()) {
       fail(path, "damaged, or beyond this libtiff: cannot decode strip or tile ", index, ": ", complaint);
     }
     place(piece, stored.data(), m_palette.empty() ? frame.data() : indices.data());
@@ -264,4 +265,4 @@ void TiffPage::expand_palette(const std::byte* indices, std::byte* frame) const 
   }
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -9,16 +9,17 @@
 #include <vector>
 
 #include "io/file/input_file.hpp"
+#include "io/formats/tiff/tiff_handle.hpp"
 #include "io/image_file.hpp"
 #include "io/samples.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 
 /// The page at which a TIFF handle stands. Strips are treated as tiles of full width.
 class TiffPage {
  public:
   /// Throws if the page is of an unsupported kind, or claims more than the file holds.
-  TiffPage(TIFF* tiff, const InputFile& file);
+  TiffPage(const TiffHandle& handle, const InputFile& file);
 
   [[nodiscard]] const Contents& contents() const { return m_contents; }
   [[nodiscard]] SampleType sample() const { return m_sample; }
@@ -48,6 +49,7 @@ class TiffPage {
   void place(const Tile& tile, const std::byte* stored, std::byte* samples) const;
   void expand_palette(const std::byte* indices, std::byte* frame) const;
 
+  const TiffHandle* m_handle;
   TIFF* m_tiff;
   const InputFile* m_file;
   Contents m_contents;
@@ -64,4 +66,4 @@ class TiffPage {
   std::uint32_t m_tiles = 0;
 };
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -1,23 +1,20 @@
 #include <optional>
 #include <vector>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/file/input_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/tiff/tiff_claims.hpp"
 #include "io/formats/tiff/tiff_handle.hpp"
 #include "io/formats/tiff/tiff_page.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 class TiffReader final : public Reader {
  public:
-  explicit TiffReader(const Path& path) : m_file(path), m_tiff(nullptr, TIFFClose) {
-    collect_tiff_complaints();
-    // Unmapped, so that a file that shrinks gives an error and no signal.
-    m_tiff.reset(TIFFOpen(path.c_str(), "rm"));
-    require(m_tiff != nullptr);
+  explicit TiffReader(const Path& path) : m_file(path), m_tiff(path) {
+    require(m_tiff.get() != nullptr);
     const std::int64_t frames = claimed_frames(m_tiff.get()).value_or(0);
     list_pages();
     if (frames > std::ssize(m_pages)) {
@@ -55,7 +52,7 @@ class TiffReader final : public Reader {
   };
 
   void require(bool succeeded) const {
-    const std::string complaint = take_tiff_complaint();
+    const std::string complaint = m_tiff.take_complaint();
     if (!succeeded || complaint.starts_with("IO error")) {
       fail(m_file.path(), "cut off or damaged: cannot read the header of page ", m_pages.size() + 1,
            complaint.empty() ? "" : ": ", complaint);
@@ -86,7 +83,7 @@ class TiffReader final : public Reader {
   }
 
   void add_page() {
-    const Contents page = TiffPage(m_tiff.get(), m_file).contents();
+    const Contents page = TiffPage(m_tiff, m_file).contents();
     if (m_pages.empty()) m_contents = page;
     m_contents.allow_for(page);
     if (page.shape != m_contents.shape || page.type != m_contents.type) {
@@ -142,7 +139,7 @@ class TiffReader final : public Reader {
 
   [[nodiscard]] TiffPage page_of(std::int64_t frame) const {
     require(TIFFSetSubDirectory(m_tiff.get(), m_pages[frame]) != 0);
-    return {m_tiff.get(), m_file};
+    return {m_tiff, m_file};
   }
 
   InputFile m_file;
@@ -159,4 +156,4 @@ std::unique_ptr<Reader> read_tiff(const Path& path, const ReadOptions& /*options
   return std::make_unique<TiffReader>(path);
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -5,13 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "io/failure.hpp"
+#include "common/failure.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/tiff/tiff_handle.hpp"
 #include "io/samples.hpp"
 
-namespace kopix::cli {
+namespace kopix::io {
 namespace {
 
 constexpr std::int64_t strip_bytes = 1 << 20;
@@ -25,12 +25,11 @@ bool needs_big_tiff(const Contents& contents) {
 /// One uncompressed page per frame.
 class TiffWriter final : public Writer {
  public:
-  TiffWriter(const Path& path, const Contents& contents)
-      : m_file(path), m_tiff(nullptr, TIFFCleanup), m_contents(contents) {
-    collect_tiff_complaints();
-    errno = 0;
-    m_tiff.reset(TIFFFdOpen(m_file.descriptor(), path.c_str(), needs_big_tiff(contents) ? "w8" : "w"));
-    require(m_tiff != nullptr);
+  TiffWriter(const Output& output, const Contents& contents)
+      : m_file(output.file, output.unfinished),
+        m_tiff(output.file, m_file.descriptor(), needs_big_tiff(contents)),
+        m_contents(contents) {
+    require(m_tiff.get() != nullptr);
   }
 
   void append(std::span<const std::byte> frames) override {
@@ -38,7 +37,7 @@ class TiffWriter final : public Writer {
   }
 
   void finish() override {
-    m_tiff.reset();
+    m_tiff.close();
     m_file.commit();
   }
 
@@ -46,7 +45,7 @@ class TiffWriter final : public Writer {
   void require(bool succeeded) const {
     if (succeeded) return;
     if (errno != 0) m_file.fail_with_errno();
-    fail(m_file.path(), "cannot write it: ", take_tiff_complaint());
+    fail(m_file.path(), "cannot write it: ", m_tiff.take_complaint());
   }
 
   template <class... Values>
@@ -118,7 +117,8 @@ class TiffWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> write_tiff(const Path& path, const Contents& contents) {
+std::unique_ptr<Writer> write_tiff(const Output& output, const Contents& contents) {
+  const Path& path = output.file;
   require_real(path, "TIFF", contents);
   // libtiff reads no more pages than this.
   constexpr std::int64_t most_pages = 1 << 20;
@@ -127,7 +127,7 @@ std::unique_ptr<Writer> write_tiff(const Path& path, const Contents& contents) {
       shape.channels > UINT16_MAX) {
     fail(path, "TIFF cannot hold ", shape.frames, " frames of ", frame_size(shape), "; write an .npy file");
   }
-  return std::make_unique<TiffWriter>(path, contents);
+  return std::make_unique<TiffWriter>(output, contents);
 }
 
-}  // namespace kopix::cli
+}  // namespace kopix::io

@@ -1,0 +1,202 @@
+#include "cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
+
+#include <kopix/error.hpp>
+#include <kopix/version.hpp>
+
+#include "cli/arguments.hpp"
+#include "cli/commands.hpp"
+#include "cli/hints.hpp"
+#include "cli/progress_bar.hpp"
+#include "common/failure.hpp"
+#include "job/steps/combine.hpp"
+
+namespace kopix::cli {
+namespace {
+
+constexpr const char* main_example =
+    "  kopix run raw.tif out.png correct --dark dark.tif --flat flat.tif gaussian --sigma 2 convert --type "
+    "u8 "
+    "--scale 255";
+
+constexpr const char* input_help =
+    "A TIFF, PNG, NPY, raw[:type], FITS[:extension] or HDF5[:/dataset] file, or a quoted pattern such as "
+    "'scan_*.tif'";
+constexpr const char* output_help =
+    "Its extension sets the format: .tif, .png, .npy, .raw, .fits or .h5[:/dataset]";
+
+void add_read_options(CLI::App& command, io::ReadOptions& options) {
+  job::Params params;
+  job::Choices<std::string> orders;
+  for (const char* axes : {"nhw", "hwc", "chw", "nhwc", "nchw"}) orders.emplace_back(axes, axes);
+  params.choice("axes", options.axes, orders,
+                "The axes of an NPY, raw, FITS or HDF5 input: n frames, h rows, w columns, c channels");
+  params.parsed("shape", options.raw_extents, parse_extents, "LENGTHS", "2 to 4 lengths, such as 100,22,26",
+                "The shape of a raw input: [frames,]rows,columns[,channels]");
+  job::Choices<ElementType> types = job::type_choices();
+  for (const ElementType type : {ElementType::c64, ElementType::c128})
+    types.emplace_back(name_of(type), type);
+  params.choice("input-type", options.raw_type, types, "The type of a raw input, little-endian");
+  params.flag("no-alpha", options.no_alpha, "Take a channel that a PNG or TIFF file calls alpha as data");
+  add_params(command, params);
+}
+
+/// Makes the parser, which fills a request, and runs the command that it names.
+class CommandLine {
+ public:
+  explicit CommandLine(io::UnfinishedFiles& unfinished)
+      : m_app("Correct, filter, align and combine images and stacks of frames.", "kopix") {
+    m_request.unfinished = &unfinished;
+    m_app.set_version_flag("--version",
+                           text("kopix ", library_version, built_for_cuda ? " (CUDA)" : " (CPU)"));
+    m_app.require_subcommand(0, 1);
+    add_info();
+    add_run();
+    add_json(add_stack_command(m_stats, "darks.tif"));
+    add_output(add_stack_command(m_combine, "darks.tif dark.tif"));
+    add_shifts(add_output(add_stack_command(m_align, "clean.tif aligned.tif --shifts drift.csv")));
+    m_app.add_subcommand("steps", "Print the steps and their options as JSON, for other programs")
+        ->footer("Example:\n  kopix steps");
+    m_app.footer(text("Example:\n", main_example));
+  }
+
+  void carry_out(const job::Ranks& ranks, int argc, char** argv) {
+    try {
+      m_app.parse(argc, argv);
+    } catch (const CLI::Success& help_or_version) {
+      if (ranks.is_first()) m_app.exit(help_or_version);
+      return;
+    } catch (const std::runtime_error& error) {
+      // That is CLI11's ParseError, or a step's UsageError.
+      // A mistyped name comes first, since it makes the arguments after it look wrong too.
+      const std::string unexpected = unexpected_arguments(m_app);
+      throw UsageError(text(unexpected.empty() ? error.what() : unexpected, " (see --help)"));
+    }
+    const job::Resources resources{ranks, job::Budget(m_memory, ranks.on_this_machine()),
+                                   ranks.is_first() ? progress_bar : nullptr};
+    if (m_app.got_subcommand("info")) return print_info(resources, m_request);
+    if (m_app.got_subcommand("steps")) return print_steps(resources);
+    if (m_app.got_subcommand("stats")) return print_statistics(resources, m_request, m_stats);
+    if (m_app.got_subcommand("combine")) return combine(resources, m_request);
+    if (m_app.got_subcommand("align")) return align(resources, m_request, m_align);
+    if (!m_app.got_subcommand("run"))
+      throw UsageError("a command is required: info, run, stats, combine or align (see --help)");
+    if (m_request.output.empty())
+      throw UsageError("run needs an INPUT and an OUTPUT before its steps (see --help)");
+    run(resources, m_request);
+  }
+
+ private:
+  void add_json(CLI::App& command) { command.add_flag("--json", m_request.as_json, "Print one JSON object"); }
+
+  void add_memory(CLI::App& command) {
+    add_size(command, "memory", m_memory,
+             "The most working memory of each process, such as 256M or 4G (default: half of what is free)");
+  }
+
+  static CLI::Option* add_path(CLI::App& command, const char* name, Path& path, const char* help) {
+    return command
+        .add_option_function<std::string>(
+            name, [&path](const std::string& given) { path = given; }, help)
+        ->type_name("");
+  }
+
+  CLI::App& add_output(CLI::App& command) {
+    add_path(command, "OUTPUT", m_request.output, output_help)->required();
+    return command;
+  }
+
+  void add_shifts(CLI::App& command) {
+    const auto parse_path = [](const std::string& given) {
+      return given.empty() ? std::nullopt : std::optional<Path>(given);
+    };
+    job::Params params;
+    params.parsed("shifts", m_request.shifts, parse_path, "FILE", "a file",
+                  "Also write each frame's shift and quality, as CSV; - is standard output");
+    add_params(command, params);
+  }
+
+  void add_info() {
+    CLI::App& info = *m_app.add_subcommand("info", "Print a file's format, shape and type");
+    add_path(info, "FILE", m_request.input, input_help)->required();
+    add_json(info);
+    add_read_options(info, m_request.files.options);
+    info.footer("Example:\n  kopix info raw.tif --json");
+  }
+
+  /// Gives a command a step's params. Each use of the command then adds to the request's steps.
+  void declare_step(CLI::App& command, const job::Params& params, const char* name,
+                    const job::TakeSteps& take) {
+    add_params(command, params, [this](const Path& path) { return m_request.files.opener_for(path); });
+    command.callback([this, &command, name, params, take] {
+      try {
+        for (const auto& step : take(given_of(command, params))) m_request.steps.push_back({name, step});
+      } catch (const Error& error) {
+        throw CLI::ValidationError(name, std::string(error.reason()));
+      }
+    });
+  }
+
+  void add_run() {
+    CLI::App& run = *m_app.add_subcommand("run", "Pass every frame through the steps, in the order given");
+    // Lifts the limit of one that it inherits.
+    run.require_subcommand(0, 0);
+    // Required ones would swallow the step in "kopix run gaussian --help".
+    add_path(run, "INPUT", m_request.input, input_help);
+    add_path(run, "OUTPUT", m_request.output, output_help);
+    add_read_options(run, m_request.files.options);
+    add_memory(run);
+    constexpr const char* explain_help = "Also print which steps were fused, and their kernels and paths";
+    run.add_flag("--explain", m_request.explain, explain_help);
+    for (const job::StepKind& kind : job::step_kinds()) {
+      const job::About& about = kind.about;
+      CLI::App& step = *run.add_subcommand(about.name, about.summary)->group("Steps");
+      step.footer(text("Example:\n  kopix run in.tif out.tif ", about.name, ' ', about.example));
+      // Its callback then runs after each use, so steps keep their order and may repeat.
+      step.immediate_callback();
+      job::Params params;
+      const job::TakeSteps take = kind.declare(params);
+      declare_step(step, params, about.name, take);
+      // People add it to the end of a command that they have run before.
+      step.add_flag_callback("--explain", [this] { m_request.explain = true; }, explain_help)->group("");
+    }
+    run.footer(
+        text("Options stand before the first step. With no step, only the format changes.\n"
+             "For a step's options: kopix run STEP --help\n\nExample:\n",
+             main_example));
+  }
+
+  /// For a step that takes a job of its own. `files` go before its options in the example.
+  template <class Kind>
+  CLI::App& add_stack_command(Kind& kind, const char* files) {
+    const job::About& about = Kind::about;
+    CLI::App& command = *m_app.add_subcommand(about.name, about.summary);
+    command.footer(
+        text("Example:\n  kopix ", about.name, ' ', files, *about.example != 0 ? " " : "", about.example));
+    add_path(command, "INPUT", m_request.input, input_help)->required();
+    add_read_options(command, m_request.files.options);
+    add_memory(command);
+    job::Params params;
+    kind.declare(params);
+    declare_step(command, params, about.name, [&kind](const job::Given& given) { return kind.steps(given); });
+    return command;
+  }
+
+  CLI::App m_app;
+  Request m_request;
+  std::optional<std::int64_t> m_memory;
+  job::Stats m_stats;
+  job::Combine m_combine;
+  job::Align m_align;
+};
+
+}  // namespace
+
+void carry_out(const job::Ranks& ranks, io::UnfinishedFiles& unfinished, int argc, char** argv) {
+  CommandLine(unfinished).carry_out(ranks, argc, argv);
+}
+
+}  // namespace kopix::cli

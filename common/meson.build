@@ -1,0 +1,13 @@
+common_dep = declare_dependency(
+  include_directories: [kopix_includes, '..'],
+  link_with: static_library(
+    'kopix-common',
+    'contents.cpp',
+    'parse.cpp',
+    'selection.cpp',
+    'source.cpp',
+    'work_file.cpp',
+    include_directories: [kopix_includes, '..'],
+    override_options: quick_options,
+  ),
+)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "common/index_range.hpp"
+#include "common/reader.hpp"
+
+namespace kopix {
+
+/// A stack of frames that can be read, from files or from memory. A failure names the frame at fault.
+struct Source {
+  /// What messages call it.
+  Path path;
+  std::shared_ptr<Reader> reader;
+  Contents contents;
+
+  /// Fills `frames`.
+  void read(std::int64_t first, std::span<std::byte> frames) const;
+  /// Fills `rows` from one frame. Only for contents that have plain rows.
+  void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) const;
+  /// Fills `bands` with the same run of elements from each frame.
+  void read(std::int64_t first, const IndexRange& band, std::span<std::byte> bands) const;
+
+  /// Whether a band costs no more to read than its size suggests. If not, whole frames are read for it.
+  [[nodiscard]] bool reads_directly(const IndexRange& band) const;
+};
+
+}  // namespace kopix

@@ -1,0 +1,24 @@
+#include "io/file/unfinished_files.hpp"
+
+#include <unistd.h>
+
+namespace kopix::io {
+
+std::atomic<const char*>& UnfinishedFiles::add(const char* name) {
+  for (Entry* entry = m_first; entry != nullptr; entry = entry->next) {
+    const char* unused = nullptr;
+    if (entry->name.compare_exchange_strong(unused, name)) return entry->name;
+  }
+  auto* const entry = new Entry{name, m_first};
+  while (!m_first.compare_exchange_weak(entry->next, entry)) {
+  }
+  return entry->name;
+}
+
+void UnfinishedFiles::remove_all() const {
+  for (const Entry* entry = m_first; entry != nullptr; entry = entry->next) {
+    if (const char* name = entry->name) unlink(name);
+  }
+}
+
+}  // namespace kopix::io

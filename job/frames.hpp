@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include <kopix/image.hpp>
+#include <kopix/stream.hpp>
+
+#include "common/buffer.hpp"
+#include "common/contents.hpp"
+
+// Frames on the device, and on their way there.
+
+namespace kopix::job {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using Frames = ImageView<void>;
+using HostFrames = ImageView<void, Kokkos::HostSpace>;
+
+inline Shape with_frames(Shape shape, std::int64_t frames) {
+  shape.frames = frames;
+  return shape;
+}
+
+inline Frames without_alpha(const Frames& frames, const Contents& contents) {
+  return frames.channel_range(0, contents.data_shape().channels);
+}
+
+inline HostFrames host_view(const Buffer& buffer, ElementType type, const Shape& shape) {
+  return {buffer.data(), type, shape, dense_strides(shape)};
+}
+
+inline std::span<std::byte> bytes_of(const HostFrames& gapless) {
+  return {static_cast<std::byte*>(gapless.data()),
+          static_cast<std::size_t>(gapless.shape().elements() * size_of(gapless.type()))};
+}
+
+}  // namespace kopix::job

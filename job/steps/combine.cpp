@@ -1,0 +1,89 @@
+#include "job/steps/combine.hpp"
+
+#include <kopix/combine.hpp>
+
+#include "job/running_totals.hpp"
+#include "job/workspace.hpp"
+
+namespace kopix::job {
+namespace {
+
+/// As where pictures are added in compositing, a sum is no more than opaque.
+Operation limiting_alpha(const Operation& sum, const Alpha& alpha, Workspace& workspace) {
+  const Image<void> pair =
+      workspace.image("alpha and its limit", ElementType::f64, {2, 1, workspace.shape().cols, 1});
+  const std::int64_t length = workspace.stage().input.shape.frames;
+  return {[=](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
+    sum.run(exec, frames, room, part);
+    if (part.frames.end() < length) return room;
+    copy(exec, room.channel(alpha.channel), pair.frame(0));
+    fill(exec, pair.frame(1), alpha.opaque);
+    combine(exec, pair, room.channel(alpha.channel), {.method = Combination::min});
+    return room;
+  }};
+}
+
+Operation in_groups(Combination method, Workspace& workspace) {
+  const Contents& stack = workspace.stage().input;
+  return {[&stack, totals = RunningTotals(workspace, method, workspace.shape())](
+              const Exec& exec, const Frames& group, const Frames& room, const Part& part) {
+    if (part.frames.first == 0) totals.reset(exec);
+    totals.add_group(exec, group);
+    if (part.frames.end() == stack.shape.frames) totals.finish(exec, stack, room);
+    return room;
+  }};
+}
+
+}  // namespace
+
+void Combine::declare(Params& params) {
+  const Choices<Combination> methods{{"mean", Combination::mean}, {"median", Combination::median},
+                                     {"sum", Combination::sum},   {"min", Combination::min},
+                                     {"max", Combination::max},   {"sigma-clip", Combination::sigma_clip}};
+  params.choice("method", options.method, methods, "NaN is skipped (default mean)");
+  params.number("sigma", options.sigma,
+                "sigma-clip drops values this many spreads from the median (default 3)");
+  const Choices<Spread> spreads{{"mad", Spread::mad}, {"std", Spread::standard_deviation}};
+  params.choice("spread", options.spread, spreads,
+                "From the median absolute deviation, or the standard deviation (default mad)");
+  params.count("rounds", options.rounds, "How often sigma-clip may do so (default 5)");
+}
+
+Steps Combine::steps(const Given& given) const {
+  if (options.method != Combination::sigma_clip &&
+      (given.contains("sigma") || given.contains("spread") || given.contains("rounds"))) {
+    throw UsageError("--sigma, --spread or --rounds requires --method sigma-clip");
+  }
+  if (options.sigma <= 0) throw UsageError("--sigma: must be above 0");
+  return one_step(*this);
+}
+
+Needs Combine::needs() const {
+  // The groups set the order of a sum, so their length must not depend on the memory.
+  constexpr std::int64_t group_frames = 16;
+  const bool sorts = options.method == Combination::median || options.method == Combination::sigma_clip;
+  return {.reach = Reach::pixels_of_all_frames, .group = sorts ? 0 : group_frames, .takes_alpha = true};
+}
+
+Effect Combine::plan(const StepInput& input) {
+  ElementType type = input.image().type;
+  if (options.method != Combination::min && options.method != Combination::max)
+    type = options.method == Combination::sum ? ElementType::f64 : working_type(type);
+  return {.shape = with_frames(input.image().shape, 1), .type = type, .joins_frames = true};
+}
+
+Operation Combine::prepare(Workspace& workspace) const {
+  const Contents& stack = workspace.stage().input;
+  const std::int64_t group = needs().group;
+  const Operation operation =
+      group > 0 && stack.shape.frames > group
+          ? in_groups(options.method, workspace)
+          : filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
+              combine(exec, frames, result, how);
+            });
+  return options.method == Combination::sum && stack.alpha
+             ? limiting_alpha(operation, *stack.alpha, workspace)
+             : operation;
+}
+
+}  // namespace kopix::job
