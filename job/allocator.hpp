@@ -13,13 +13,14 @@
 
 namespace kopix::job {
 
-/// For a step on blocks of frames that must know more of the stack before it can give its first frame.
+/// For a step that must know more of the stack before it can give its first pixel.
 struct FirstLook {
   using Visit = std::function<void(const Frames& frames, const Part& part)>;
 
   /// Passes a range of frames through the earlier steps, and visits each block of them.
   std::function<void(const IndexRange& frames, const Visit& visit)> for_each_block;
-  /// Drops all other frames from the job, of which this must be the only step. All ranks give the same list.
+  /// Drops all other frames from the job, of which this must be the only step, and one on frames. All ranks
+  /// give the same list.
   std::function<void(const std::vector<std::int64_t>& frames)> keep_only;
 };
 
@@ -30,17 +31,17 @@ struct Device {
   FirstLook look = {};
 };
 
-/// Memory that stays for the whole run, and the most that is needed beside it for a while.
+/// Memory that stays for the whole run, and the most that was in use at any time.
 struct Footprint {
   std::int64_t kept = 0;
-  std::int64_t passing = 0;
+  std::int64_t peak = 0;
 
-  Footprint& operator+=(const Footprint& other) {
-    kept += other.kept;
-    passing = std::max(passing, other.passing);
+  /// Adds memory that is taken later.
+  Footprint& operator+=(const Footprint& later) {
+    peak = std::max(peak, kept + later.peak);
+    kept += later.kept;
     return *this;
   }
-  [[nodiscard]] std::int64_t peak() const { return kept + passing; }
 };
 
 /// Hands out images and plans, and adds up their memory. One that only counts hands out empty ones, so the
@@ -59,7 +60,7 @@ class Allocator {
   }
 
   /// For memory that something else allocates, such as a reader.
-  void count(std::int64_t bytes) { m_footprint.kept += bytes; }
+  void count(std::int64_t bytes) { m_footprint += {bytes, bytes}; }
 
   /// Gives the result of make(device), which takes `bytes`.
   template <class Make>
@@ -93,12 +94,13 @@ class Allocator {
                 [&](const Device& device) { return Plan(device.exec, arguments...); });
   }
 
-  /// Calls use(another allocator), whose memory must be free again when that returns.
+  /// Calls use(another allocator), whose memory must be free again when that returns. What this one hands out
+  /// meanwhile counts as if it came first.
   template <class Use>
   void briefly(const Use& use) {
     Allocator brief(m_device);
     use(brief);
-    m_footprint += {.passing = brief.footprint().peak()};
+    m_footprint += {.peak = brief.footprint().peak};
   }
 
  private:

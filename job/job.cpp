@@ -8,9 +8,9 @@ namespace {
 void require_needs_met(const NamedStep& named, const StepInput& input) {
   const Needs needs = named.step->needs();
   if (!needs.takes_complex && is_complex(input.image().type)) {
-    fail(input.source().path, named.name,
-         " needs real pixels, but the image is complex at that step; ifft --real and spectrum give real "
-         "ones");
+    fail(input.source().path, named.name, " needs real pixels, but ",
+         input.last_step().empty() ? "these are complex" : "the image is complex at that step",
+         "; in kopix run, ifft --real and spectrum give real ones");
   }
   if (needs.reads != Reads::nothing) require_alpha_last(input.source().path, input.image());
 }

@@ -48,6 +48,7 @@ struct Halo {
 struct Needs {
   Reads reads = Reads::any_order;
   Reach reach = Reach::frames;
+  /// Only for frames and rows.
   Halo halo = {};
   /// A step on all frames that can add them up gets this many at a time, in order. With 0 it gets all.
   std::int64_t group = 0;
@@ -77,7 +78,7 @@ class Step {
   /// input.
   virtual Effect plan(const StepInput& input) = 0;
   /// Takes all its memory from `workspace`. It is also called to count that memory, and then the result is
-  /// not run.
+  /// not run. A step on all frames is prepared for each length of band, so it keeps what a first look found.
   [[nodiscard]] virtual Operation prepare(Workspace& workspace) const = 0;
 
   [[nodiscard]] virtual Fusable fusable() const { return {}; }

@@ -17,7 +17,7 @@ struct Operation {
   std::function<Frames(const Exec& exec, const Frames& frames, const Frames& room, const Part& part)> run;
   /// For a step that leaves alpha out, but under which a copy of it would be wrong.
   std::function<void(const Exec& exec, const Frames& alpha, const Frames& result)> make_alpha = {};
-  /// All ranks call it after their last block of frames.
+  /// For a step on blocks of frames: all ranks call it after their last.
   std::function<void()> finish = {};
 };
 

@@ -29,10 +29,11 @@ Image<void> mean_frame(Allocator& memory, const Calibration& file, ElementType t
   const Shape shape{1, image.rows, image.cols, file.channels};
   Image<void> mean = memory.image("mean of " + file.source.path.string(), type, shape);
   memory.briefly([&](Allocator& brief) {
-    std::optional<RunningTotals> totals;
-    if (stack.shape.frames > 1) totals.emplace(brief, Combination::mean, shape);
     const auto frame_bytes = static_cast<std::int64_t>(image_bytes(stack.type, with_frames(stack.shape, 1)));
     const Shape block = with_frames(stack.shape, items_per_piece(frame_bytes, stack.shape.frames));
+    std::optional<RunningTotals> totals;
+    if (stack.shape.frames > 1)
+      totals.emplace(brief, Combination::mean, stack.type, with_frames(shape, block.frames));
     const auto plan =
         brief.plan<StreamPlan<Exec>>(StreamOptions{.input = {stack.type, block}, .overlap = false});
     brief.on_device([&](const Device& device) {

@@ -8,6 +8,9 @@
 namespace kopix::job {
 namespace {
 
+/// The groups set the order of a sum, so their length must not depend on the memory.
+constexpr std::int64_t group_frames = 16;
+
 /// As where pictures are added in compositing, a sum is no more than opaque.
 Operation limiting_alpha(const Operation& sum, const Alpha& alpha, Workspace& workspace) {
   const Image<void> pair =
@@ -25,7 +28,8 @@ Operation limiting_alpha(const Operation& sum, const Alpha& alpha, Workspace& wo
 
 Operation in_groups(Combination method, Workspace& workspace) {
   const Contents& stack = workspace.stage().input;
-  return {[&stack, totals = RunningTotals(workspace, method, workspace.shape())](
+  return {[&stack, totals = RunningTotals(workspace, method, stack.type,
+                                          with_frames(workspace.shape(), group_frames))](
               const Exec& exec, const Frames& group, const Frames& room, const Part& part) {
     if (part.frames.first == 0) totals.reset(exec);
     totals.add_group(exec, group);
@@ -59,8 +63,6 @@ Steps Combine::steps(const Given& given) const {
 }
 
 Needs Combine::needs() const {
-  // The groups set the order of a sum, so their length must not depend on the memory.
-  constexpr std::int64_t group_frames = 16;
   const bool sorts = options.method == Combination::median || options.method == Combination::sigma_clip;
   return {.reach = Reach::pixels_of_all_frames, .group = sorts ? 0 : group_frames, .takes_alpha = true};
 }

@@ -6,6 +6,7 @@
 
 #include "job/operations.hpp"
 #include "job/traversal/band_reader.hpp"
+#include "job/traversal/first_look.hpp"
 #include "job/traversal/traversals.hpp"
 
 namespace kopix::job {
@@ -36,6 +37,8 @@ class BandRun {
     const std::int64_t block = std::clamp<std::int64_t>(block_bytes / m_band.frame_bytes(), 1, shape.frames);
     const Shape result = with_frames(shape, pass.result.shape.frames);
 
+    // This comes first, since a first look may take all the memory for a while.
+    m_operation = make_operation(pass, result, device, m_footprint);
     Allocator memory(device);
     m_plan = memory.plan<StreamPlan<Exec>>(
         StreamOptions{.input = {m_band.type, with_frames(shape, block)}, .overlap = block < shape.frames});
@@ -43,11 +46,10 @@ class BandRun {
     m_result = memory.image("band of the result", pass.result.type, result);
     m_on_host = memory.buffer(input, result.elements() * size_of(pass.result.type));
     memory.count(m_band.reader_bytes);
-    m_footprint = memory.footprint();
-    m_operation = make_operation(pass, result, device, m_footprint);
+    m_footprint += memory.footprint();
   }
 
-  [[nodiscard]] std::int64_t bytes() const { return m_footprint.peak(); }
+  [[nodiscard]] std::int64_t bytes() const { return m_footprint.peak; }
   [[nodiscard]] std::int64_t length() const { return m_band.frame_elements(); }
 
   /// Gives that band of each frame of the result, which lasts until the next call.
@@ -127,8 +129,11 @@ void run_by_bands(const Job& job, const Resources& resources, Sink& output) {
   // With few bands, reading whole frames for each costs less than a copy. With more, the time would grow as
   // the square of the stack's length.
   constexpr std::int64_t most_readings = 3;
-  const Device device{Exec(), resources.ranks};
   const Source& input = job.input;
+  const auto look = [&](const IndexRange& frames, const FirstLook::Visit& visit) {
+    look_at(input, resources, frames, visit);
+  };
+  const Device device{Exec(), resources.ranks, {look, nullptr}};
   const Contents& stack = input.contents;
   const Pass pass{.stages = job.stages, .result = job.result()};
   resources.memory.require_assembly(input.path, output.assembly_bytes());

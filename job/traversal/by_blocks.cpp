@@ -8,6 +8,7 @@
 #include "common/selection.hpp"
 #include "job/operations.hpp"
 #include "job/progress.hpp"
+#include "job/traversal/first_look.hpp"
 #include "job/traversal/halos.hpp"
 #include "job/traversal/traversals.hpp"
 
@@ -63,8 +64,7 @@ class BlockRun {
     Footprint footprint = prepare(nullptr);
     Allocator counter(nullptr);
     (void)stream_plan(counter, m_cut.blocks, m_output != nullptr);
-    // The stream's buffers come and go, so they never meet what a step needs only while it prepares.
-    return (footprint += {.passing = counter.footprint().kept}).peak();
+    return (footprint += counter.footprint()).peak;
   }
 
   std::string run() {
@@ -81,6 +81,9 @@ class BlockRun {
     }
     return m_explanation;
   }
+
+  /// Only before any pass is prepared.
+  void look_at_input(const IndexRange& frames, const FirstLook::Visit& visit) { traverse(frames, visit); }
 
  private:
   /// While a step takes a first look, these are the passes before it.
@@ -104,15 +107,16 @@ class BlockRun {
   Footprint prepare(const Device* device) {
     const std::vector<Part> largest = largest_parts(m_passes, m_cut.blocks.frames);
     Footprint footprint;
-    Allocator rooms(device);
     for (const Pass& pass : m_passes) {
       const Shape shape = shape_of(result_of(pass, largest[m_operations.size()]), pass.result);
       m_operations.push_back(make_operation(pass, shape, device, footprint));
       const bool needs_room = !pass.is_view() && !fills_output(pass);
+      Allocator rooms(device);
       m_rooms.push_back(
           rooms.image(pass.name(), pass.result.type, needs_room ? shape : with_frames(shape, 0)));
+      footprint += rooms.footprint();
     }
-    return footprint += rooms.footprint();
+    return footprint;
   }
 
   [[nodiscard]] std::shared_ptr<const StreamPlan<Exec>> stream_plan(Allocator& memory, const Blocks& blocks,
@@ -232,11 +236,20 @@ Cut choose_cut(const Job& job, const Resources& resources, Sink* output) {
   const std::int64_t moved_bytes =
       job.input.contents.frame_bytes() + (output != nullptr ? result.frame_bytes() : 0);
   return {memory.blocks(job.input.path, resources.ranks.share_of(result.shape.frames).count, moved_bytes,
-                        [&](const Blocks& tried) { return bytes_for({tried, rows}); }),
+                        [&](const Blocks& tried) {
+                          return bytes_for({tried, rows});
+                        }),
           rows};
 }
 
 }  // namespace
+
+void look_at(const Source& input, const Resources& resources, const IndexRange& frames,
+             const FirstLook::Visit& visit) {
+  const Job no_steps{.input = input, .stages = {}};
+  BlockRun(no_steps, resources, nullptr, choose_cut(no_steps, resources, nullptr))
+      .look_at_input(frames, visit);
+}
 
 std::string run_by_blocks(const Job& job, const Resources& resources, Sink* output) {
   return BlockRun(job, resources, output, choose_cut(job, resources, output)).run();

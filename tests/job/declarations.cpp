@@ -106,9 +106,9 @@ void check_example(const StepKind& kind, bool may_wait) {
 
   Workspace workspace(stage, stage.result.shape, &device);
   const Operation operation = stage.step->prepare(workspace);
-  CHECK(workspace.footprint().peak() == counter.footprint().peak());
+  CHECK(workspace.footprint().peak == counter.footprint().peak);
   CHECK(KokkosLog::held <= counter.footprint().kept + KokkosLog::allocations * most_header_bytes);
-  CHECK(KokkosLog::peak <= counter.footprint().peak() + most_table_bytes);
+  CHECK(KokkosLog::peak <= counter.footprint().peak + most_table_bytes);
 
   const std::int64_t earlier = KokkosLog::allocations + KokkosLog::fences;
   const Frames result = operation.run(exec, frames, room, all);

@@ -3,7 +3,9 @@
 #include <doctest/doctest.h>
 
 #include <kopix/arithmetic.hpp>
+#include <kopix/convert.hpp>
 #include <kopix/copy.hpp>
+#include <kopix/statistics.hpp>
 
 #include "in_memory.hpp"
 #include "job/run.hpp"
@@ -59,6 +61,29 @@ struct Reverse : Step {
   }
 };
 
+/// Subtracts the stack's greatest value, which it finds in a first look.
+struct BelowGreatest : Step {
+  explicit BelowGreatest(Reach wanted) : reach(wanted) {}
+
+  Reach reach;
+
+  [[nodiscard]] Needs needs() const override { return {.reach = reach}; }
+  Effect plan(const StepInput& input) override { return {input.image().shape, input.image().type}; }
+
+  [[nodiscard]] Operation prepare(Workspace& workspace) const override {
+    double greatest = 0;
+    workspace.on_device([&](const Device& device) {
+      device.look.for_each_block({0, workspace.stage().input.shape.frames},
+                                 [&](const Frames& block, const Part& /*part*/) {
+                                   greatest = std::max(greatest, statistics(device.exec, block).total.max);
+                                 });
+    });
+    return filling([greatest](const Exec& exec, const Frames& frames, const Frames& result) {
+      convert(exec, frames, result, {.offset = -greatest});
+    });
+  }
+};
+
 std::vector<float> result_under(std::int64_t cap, const std::shared_ptr<MemoryReader>& input,
                                 const std::vector<NamedStep>& steps) {
   const Ranks alone;
@@ -97,6 +122,15 @@ TEST_SUITE("traversal") {
       CHECK(result_under(8 << 20, input, {{"first", step}, {"second", step}}) == expected);
       CHECK(input->reads > 10 * shape.frames);
     }
+  }
+
+  TEST_CASE("a first look sees the whole stack, before blocks and before bands") {
+    const auto input = std::make_shared<MemoryReader>(Shape{9, 37, 1100, 1});
+    input->values.back() = 1000;
+    std::vector<float> expected = input->values;
+    for (float& value : expected) value -= 1000;
+    for (const Reach reach : {Reach::frames, Reach::pixels_of_all_frames})
+      CHECK(result_under(1'000'000, input, {{"below", std::make_shared<BelowGreatest>(reach)}}) == expected);
   }
 
   TEST_CASE("a step gets whole rows of all frames") {

@@ -174,6 +174,17 @@ def test_a_frame_beyond_the_cap_names_what_it_needs(kopix):
     kopix.succeeds("run", "in.npy", "out.npy", "--memory", "87M", "box", "--size", "3")
 
 
+def test_what_averages_the_darks_is_free_again_for_the_steps(kopix):
+    def least_for(dark):
+        steps = ["correct", "--dark", dark, *["median", "--size", "3"] * 3]
+        done = kopix("run", "in.npy", "out.npy", "--memory", "1", *steps)
+        return int(done.stderr.split("at least ")[1].split("M")[0])
+
+    np.save("in.npy", np.zeros((3, 2000, 2000), "u2"))
+    np.save("one.npy", np.zeros((2000, 2000), "u2"))
+    assert least_for("in.npy") == least_for("one.npy")
+
+
 def peak_mebibytes(kopix, arguments):
     """Through a small interpreter, since a child's peak starts at its parent's."""
     script = """
