@@ -12,6 +12,16 @@ double opaque_in(ElementType type) {
                    []<class T>(T /*zero*/) { return static_cast<double>(std::numeric_limits<T>::max()); });
 }
 
+void fail_for_doubt(const Path& path, const Contents& contents, std::string_view needer) {
+  if (contents.doubt == Doubt::frames_or_colours) {
+    fail<UsageError>(path, "three planes could be frames or the colours of one, and ", needer,
+                     " depends on which; say so with --axes nhw or --axes chw");
+  }
+  fail<UsageError>(path, "of four axes that end in a length of ", contents.changes.original.channels,
+                   ", any two could be the rows and columns, and ", needer,
+                   " depends on which; say so with --axes nhwc, nchw or nnhw");
+}
+
 void require_alpha_last(const Path& path, const Contents& contents) {
   if (contents.alpha && contents.alpha->channel != contents.shape.channels - 1) {
     fail(path, "channel ", contents.alpha->channel, " of ", contents.shape.channels,

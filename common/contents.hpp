@@ -11,6 +11,9 @@
 #include <kopix/element_type.hpp>
 #include <kopix/shape.hpp>
 
+#include "common/changes.hpp"
+#include "common/metadata.hpp"
+
 namespace kopix {
 
 using Path = std::filesystem::path;
@@ -35,6 +38,15 @@ struct Exposure {
 /// Which edge of the picture the first row is.
 enum class RowOrder : std::uint8_t { unstated, top_down, bottom_up };
 
+/// Which axes a file leaves open. They get a likely reading, and a job whose result depends on it is refused.
+enum class Doubt : std::uint8_t {
+  none,
+  /// Its three frames may be the colours of one.
+  frames_or_colours,
+  /// Of its four axes, even the rows and columns are unsure.
+  all_axes,
+};
+
 /// All that is known of a stack of frames before its pixels are read.
 struct Contents {
   Shape shape;
@@ -49,9 +61,15 @@ struct Contents {
   RowOrder row_order = RowOrder::unstated;
   /// Other files from which it takes pixels.
   std::vector<Path> linked_files = {};
-  /// A FITS input's descriptive cards, and whether a step has made those that give positions wrong.
-  std::shared_ptr<const std::vector<std::string>> cards = {};
-  bool pixels_moved = false;
+  /// Whether a program is still adding frames to its files, so that they may change during the run.
+  bool is_growing = false;
+  /// A writer does not state axes that are in doubt.
+  Doubt doubt = Doubt::none;
+  /// Whether it is the projections of a scan, whose file may hold darks and flats too.
+  bool is_scan = false;
+  /// Never null.
+  std::shared_ptr<const Metadata> metadata = no_metadata();
+  Changes changes = {};
   /// Whether Reader::read_rows works, at the cost of those rows alone.
   bool has_plain_rows = false;
   /// Reading fewer bytes from a frame takes as long as reading this many. A disk's least is a page.
@@ -80,6 +98,9 @@ bool same_frame_size(const Shape& one, const Shape& other);
 
 /// "600 rows x 600 columns", with the channels if there are several.
 std::string frame_size(const Shape& shape);
+
+/// Asks for --axes, since `needer`, such as "combine", depends on the axes that are in doubt.
+[[noreturn]] void fail_for_doubt(const Path& path, const Contents& contents, std::string_view needer);
 
 /// Throws if there is an alpha channel that is not the last, which is where computations expect it.
 void require_alpha_last(const Path& path, const Contents& contents);

@@ -2,7 +2,9 @@ common_dep = declare_dependency(
   include_directories: [kopix_includes, '..'],
   link_with: static_library(
     'kopix-common',
+    'changes.cpp',
     'contents.cpp',
+    'metadata.cpp',
     'parse.cpp',
     'selection.cpp',
     'source.cpp',

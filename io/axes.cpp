@@ -18,7 +18,7 @@ std::int64_t along(char letter, std::string_view axes, const Extents& values, st
 }
 
 Shape shape_of(std::string_view axes, const Extents& extents) {
-  return {.frames = along('n', axes, extents, 1),
+  return {.frames = along('n', axes, extents, 1) * (axes.starts_with("nn") ? extents[1] : 1),
           .rows = along('h', axes, extents, 1),
           .cols = along('w', axes, extents, 1),
           .channels = along('c', axes, extents, 1)};
@@ -45,7 +45,7 @@ std::string axes_like(const Shape& input, const std::string& input_axes, const E
   const bool channels_first = input_axes.ends_with("chw");
   std::string best;
   int best_score = -1;
-  for (const std::string_view axes : {"hw", "nhw", "hwc", "chw", "nhwc", "nchw"}) {
+  for (const std::string_view axes : {"hw", "nhw", "hwc", "chw", "nhwc", "nchw", "nnhw"}) {
     if (axes.size() != extents.size()) continue;
     const Shape shape = shape_of(axes, extents);
     const int score = (shape.rows == input.rows && shape.cols == input.cols ? 4 : 0) +
@@ -59,11 +59,16 @@ std::string axes_like(const Shape& input, const std::string& input_axes, const E
   return best;
 }
 
-std::string axes_of(const Path& path, const Extents& extents, const ReadOptions& options,
-                    std::string_view stated) {
-  constexpr std::int64_t most_colour_channels = 4;
+constexpr std::int64_t most_colour_channels = 4;
+
+std::string letters_for(const Path& path, const Extents& extents, const ReadOptions& options,
+                        const OwnAxes& own) {
   const std::size_t rank = extents.size();
   if (rank < 2 || rank > 4) fail(path, "the array has rank ", rank, "; an image has 2, 3 or 4 axes");
+  if (own.are_stated) {
+    require_axes_agree(path, options, own.letters);
+    return std::string(own.letters);
+  }
   if (options.like) return axes_like(options.like->shape, options.axes, extents);
   if (!options.axes.empty()) {
     if (options.axes.size() != rank) {
@@ -72,7 +77,7 @@ std::string axes_of(const Path& path, const Extents& extents, const ReadOptions&
     }
     return options.axes;
   }
-  if (!stated.empty()) return std::string(stated);
+  if (!own.letters.empty()) return std::string(own.letters);
   if (rank == 3 && extents[2] <= most_colour_channels) {
     fail<UsageError>(path, "the shape (", extents[0], ", ", extents[1], ", ", extents[2],
                      ") could be a stack or a colour image; say which with --axes nhw, hwc or chw");
@@ -86,21 +91,50 @@ std::int64_t elements_in(const Extents& extents) {
   return std::reduce(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies());
 }
 
-Box frames_of(const Extents& extents, bool has_frame_axis, std::int64_t first, std::int64_t count) {
+std::vector<Box> frames_of(const Extents& extents, int frame_axes, std::int64_t first, std::int64_t count) {
   Box box{.starts = Extents(extents.size()), .counts = extents};
-  if (has_frame_axis) {
-    box.starts[0] = first;
-    box.counts[0] = count;
+  if (frame_axes == 0) return {box};
+  const std::int64_t inner = frame_axes == 2 ? extents[1] : 1;
+  std::vector<Box> boxes;
+  // The rest of one index of the slower axis, then whole ones, then the start of the last.
+  while (count > 0) {
+    const bool is_whole = first % inner == 0 && count >= inner;
+    const std::int64_t some = is_whole ? count / inner * inner : std::min(count, inner - first % inner);
+    box.starts[0] = first / inner;
+    box.counts[0] = is_whole ? some / inner : 1;
+    if (frame_axes == 2) {
+      box.starts[1] = first % inner;
+      box.counts[1] = std::min(some, inner);
+    }
+    boxes.push_back(box);
+    first += some;
+    count -= some;
   }
-  return box;
+  return boxes;
 }
 
-Axes::Axes(const Path& path, const Extents& extents, const ReadOptions& options, std::string_view stated,
+void require_axes_agree(const Path& path, const ReadOptions& options, std::string_view stated) {
+  const std::string_view given = options.axes;
+  if (given.empty() || options.like) return;
+  const auto of_frame = [](std::string_view axes) { return axes.substr(axes.find_first_not_of('n')); };
+  const bool frames_agree = given.starts_with("nn") ? stated.starts_with("nn")
+                                                    : given.starts_with('n') || !stated.starts_with('n');
+  if (!frames_agree || of_frame(given) != of_frame(stated))
+    fail<UsageError>(path, "states its own axes, ", stated, ", which --axes ", given, " contradicts");
+}
+
+Axes::Axes(const Path& path, const Extents& extents, const ReadOptions& options, const OwnAxes& own,
            bool fortran_order) {
   checked_bytes(path, extents, 1);
-  m_letters = axes_of(path, extents, options, stated);
+  m_letters = letters_for(path, extents, options, own);
   m_shape = shape_of(m_letters, extents);
   m_strides = strides_of(m_letters, extents, fortran_order);
+  const bool is_guessed = own.letters.empty() && options.axes.empty() && !options.like;
+  if (is_guessed && extents.size() == 4 && extents[3] > most_colour_channels) m_doubt = Doubt::all_axes;
+}
+
+int Axes::frame_axes() const {
+  return static_cast<int>(std::ranges::count(m_letters, 'n'));
 }
 
 Contents Axes::contents(const Path& path, SampleType sample) const {
@@ -109,6 +143,7 @@ Contents Axes::contents(const Path& path, SampleType sample) const {
                     .has_frame_axis = m_letters.starts_with('n'),
                     .has_channel_axis = m_letters.find('c') != std::string::npos,
                     .is_widened = is_widened(sample),
+                    .doubt = m_doubt,
                     .has_plain_rows = is_in_order()};
   if (!is_in_order()) contents.reader_bytes = contents.frame_bytes();
   return contents;
@@ -149,6 +184,10 @@ Extents extents_of(const Contents& contents) {
   if (contents.has_frame_axis) extents.insert(extents.begin(), contents.shape.frames);
   if (contents.has_channel_axis) extents.push_back(contents.shape.channels);
   return extents;
+}
+
+std::string axes_of(const Contents& contents) {
+  return text(contents.has_frame_axis ? "n" : "", "hw", contents.has_channel_axis ? "c" : "");
 }
 
 }  // namespace kopix::io

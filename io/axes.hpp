@@ -24,17 +24,31 @@ struct Box {
   Extents counts;
 };
 
-/// `count` frames of an array, or all of one without a frame axis.
-Box frames_of(const Extents& extents, bool has_frame_axis, std::int64_t first, std::int64_t count);
+/// The boxes that hold `count` frames of an array, in order. Its first `frame_axes` axes are the frames': 0, 1
+/// or 2.
+std::vector<Box> frames_of(const Extents& extents, int frame_axes, std::int64_t first, std::int64_t count);
+
+/// How a format reads an array's axes, with the letters of ReadOptions::axes.
+struct OwnAxes {
+  /// Empty if it has no reading.
+  std::string_view letters = {};
+  /// Whether the file says so, and the options may not differ. Otherwise they go first.
+  bool are_stated = false;
+};
+
+/// For a file that says what its axes are. Throws if the options say something else, unless it is a dark or
+/// flat. The options may add a frame axis, as a series does, and give one for two.
+void require_axes_agree(const Path& path, const ReadOptions& options, std::string_view stated);
 
 /// What the axes of a stored array mean, and how its elements come into the order of frames.
 class Axes {
  public:
-  /// `stated` is the format's own reading, if it has one. The options go before it. In Fortran order,
-  /// the frames must first be brought apart, each keeping the order of its own axes.
-  Axes(const Path& path, const Extents& extents, const ReadOptions& options, std::string_view stated = {},
+  /// In Fortran order, the frames must first be brought apart, each keeping the order of its own axes.
+  Axes(const Path& path, const Extents& extents, const ReadOptions& options, const OwnAxes& own = {},
        bool fortran_order = false);
 
+  /// How many of the array's first axes are the frames'.
+  [[nodiscard]] int frame_axes() const;
   [[nodiscard]] Contents contents(const Path& path, SampleType sample) const;
 
   /// Fetches frames as they are stored, given the number of the first and their count.
@@ -50,9 +64,12 @@ class Axes {
   std::string m_letters;
   Shape m_shape;
   Strides m_strides;
+  Doubt m_doubt = Doubt::none;
 };
 
 /// ([frames,] rows, cols [, channels]).
 Extents extents_of(const Contents& contents);
+/// The letters of those.
+std::string axes_of(const Contents& contents);
 
 }  // namespace kopix::io

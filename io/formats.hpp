@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/file/unfinished_files.hpp"
+#include "io/file/output_file.hpp"
 #include "io/image_file.hpp"
 
 namespace kopix::io {
@@ -27,6 +27,8 @@ struct Format {
   /// Names something that a file holds besides pixels, and that a result made from it would lack; empty if
   /// there is nothing. Null if its files hold nothing else, or if its writer never replaces one that does.
   std::string (*lost_by_rewriting)(const Path&, const Contents& result) = nullptr;
+  /// Null if its files hold one image.
+  std::vector<ListedImage> (*list)(const Path&) = nullptr;
 };
 
 // These give null if there is none. A raw file is not known by its contents.
@@ -37,18 +39,15 @@ const Format* format_by_contents(const Path& path);
 const Format& input_format(const Path& path, const ReadOptions& options);
 
 /// Where a result goes, in the format that the name's extension asks for.
-struct Output {
+struct Output : Destination {
   explicit Output(const Path& name, UnfinishedFiles* list = nullptr);
-  [[nodiscard]] std::unique_ptr<Writer> open(const Contents& contents) const {
-    return format->write(*this, contents);
-  }
 
-  Path file;
+  /// The format's writer gets the metadata as it holds for the result: see metadata_of_result.hpp.
+  [[nodiscard]] std::unique_ptr<Writer> open(const Contents& contents) const;
+
   /// What follows a colon, as in out.h5:/entry/data.
   std::string dataset;
   const Format* format = nullptr;
-  /// Where it is listed while it is written, if anywhere.
-  UnfinishedFiles* unfinished;
 };
 
 /// For a program that owns its process to call first. After a close that failed, as on a full disk, HDF5's
@@ -65,10 +64,16 @@ std::unique_ptr<Reader> read_fits(const Path& path, const ReadOptions& options);
 std::unique_ptr<Writer> write_fits(const Output& output, const Contents& contents);
 std::unique_ptr<Reader> read_hdf5(const Path& path, const ReadOptions& options);
 std::unique_ptr<Writer> write_hdf5(const Output& output, const Contents& contents);
+std::unique_ptr<Reader> read_mrc(const Path& path, const ReadOptions& options);
+std::unique_ptr<Writer> write_mrc(const Output& output, const Contents& contents);
 std::unique_ptr<Reader> read_raw(const Path& path, const ReadOptions& options);
 std::unique_ptr<Writer> write_raw(const Output& output, const Contents& contents);
 std::string lost_from_tiff(const Path& path, const Contents& result);
 std::string lost_from_png(const Path& path, const Contents& result);
 std::string lost_from_fits(const Path& path, const Contents& result);
+std::string lost_from_mrc(const Path& path, const Contents& result);
+std::vector<ListedImage> list_tiff(const Path& path);
+std::vector<ListedImage> list_fits(const Path& path);
+std::vector<ListedImage> list_hdf5(const Path& path);
 
 }  // namespace kopix::io

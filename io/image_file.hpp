@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,18 +13,43 @@
 
 namespace kopix::io {
 
+/// The kinds of frames in the file of a tomography scan.
+enum class ScanFrames : std::uint8_t { projections, darks, flats };
+
+/// The values that are measurements, with both ends. Any other is a marker, as for a gap or a dead pixel.
+struct ValidRange {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
+
 /// What a file may not say about itself.
 struct ReadOptions {
-  /// One letter per axis, slowest first, of n, h, w and c; empty if not given.
-  std::string axes;
-  std::vector<std::int64_t> raw_extents;
-  std::optional<ElementType> raw_type;
+  /// One letter per axis, slowest first, of n, h, w and c; empty if not given. Only n may come twice.
+  std::string axes = {};
+  std::vector<std::int64_t> raw_extents = {};
+  std::optional<ElementType> raw_type = {};
   /// Set for a dark or flat, which takes from the input what it leaves open.
-  std::optional<Contents> like;
-  /// An HDF5 dataset, a FITS extension or a raw file's type.
-  std::string part;
+  std::optional<Contents> like = {};
+  /// An HDF5 dataset, a FITS extension, a TIFF file's series or a raw file's type.
+  std::string part = {};
+  /// Which to take if the file is a scan and no part is named.
+  ScanFrames scan_frames = ScanFrames::projections;
+  /// open_input applies this, and no format's reader does.
+  std::optional<ValidRange> valid = {};
   /// Takes a channel that the file calls alpha for a measurement like the others.
   bool no_alpha = false;
+};
+
+/// One of the images that a file holds.
+struct ListedImage {
+  /// What names it after a colon.
+  std::string part;
+  /// What else the file calls it, if anything.
+  std::string name;
+  /// As they are stored, slowest first. None if it cannot be opened.
+  std::vector<std::int64_t> extents;
+  /// As it is read.
+  ElementType type = ElementType::u8;
 };
 
 /// An unfinished file that holds the frames as they are, from `offset` on, so that any process can fill any

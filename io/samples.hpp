@@ -25,7 +25,7 @@ SampleType sample_type_of(ElementType type);
 
 bool is_widened(SampleType stored);
 
-/// The element type that such samples are read as: i8 becomes i16 and 64-bit integers f64.
+/// The element type that such samples are read as: i8 becomes i16, 16-bit floats f32, and 64-bit integers f64.
 ElementType element_type_for(const std::filesystem::path& file, SampleType stored);
 
 /// Turns the stored samples at the front of `elements` into elements that fill it.

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "common/failure.hpp"
+#include "io/file/output_batch.hpp"
 
 namespace kopix::io {
 namespace {
@@ -82,17 +83,18 @@ void write_all(const std::filesystem::path& path, int descriptor, std::span<cons
   }
 }
 
-OutputFile::OutputFile(std::filesystem::path path, UnfinishedFiles* list)
-    : m_path(std::move(path)),
+OutputFile::OutputFile(const Destination& destination)
+    : m_path(destination.file),
       m_target(replaceable_target(m_path)),
-      m_unfinished(absolute(m_target).parent_path() / unfinished_name()) {
+      m_unfinished(absolute(m_target).parent_path() / unfinished_name()),
+      m_batch(destination.batch) {
   if (access(m_target.c_str(), W_OK) != 0 && errno != ENOENT) fail_with_errno();
   // The system applies the umask or the folder's default access list, as it does for the shell's files. What
   // replaces a file stays private until it has that file's rules.
   m_descriptor = open(m_unfinished.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
                       exists(m_target) ? private_mode : DEFFILEMODE);
   if (m_descriptor < 0) fail_with_errno();
-  if (list != nullptr) m_listing = &list->add(m_unfinished.c_str());
+  if (destination.unfinished != nullptr) m_listing = &destination.unfinished->add(m_unfinished.c_str());
 }
 
 OutputFile::~OutputFile() {
@@ -134,7 +136,11 @@ void OutputFile::commit() {
   keep_access();
   // Network file systems may report a full disk only now.
   if (fsync(m_descriptor) != 0) fail_with_errno();
-  if (std::rename(m_unfinished.c_str(), m_target.c_str()) != 0) fail_with_errno();
+  if (m_batch != nullptr) {
+    m_batch->add(m_unfinished, m_target);
+  } else if (std::rename(m_unfinished.c_str(), m_target.c_str()) != 0) {
+    fail_with_errno();
+  }
   m_is_committed = true;
 }
 

@@ -11,12 +11,22 @@
 
 namespace kopix::io {
 
+class OutputBatch;
+
+/// Where an output goes.
+struct Destination {
+  std::filesystem::path file;
+  /// Where it is listed while it is written, if anywhere.
+  UnfinishedFiles* unfinished = nullptr;
+  /// If it has one, the file appears only with the rest of that.
+  OutputBatch* batch = nullptr;
+};
+
 /// A file that appears whole or not at all: it is written beside its target, and renamed by commit(). A new
 /// file gets the access rules of its folder, and one that replaces another gets that one's.
 class OutputFile {
  public:
-  /// `list` may be null.
-  OutputFile(std::filesystem::path path, UnfinishedFiles* list);
+  explicit OutputFile(const Destination& destination);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -38,6 +48,7 @@ class OutputFile {
   std::filesystem::path m_path;
   std::filesystem::path m_target;
   std::filesystem::path m_unfinished;
+  OutputBatch* m_batch;
   std::atomic<const char*>* m_listing = nullptr;
   int m_descriptor = -1;
   bool m_is_committed = false;

@@ -5,7 +5,9 @@
 namespace kopix::io {
 
 std::atomic<const char*>& UnfinishedFiles::add(const char* name) {
-  for (Entry* entry = m_first; entry != nullptr; entry = entry->next) {
+  // A batch keeps its entries, and looking through all of them for each file would take quadratic time.
+  int tries = 16;
+  for (Entry* entry = m_first; entry != nullptr && tries-- > 0; entry = entry->next) {
     const char* unused = nullptr;
     if (entry->name.compare_exchange_strong(unused, name)) return entry->name;
   }

@@ -64,7 +64,7 @@ class ArrayReader final : public Reader {
 class ArrayWriter final : public Writer {
  public:
   ArrayWriter(const Output& output, std::string_view header)
-      : m_file(output.file, output.unfinished), m_header_bytes(std::ssize(header)) {
+      : m_file(output), m_header_bytes(std::ssize(header)) {
     m_file.write(std::as_bytes(std::span(header)));
   }
 

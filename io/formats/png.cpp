@@ -146,7 +146,7 @@ class PngReader final : public Reader {
 class PngWriter final : public Writer {
  public:
   PngWriter(const Output& output, const Contents& contents)
-      : m_file(output.file, output.unfinished), m_contents(contents) {}
+      : m_file(output), m_contents(contents) {}
 
   void append(std::span<const std::byte> frame) override {
     constexpr std::array colour_types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,

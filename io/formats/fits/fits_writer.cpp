@@ -17,7 +17,7 @@ namespace {
 class FitsWriter final : public Writer {
  public:
   FitsWriter(const Output& output, const Contents& contents)
-      : m_output(output.file, output.unfinished), m_contents(contents) {
+      : m_output(output), m_contents(contents) {
     constexpr std::array image_types{BYTE_IMG, USHORT_IMG, SHORT_IMG, ULONG_IMG,
                                      LONG_IMG, FLOAT_IMG,  DOUBLE_IMG};
     const Shape& shape = contents.shape;

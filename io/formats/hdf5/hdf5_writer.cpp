@@ -13,7 +13,7 @@ namespace {
 class Hdf5Writer final : public Writer {
  public:
   Hdf5Writer(const Output& output, const std::string& name, const Contents& contents)
-      : m_output(output.file, output.unfinished),
+      : m_output(output),
         m_contents(contents),
         m_extents(extents_of(contents)),
         m_type(memory_type(sample_type_of(contents.type))) {

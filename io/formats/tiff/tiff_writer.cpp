@@ -26,7 +26,7 @@ bool needs_big_tiff(const Contents& contents) {
 class TiffWriter final : public Writer {
  public:
   TiffWriter(const Output& output, const Contents& contents)
-      : m_file(output.file, output.unfinished),
+      : m_file(output),
         m_tiff(output.file, m_file.descriptor(), needs_big_tiff(contents)),
         m_contents(contents) {
     require(m_tiff.get() != nullptr);
