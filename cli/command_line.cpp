@@ -9,7 +9,9 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
+#include "cli/file_arguments.hpp"
 #include "cli/hints.hpp"
+#include "cli/history.hpp"
 #include "cli/progress_bar.hpp"
 #include "common/failure.hpp"
 #include "job/steps/combine.hpp"
@@ -22,24 +24,18 @@ constexpr const char* main_example =
     "u8 "
     "--scale 255";
 
-constexpr const char* input_help =
-    "A TIFF, PNG, NPY, raw[:type], FITS[:extension] or HDF5[:/dataset] file, or a quoted pattern such as "
-    "'scan_*.tif'";
-constexpr const char* output_help =
-    "Its extension sets the format: .tif, .png, .npy, .raw, .fits or .h5[:/dataset]";
-
 void add_read_options(CLI::App& command, io::ReadOptions& options) {
   job::Params params;
   job::Choices<std::string> orders;
-  for (const char* axes : {"nhw", "hwc", "chw", "nhwc", "nchw"}) orders.emplace_back(axes, axes);
+  for (const char* axes : {"nhw", "hwc", "chw", "nhwc", "nchw", "nnhw"}) orders.emplace_back(axes, axes);
   params.choice("axes", options.axes, orders,
-                "The axes of an NPY, raw, FITS or HDF5 input: n frames, h rows, w columns, c channels");
+                "The axes of an input that does not state them: n frames, h rows, w columns, c channels");
   params.parsed("shape", options.raw_extents, parse_extents, "LENGTHS", "2 to 4 lengths, such as 100,22,26",
                 "The shape of a raw input: [frames,]rows,columns[,channels]");
-  job::Choices<ElementType> types = job::type_choices();
-  for (const ElementType type : {ElementType::c64, ElementType::c128})
-    types.emplace_back(name_of(type), type);
-  params.choice("input-type", options.raw_type, types, "The type of a raw input, little-endian");
+  params.type("input-type", options.raw_type, true, "The type of a raw input, little-endian");
+  params.parsed("valid", options.valid, parse_valid_range, "LOW:HIGH",
+                "LOW:HIGH, LOW: or :HIGH, with LOW <= HIGH",
+                "Values outside this range are markers, and become NaN");
   params.flag("no-alpha", options.no_alpha, "Take a channel that a PNG or TIFF file calls alpha as data");
   add_params(command, params);
 }
@@ -56,8 +52,10 @@ class CommandLine {
     add_info();
     add_run();
     add_json(add_stack_command(m_stats, "darks.tif"));
-    add_output(add_stack_command(m_combine, "darks.tif dark.tif"));
-    add_shifts(add_output(add_stack_command(m_align, "clean.tif aligned.tif --shifts drift.csv")));
+    m_files.add_output(add_stack_command(m_combine, "dark_*.tif -o dark.tif"));
+    CLI::App& align = add_stack_command(m_align, "clean.tif aligned.tif --shifts drift.csv");
+    m_files.add_output(align);
+    add_shifts(align);
     m_app.add_subcommand("steps", "Print the steps and their options as JSON, for other programs")
         ->footer("Example:\n  kopix steps");
     m_app.footer(text("Example:\n", main_example));
@@ -72,8 +70,15 @@ class CommandLine {
     } catch (const std::runtime_error& error) {
       // That is CLI11's ParseError, or a step's UsageError.
       // A mistyped name comes first, since it makes the arguments after it look wrong too.
-      const std::string unexpected = unexpected_arguments(m_app);
-      throw UsageError(text(unexpected.empty() ? error.what() : unexpected, " (see --help)"));
+      require_no_surplus();
+      throw UsageError(text(error.what(), " (see --help)"));
+    }
+    require_no_surplus();
+    if (m_app.get_subcommands().empty())
+      throw UsageError("a command is required: info, run, stats, combine or align (see --help)");
+    if (!m_app.got_subcommand("steps")) {
+      m_files.fill_in(*m_app.get_subcommands().front(), m_request);
+      m_request.command = command_for_history(std::span(argv, argc), m_request);
     }
     const job::Resources resources{ranks, job::Budget(m_memory, ranks.on_this_machine()),
                                    ranks.is_first() ? progress_bar : nullptr};
@@ -82,31 +87,22 @@ class CommandLine {
     if (m_app.got_subcommand("stats")) return print_statistics(resources, m_request, m_stats);
     if (m_app.got_subcommand("combine")) return combine(resources, m_request);
     if (m_app.got_subcommand("align")) return align(resources, m_request, m_align);
-    if (!m_app.got_subcommand("run"))
-      throw UsageError("a command is required: info, run, stats, combine or align (see --help)");
-    if (m_request.output.empty())
-      throw UsageError("run needs an INPUT and an OUTPUT before its steps (see --help)");
     run(resources, m_request);
   }
 
  private:
+  void require_no_surplus() const {
+    const std::vector<CLI::App*> given = m_app.get_subcommands();
+    const std::string unexpected = unexpected_arguments(
+        m_app, given.empty() ? std::vector<std::string>() : m_files.surplus(*given.front()));
+    if (!unexpected.empty()) throw UsageError(unexpected + " (see --help)");
+  }
+
   void add_json(CLI::App& command) { command.add_flag("--json", m_request.as_json, "Print one JSON object"); }
 
   void add_memory(CLI::App& command) {
     add_size(command, "memory", m_memory,
              "The most working memory of each process, such as 256M or 4G (default: half of what is free)");
-  }
-
-  static CLI::Option* add_path(CLI::App& command, const char* name, Path& path, const char* help) {
-    return command
-        .add_option_function<std::string>(
-            name, [&path](const std::string& given) { path = given; }, help)
-        ->type_name("");
-  }
-
-  CLI::App& add_output(CLI::App& command) {
-    add_path(command, "OUTPUT", m_request.output, output_help)->required();
-    return command;
   }
 
   void add_shifts(CLI::App& command) {
@@ -120,8 +116,9 @@ class CommandLine {
   }
 
   void add_info() {
-    CLI::App& info = *m_app.add_subcommand("info", "Print a file's format, shape and type");
-    add_path(info, "FILE", m_request.input, input_help)->required();
+    CLI::App& info =
+        *m_app.add_subcommand("info", "Print a file's format, shape and type, and list its images");
+    FileArguments::add_inputs(info);
     add_json(info);
     add_read_options(info, m_request.files.options);
     info.footer("Example:\n  kopix info raw.tif --json");
@@ -144,9 +141,8 @@ class CommandLine {
     CLI::App& run = *m_app.add_subcommand("run", "Pass every frame through the steps, in the order given");
     // Lifts the limit of one that it inherits.
     run.require_subcommand(0, 0);
-    // Required ones would swallow the step in "kopix run gaussian --help".
-    add_path(run, "INPUT", m_request.input, input_help);
-    add_path(run, "OUTPUT", m_request.output, output_help);
+    FileArguments::add_inputs(run);
+    m_files.add_output(run);
     add_read_options(run, m_request.files.options);
     add_memory(run);
     constexpr const char* explain_help = "Also print which steps were fused, and their kernels and paths";
@@ -162,6 +158,7 @@ class CommandLine {
       declare_step(step, params, about.name, take);
       // People add it to the end of a command that they have run before.
       step.add_flag_callback("--explain", [this] { m_request.explain = true; }, explain_help)->group("");
+      m_files.add_output(step)->group("");
     }
     run.footer(
         text("Options stand before the first step. With no step, only the format changes.\n"
@@ -176,7 +173,7 @@ class CommandLine {
     CLI::App& command = *m_app.add_subcommand(about.name, about.summary);
     command.footer(
         text("Example:\n  kopix ", about.name, ' ', files, *about.example != 0 ? " " : "", about.example));
-    add_path(command, "INPUT", m_request.input, input_help)->required();
+    FileArguments::add_inputs(command);
     add_read_options(command, m_request.files.options);
     add_memory(command);
     job::Params params;
@@ -186,6 +183,7 @@ class CommandLine {
   }
 
   CLI::App m_app;
+  FileArguments m_files;
   Request m_request;
   std::optional<std::int64_t> m_memory;
   job::Stats m_stats;

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 
 #include <iostream>
+#include <tuple>
 
 #include "cli/back_end.hpp"
 #include "cli/file_sink.hpp"
@@ -40,11 +41,35 @@ void carry_out(const job::Job& planned, job::Resources resources, const Request&
   request.files.require_unchanged();
 }
 
+/// What the output is to hold. Throws if it would replace a dark, or state axes that are in doubt.
+Contents result_for(const io::Output& target, const job::Job& planned, const Request& request) {
+  Contents result = planned.result();
+  result.changes.command = request.command;
+  const bool keeps_any_axes = !target.numbering && (target.format->is_array || target.format->name == "hdf5");
+  if (result.doubt == Doubt::all_axes && !keeps_any_axes)
+    fail_for_doubt(planned.input.path, result, "this output");
+  request.files.require_images_apart(files_of(target, result));
+  return result;
+}
+
 }  // namespace
 
 void print_info(const job::Resources& resources, Request& request) {
-  const io::Input& input = request.files.open_input(request.input);
-  print(resources, [&](std::ostream& out) { (request.as_json ? write_info_json : write_info)(out, input); });
+  Info info;
+  info.path = request.inputs.front();
+  if (request.inputs.size() == 1)
+    std::tie(info.format, info.images) = io::list_images(info.path, request.files.options);
+  if (info.images.size() == 1) info.images.clear();
+  try {
+    const io::Input& input = request.files.open_input(request.inputs);
+    info.path = input.path;
+    info.format = input.format;
+    info.contents = input.contents;
+  } catch (const UsageError&) {
+    // The list is what it takes to name one of them.
+    if (info.images.empty() || !request.files.options.axes.empty()) throw;
+  }
+  print(resources, [&](std::ostream& out) { (request.as_json ? write_info_json : write_info)(out, info); });
 }
 
 void print_steps(const job::Resources& resources) {
@@ -53,17 +78,17 @@ void print_steps(const job::Resources& resources) {
 
 void run(const job::Resources& resources, Request& request) {
   const io::Output target(request.output, request.unfinished);
-  const io::Input& input = request.files.open_input(request.input);
+  const io::Input& input = request.files.open_input(request.inputs);
   const job::Job planned = job::plan_job(input, request.steps);
-  request.files.require_images_apart(target.file);
-  require_input_kept(input, target, planned.result());
-  FileSink sink(resources.ranks, target, planned.result());
+  const Contents result = result_for(target, planned, request);
+  require_input_kept(input, target, result);
+  FileSink sink(resources.ranks, target, result);
   carry_out(planned, resources, request, &sink);
   sink.finish();
 }
 
 void print_statistics(const job::Resources& resources, Request& request, const job::Stats& step) {
-  const io::Input& input = request.files.open_input(request.input);
+  const io::Input& input = request.files.open_input(request.inputs);
   carry_out(job::plan_job(input, request.steps), resources, request, nullptr);
   print(resources, [&](std::ostream& out) {
     (request.as_json ? write_json : write_table)(out, *step.found, input.contents);
@@ -72,26 +97,24 @@ void print_statistics(const job::Resources& resources, Request& request, const j
 
 void combine(const job::Resources& resources, Request& request) {
   const io::Output target(request.output, request.unfinished);
-  const io::Input& input = request.files.open_input(request.input);
+  const io::Input& input = request.files.open_input(request.inputs);
   const job::Job planned = job::plan_job(input, request.steps);
-  require_apart(input, "input", target.file);
-  require_no_forgotten_output("combine", input, target);
-  if (resources.ranks.is_first())
-    require_no_stack_replaced(input, request.files.options, target, planned.result());
-  FileSink sink(resources.ranks, target, planned.result());
+  const Contents result = result_for(target, planned, request);
+  require_apart(input, "input", files_of(target, result).front());
+  if (!request.output_is_named) require_no_forgotten_output("combine", input, target);
+  if (resources.ranks.is_first()) require_no_stack_replaced(input, request.files.options, target, result);
+  FileSink sink(resources.ranks, target, result);
   carry_out(planned, resources, request, &sink);
   sink.finish();
 }
 
 void align(const job::Resources& resources, Request& request, const job::Align& step) {
   const io::Output target(request.output, request.unfinished);
-  const io::Input& input = request.files.open_input(request.input);
+  const io::Input& input = request.files.open_input(request.inputs);
   const job::Job planned = job::plan_job(input, request.steps);
-  Contents result = planned.result();
-  // The cards are the first file's, and give the sky of another frame than the reference.
-  result.pixels_moved = input.is_pattern && step.reference != 0;
+  const Contents result = result_for(target, planned, request);
   require_input_kept(input, target, result);
-  require_no_forgotten_output("align", input, target);
+  if (!request.output_is_named) require_no_forgotten_output("align", input, target);
   std::optional<io::TextOutput> table;
   if (request.shifts && resources.ranks.is_first()) {
     require_apart(input, "input", *request.shifts);

@@ -12,8 +12,12 @@ namespace kopix::cli {
 
 /// What the command line asks for.
 struct Request {
-  Path input;
+  std::vector<Path> inputs;
   Path output;
+  /// Whether -o named it, so that it cannot be the last file of a pattern.
+  bool output_is_named = false;
+  /// For the output's history.
+  std::string command;
   InputFiles files;
   std::vector<job::NamedStep> steps;
   bool as_json = false;

@@ -16,7 +16,7 @@ void FileSink::open() {
   if (m_ranks.is_first()) {
     m_writer = m_target.open(m_contents);
     array = m_writer->open_array().value_or(array);
-    if (!m_target.format->is_array && !m_ranks.is_alone()) array.file = make_interim();
+    if (!m_target.is_array() && !m_ranks.is_alone()) array.file = make_interim();
   }
   m_offset = std::stoll(m_ranks.broadcast(std::to_string(array.offset)));
   const Path file = m_ranks.broadcast(array.file);
@@ -24,11 +24,13 @@ void FileSink::open() {
 }
 
 Path FileSink::make_interim() {
-  return m_interim.emplace(m_target.file, m_target.unfinished).unfinished();
+  return m_interim.emplace(m_target).unfinished();
 }
 
-void FileSink::shorten(std::int64_t frames) {
-  m_contents.shape.frames = frames;
+void FileSink::keep_only(const std::vector<std::int64_t>& frames) {
+  m_contents.shape.frames = std::ssize(frames);
+  m_contents.changes.frames.reset();
+  m_contents.changes.listed_frames = std::make_shared<const std::vector<std::int64_t>>(frames);
   open();
 }
 

@@ -23,9 +23,9 @@ class FileSink final : public job::Sink {
   [[nodiscard]] const Contents& contents() const { return m_contents; }
 
   [[nodiscard]] std::int64_t assembly_bytes() const override {
-    return m_target.format->is_array ? 0 : m_contents.frame_bytes();
+    return m_target.is_array() ? 0 : m_contents.frame_bytes();
   }
-  void shorten(std::int64_t frames) override;
+  void keep_only(const std::vector<std::int64_t>& frames) override;
   void write(std::int64_t first, std::span<const std::byte> elements) override;
   void finish();
 

@@ -1,6 +1,7 @@
 #include "cli/hints.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <numeric>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,11 @@ void add_option_names(const CLI::App& command, std::vector<std::string>& names) 
   for (const CLI::App* given : command.get_subcommands()) add_option_names(*given, names);
 }
 
+bool is_like_step(const CLI::App& app, const std::string& word) {
+  return app.got_subcommand("run") && word.find_first_of("./") == std::string::npos &&
+         std::isalpha(static_cast<unsigned char>(word[0])) != 0;
+}
+
 std::string hint_for(const CLI::App& app, const std::string& word) {
   constexpr std::size_t few_slips = 2;
   std::vector<std::string> names;
@@ -54,15 +60,18 @@ std::string hint_for(const CLI::App& app, const std::string& word) {
   }
   for (const CLI::App* each : command.get_subcommands({})) names.push_back(each->get_name());
   const bool could_be_file = word.find_first_of("./") != std::string::npos;
-  if (names.empty() || could_be_file) return "a pattern of names needs quotes";
+  if (names.empty() || could_be_file) return "a pattern of names needs quotes, or -o before the output";
   return text("the nearest ", &command == &app ? "command" : "step", " is ", nearest(word, names));
 }
 
 }  // namespace
 
-std::string unexpected_arguments(const CLI::App& app) {
+std::string unexpected_arguments(const CLI::App& app, std::vector<std::string> extras) {
   constexpr std::size_t most_shown = 4;
-  std::vector<std::string> extras = app.remaining(true);
+  // The value of an unknown option passes for a file, so such an option comes before all but a mistyped step.
+  const std::vector<std::string> options = app.remaining(true);
+  const bool starts_with_step = !extras.empty() && is_like_step(app, extras.front());
+  extras.insert(starts_with_step ? extras.end() : extras.begin(), options.begin(), options.end());
   if (extras.empty()) return {};
   const std::size_t count = extras.size();
   extras.resize(std::min(count, most_shown));

@@ -4,18 +4,22 @@
 
 namespace kopix::cli {
 
-const io::Input& InputFiles::open_input(const Path& path) {
-  return m_input = io::open_input(path, options);
+const io::Input& InputFiles::open_input(const std::vector<Path>& names) {
+  m_input = io::open_input(names, options);
+  if (m_input.contents.is_scan) m_input.open_own = opener_for(names.front());
+  return m_input;
 }
 
 job::ImageOpener InputFiles::opener_for(const Path& path) {
   return [this, path](std::string_view role, const Shape& shape) -> Source {
-    return m_images.emplace_back(io::open_like(path, m_input.contents, options, shape), role).first;
+    return m_images.emplace_back(io::open_like(path, role, m_input, options, shape), role).first;
   };
 }
 
-void InputFiles::require_images_apart(const Path& output) const {
-  for (const auto& [image, role] : m_images) require_apart(image, role, output);
+void InputFiles::require_images_apart(const std::vector<Path>& outputs) const {
+  for (const auto& [image, role] : m_images) {
+    for (const Path& output : outputs) require_apart(image, role, output);
+  }
 }
 
 void InputFiles::require_unchanged() const {

@@ -15,12 +15,12 @@ class InputFiles {
   /// The command line sets these before anything is opened.
   io::ReadOptions options;
 
-  const io::Input& open_input(const Path& path);
+  const io::Input& open_input(const std::vector<Path>& names);
   /// The result may be called once the input is open.
   [[nodiscard]] job::ImageOpener opener_for(const Path& path);
 
-  /// Throws if the output would replace a dark, flat or mask.
-  void require_images_apart(const Path& output) const;
+  /// Throws if an output would replace a dark, flat or mask.
+  void require_images_apart(const std::vector<Path>& outputs) const;
   void require_unchanged() const;
 
  private:

@@ -5,6 +5,7 @@
 
 #include "common/failure.hpp"
 #include "io/file/output_file.hpp"
+#include "io/metadata_of_result.hpp"
 
 namespace kopix::cli {
 namespace {
@@ -27,11 +28,19 @@ bool could_be_raw_stack(const io::Input& input, const Path& file, const Contents
 
 }  // namespace
 
+std::vector<Path> files_of(const io::Output& output, const Contents& result) {
+  if (!output.numbering) return {output.file};
+  std::vector<Path> files(result.shape.frames);
+  for (std::int64_t frame = 0; frame < result.shape.frames; ++frame)
+    files[frame] = output.numbering->name_of(frame);
+  return files;
+}
+
 void require_apart(const io::Input& source, std::string_view role, const Path& output) {
-  if (!source.reads(output)) return;
-  if (source.is_pattern) {
+  if (!source.stamps->contains(output)) return;
+  if (source.is_series) {
     fail<UsageError>(output, "the output is one of the files of ", source.path.string(),
-                     "; give it a name that the pattern does not match");
+                     "; give it a name that is not among them, and that no pattern matches");
   }
   fail<UsageError>(output, "the output would overwrite the pixels of the ", role, ", ", source.path.string(),
                    "; choose another name");
@@ -51,15 +60,21 @@ void require_two_files(const Path& output, const Path& other) {
 
 void require_input_kept(const io::Input& input, const io::Output& output, const Contents& result) {
   // A command that is run again would take its own result for one of a pattern's frames.
-  if (input.is_pattern || !input.stamps->front().is_same_file(io::FileStamp(output.file)))
-    return require_apart(input, "input", output.file);
+  if (input.is_series || output.numbering ||
+      !input.stamps->first().is_same_file(io::FileStamp(output.file))) {
+    for (const Path& file : files_of(output, result)) require_apart(input, "input", file);
+    return;
+  }
+  if (input.contents.is_growing)
+    fail(output.file, "the output would overwrite the input, which is still being written");
   const io::Format& format = *input.format;
   if (&format != output.format && !format.is_array) {
     fail<UsageError>(output.file, "the output would overwrite the input, which is a ", format.name,
                      " file, with another format; choose another name");
   }
   if (format.lost_by_rewriting == nullptr) return;
-  if (const std::string lost = format.lost_by_rewriting(output.file, result); !lost.empty()) {
+  if (const std::string lost = format.lost_by_rewriting(output.file, io::with_metadata_of_result(result));
+      !lost.empty()) {
     fail(output.file, "the output would overwrite the input, and lose its ", lost, "; choose another name");
   }
 }
@@ -72,18 +87,18 @@ void require_no_forgotten_output(std::string_view command, const io::Input& inpu
 
 void require_no_stack_replaced(const io::Input& input, const io::ReadOptions& options,
                                const io::Output& output, const Contents& result) {
-  const Path& file = output.file;
+  const Path file = files_of(output, result).front();
   if (!holds_anything(file)) return;
   const io::Format* const format = io::format_by_contents(file);
-  if (output.format->signatures.empty() && could_be_raw_stack(input, file, result)) {
+  const bool is_raw = output.format->name == "raw";
+  if (is_raw && could_be_raw_stack(input, file, result)) {
     fail<UsageError>(file, "combine does not replace a stack, which this could be by its size", way_on,
                      quoting);
   }
-  if (format == nullptr || output.format->signatures.empty()) return;
+  if (format == nullptr || is_raw) return;
   std::int64_t frames = 0;
   try {
-    io::ReadOptions like_result{
-        .axes = options.axes, .raw_extents = {}, .raw_type = {}, .like = result, .part = {}};
+    const io::ReadOptions like_result{.axes = options.axes, .like = result};
     frames = io::input_format(file, like_result).read(file, like_result)->contents().shape.frames;
   } catch (const std::runtime_error&) {
     fail<UsageError>(file, "combine does not replace a stack, and cannot tell whether this is one", way_on);

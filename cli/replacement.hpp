@@ -4,9 +4,12 @@
 
 #include "io/input.hpp"
 
-// Which existing files an output may take the place of. Each of these throws if it may not.
+// Which existing files an output may take the place of. The checks throw if it may not.
 
 namespace kopix::cli {
+
+/// Those that an output stands for: one, or one for each frame.
+std::vector<Path> files_of(const io::Output& output, const Contents& result);
 
 /// For a source that the job needs again, or that holds more than one result could. `role` is what it is to
 /// the job, such as "dark".

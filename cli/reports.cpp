@@ -7,6 +7,7 @@
 #include <sstream>
 #include <vector>
 
+#include "cli/readable.hpp"
 #include "common/failure.hpp"
 
 namespace kopix::cli {
@@ -70,21 +71,51 @@ Json json_of(const std::vector<job::StepKind>& kinds) {
   return all;
 }
 
-}  // namespace
-
-void write_info(std::ostream& out, const io::Input& input) {
-  const Contents& contents = input.contents;
-  out << input.path.string() << ": " << input.format->name << ", " << contents.shape.frames
-      << (contents.shape.frames == 1 ? " frame of " : " frames of ") << frame_size(contents.shape)
-      << (contents.alpha ? " with alpha, " : ", ") << contents.type << '\n';
+void write_stack(std::ostream& out, const Contents& contents) {
+  out << contents.shape.frames << (contents.shape.frames == 1 ? " frame of " : " frames of ")
+      << frame_size(contents.shape) << (contents.alpha ? " with alpha, " : ", ") << contents.type;
+  if (contents.is_scan) out << ": the projections of a scan";
+  if (contents.doubt == Doubt::all_axes) out << ", if its axes are nhwc";
 }
 
-void write_info_json(std::ostream& out, const io::Input& input) {
-  const Shape& shape = input.contents.shape;
-  out << Json{{"format", input.format->name}, {"frames", shape.frames},
-              {"rows", shape.rows},           {"cols", shape.cols},
-              {"channels", shape.channels},   {"type", name_of(input.contents.type)}}
-      << '\n';
+}  // namespace
+
+void write_info(std::ostream& out, const Info& info) {
+  out << info.path.string() << ": " << info.format->name << ", ";
+  if (info.contents) {
+    write_stack(out, *info.contents);
+  } else {
+    out << info.images.size() << " images, of which one must be named";
+  }
+  out << '\n';
+  for (const io::ListedImage& image : info.images) {
+    std::string extents;
+    for (const std::int64_t extent : image.extents) extents += text(extents.empty() ? "" : " x ", extent);
+    out << "  "
+        << readable(text(':', image.part, image.name.empty() ? "" : " (" + image.name + ')', ": ",
+                         extents.empty() ? "cannot be opened" : text(extents, ", ", image.type)))
+        << '\n';
+  }
+}
+
+void write_info_json(std::ostream& out, const Info& info) {
+  Json all{{"format", info.format->name}};
+  if (info.contents) {
+    const Shape& shape = info.contents->shape;
+    all.update({{"frames", shape.frames},
+                {"rows", shape.rows},
+                {"cols", shape.cols},
+                {"channels", shape.channels},
+                {"type", name_of(info.contents->type)}});
+  }
+  for (const io::ListedImage& image : info.images) {
+    all["images"].push_back({{"part", image.part},
+                             {"name", image.name},
+                             {"shape", image.extents},
+                             {"type", image.extents.empty() ? Json() : Json(name_of(image.type))}});
+  }
+  // A name in a file need not be UTF-8.
+  out << all.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
 void write_declarations(std::ostream& out) {

@@ -13,8 +13,18 @@
 
 namespace kopix::cli {
 
-void write_info(std::ostream& out, const io::Input& input);
-void write_info_json(std::ostream& out, const io::Input& input);
+/// What is known of an input.
+struct Info {
+  Path path;
+  const io::Format* format = nullptr;
+  /// Of the stack that its name stands for, if any.
+  std::optional<Contents> contents;
+  /// All that the file holds, if they are several.
+  std::vector<io::ListedImage> images;
+};
+
+void write_info(std::ostream& out, const Info& info);
+void write_info_json(std::ostream& out, const Info& info);
 
 /// The declarations of all steps, as JSON.
 void write_declarations(std::ostream& out);

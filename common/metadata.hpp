@@ -28,6 +28,9 @@ struct Spacing {
 /// The size of a unit of length, in any of its usual spellings. Nothing for any other text.
 std::optional<double> metres_in(std::string_view unit);
 
+/// Whether a unit of values counts something, so that it holds for their sums too.
+bool is_count(std::string_view unit);
+
 /// When and how long the frames of one file were exposed.
 struct Take {
   std::int64_t frames = 1;

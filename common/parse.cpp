@@ -1,6 +1,7 @@
 #include "common/parse.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <system_error>
@@ -55,15 +56,57 @@ std::optional<std::vector<std::int64_t>> parse_extents(std::string_view text) {
   return extents;
 }
 
-std::optional<Range> parse_range(std::string_view text) {
+std::optional<Slice> parse_slice(std::string_view text) {
+  // No axis is longer, and sums and products with an extent then cannot overflow.
+  constexpr std::int64_t furthest = std::int64_t{1} << 50;
+  std::vector<std::optional<std::int64_t>> parts;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::string_view part = text.substr(start, text.find(':', start) - start);
+    const std::optional<std::int64_t> number = parts.emplace_back(parse_integer(part));
+    if (!part.empty() && (number < -furthest || number > furthest)) return std::nullopt;
+    start += part.size() + 1;
+  }
+  if (text.empty() || parts.size() > 3) return std::nullopt;
+  if (parts.size() == 1) return Slice{.start = parts[0], .is_index = true};
+  parts.resize(3);
+  const Slice slice{parts[0], parts[1], parts[2].value_or(1)};
+  if (slice.step == 0) return std::nullopt;
+  const std::int64_t start = slice.start.value_or(slice.step > 0 ? 0 : -1);
+  if (!slice.stop || (start < 0) != (*slice.stop < 0)) return slice;
+  return (slice.step > 0 ? *slice.stop > start : *slice.stop < start) ? std::optional(slice) : std::nullopt;
+}
+
+std::string spelled(const Slice& slice) {
+  const auto end = [](const std::optional<std::int64_t>& index) {
+    return index ? std::to_string(*index) : "";
+  };
+  if (slice.is_index) return end(slice.start);
+  return end(slice.start) + ':' + end(slice.stop) + (slice.step == 1 ? "" : ':' + end(slice.step));
+}
+
+std::optional<ValidRange> parse_valid_range(std::string_view text) {
   const std::size_t colon = text.find(':');
-  if (colon == std::string_view::npos) return std::nullopt;
-  const std::optional<std::int64_t> begin = colon == 0 ? 0 : parse_integer(text.substr(0, colon));
-  if (!begin || *begin < 0) return std::nullopt;
-  if (colon + 1 == text.size()) return Range{.begin = *begin, .end = std::nullopt};
-  const std::optional<std::int64_t> end = parse_integer(text.substr(colon + 1));
-  if (!end || *end <= *begin) return std::nullopt;
-  return Range{.begin = *begin, .end = end};
+  if (colon == std::string_view::npos || text.size() == 1) return std::nullopt;
+  const ValidRange all;
+  const std::optional<double> low = colon == 0 ? all.low : parse_number(text.substr(0, colon));
+  const std::optional<double> high =
+      colon + 1 == text.size() ? all.high : parse_number(text.substr(colon + 1));
+  if (!low || !high || *low > *high) return std::nullopt;
+  return ValidRange{*low, *high};
+}
+
+std::optional<ElementType> parse_type(std::string_view text) {
+  std::string name(text);
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const std::string_view kind : {"uint", "int", "float", "complex"}) {
+    if (name.starts_with(kind)) name.erase(1, kind.size() - 1);
+  }
+  for (const ElementType real : element_types) {
+    for (const ElementType type : {real, complex_type(real)}) {
+      if (name_of(type) == name) return type;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace kopix

@@ -1,18 +1,33 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
+
+#include <kopix/element_type.hpp>
 
 // Each parser takes the whole text, in decimal, or gives nothing.
 
 namespace kopix {
 
-/// Half-open, from 0. Without an end it runs to the edge of the image.
-struct Range {
-  std::int64_t begin = 0;
-  std::optional<std::int64_t> end;
+/// As in Python: half-open, from 0, and counted from the far end if negative.
+struct Slice {
+  std::optional<std::int64_t> start = {};
+  std::optional<std::int64_t> stop = {};
+  std::int64_t step = 1;
+  /// Whether it is the one item at `start`.
+  bool is_index = false;
+
+  friend bool operator==(const Slice&, const Slice&) = default;
+};
+
+/// The values that are measurements, with both ends. Any other is a marker, as for a gap or a dead pixel.
+struct ValidRange {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
 };
 
 std::optional<std::int64_t> parse_integer(std::string_view text);
@@ -22,7 +37,13 @@ std::optional<double> parse_number(std::string_view text);
 std::optional<std::vector<double>> parse_numbers(std::string_view text);
 /// "100,22,26" or "100x22x26": two to four positive extents.
 std::optional<std::vector<std::int64_t>> parse_extents(std::string_view text);
-/// "A:B" with 0 <= A < B; either may be left out.
-std::optional<Range> parse_range(std::string_view text);
+/// "A", "A:B" or "A:B:STEP", where any part beside a colon may be left out. It is not empty on every axis.
+std::optional<Slice> parse_slice(std::string_view text);
+/// As parse_slice takes it.
+std::string spelled(const Slice& slice);
+/// "LOW:HIGH" with LOW <= HIGH; either may be left out.
+std::optional<ValidRange> parse_valid_range(std::string_view text);
+/// "u16" or NumPy's "uint16", in either case.
+std::optional<ElementType> parse_type(std::string_view text);
 
 }  // namespace kopix

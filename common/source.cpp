@@ -31,6 +31,13 @@ void Source::read(std::int64_t first, std::span<std::byte> frames) const {
   }
 }
 
+void Source::read(const Stride& picked, std::span<std::byte> frames) const {
+  if (picked.step == 1) return read(picked.first, frames);
+  const std::int64_t frame_bytes = contents.frame_bytes();
+  for (std::int64_t frame = 0; frame < std::ssize(frames) / frame_bytes; ++frame)
+    read(picked.at(frame), frames.subspan(frame * frame_bytes, frame_bytes));
+}
+
 void Source::read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) const {
   blaming(*this, frame, [&] { reader->read_rows(frame, first_row, rows); });
 }

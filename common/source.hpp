@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "common/index_range.hpp"
 #include "common/reader.hpp"
@@ -16,9 +18,12 @@ struct Source {
   Path path;
   std::shared_ptr<Reader> reader;
   Contents contents;
+  /// Of a scan: gives the "dark" or the "flat" that its own file holds.
+  std::function<Source(std::string_view role, const Shape& shape)> open_own = {};
 
   /// Fills `frames`.
   void read(std::int64_t first, std::span<std::byte> frames) const;
+  void read(const Stride& picked, std::span<std::byte> frames) const;
   /// Fills `rows` from one frame. Only for contents that have plain rows.
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) const;
   /// Fills `bands` with the same run of elements from each frame.

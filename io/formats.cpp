@@ -10,6 +10,7 @@
 
 #include "common/failure.hpp"
 #include "io/file/input_file.hpp"
+#include "io/metadata_of_result.hpp"
 
 namespace kopix::io {
 namespace {
@@ -73,6 +74,16 @@ const std::vector<Format>& formats() {
 #endif
       },
       {
+          .name = "mrc",
+          .extensions = {".mrc", ".mrcs", ".map", ".st", ".ali", ".rec"},
+          .signatures = {},
+#ifdef KOPIX_WITH_MRC
+          .read = read_mrc,
+          .write = write_mrc,
+          .lost_by_rewriting = lost_from_mrc,
+#endif
+      },
+      {
           .name = "raw",
           .extensions = {".raw", ".bin"},
           .signatures = {},
@@ -97,6 +108,11 @@ bool has_hdf5_behind_user_block(const InputFile& file) {
     if (file.read(offset, longest_signature) == hdf5_signature) return true;
   }
   return false;
+}
+
+bool has_mrc_stamp(const InputFile& file) {
+  constexpr std::int64_t offset = 208;
+  return file.size() >= 1024 && file.read(offset, 3) == "MAP" && file.read(offset + 3, 1)[0] <= ' ';
 }
 
 const Format* format_by_signature(std::string_view start) {
@@ -131,6 +147,7 @@ const Format* format_by_contents(const Path& path) {
   const InputFile file(path);
   if (const Format* signed_as = format_by_signature(file.read(0, std::min(file.size(), longest_signature))))
     return signed_as;
+  if (has_mrc_stamp(file)) return format_by_extension("any.mrc");
   return has_hdf5_behind_user_block(file) ? format_by_signature(hdf5_signature) : nullptr;
 }
 
@@ -143,15 +160,18 @@ const Format& input_format(const Path& path, const ReadOptions& options) {
   if (const Format* signed_as = format_by_contents(path)) return built_in(path, *signed_as);
   if (options.raw_extents.empty() && file.size() >= 2 && file.read(0, 2) == "\x1f\x8b")
     fail(path, "it is packed with gzip; unpack it first");
-  if (named != nullptr) fail(path, "damaged or misnamed: it does not start as ", named->name, " files do");
+  // MRC files from before 2000 have no stamp.
+  if (named != nullptr && named->name == "mrc" && options.raw_extents.empty()) return built_in(path, *named);
+  if (named != nullptr && named->name != "mrc")
+    fail(path, "damaged or misnamed: it does not start as ", named->name, " files do");
   if (options.raw_extents.empty()) {
-    fail(path, "not a TIFF, PNG, NPY, FITS or HDF5 file; to read it as raw pixels, ",
+    fail(path, "not a TIFF, PNG, NPY, FITS, HDF5 or MRC file; to read it as raw pixels, ",
          options.like ? "name it .raw" : "give --shape and --input-type");
   }
   return built_in(path, raw_format());
 }
 
-Output::Output(const Path& name, UnfinishedFiles* list) : file(name), unfinished(list) {
+Output::Output(const Path& name, UnfinishedFiles* list) : Destination{name, list} {
   const std::string& whole = name.native();
   for (std::size_t colon = whole.find(':'); colon != std::string::npos; colon = whole.find(':', colon + 1)) {
     const Format* before = format_by_extension(whole.substr(0, colon));
@@ -160,6 +180,7 @@ Output::Output(const Path& name, UnfinishedFiles* list) : file(name), unfinished
     dataset = whole.substr(colon + 1);
     break;
   }
+  numbering = Numbering::in(file);
   format = format_by_extension(file);
   if (format != nullptr) {
     built_in(file, *format);
@@ -170,6 +191,11 @@ Output::Output(const Path& name, UnfinishedFiles* list) : file(name), unfinished
     for (const std::string_view extension : each.extensions) known += text(' ', extension);
   }
   fail<UsageError>(name, "the output's extension must be one of", known);
+}
+
+std::unique_ptr<Writer> Output::open(const Contents& contents) const {
+  if (numbering) return write_numbered(*this, *numbering, contents);
+  return format->write(*this, with_metadata_of_result(contents));
 }
 
 void skip_clean_up_at_exit() {

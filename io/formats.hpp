@@ -7,6 +7,7 @@
 
 #include "io/file/output_file.hpp"
 #include "io/image_file.hpp"
+#include "io/numbered_files.hpp"
 
 namespace kopix::io {
 
@@ -44,7 +45,10 @@ struct Output : Destination {
 
   /// The format's writer gets the metadata as it holds for the result: see metadata_of_result.hpp.
   [[nodiscard]] std::unique_ptr<Writer> open(const Contents& contents) const;
+  /// Whether its writer has an open array.
+  [[nodiscard]] bool is_array() const { return format->is_array && !numbering; }
 
+  std::optional<Numbering> numbering;
   /// What follows a colon, as in out.h5:/entry/data.
   std::string dataset;
   const Format* format = nullptr;

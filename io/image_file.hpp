@@ -2,25 +2,19 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "common/parse.hpp"
 #include "common/reader.hpp"
 
 namespace kopix::io {
 
 /// The kinds of frames in the file of a tomography scan.
 enum class ScanFrames : std::uint8_t { projections, darks, flats };
-
-/// The values that are measurements, with both ends. Any other is a marker, as for a gap or a dead pixel.
-struct ValidRange {
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
-};
 
 /// What a file may not say about itself.
 struct ReadOptions {

@@ -38,6 +38,7 @@ io_sources = files(
   'numbered_files.cpp',
   'samples.cpp',
   'series.cpp',
+  'series_metadata.cpp',
   'validity.cpp',
 )
 foreach name, format : known_formats

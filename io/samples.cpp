@@ -42,6 +42,28 @@ void widen(const std::filesystem::path& file, std::span<std::byte> elements) {
   }
 }
 
+/// IEEE 754's binary16: a sign, 5 bits of exponent with a bias of 15, and 10 of fraction.
+float from_half(std::uint16_t half) {
+  const std::uint32_t sign = (half & 0x8000U) << 16U;
+  const std::uint32_t rest = (half & 0x7FFFU) << 13U;
+  if ((half & 0x7C00U) == 0x7C00U) return std::bit_cast<float>(sign | rest | 0x7F800000U);
+  // The product moves the bias to 127, and is right for subnormal numbers too.
+  return std::bit_cast<float>(sign | rest) * 0x1p112F;
+}
+
+void widen_halves(std::span<std::byte> elements) {
+  for (std::size_t index = elements.size() / sizeof(float); index-- > 0;) {
+    std::uint16_t half = 0;
+    std::memcpy(&half, &elements[index * sizeof half], sizeof half);
+    const float element = from_half(half);
+    std::memcpy(&elements[index * sizeof element], &element, sizeof element);
+  }
+}
+
+bool is_half(SampleType stored) {
+  return stored.kind == Kind::floating && stored.size == 2;
+}
+
 }  // namespace
 
 SampleType sample_type_of(ElementType type) {
@@ -52,7 +74,7 @@ SampleType sample_type_of(ElementType type) {
 }
 
 bool is_widened(SampleType stored) {
-  return (stored.kind == Kind::signed_integer && stored.size == 1) ||
+  return is_half(stored) || (stored.kind == Kind::signed_integer && stored.size == 1) ||
          (stored.kind <= Kind::signed_integer && stored.size == 8);
 }
 
@@ -65,6 +87,7 @@ ElementType element_type_for(const std::filesystem::path& file, SampleType store
   for (const ElementType type : element_types) {
     if (sample_type_of(type).kind == stored.kind && size_of(type) == stored.size) return type;
   }
+  if (is_half(stored)) return ElementType::f32;
   if (is_widened(stored)) return stored.size == 1 ? ElementType::i16 : ElementType::f64;
   fail(file, stored.size * 8, "-bit ", stored.kind == Kind::floating ? "floating-point" : "integer",
        " samples are not supported");
@@ -75,6 +98,7 @@ void decode_in_place(const std::filesystem::path& file, SampleType stored, std::
   if (stored.big_endian && number_size == 2) swap_bytes<2>(elements);
   if (stored.big_endian && number_size == 4) swap_bytes<4>(elements);
   if (stored.big_endian && number_size == 8) swap_bytes<8>(elements);
+  if (is_half(stored)) widen_halves(elements);
   if (stored.kind == Kind::signed_integer && stored.size == 1)
     widen<std::int8_t, std::int16_t>(file, elements);
   if (stored.kind == Kind::signed_integer && stored.size == 8) widen<std::int64_t, double>(file, elements);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/failure.hpp"
+#include "io/series_metadata.hpp"
 
 namespace kopix::io {
 namespace {
@@ -16,10 +17,14 @@ class Series final : public Reader {
         m_reader(m_open(m_files.front())),
         m_contents(m_reader->contents()) {
     m_ends.push_back(m_contents.shape.frames);
+    SeriesMetadata metadata(m_contents);
     for (std::size_t index = 1; index < m_files.size(); ++index) {
       m_ends.push_back(m_ends.back() + switch_to(index));
-      take_in(m_files[index], m_reader->contents());
+      const Contents found = m_reader->contents();
+      take_in(m_files[index], found);
+      metadata.add(m_files[index], found);
     }
+    if (m_files.size() > 1) m_contents.metadata = metadata.of_all(m_files, m_ends, m_open);
     m_contents.shape.frames = m_ends.back();
     m_contents.has_frame_axis = true;
     // Opening a file takes about as long as reading this many bytes.
@@ -52,6 +57,10 @@ class Series final : public Reader {
   /// Adds what one more file says of itself to what is known of the stack.
   void take_in(const Path& file, const Contents& found) {
     m_contents.allow_for(found);
+    m_contents.is_growing |= found.is_growing;
+    m_contents.doubt = std::max(m_contents.doubt, found.doubt);
+    // Each scan has darks and flats of its own.
+    m_contents.is_scan = false;
     m_contents.linked_files.insert(m_contents.linked_files.end(), found.linked_files.begin(),
                                    found.linked_files.end());
     if (found.exposure) {

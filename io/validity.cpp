@@ -16,7 +16,8 @@ ElementType type_with_nan(ElementType stored, const ValidRange& range) {
   if (!is_integer(stored)) return stored;
   const double greatest = with_type(stored, [&]<class T>(T /*zero*/) {
     using Limits = std::numeric_limits<T>;
-    return std::max(std::min<double>(range.high, Limits::max()), -std::max<double>(range.low, Limits::lowest()));
+    return std::max(std::min<double>(range.high, Limits::max()),
+                    -std::max<double>(range.low, Limits::lowest()));
   });
   return greatest <= 0x1p24 ? ElementType::f32 : ElementType::f64;
 }
@@ -107,10 +108,8 @@ class ValidReader final : public Reader {
 
 std::unique_ptr<Reader> read_valid(const Path& path, std::shared_ptr<Reader> stored, const ValidRange& range,
                                    const std::vector<std::uint8_t>& mask) {
-  const Contents contents = stored->contents();
-  if (is_complex(contents.type)) fail<UsageError>(path, "its pixels are complex, so no range of them is valid");
-  if (contents.alpha)
-    fail<UsageError>(path, "--valid would apply to its alpha channel too; give --no-alpha if that is meant");
+  if (is_complex(stored->contents().type))
+    fail<UsageError>(path, "its pixels are complex, so no range of them is valid");
   return std::make_unique<ValidReader>(std::move(stored), range, mask);
 }
 

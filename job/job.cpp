@@ -1,5 +1,7 @@
 #include "job/job.hpp"
 
+#include <algorithm>
+
 #include "common/failure.hpp"
 
 namespace kopix::job {
@@ -13,6 +15,23 @@ void require_needs_met(const NamedStep& named, const StepInput& input) {
          "; in kopix run, ifft --real and spectrum give real ones");
   }
   if (needs.reads != Reads::nothing) require_alpha_last(input.source().path, input.image());
+  if (input.image().doubt == Doubt::all_axes && !needs.takes_any_axes)
+    fail_for_doubt(input.source().path, input.image(), named.name);
+}
+
+/// Throws if the last stage's effect does not go with the input or the stages before it.
+void require_effect_possible(const Job& job) {
+  const Stage& last = job.stages.back();
+  const auto has_frame_halo = [](const Stage& stage) { return stage.step->needs().halo.frames > 0; };
+  const bool joins_frames =
+      last.effect.joining != Joining::none || last.effect.reference || has_frame_halo(last);
+  if (joins_frames && last.input.doubt == Doubt::frames_or_colours)
+    fail_for_doubt(job.input.path, last.input, last.name);
+  const auto earlier = std::ranges::find_if(job.stages, has_frame_halo);
+  if (last.effect.frames.step != 1 && earlier != job.stages.end()) {
+    fail<UsageError>(job.input.path, last.name, " cannot skip or reverse frames after ", earlier->name,
+                     ", which reads neighbouring ones; give it a run of its own");
+  }
 }
 
 }  // namespace
@@ -28,6 +47,7 @@ Job plan_job(const Source& input, const std::vector<NamedStep>& steps) {
     const Effect effect = named.step->plan(next);
     next.apply(named.name, effect);
     job.stages.push_back({named, before, next.image(), effect});
+    require_effect_possible(job);
   }
   return job;
 }

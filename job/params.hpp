@@ -93,6 +93,18 @@ class Params {
     return parsed(name, target, parse_positive, "N", "a whole number above 0", help);
   }
 
+  template <class Target>
+  Param& type(const std::string& name, Target& target, bool takes_complex, const std::string& help) {
+    std::string words;
+    for (const ElementType each : element_types) words += text(words.empty() ? "" : "|", each);
+    if (takes_complex) words += text('|', ElementType::c64, '|', ElementType::c128);
+    const auto parse = [takes_complex](const std::string& given) {
+      const std::optional<ElementType> found = parse_type(given);
+      return found && is_complex(*found) && !takes_complex ? std::nullopt : found;
+    };
+    return parsed(name, target, parse, words, words + ", or NumPy's name for one", help);
+  }
+
   Param& image(const std::string& name, ImageOpener& target, const std::string& help) {
     return m_all.emplace_back(
         Param{name, help, "FILE", "a file", nullptr, [&target](const ImageOpener& open) { target = open; }});
@@ -128,12 +140,6 @@ inline void require_one_of(const Given& given, const std::vector<std::string>& n
     listed += text(listed.empty() ? "" : (&name == &names.back() ? " or " : ", "), "--", name);
   }
   throw UsageError(listed + " is required");
-}
-
-inline Choices<ElementType> type_choices() {
-  Choices<ElementType> choices;
-  for (const ElementType type : element_types) choices.emplace_back(name_of(type), type);
-  return choices;
 }
 
 }  // namespace kopix::job

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "common/contents.hpp"
 
@@ -18,8 +19,8 @@ class Sink {
 
   /// The memory that it takes at the end if the frames have come in parts.
   [[nodiscard]] virtual std::int64_t assembly_bytes() const = 0;
-  /// All ranks call this before the first write, if the result has fewer frames than was planned.
-  virtual void shorten(std::int64_t frames) = 0;
+  /// All ranks call this before the first write, if the result has only these of the planned frames.
+  virtual void keep_only(const std::vector<std::int64_t>& frames) = 0;
   /// `first` counts the elements of all frames. A rank writes either whole frames, in order, or only parts.
   virtual void write(std::int64_t first, std::span<const std::byte> elements) = 0;
 };

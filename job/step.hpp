@@ -55,6 +55,8 @@ struct Needs {
   bool takes_complex = false;
   /// Whether it treats alpha like any channel. Otherwise it sees only the others.
   bool takes_alpha = false;
+  /// Whether it treats each element alone, so that it does not matter which axis is which.
+  bool takes_any_axes = false;
 
   [[nodiscard]] bool all_frames() const {
     return reach == Reach::rows_of_all_frames || reach == Reach::pixels_of_all_frames;

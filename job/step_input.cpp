@@ -1,31 +1,60 @@
 #include "job/step_input.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "common/failure.hpp"
 
 namespace kopix::job {
+namespace {
+
+void record(const Effect& effect, std::int64_t frames, Changes& changes) {
+  if (effect.geometry == Geometry::spectrum) changes.pixels.reset();
+  if (changes.pixels) changes.pixels = changes.pixels->then(effect.pixels);
+  if (effect.reference) changes.reference = changes.input_frame(*effect.reference);
+  if (changes.frames) changes.frames = changes.frames->then(effect.frames);
+  changes.channels = changes.channels.then(effect.channels);
+  changes.values = std::max(changes.values, effect.values);
+  changes.mixes_neighbours |= effect.mixes_neighbours;
+  changes.is_resampled |= effect.geometry == Geometry::resampled && effect.pixels != PixelMap{};
+  if (effect.joining == Joining::none) return;
+  changes.joining = effect.joining;
+  changes.joined_frames = frames;
+}
+
+/// An alpha channel that is kept alone is the data.
+std::optional<Alpha> alpha_after(const Effect& effect, Alpha alpha) {
+  const std::int64_t distance = alpha.channel - effect.channels.first;
+  alpha.channel = distance / effect.channels.step;
+  if (effect.rescales_alpha) alpha.opaque = opaque_in(effect.type);
+  const bool is_kept =
+      distance % effect.channels.step == 0 && alpha.channel >= 0 && alpha.channel < effect.shape.channels;
+  return is_kept && effect.shape.channels > 1 ? std::optional(alpha) : std::nullopt;
+}
+
+}  // namespace
 
 StepInput::StepInput(const Source& source)
     : m_source(source), m_image(source.contents), m_uncropped(m_image.shape) {}
 
 void StepInput::apply(std::string_view step, const Effect& effect) {
+  record(effect, m_image.shape.frames, m_image.changes);
   m_image.shape = effect.shape;
   m_image.type = effect.type;
-  if (m_image.alpha && effect.rescales_alpha) m_image.alpha->opaque = opaque_in(effect.type);
-  if (effect.joins_frames) m_image.has_frame_axis = false;
+  if (m_image.alpha) m_image.alpha = alpha_after(effect, *m_image.alpha);
+  m_image.has_frame_axis &= !effect.drops_frame_axis;
+  m_image.has_channel_axis &= !effect.drops_channel_axis;
   m_last_step = step;
   if (effect.geometry == Geometry::cropped) {
-    m_origin = {.row = m_origin.row + effect.origin.row, .col = m_origin.col + effect.origin.col};
-    m_image.pixels_moved |= effect.first_frame > 0 || effect.origin.row > 0 || effect.origin.col > 0;
-  } else if (effect.geometry != Geometry::kept) {
-    m_image.pixels_moved = true;
-  }
-  if (effect.geometry == Geometry::turned) m_last_turn = step;
-  if (effect.geometry == Geometry::turned || effect.geometry == Geometry::resampled) {
+    m_origin.row += std::llround(effect.pixels.offset[0]);
+    m_origin.col += std::llround(effect.pixels.offset[1]);
+  } else if (effect.geometry != Geometry::kept && effect.geometry != Geometry::spectrum) {
     // A later dark, flat or mask must fit the image as this step leaves it.
     m_uncropped = effect.shape;
     m_origin = {};
     m_last_reshaping = step;
   }
+  if (effect.geometry == Geometry::turned) m_last_turn = step;
 }
 
 Calibration StepInput::open_calibration(const ImageOpener& open, std::string_view role) const {
@@ -49,6 +78,9 @@ Calibration StepInput::open_fitting(const ImageOpener& open, std::string_view ro
   const Contents& found = source.contents;
   if (is_complex(found.type)) fail(path, "a ", role, " must be real, but this is complex");
   require_alpha_last(path, found);
+  // Its three planes would be averaged.
+  if (found.doubt == Doubt::frames_or_colours && m_image.doubt == found.doubt)
+    fail_for_doubt(m_source.path, m_image, text("the ", role));
   // A file that cannot say that its last channel is alpha may be made from an input that does.
   const std::int64_t wanted = m_image.data_shape().channels;
   const std::int64_t channels =

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "common/source.hpp"
@@ -9,21 +10,29 @@
 
 namespace kopix::job {
 
-/// What a step does to the places of pixels. It decides which darks fit later, and which cards stay true.
-enum class Geometry : std::uint8_t { kept, cropped, turned, resampled, spectrum };
+/// What a step does to the places of pixels, which decides the darks that fit later. A crop with a step
+/// thins the pixels out, and a negative step turns them.
+enum class Geometry : std::uint8_t { kept, cropped, thinned, turned, resampled, spectrum };
 
-/// What a step makes of the image.
+/// What a step makes of the image. An output's metadata follows from this.
 struct Effect {
   Shape shape;
   ElementType type;
+  Values values = Values::rescaled;
+  /// Whether most pixels are made of their neighbours too.
+  bool mixes_neighbours = false;
   Geometry geometry = Geometry::kept;
-  /// Where a cropped result starts in the input.
-  std::int64_t first_frame = 0;
-  Origin origin = {};
+  /// Where the result's pixels, frames and channels lie in the input.
+  PixelMap pixels = {};
+  Stride frames = {};
+  Stride channels = {};
+  bool drops_frame_axis = false;
+  bool drops_channel_axis = false;
   /// Whether opaque alpha takes the value that is usual in the new type.
   bool rescales_alpha = false;
-  /// Whether the result is one frame made of all, and so has no frame axis.
-  bool joins_frames = false;
+  Joining joining = Joining::none;
+  /// The frame onto which the others are shifted.
+  std::optional<std::int64_t> reference = {};
 };
 
 /// Gives a dark, flat or mask, which a front end has as a file or an array. `role` is what it is to the job,

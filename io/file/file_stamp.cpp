@@ -26,4 +26,17 @@ void FileStamp::require_unchanged() const {
   }
 }
 
+void FileStamps::add(const std::filesystem::path& path) {
+  if (const auto& state = m_all.emplace_back(path).m_state) m_identities.emplace(state->device, state->inode);
+}
+
+bool FileStamps::contains(const std::filesystem::path& path) const {
+  const auto state = FileStamp(path).m_state;
+  return state && m_identities.contains({state->device, state->inode});
+}
+
+void FileStamps::require_unchanged() const {
+  for (const FileStamp& stamp : m_all) stamp.require_unchanged();
+}
+
 }  // namespace kopix::io

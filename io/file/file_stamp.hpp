@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
+#include <utility>
+#include <vector>
 
 namespace kopix::io {
 
@@ -18,6 +21,8 @@ class FileStamp {
   void require_unchanged() const;
 
  private:
+  friend class FileStamps;
+
   struct State {
     std::uint64_t device;
     std::uint64_t inode;
@@ -30,6 +35,22 @@ class FileStamp {
 
   std::filesystem::path m_path;
   std::optional<State> m_state;
+};
+
+/// The files that a stack takes its pixels from.
+class FileStamps {
+ public:
+  void add(const std::filesystem::path& path);
+
+  [[nodiscard]] const FileStamp& first() const { return m_all.front(); }
+  /// Under whatever name or link.
+  [[nodiscard]] bool contains(const std::filesystem::path& path) const;
+  void require_unchanged() const;
+
+ private:
+  std::vector<FileStamp> m_all;
+  /// Their devices and inodes.
+  std::set<std::pair<std::uint64_t, std::uint64_t>> m_identities;
 };
 
 }  // namespace kopix::io

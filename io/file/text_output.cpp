@@ -53,7 +53,7 @@ TextOutput::TextOutput(const Path& path, UnfinishedFiles* list) : m_path(path) {
                      "the table would overwrite what may be an image, or be named like one; give it a name "
                      "such as shifts.csv");
   } else {
-    m_file.emplace(path, list);
+    m_file.emplace(Destination{path, list});
   }
   if (!m_file && m_stream < 0) fail(path, "cannot write it: ", std::strerror(errno));
 }

@@ -30,9 +30,13 @@ class ArrayReader final : public Reader {
                                        m_contents.shape.frames, m_array.sample.size);
     }
     m_axes.fill(m_file.path(), first, count, m_array.sample.size, frames,
-                [&](std::int64_t from, std::int64_t /*count*/, std::span<std::byte> stored) {
-                  if (is_interwoven) return m_frames_apart->read(from * frame_bytes, stored);
-                  m_file.read(m_array.offset + from * frame_bytes, stored);
+                [&](std::int64_t from, std::int64_t some, std::span<std::byte> stored) {
+                  if (!is_interwoven) return m_file.read(m_array.offset + from * frame_bytes, stored);
+                  if (m_axes.frame_axes() == 1) return m_frames_apart->read(from * frame_bytes, stored);
+                  for (std::int64_t frame = 0; frame < some; ++frame) {
+                    m_frames_apart->read(in_fortran_order(from + frame) * frame_bytes,
+                                         stored.subspan(frame * frame_bytes, frame_bytes));
+                  }
                 });
     decode_in_place(m_file.path(), m_array.sample, frames);
   }
@@ -42,6 +46,11 @@ class ArrayReader final : public Reader {
   }
 
  private:
+  /// The place of a frame of two axes, if the first of them runs fastest.
+  [[nodiscard]] std::int64_t in_fortran_order(std::int64_t frame) const {
+    return frame % m_array.extents[1] * m_array.extents[0] + frame / m_array.extents[1];
+  }
+
   /// Throws unless the array's type is known, and it ends where the file does.
   [[nodiscard]] StoredArray fitting(const StoredArray& array) const {
     const Path& path = m_file.path();

@@ -8,10 +8,7 @@ namespace {
 /// The type after the colon in a name such as dark.raw:f32.
 std::optional<ElementType> type_in_name(const Path& path, const std::string& part) {
   if (part.empty()) return std::nullopt;
-  for (const ElementType type : element_types) {
-    if (name_of(type) == part) return type;
-    if (name_of(complex_type(type)) == part) return complex_type(type);
-  }
+  if (const std::optional<ElementType> type = parse_type(part)) return type;
   fail<UsageError>(path,
                    "what follows the colon of a raw file is its type, such as :u16 or :f32, not :", part);
 }
@@ -19,7 +16,9 @@ std::optional<ElementType> type_in_name(const Path& path, const std::string& par
 /// The input's type, unless the file's size suggests another too.
 ElementType type_like(const Path& path, std::int64_t size, const Contents& input) {
   if (input.is_widened) {
-    fail(path, "a raw file cannot take i8 or a 64-bit integer type from the input; name its type, as in ",
+    fail(path,
+         "a raw file cannot take i8, a 16-bit float or a 64-bit integer type from the input; name its type, "
+         "as in ",
          path.string(), ":f64, or save it as NPY");
   }
   // These are the types in which combine writes a mean or median, and a sum.

@@ -151,7 +151,11 @@ Effect Align::plan(const StepInput& input) {
   if (reference >= stack.shape.frames)
     fail<UsageError>(input_name, "--reference is ", reference, ", but the frames are 0 to ",
                      stack.shape.frames - 1);
-  return {stack.shape, working_type(stack.type)};
+  return {.shape = stack.shape,
+          .type = working_type(stack.type),
+          .values = Values::same_unit,
+          .mixes_neighbours = true,
+          .reference = reference};
 }
 
 Operation Align::prepare(Workspace& workspace) const {

@@ -71,7 +71,13 @@ Effect Combine::plan(const StepInput& input) {
   ElementType type = input.image().type;
   if (options.method != Combination::min && options.method != Combination::max)
     type = options.method == Combination::sum ? ElementType::f64 : working_type(type);
-  return {.shape = with_frames(input.image().shape, 1), .type = type, .joins_frames = true};
+  const bool sums = options.method == Combination::sum;
+  const bool averages = options.method == Combination::mean;
+  return {.shape = with_frames(input.image().shape, 1),
+          .type = type,
+          .values = sums ? Values::summed : Values::same_unit,
+          .drops_frame_axis = true,
+          .joining = sums ? Joining::sum : (averages ? Joining::mean : Joining::other)};
 }
 
 Operation Combine::prepare(Workspace& workspace) const {

@@ -106,7 +106,7 @@ struct Convert : Step {
   Stretch stretch;
 
   void declare(Params& params) {
-    params.choice("type", type, type_choices(), "The new type; with --auto, u8 by default");
+    params.type("type", type, false, "The new type; with --auto, u8 by default");
     params.flag("auto", is_automatic, "Stretch the stack between two percentiles, to fill the type");
     params.flag("per-frame", stretch.per_frame, "For --auto: give each frame a scale of its own").needs =
         "auto";
@@ -126,8 +126,17 @@ struct Convert : Step {
     return is_automatic ? one_step(stretch) : one_step(*this);
   }
 
+  [[nodiscard]] Needs needs() const override { return {.takes_any_axes = true}; }
+
   Effect plan(const StepInput& input) override {
-    return {.shape = input.image().shape, .type = type, .rescales_alpha = is_integer(type)};
+    // A narrower type may round and clamp.
+    const ElementType from = input.image().type;
+    const bool is_exact = type == from || type == working_type(from) || type == ElementType::f64;
+    const Values unscaled = is_exact ? Values::same : Values::same_unit;
+    return {.shape = input.image().shape,
+            .type = type,
+            .values = options.scale == 1 && options.offset == 0 ? unscaled : Values::rescaled,
+            .rescales_alpha = is_integer(type)};
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {

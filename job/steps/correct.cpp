@@ -18,7 +18,7 @@ struct Repair : Step {
 
   Effect plan(const StepInput& input) override {
     mask = input.open_mask(open);
-    return {input.image().shape, working_type(input.image().type)};
+    return {input.image().shape, working_type(input.image().type), Values::same_unit};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
@@ -59,7 +59,7 @@ struct Correct : Step {
   }
 
   [[nodiscard]] Steps steps(const Given& given) const {
-    require_one_of(given, {"bias", "dark", "flat", "master-flat", "bad-pixels"});
+    if (!bias && !dark && !flat && !master_flat && !bad_pixels) return one_step(*this);
     const bool divides = flat || master_flat;
     if (given.contains("fill") && !divides && !bad_pixels)
       throw UsageError("--fill requires --flat, --master-flat or --bad-pixels");
@@ -74,7 +74,17 @@ struct Correct : Step {
     return asked;
   }
 
+  void use_own_frames(const Source& scan) {
+    if (!scan.open_own) {
+      fail<UsageError>(scan.path,
+                       "correct: --bias, --dark, --flat, --master-flat or --bad-pixels is required, unless "
+                       "the input is one NXtomo or Data Exchange scan, with no dataset named");
+    }
+    dark = flat = scan.open_own;
+  }
+
   Effect plan(const StepInput& input) override {
+    if (!bias && !dark && !flat && !master_flat) use_own_frames(input.source());
     if (bias) correction.bias = input.open_calibration(bias, "bias");
     if (dark) correction.dark = input.open_calibration(dark, "dark");
     if (flat) correction.flat = input.open_calibration(flat, "flat");
@@ -84,7 +94,7 @@ struct Correct : Step {
     result = input.image();
     for (const Calibration* file : correction.calibrations())
       result.type = working_type(result.type, file->source.contents.type);
-    return {result.shape, result.type};
+    return {result.shape, result.type, flat ? Values::rescaled : Values::same_unit};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {

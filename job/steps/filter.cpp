@@ -1,5 +1,7 @@
 // The steps that make each pixel of a window round it.
 
+#include <cmath>
+#include <numeric>
 #include <type_traits>
 
 #include <kopix/filter.hpp>
@@ -43,7 +45,17 @@ struct Filter : Step {
   [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
 
   Effect plan(const StepInput& input) override {
-    return {input.image().shape, working_type(input.image().type)};
+    // Taps that add up to 1 keep the unit. An axis without taps is not filtered.
+    double gain = 1 / static_cast<double>(options.divisor);
+    bool mixes = false;
+    for (const std::vector<double>* taps : {&options.horizontal.values(), &options.vertical.values()}) {
+      if (!taps->empty()) gain *= std::reduce(taps->begin(), taps->end());
+      mixes |= taps->size() > 1;
+    }
+    return {.shape = input.image().shape,
+            .type = working_type(input.image().type),
+            .values = std::abs(gain - 1) < 1e-6 ? Values::same_unit : Values::rescaled,
+            .mixes_neighbours = mixes};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
@@ -93,7 +105,13 @@ struct RankFilter : Step {
   }
 
   [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
-  Effect plan(const StepInput& input) override { return {input.image().shape, input.image().type}; }
+
+  Effect plan(const StepInput& input) override {
+    return {.shape = input.image().shape,
+            .type = input.image().type,
+            .values = Values::same,
+            .mixes_neighbours = std::is_same_v<Options, MedianOptions> && options.size > 1};
+  }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
     return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {

@@ -25,6 +25,11 @@ void declare_norm(Params& params, FftOptions& options) {
   params.choice("norm", options.norm, norms, "Which transform divides, as in NumPy (default backward)");
 }
 
+Effect transform_to(ElementType type, const StepInput& input) {
+  return {
+      .shape = input.image().shape, .type = type, .mixes_neighbours = true, .geometry = Geometry::spectrum};
+}
+
 struct FourierStep : Step {
   [[nodiscard]] Needs needs() const override { return {.takes_complex = true}; }
 };
@@ -38,7 +43,7 @@ struct Fft : FourierStep {
   [[nodiscard]] Steps steps(const Given& /*given*/) const { return one_step(*this); }
 
   Effect plan(const StepInput& input) override {
-    return {input.image().shape, complex_type(input.image().type), Geometry::spectrum};
+    return transform_to(complex_type(input.image().type), input);
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
@@ -63,7 +68,7 @@ struct Ifft : FourierStep {
 
   Effect plan(const StepInput& input) override {
     const ElementType type = input.image().type;
-    return {input.image().shape, real_part ? working_type(type) : complex_type(type), Geometry::spectrum};
+    return transform_to(real_part ? working_type(type) : complex_type(type), input);
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
@@ -92,7 +97,7 @@ struct Spectrum : FourierStep {
   Effect plan(const StepInput& input) override {
     if (input.last_step() == Fft::about.name)
       fail<UsageError>(input.source().path, "spectrum does its own transform; leave out the fft before it");
-    return {input.image().shape, working_type(input.image().type), Geometry::spectrum};
+    return transform_to(working_type(input.image().type), input);
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
@@ -134,7 +139,10 @@ struct Bandpass : FourierStep {
 
   Effect plan(const StepInput& input) override {
     const ElementType type = input.image().type;
-    return {input.image().shape, is_complex(type) ? type : working_type(type)};
+    return {.shape = input.image().shape,
+            .type = is_complex(type) ? type : working_type(type),
+            .values = Values::same_unit,
+            .mixes_neighbours = true};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {

@@ -1,5 +1,9 @@
 // The steps that move no pixel, and give a view of their input.
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+
 #include <kopix/options/rearrange.hpp>
 
 #include "job/steps/registry.hpp"
@@ -10,52 +14,88 @@ namespace {
 
 constexpr Needs view_needs{.reads = Reads::nothing, .takes_complex = true, .takes_alpha = true};
 
+/// The items that a slice takes from an axis.
+struct Picked {
+  Stride stride;
+  std::int64_t count = 0;
+};
+
+/// Nothing if an end lies outside the axis. Python would move that end, and give less than was asked for.
+std::optional<Picked> picked_by(const Slice& slice, std::int64_t extent) {
+  const auto from_start = [&](std::int64_t index) { return index < 0 ? index + extent : index; };
+  const std::int64_t start = from_start(slice.start.value_or(slice.step > 0 ? 0 : -1));
+  if (start < 0 || start >= extent) return std::nullopt;
+  if (slice.is_index) return Picked{{start}, 1};
+  const std::int64_t stop = slice.stop ? from_start(*slice.stop) : (slice.step > 0 ? extent : -1);
+  if (stop > extent || stop < (slice.step > 0 ? 0 : -1)) return std::nullopt;
+  const std::int64_t count = pieces_for(slice.step > 0 ? stop - start : start - stop, std::abs(slice.step));
+  return Picked{{start, count > 1 ? slice.step : 1}, count};
+}
+
 struct Crop : Step {
-  static constexpr About about{"crop", "Keep some frames, or a rectangle of each",
+  static constexpr About about{"crop", "Keep some frames, rows, columns or channels",
                                "--rows 100:356 --cols 0:512", "unchanged"};
-  Range frames;
-  Range rows;
-  Range cols;
+  Slice frames;
+  Slice rows;
+  Slice cols;
+  Slice channels;
 
   void declare(Params& params) {
-    const auto add_range = [&](const char* name, Range& range, const char* unit) {
-      params.parsed(name, range, parse_range, "A:B", "A:B with 0 <= A < B",
-                    text(unit, " A to B - 1, from 0 (default all)"));
+    const auto add_slice = [&](const char* name, Slice& slice, const char* unit) {
+      params.parsed(name, slice, parse_slice, "SLICE", "A, A:B or A:B:STEP as in Python, and not empty",
+                    text(unit, " as in Python, such as 5, 2:-2 or ::4 (default all)"));
     };
-    add_range("frames", frames, "Frames");
-    add_range("rows", rows, "Rows");
-    add_range("cols", cols, "Columns");
+    add_slice("frames", frames, "Frames");
+    add_slice("rows", rows, "Rows");
+    add_slice("cols", cols, "Columns");
+    add_slice("channels", channels, "Channels");
   }
 
   [[nodiscard]] Steps steps(const Given& given) const {
-    require_one_of(given, {"frames", "rows", "cols"});
+    require_one_of(given, {"frames", "rows", "cols", "channels"});
     return one_step(*this);
   }
 
   [[nodiscard]] Needs needs() const override { return view_needs; }
 
   Effect plan(const StepInput& input) override {
-    const auto cut = [&](const Range& range, std::int64_t& extent, const char* option, const char* unit) {
-      const std::int64_t end = range.end.value_or(extent);
-      if (range.begin >= extent || end > extent) {
-        fail(input.source().path, "crop ", option, ' ', range.begin, ':', range.end ? text(end) : "",
-             " leaves the image, which has ", extent, ' ', unit, " at that step");
+    const auto cut = [&](const Slice& slice, std::int64_t& extent, const char* option, const char* unit) {
+      const std::optional<Picked> picked = picked_by(slice, extent);
+      if (!picked || picked->count < 1) {
+        fail(input.source().path, "crop ", option, ' ', spelled(slice),
+             picked ? " keeps nothing of" : " leaves", " the image, which has ", extent, ' ', unit,
+             " at that step");
       }
-      extent = end - range.begin;
+      extent = picked->count;
+      return picked->stride;
     };
-    Shape shape = input.image().shape;
-    cut(frames, shape.frames, "--frames", "frames");
-    cut(rows, shape.rows, "--rows", "rows");
-    cut(cols, shape.cols, "--cols", "columns");
-    return {
-        shape, input.image().type, Geometry::cropped, frames.begin, {.row = rows.begin, .col = cols.begin}};
+    Effect effect{input.image().shape, input.image().type, Values::same};
+    effect.frames = cut(frames, effect.shape.frames, "--frames", "frames");
+    const Stride down = cut(rows, effect.shape.rows, "--rows", "rows");
+    const Stride across = cut(cols, effect.shape.cols, "--cols", "columns");
+    effect.channels = cut(channels, effect.shape.channels, "--channels", "channels");
+    effect.pixels = {{{{static_cast<double>(down.step), 0}, {0, static_cast<double>(across.step)}}},
+                     {static_cast<double>(down.first), static_cast<double>(across.first)}};
+    effect.drops_frame_axis = frames.is_index;
+    effect.drops_channel_axis = channels.is_index;
+    const auto [least, greatest] = std::minmax({down.step, across.step, effect.channels.step});
+    const bool thins = greatest > 1 || effect.shape.channels < input.image().shape.channels;
+    effect.geometry = least < 0 ? Geometry::turned : (thins ? Geometry::thinned : Geometry::cropped);
+    return effect;
   }
 
   /// The job does not read the frames that are dropped.
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
-    return {[row = rows.begin, col = cols.begin, shape = workspace.shape()](
-                const Exec& /*exec*/, const Frames& block, const Frames& /*room*/, const Part& /*part*/) {
-      return block.roi(row, col, shape.rows, shape.cols);
+    return {[&effect = workspace.stage().effect](const Exec& /*exec*/, const Frames& block,
+                                                 const Frames& /*room*/, const Part& /*part*/) {
+      const auto& [matrix, offset] = effect.pixels;
+      const Frames first = block.roi(std::llround(offset[0]), std::llround(offset[1]), 1, 1);
+      Strides strides = block.strides();
+      strides.row *= std::llround(matrix[0][0]);
+      strides.col *= std::llround(matrix[1][1]);
+      strides.channel *= effect.channels.step;
+      return Frames(first.channel(effect.channels.first).data(), block.type(),
+                    with_frames(effect.shape, block.frames()), strides);
     }};
   }
 };
@@ -73,8 +113,20 @@ struct Reorientation : Step {
 
   Effect plan(const StepInput& input) override {
     Shape shape = input.image().shape;
-    if (orientation.transposed) std::swap(shape.rows, shape.cols);
-    return {shape, input.image().type, Geometry::turned};
+    PixelMap pixels;
+    if (orientation.transposed) {
+      std::swap(shape.rows, shape.cols);
+      pixels.matrix = {{{0, 1}, {1, 0}}};
+    }
+    if (orientation.flips.vertical)
+      pixels = pixels.then({{{{-1, 0}, {0, 1}}}, {static_cast<double>(shape.rows - 1), 0}});
+    if (orientation.flips.horizontal)
+      pixels = pixels.then({{{{1, 0}, {0, -1}}}, {0, static_cast<double>(shape.cols - 1)}});
+    return {.shape = shape,
+            .type = input.image().type,
+            .values = Values::same,
+            .geometry = pixels == PixelMap{} ? Geometry::kept : Geometry::turned,
+            .pixels = pixels};
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
@@ -112,14 +164,24 @@ struct Flip : Reorientation {
   }
 };
 
+std::optional<Orientation> parse_turn(const std::string& given) {
+  const std::array<Orientation, 4> by_quarters{{{},
+                                                {.transposed = true, .flips = {.vertical = true}},
+                                                {.flips = {.horizontal = true, .vertical = true}},
+                                                {.transposed = true, .flips = {.horizontal = true}}}};
+  const std::optional<double> degrees = parse_number(given);
+  if (!degrees || std::fmod(*degrees, 90) != 0) return std::nullopt;
+  return by_quarters.at((std::lround(std::fmod(*degrees, 360) / 90) + 4) % 4);
+}
+
 struct Rotate : Reorientation {
   static constexpr About about{"rotate", "Turn each frame by quarter turns", "--degrees 90", "unchanged"};
 
   void declare(Params& params) {
-    const Choices<Orientation> angles{{"90", {.transposed = true, .flips = {.vertical = true}}},
-                                      {"180", {.flips = {.horizontal = true, .vertical = true}}},
-                                      {"270", {.transposed = true, .flips = {.horizontal = true}}}};
-    params.choice("degrees", orientation, angles, "Anticlockwise, with row 0 at the top").is_required = true;
+    params
+        .parsed("degrees", orientation, parse_turn, "ANGLE", "a multiple of 90",
+                "A multiple of 90: anticlockwise, with row 0 at the top")
+        .is_required = true;
   }
 
   [[nodiscard]] Steps steps(const Given& /*given*/) const { return one_step(*this); }

@@ -27,7 +27,13 @@ struct Bin : Step {
       fail(input.source().path, "bin --factor ", options.factor, " leaves nothing of the image, which is ",
            frame_size(input.image().shape), " at that step");
     }
-    return {binned, working_type(input.image().type), Geometry::resampled};
+    const auto factor = static_cast<double>(options.factor);
+    return {.shape = binned,
+            .type = working_type(input.image().type),
+            .values = options.sum ? Values::summed : Values::same_unit,
+            .mixes_neighbours = factor > 1,
+            .geometry = Geometry::resampled,
+            .pixels = PixelMap::scaling(factor, factor)};
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
@@ -64,9 +70,14 @@ struct Resize : Step {
     const Contents& image = input.image();
     if (rows > most_elements / image.shape.frames / image.shape.channels / cols)
       fail(input.source().path, "too little memory to resize it to ", rows, " rows x ", cols, " columns");
-    return {{image.shape.frames, rows, cols, image.shape.channels},
-            options.method == Resampling::nearest ? image.type : working_type(image.type),
-            Geometry::resampled};
+    const bool interpolates = options.method != Resampling::nearest;
+    return {.shape = {image.shape.frames, rows, cols, image.shape.channels},
+            .type = interpolates ? working_type(image.type) : image.type,
+            .values = interpolates ? Values::same_unit : Values::same,
+            .mixes_neighbours = interpolates,
+            .geometry = Geometry::resampled,
+            .pixels = PixelMap::scaling(static_cast<double>(image.shape.rows) / static_cast<double>(rows),
+                                        static_cast<double>(image.shape.cols) / static_cast<double>(cols))};
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {

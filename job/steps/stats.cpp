@@ -17,7 +17,7 @@ Steps Stats::steps(const Given& /*given*/) const {
 
 Effect Stats::plan(const StepInput& input) {
   if (open_mask) mask = input.open_mask(open_mask);
-  return {input.image().shape, input.image().type};
+  return {input.image().shape, input.image().type, Values::same};
 }
 
 Operation Stats::prepare(Workspace& workspace) const {

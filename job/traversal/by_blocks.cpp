@@ -139,7 +139,7 @@ class BlockRun {
     if (std::ssize(frames) == m_frames) return;
     m_input = selection_of(m_input, frames);
     m_frames = std::ssize(frames);
-    if (m_output != nullptr) m_output->shorten(m_frames);
+    if (m_output != nullptr) m_output->keep_only(frames);
   }
 
   /// Passes a range of the result's frames through the prepared passes, to `visit` or else to the output.
@@ -160,12 +160,13 @@ class BlockRun {
       return parts_for(prepared(), {{frame, std::min(frames, wanted.end() - frame)},
                                     {row, std::min(rows, result.shape.rows - row)}});
     };
+    const Stride picked = frames_to_read(prepared());
     const HostStage read = [&](const HostFrames& block, std::int64_t place) {
-      for_each_piece(block, parts_at(place).front(), input,
-                     [&](std::int64_t frame, std::int64_t row, auto bytes) {
-                       std::ssize(bytes) < input.frame_bytes() ? m_input.read_rows(frame, row, bytes)
-                                                               : m_input.read(frame, bytes);
-                     });
+      for_each_piece(
+          block, parts_at(place).front(), input, [&](std::int64_t frame, std::int64_t row, auto bytes) {
+            std::ssize(bytes) < input.frame_bytes() ? m_input.read_rows(picked.at(frame), row, bytes)
+                                                    : m_input.read(picked.then({frame}), bytes);
+          });
     };
     const HostStage write = [&](const HostFrames& block, std::int64_t place) {
       for_each_piece(block, parts_at(place).back(), result,
@@ -236,9 +237,7 @@ Cut choose_cut(const Job& job, const Resources& resources, Sink* output) {
   const std::int64_t moved_bytes =
       job.input.contents.frame_bytes() + (output != nullptr ? result.frame_bytes() : 0);
   return {memory.blocks(job.input.path, resources.ranks.share_of(result.shape.frames).count, moved_bytes,
-                        [&](const Blocks& tried) {
-                          return bytes_for({tried, rows});
-                        }),
+                        [&](const Blocks& tried) { return bytes_for({tried, rows}); }),
           rows};
 }
 

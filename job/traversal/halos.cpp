@@ -6,6 +6,11 @@
 namespace kopix::job {
 namespace {
 
+/// How far a stage's result starts from its input's start. A stage that skips frames gets only the others.
+std::int64_t shift_of(const Stage& stage) {
+  return stage.effect.frames.step == 1 ? stage.effect.frames.first : 0;
+}
+
 /// widen(range, halo, extent) adds a halo to a range, along an axis of that extent.
 template <class Widen>
 std::vector<Part> trace_back(std::span<const Pass> passes, const Part& wanted, const Widen& widen) {
@@ -15,7 +20,7 @@ std::vector<Part> trace_back(std::span<const Pass> passes, const Part& wanted, c
     for (const Stage& stage : passes[index].stages | std::views::reverse) {
       const Halo halo = stage.step->needs().halo;
       const Shape& whole = stage.input.shape;
-      part.frames.first += stage.effect.first_frame;
+      part.frames.first += shift_of(stage);
       part.frames = widen(part.frames, halo.frames, whole.frames);
       part.rows =
           takes_rows(passes[index]) ? widen(part.rows, halo.rows, whole.rows) : IndexRange{0, whole.rows};
@@ -39,8 +44,22 @@ std::vector<Part> largest_parts_for(std::span<const Pass> passes, const Part& wa
   });
 }
 
+Stride frames_to_read(std::span<const Pass> passes) {
+  Stride picked;
+  Stride so_far;
+  std::int64_t shift = 0;
+  for (const Pass& pass : passes) {
+    for (const Stage& stage : pass.stages) {
+      so_far = so_far.then(stage.effect.frames);
+      shift += shift_of(stage);
+      if (stage.effect.frames.step != 1) picked = so_far.then({.first = -shift});
+    }
+  }
+  return picked;
+}
+
 Part result_of(const Pass& pass, Part input) {
-  for (const Stage& stage : pass.stages) input.frames.first -= stage.effect.first_frame;
+  for (const Stage& stage : pass.stages) input.frames.first -= shift_of(stage);
   if (!takes_rows(pass)) input.rows = {0, pass.result.shape.rows};
   return input;
 }

@@ -17,6 +17,10 @@ std::vector<Part> parts_for(std::span<const Pass> passes, const Part& wanted);
 /// The largest that those parts can be, wherever the wanted one lies. Only their counts have a meaning.
 std::vector<Part> largest_parts_for(std::span<const Pass> passes, const Part& wanted);
 
+/// The input's frames that the numbers in the first of those parts stand for. Frames that a step skips are
+/// not read at all, which the steps before it do not notice, since none of them has a halo of frames.
+Stride frames_to_read(std::span<const Pass> passes);
+
 /// What a pass makes of a part of its input, with what it gives for the halo.
 Part result_of(const Pass& pass, Part input);
 

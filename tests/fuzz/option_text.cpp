@@ -35,13 +35,11 @@ void try_lists(const std::string& given) {
   }
 }
 
-void try_range(const std::string& given) {
-  const std::optional<Range> range = parse_range(given);
-  if (!range) return;
-  expect(range->begin >= 0 && (!range->end || range->end > range->begin));
-  const std::optional<Range> again =
-      parse_range(text(range->begin, ':', range->end ? text(*range->end) : ""));
-  expect(again && again->begin == range->begin && again->end == range->end);
+void try_ranges(const std::string& given) {
+  if (const std::optional<Slice> slice = parse_slice(given))
+    expect(slice->step != 0 && (slice->start || !slice->is_index) && parse_slice(spelled(*slice)) == slice);
+  if (const std::optional<ValidRange> range = parse_valid_range(given)) expect(range->low <= range->high);
+  if (const std::optional<ElementType> type = parse_type(given)) expect(parse_type(name_of(*type)) == type);
 }
 
 void try_size(const std::string& given) {
@@ -63,7 +61,7 @@ void try_size(const std::string& given) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string given(reinterpret_cast<const char*>(data), size);
   kopix::cli::try_lists(given);
-  kopix::cli::try_range(given);
+  kopix::cli::try_ranges(given);
   kopix::cli::try_size(given);
   return 0;
 }

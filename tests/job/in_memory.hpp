@@ -49,7 +49,9 @@ class MemorySink : public Sink {
   explicit MemorySink(const Contents& result) : values(result.shape.elements(), -1), m_result(result) {}
 
   [[nodiscard]] std::int64_t assembly_bytes() const override { return 0; }
-  void shorten(std::int64_t frames) override { values.resize(m_result.element_at(frames, 0)); }
+  void keep_only(const std::vector<std::int64_t>& frames) override {
+    values.resize(m_result.element_at(std::ssize(frames), 0));
+  }
   void write(std::int64_t first, std::span<const std::byte> elements) override {
     const auto rest = std::as_writable_bytes(std::span(values).subspan(first));
     if (elements.size() > rest.size()) throw std::logic_error("a write passes the end of the result");

@@ -1,0 +1,63 @@
+#include "io/formats/mrc/mrc_header.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <span>
+
+#include "common/failure.hpp"
+
+namespace kopix::io {
+namespace {
+
+MrcHeader swapped(MrcHeader header) {
+  constexpr std::size_t word = 4;
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(&header, 1));
+  for (std::size_t at = 0; at < offsetof(MrcHeader, labels); at += word) {
+    const bool is_text = at == offsetof(MrcHeader, extended_type) || at == offsetof(MrcHeader, map_stamp) ||
+                         at == offsetof(MrcHeader, byte_order);
+    if (!is_text) std::ranges::reverse(bytes.subspan(at, word));
+  }
+  return header;
+}
+
+bool has_valid_axes(const MrcHeader& header) {
+  return std::ranges::is_permutation(header.axes, MrcHeader().axes);
+}
+
+/// Small numbers are huge in the other byte order, or negative.
+bool is_plausible(const MrcHeader& header) {
+  return header.mode >= MrcMode::bytes && header.mode <= MrcMode::nibbles &&
+         std::ranges::min(header.extents) > 0 && header.extended_bytes >= 0;
+}
+
+}  // namespace
+
+double MrcHeader::pixel_size(int axis) const {
+  const int along = axes[axis] - 1;
+  const double size = samples[along] > 0 ? static_cast<double>(cell[along]) / samples[along] : 0;
+  return std::isfinite(size) && size > 0 ? size : 0;
+}
+
+MrcHeader read_mrc_header(const InputFile& file) {
+  MrcHeader little;
+  file.read(0, std::as_writable_bytes(std::span(&little, 1)));
+  const MrcHeader big = swapped(little);
+  // Many programs have left the stamp of the byte order out, or written a wrong one.
+  const bool is_big = is_plausible(big) && (!is_plausible(little) || has_valid_axes(big) ||
+                                            (little.is_big_endian() && !has_valid_axes(little)));
+  MrcHeader header = is_big ? big : little;
+  if (!is_plausible(header)) {
+    fail(file.path(), "damaged or misnamed: as an MRC header it gives mode ", static_cast<int>(header.mode),
+         " and ", header.extents[2], " frames of ", header.extents[1], " rows x ", header.extents[0],
+         " columns");
+  }
+  header.byte_order[0] = header.byte_order[1] = is_big ? 0x11 : 0x44;
+  if (!has_valid_axes(header)) header.axes = MrcHeader().axes;
+  // Before the stamp came in, the origin lay where it and the byte order lie now.
+  if (header.map_stamp[0] != 'M') header.origin = {};
+  header.label_count = std::clamp(header.label_count, 0, MrcHeader::most_labels);
+  return header;
+}
+
+}  // namespace kopix::io

@@ -1,0 +1,161 @@
+#include "io/metadata_of_result.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+namespace kopix::io {
+namespace {
+
+/// How many of the input's frames have a part in the result.
+std::int64_t frames_used(const Contents& result) {
+  return result.changes.joining == Joining::none ? result.shape.frames : result.changes.joined_frames;
+}
+
+std::optional<Spacing> times(std::optional<Spacing> spacing, double factor) {
+  if (spacing) spacing->size *= std::abs(factor);
+  return spacing;
+}
+
+/// Along the result's rows (0) or columns (1), if they are parallel to one of the input's axes.
+std::optional<Spacing> spacing_along(int axis, const Metadata& input, const Changes& changes) {
+  if (!changes.pixels) return std::nullopt;
+  const double down = changes.pixels->matrix[0][axis];
+  const double across = changes.pixels->matrix[1][axis];
+  if (across == 0) return times(input.row_spacing, down);
+  return down == 0 ? times(input.col_spacing, across) : std::nullopt;
+}
+
+Colours colours_of(const Contents& result, Colours input) {
+  const Changes& changes = result.changes;
+  const bool keeps_first = changes.channels == Stride{};
+  const std::int64_t channels = result.data_shape().channels;
+  if (input == Colours::rgb && (!keeps_first || channels < 3)) return Colours::unstated;
+  if (input == Colours::cmyk && (!keeps_first || channels < 4 || !changes.pixels)) return Colours::separate;
+  if (input == Colours::white_is_zero && (changes.channels.first != 0 || !changes.pixels))
+    return Colours::unstated;
+  return input;
+}
+
+/// Adds up the takes of the frames in a result.
+class TakeTally {
+ public:
+  /// `frames` of its frames are used, perhaps with its first.
+  void add(const Take& take, std::int64_t frames, bool has_first) {
+    if (m_exposures == 0) m_first = take;
+    const std::int64_t exposures = take.is_one_exposure ? 1 : frames;
+    m_exposures += exposures;
+    m_seconds += take.seconds.value_or(NAN) * static_cast<double>(exposures);
+    m_combined += take.combined.value_or(1) * exposures;
+    if (take.seconds != m_first.seconds) m_first.seconds.reset();
+    if (take.combined != m_first.combined) m_first.combined.reset();
+    // The empty text sorts first, so one unknown start leaves the earliest unknown.
+    m_first.start = has_first || take.is_one_exposure ? std::min(m_first.start, take.start) : "";
+  }
+
+  [[nodiscard]] Take total(const Contents& result) const {
+    const Joining joining = result.changes.joining;
+    Take all = m_first;
+    all.frames = result.shape.frames;
+    all.is_one_exposure &= m_exposures == 1;
+    if (joining == Joining::none || all.is_one_exposure) return all;
+    all.combined = m_combined;
+    if (joining == Joining::sum && !std::isnan(m_seconds)) all.seconds = m_seconds;
+    if (joining == Joining::mean && !all.seconds && !std::isnan(m_seconds))
+      all.seconds = m_seconds / static_cast<double>(m_exposures);
+    return all;
+  }
+
+ private:
+  /// With only what the later ones share.
+  Take m_first;
+  std::int64_t m_exposures = 0;
+  double m_seconds = 0;
+  std::int64_t m_combined = 0;
+};
+
+std::vector<Take> takes_of(const Contents& result, std::vector<Take> takes) {
+  const Changes& changes = result.changes;
+  if (takes.empty() && changes.joining == Joining::none) return {};
+  if (takes.size() <= 1) {
+    takes.resize(1);
+    takes[0].frames = INT64_MAX;
+  }
+  std::vector<std::int64_t> starts{0};
+  for (const Take& take : takes) starts.push_back(starts.back() + take.frames);
+  std::vector<std::int64_t> used(takes.size());
+  std::vector<bool> has_first(takes.size());
+  for (std::int64_t index = 0; index < frames_used(result); ++index) {
+    const std::int64_t frame = changes.input_frame(index);
+    const auto file = std::ranges::upper_bound(starts, frame) - starts.begin() - 1;
+    ++used[file];
+    if (frame == starts[file]) has_first[file] = true;
+  }
+  TakeTally tally;
+  for (std::size_t file = 0; file < takes.size(); ++file) {
+    if (used[file] > 0) tally.add(takes[file], used[file], has_first[file]);
+  }
+  return {tally.total(result)};
+}
+
+/// It does not copy the input's lists, since each frame of a long stack may become a file.
+Metadata followed(const Contents& result) {
+  const Metadata& input = *result.metadata;
+  const Changes& changes = result.changes;
+  Metadata now;
+  if (changes.frames && changes.joining == Joining::none && result.has_frame_axis)
+    now.frame_spacing = times(input.frame_spacing, static_cast<double>(changes.frames->step));
+  now.row_spacing = spacing_along(0, input, changes);
+  now.col_spacing = spacing_along(1, input, changes);
+  if (changes.values <= Values::same_unit || (changes.values == Values::summed && is_count(input.unit)))
+    now.unit = input.unit;
+  now.colours = colours_of(result, input.colours);
+  now.orientation = input.orientation;
+  if (std::ssize(input.channel_names) == changes.original.channels) {
+    for (std::int64_t channel = 0; channel < result.shape.channels; ++channel)
+      now.channel_names.push_back(input.channel_names[changes.channels.at(channel)]);
+  }
+  if (std::ssize(input.angles) == changes.original.frames && changes.joining == Joining::none) {
+    for (std::int64_t frame = 0; frame < result.shape.frames; ++frame)
+      now.angles.push_back(input.angles[changes.input_frame(frame)]);
+  }
+  now.takes = takes_of(result, input.takes);
+  now.history = input.history;
+  now.native = input.native;
+  return now;
+}
+
+/// For the result of a series. Makes its changes count from one file, which starts at frame `first`.
+void count_from(const Contents& file, std::int64_t first, bool holds_all, Changes& changes) {
+  changes.original = file.shape;
+  if (changes.reference) *changes.reference -= first;
+  changes.listed_frames.reset();
+  if (changes.frames) changes.frames->first -= first;
+  if (!holds_all) changes.frames.reset();
+}
+
+}  // namespace
+
+Contents with_metadata_of_result(Contents result) {
+  Changes& changes = result.changes;
+  Metadata now;
+  if (result.metadata->file_of) {
+    const auto [file, first] = result.metadata->file_of(changes.reference.value_or(changes.input_frame(0)));
+    const auto [least, greatest] =
+        std::minmax({changes.input_frame(0), changes.input_frame(frames_used(result) - 1)});
+    const bool holds_all = changes.frames && least >= first && greatest < first + file.shape.frames;
+    if (!holds_all) now = followed(result);
+    count_from(file, first, holds_all, changes);
+    result.metadata = file.metadata;
+    if (holds_all) now = followed(result);
+    now.history = file.metadata->history;
+    now.native = file.metadata->native;
+  } else {
+    now = followed(result);
+  }
+  if (!changes.command.empty()) now.history.push_back(changes.command);
+  result.metadata = std::make_shared<const Metadata>(std::move(now));
+  return result;
+}
+
+}  // namespace kopix::io
