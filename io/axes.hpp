@@ -24,8 +24,8 @@ struct Box {
   Extents counts;
 };
 
-/// The boxes that hold `count` frames of an array, in order. Its first `frame_axes` axes are the frames': 0, 1
-/// or 2.
+/// The boxes that hold `count` frames of an array, in order. Its first `frame_axes` axes are the frames': 0,
+/// 1 or 2.
 std::vector<Box> frames_of(const Extents& extents, int frame_axes, std::int64_t first, std::int64_t count);
 
 /// How a format reads an array's axes, with the letters of ReadOptions::axes.
@@ -47,6 +47,7 @@ class Axes {
   Axes(const Path& path, const Extents& extents, const ReadOptions& options, const OwnAxes& own = {},
        bool fortran_order = false);
 
+  [[nodiscard]] const std::string& letters() const { return m_letters; }
   /// How many of the array's first axes are the frames'.
   [[nodiscard]] int frame_axes() const;
   [[nodiscard]] Contents contents(const Path& path, SampleType sample) const;

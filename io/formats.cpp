@@ -65,12 +65,14 @@ const std::vector<Format>& formats() {
       },
       {
           .name = "hdf5",
-          .extensions = {".h5", ".hdf5", ".nxs"},
-          .signatures = {hdf5_signature},
+          .extensions = {".h5", ".hdf5", ".hdf", ".nxs", ".nx"},
+          // The second is HDF4's, which the reader refuses by name.
+          .signatures = {hdf5_signature, "\x0e\x03\x13\x01"},
           .has_parts = true,
 #ifdef KOPIX_WITH_HDF5
           .read = read_hdf5,
           .write = write_hdf5,
+          .list = list_hdf5,
 #endif
       },
       {

@@ -20,10 +20,13 @@ bool advance(Extents& place, std::size_t axes, const Extents& steps, const Exten
 
 }  // namespace
 
-Layers::Layers(Path path, Extents extents, const Extents& chunk, std::int64_t sample_bytes, Fetch fetch)
+Layers::Layers(Path path, Extents extents, const Extents& chunk, std::int64_t sample_bytes, Fetch fetch,
+               int frame_axes)
     : m_path(std::move(path)),
       m_extents(std::move(extents)),
       m_piece(m_extents),
+      m_layer(m_extents),
+      m_frame_axes(frame_axes),
       m_sample_bytes(sample_bytes),
       m_fetch(std::move(fetch)) {
   for (std::size_t axis = 0; axis < m_extents.size(); ++axis)
@@ -32,23 +35,22 @@ Layers::Layers(Path path, Extents extents, const Extents& chunk, std::int64_t sa
     const std::int64_t chunks = items_per_piece(bytes(), pieces_for(m_extents[axis], m_piece[axis]));
     m_piece[axis] = std::min(m_piece[axis] * chunks, m_extents[axis]);
   }
+  m_layer[0] = m_piece[0];
+  if (frame_axes == 2 && m_piece[0] == 1) m_layer[1] = m_piece[1];
 }
 
 void Layers::read(std::int64_t first, std::span<std::byte> frames) {
   while (!frames.empty()) {
-    const std::int64_t skipped = first % m_piece[0];
-    const std::int64_t count = std::min(m_piece[0] - skipped, std::ssize(frames) / frame_bytes());
-    if (m_held != first - skipped) unpack(first - skipped);
+    const Box layer = layer_of(first);
+    if (m_held != first_frame_of(layer)) unpack(layer);
+    const std::int64_t skipped_bytes = (first - first_frame_of(layer)) * frame_bytes();
+    const std::int64_t left_bytes = elements_in(layer.counts) * m_sample_bytes - skipped_bytes;
+    const std::int64_t count = std::min(left_bytes, std::ssize(frames)) / frame_bytes();
     if (m_file) {
-      for_each_piece(first - skipped, [&](Box piece, std::int64_t offset) {
-        const std::int64_t slice_bytes = elements_in(piece.counts) / piece.counts[0] * m_sample_bytes;
-        m_file->read(offset + skipped * slice_bytes, m_buffer.first(count * slice_bytes));
-        piece.counts[0] = count;
-        piece.starts[0] = 0;
-        scatter(piece, frames.data());
-      });
+      for (const Box& wanted : frames_of(m_extents, m_frame_axes, first, count))
+        read_back(layer, wanted, frames.data() + (first_frame_of(wanted) - first) * frame_bytes());
     } else {
-      std::copy_n(m_buffer.data() + skipped * frame_bytes(), count * frame_bytes(), frames.data());
+      std::copy_n(m_buffer.data() + skipped_bytes, count * frame_bytes(), frames.data());
     }
     first += count;
     frames = frames.subspan(count * frame_bytes());
@@ -56,33 +58,67 @@ void Layers::read(std::int64_t first, std::span<std::byte> frames) {
 }
 
 std::int64_t Layers::frame_bytes() const {
-  return elements_in(m_extents) / m_extents[0] * m_sample_bytes;
+  return elements_in({m_extents.begin() + m_frame_axes, m_extents.end()}) * m_sample_bytes;
 }
 
-void Layers::for_each_piece(std::int64_t first,
+std::int64_t Layers::first_frame_of(const Box& box) const {
+  return m_frame_axes == 2 ? box.starts[0] * m_extents[1] + box.starts[1] : box.starts[0];
+}
+
+Box Layers::layer_of(std::int64_t frame) const {
+  Box layer = frames_of(m_extents, m_frame_axes, frame, 1).front();
+  for (int axis = 0; axis < m_frame_axes; ++axis) {
+    layer.starts[axis] -= layer.starts[axis] % m_layer[axis];
+    layer.counts[axis] = std::min(m_layer[axis], m_extents[axis] - layer.starts[axis]);
+  }
+  return layer;
+}
+
+void Layers::for_each_piece(const Box& layer,
                             const std::function<void(const Box&, std::int64_t)>& visit) const {
-  Box piece{.starts = Extents(m_extents.size()), .counts = m_piece};
-  piece.starts[0] = first;
-  for (std::int64_t offset = 0; piece.starts[0] == first;) {
-    for (std::size_t axis = 0; axis < m_extents.size(); ++axis)
-      piece.counts[axis] = std::min(m_piece[axis], m_extents[axis] - piece.starts[axis]);
+  Box piece = layer;
+  Extents place(m_extents.size());
+  std::int64_t offset = 0;
+  for (bool more = true; more; more = advance(place, place.size(), m_piece, layer.counts)) {
+    for (std::size_t axis = 0; axis < place.size(); ++axis) {
+      piece.starts[axis] = layer.starts[axis] + place[axis];
+      piece.counts[axis] = std::min(m_piece[axis], layer.counts[axis] - place[axis]);
+    }
     visit(piece, offset);
     offset += elements_in(piece.counts) * m_sample_bytes;
-    if (!advance(piece.starts, m_extents.size(), m_piece, m_extents)) break;
   }
 }
 
-void Layers::unpack(std::int64_t first) {
+void Layers::unpack(const Box& layer) {
   m_held.reset();
   if (m_buffer.data() == nullptr) m_buffer = Buffer(m_path, bytes());
-  const std::int64_t layer_bytes = m_piece[0] * frame_bytes();
+  const std::int64_t layer_bytes = elements_in(m_layer) * m_sample_bytes;
   if (layer_bytes > bytes() && !m_file) m_file.emplace(m_path, layer_bytes);
-  for_each_piece(first, [&](const Box& piece, std::int64_t offset) {
+  for_each_piece(layer, [&](const Box& piece, std::int64_t offset) {
     const std::span<std::byte> samples = m_buffer.first(elements_in(piece.counts) * m_sample_bytes);
     m_fetch(piece, samples);
     if (m_file) m_file->write(offset, samples);
   });
-  m_held = first;
+  m_held = first_frame_of(layer);
+}
+
+void Layers::read_back(const Box& layer, const Box& wanted, std::byte* frames) {
+  // The wanted frames follow one another, so those that a piece has are one run of its bytes.
+  for_each_piece(layer, [&](Box piece, std::int64_t offset) {
+    std::int64_t step_bytes = elements_in(piece.counts) * m_sample_bytes;
+    for (int axis = 0; axis < m_frame_axes; ++axis) {
+      const std::int64_t start = std::max(piece.starts[axis], wanted.starts[axis]);
+      const std::int64_t end =
+          std::min(piece.starts[axis] + piece.counts[axis], wanted.starts[axis] + wanted.counts[axis]);
+      if (end <= start) return;
+      step_bytes /= piece.counts[axis];
+      offset += (start - piece.starts[axis]) * step_bytes;
+      piece.starts[axis] = start - wanted.starts[axis];
+      piece.counts[axis] = end - start;
+    }
+    m_file->read(offset, m_buffer.first(elements_in(piece.counts) * m_sample_bytes));
+    scatter(piece, frames);
+  });
 }
 
 void Layers::scatter(const Box& piece, std::byte* frames) const {

@@ -1,13 +1,16 @@
 #include "io/formats/hdf5/hdf5_handle.hpp"
 
+#include <array>
 #include <bit>
+#include <memory>
 #include <mutex>
-#include <set>
 
 #include "common/failure.hpp"
 
 namespace kopix::io {
 namespace {
+
+using Kind = SampleType::Kind;
 
 class Silence {
  public:
@@ -33,8 +36,7 @@ void with_hdf5(const std::function<void()>& work) {
   work();
 }
 
-void require_hdf5(const Path& path, std::string_view doing, bool succeeded) {
-  if (succeeded) return;
+std::string hdf5_reason() {
   std::string reason;
   H5Ewalk2(
       H5E_DEFAULT, H5E_WALK_UPWARD,
@@ -43,41 +45,48 @@ void require_hdf5(const Path& path, std::string_view doing, bool succeeded) {
         return 0;
       },
       &reason);
-  fail(path, doing, ": ", reason);
+  // A failed read's reason has a date with a newline in it.
+  std::erase(reason, '\n');
+  return reason;
 }
 
-Hdf5Id open_hdf5(const Path& path) {
-  return Hdf5Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+void require_hdf5(const Path& path, std::string_view doing, bool succeeded) {
+  if (!succeeded) fail(path, doing, ": ", hdf5_reason());
 }
 
-std::vector<std::string> datasets_in(const Path& path, const Hdf5Id& file, bool (*wanted)(hid_t dataset)) {
-  std::vector<std::string> links;
-  const herr_t status = H5Lvisit(
-      file.get(), H5_INDEX_NAME, H5_ITER_INC,
-      [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* found) {
-        // What a soft link names has a link of its own.
-        if (link->type != H5L_TYPE_SOFT)
-          static_cast<std::vector<std::string>*>(found)->push_back(text('/', name));
-        return 0;
-      },
-      &links);
-  require_hdf5(path, "cannot list its datasets", status >= 0);
-  std::vector<std::string> names;
-  std::set<std::pair<unsigned long, haddr_t>> seen;
-  for (const std::string& name : links) {
-    const Hdf5Id object(H5Oopen(file.get(), name.c_str(), H5P_DEFAULT));
-    H5O_info_t about{};
-    const bool broken = !object.valid() || H5Oget_info(object.get(), &about) < 0;
-    if (broken || (about.type == H5O_TYPE_DATASET && wanted(object.get()) &&
-                   seen.emplace(about.fileno, about.addr).second)) {
-      names.push_back(name);
+std::string member_name(const Hdf5Id& type, unsigned index) {
+  const std::unique_ptr<char, decltype(&H5free_memory)> name(H5Tget_member_name(type.get(), index),
+                                                             H5free_memory);
+  return name ? name.get() : "";
+}
+
+std::optional<SampleType> sample_in(const Hdf5Id& type) {
+  const auto size = static_cast<std::int64_t>(std::bit_ceil(H5Tget_size(type.get())));
+  switch (H5Tget_class(type.get())) {
+    case H5T_INTEGER:
+      return SampleType{
+          H5Tget_sign(type.get()) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer, size};
+    case H5T_FLOAT:
+      return SampleType{Kind::floating, std::max<std::int64_t>(size, 4)};
+    case H5T_ENUM:
+      // h5py's booleans.
+      if (size == 1 && H5Tget_nmembers(type.get()) == 2 && member_name(type, 0) == "FALSE")
+        return SampleType{};
+      return sample_in(Hdf5Id(H5Tget_super(type.get())));
+    case H5T_COMPOUND: {
+      const bool is_pair = H5Tget_nmembers(type.get()) == 2 &&
+                           H5Tget_member_class(type.get(), 0) == H5T_FLOAT &&
+                           H5Tget_member_class(type.get(), 1) == H5T_FLOAT;
+      if (is_pair && member_name(type, 0).starts_with('r') && member_name(type, 1).starts_with('i'))
+        return SampleType{Kind::complex, size};
+      return std::nullopt;
     }
+    default:
+      return std::nullopt;
   }
-  return names;
 }
 
 Hdf5Id memory_type(SampleType sample, const std::string& real, const std::string& imag) {
-  using Kind = SampleType::Kind;
   if (sample.kind == Kind::complex) {
     const std::int64_t half = sample.size / 2;
     const Hdf5Id part = memory_type({Kind::floating, half});
@@ -101,6 +110,12 @@ Hdf5Id space_of(const Extents& extents) {
 
 Hdf5Id space_of(const Hdf5Id& dataset) {
   return Hdf5Id(H5Dget_space(dataset.get()));
+}
+
+Extents extents_in(const Hdf5Id& space) {
+  std::array<hsize_t, H5S_MAX_RANK> extents{};
+  const int rank = H5Sget_simple_extent_dims(space.get(), extents.data(), nullptr);
+  return {extents.begin(), extents.begin() + std::max(rank, 0)};
 }
 
 Hdf5Id selecting(Hdf5Id space, const Box& box) {

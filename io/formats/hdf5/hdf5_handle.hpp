@@ -2,8 +2,10 @@
 
 #include <hdf5.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,12 +17,15 @@
 
 namespace kopix::io {
 
-/// Owns an identifier of any kind, or none if the call that made it failed.
+/// Shares an identifier of any kind, or has none if the call that made it failed.
 class Hdf5Id {
  public:
   explicit Hdf5Id(hid_t id = -1) : m_id(id) {}
   Hdf5Id(Hdf5Id&& other) noexcept : m_id(std::exchange(other.m_id, -1)) {}
-  Hdf5Id& operator=(Hdf5Id&& other) noexcept {
+  Hdf5Id(const Hdf5Id& other) : m_id(other.m_id) {
+    if (valid()) H5Iinc_ref(m_id);
+  }
+  Hdf5Id& operator=(Hdf5Id other) noexcept {
     std::swap(m_id, other.m_id);
     return *this;
   }
@@ -38,21 +43,31 @@ class Hdf5Id {
 /// library prints no errors; the program's own setting returns afterwards.
 void with_hdf5(const std::function<void()>& work);
 
-/// Throws "path: doing: the library's innermost reason" unless the last call succeeded.
+/// The library's innermost reason why its last call failed.
+std::string hdf5_reason();
+
+/// Throws "path: doing: the library's reason" unless the last call succeeded.
 void require_hdf5(const Path& path, std::string_view doing, bool succeeded);
 
-/// Invalid if it cannot be opened.
-Hdf5Id open_hdf5(const Path& path);
+/// What get(buffer, size) gives, which like snprintf returns the whole length.
+template <class Get>
+std::string text_from(const Get& get) {
+  std::string found(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
+  get(found.data(), found.size() + 1);
+  return found;
+}
 
-/// The names of the datasets that are `wanted`, each once, and of links to other files that cannot be
-/// followed.
-std::vector<std::string> datasets_in(const Path& path, const Hdf5Id& file, bool (*wanted)(hid_t dataset));
+/// Nothing for text, records and the like. The library converts byte order and odd sizes as it reads.
+std::optional<SampleType> sample_in(const Hdf5Id& type);
+std::string member_name(const Hdf5Id& type, unsigned index);
 
 /// A sample in memory. A complex one has two members with these names.
 Hdf5Id memory_type(SampleType sample, const std::string& real = "r", const std::string& imag = "i");
 
+/// That of a single value if there are no extents.
 Hdf5Id space_of(const Extents& extents);
 Hdf5Id space_of(const Hdf5Id& dataset);
+Extents extents_in(const Hdf5Id& space);
 
 /// Invalid if that fails. The read or write that follows then refuses it, and names the file.
 Hdf5Id selecting(Hdf5Id space, const Box& box);

@@ -9,22 +9,12 @@
 #include <utility>
 
 #include "common/failure.hpp"
+#include "io/formats/hdf5/hdf5_file.hpp"
 
 namespace kopix::io {
 namespace {
 
-/// What get(buffer, size) gives, which like snprintf returns the whole length.
-template <class Get>
-std::string text_from(const Get& get) {
-  std::string found(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
-  get(found.data(), found.size() + 1);
-  return found;
-}
-
-Path file_of(const Hdf5Id& dataset) {
-  const auto name = [&](char* buffer, std::size_t size) { return H5Fget_name(dataset.get(), buffer, size); };
-  return text_from(name);
-}
+using PerAxis = std::array<hsize_t, H5S_MAX_RANK>;
 
 Path folder_of(const Hdf5Id& dataset) {
   return absolute(file_of(dataset)).parent_path();
@@ -55,7 +45,6 @@ std::vector<Path> places_for(Path source, const Path& origin) {
 /// Whether a source has all that a virtual dataset's mapping takes from it. One without an end takes what
 /// there is.
 bool fills_mapping(const Hdf5Id& source, const Hdf5Id& creation, std::size_t index) {
-  using PerAxis = std::array<hsize_t, H5S_MAX_RANK>;
   const Hdf5Id held = space_of(source);
   const Hdf5Id taken(H5Pget_virtual_srcspace(creation.get(), index));
   if (H5Sget_select_type(taken.get()) == H5S_SEL_ALL) {
@@ -73,9 +62,54 @@ bool fills_mapping(const Hdf5Id& source, const Hdf5Id& creation, std::size_t ind
   return true;
 }
 
+/// Where a source with at most `length` frames stops filling the first axis of a virtual dataset. Nothing if
+/// it does not, or if its frames are not those of that axis. Several writers may take turns, a block each.
+std::optional<std::int64_t> end_of_filling(const Hdf5Id& source, std::int64_t length, const Hdf5Id& creation,
+                                           std::size_t index) {
+  struct Run {
+    PerAxis start{}, stride{}, count{}, block{};
+
+    bool read(const Hdf5Id& space) {
+      return H5Sget_select_type(space.get()) == H5S_SEL_ALL ||
+             H5Sget_regular_hyperslab(space.get(), start.data(), stride.data(), count.data(), block.data()) >=
+                 0;
+    }
+    [[nodiscard]] bool has_gaps() const { return count[0] > 1 && stride[0] > block[0]; }
+  };
+  const Hdf5Id space(H5Pget_virtual_vspace(creation.get(), index));
+  const Extents held = extents_in(space_of(source));
+  Run filled;
+  Run taken;
+  if (held.empty() || held.size() != extents_in(space).size() || !filled.read(space) ||
+      !taken.read(Hdf5Id(H5Pget_virtual_srcspace(creation.get(), index))) || taken.has_gaps()) {
+    return std::nullopt;
+  }
+  const hsize_t frames = std::max<std::int64_t>(std::min(held[0], length) - taken.start[0], 0);
+  const bool has_end = filled.count[0] != H5S_UNLIMITED && filled.block[0] != H5S_UNLIMITED;
+  if (filled.count[0] > 0 && has_end && frames >= filled.count[0] * filled.block[0]) return std::nullopt;
+  if (!filled.has_gaps()) return filled.start[0] + frames;
+  return filled.start[0] + frames / filled.block[0] * filled.stride[0] + frames % filled.block[0];
+}
+
+/// A writer may give a dataset its whole size at the start, and then add the chunks in order.
+std::int64_t length_written(const Hdf5Id& dataset, const Extents& chunk) {
+  const Extents extents = extents_in(space_of(dataset));
+  PerAxis last{};
+  std::ranges::transform(extents, chunk, last.begin(),
+                         [](std::int64_t extent, std::int64_t side) { return (extent - 1) / side * side; });
+  for (std::int64_t first = last[0]; first >= 0; first -= chunk[0]) {
+    last[0] = first;
+    hsize_t bytes = 0;
+    if (H5Dget_chunk_storage_size(dataset.get(), last.data(), &bytes) >= 0 && bytes > 0)
+      return first + chunk[0];
+  }
+  return 0;
+}
+
 class StorageCheck {
  public:
-  StorageCheck(Path path, std::string name) : m_path(std::move(path)), m_name(std::move(name)) {}
+  StorageCheck(Path path, std::string name, std::optional<std::int64_t> enough)
+      : m_path(std::move(path)), m_name(std::move(name)), m_enough(enough) {}
 
   [[nodiscard]] Hdf5Storage of(const Hdf5Id& dataset, int depth = 0) const {
     const Hdf5Id creation(H5Dget_create_plist(dataset.get()));
@@ -83,18 +117,23 @@ class StorageCheck {
     const H5D_layout_t layout = H5Pget_layout(creation.get());
     if (layout == H5D_VIRTUAL) return of_sources(dataset, creation, depth);
     require_filters(creation);
-    std::set<Path> files = checked_raw_files(dataset, creation);
-    files.insert(file_of(dataset));
-    std::array<hsize_t, H5S_MAX_RANK> chunk{};
+    Hdf5Storage storage{.is_filtered = H5Pget_nfilters(creation.get()) > 0,
+                        .is_growing = has_swmr_writer(file_of(dataset)),
+                        .files = checked_raw_files(dataset, creation)};
+    storage.files.insert(file_of(dataset));
+    PerAxis chunk{};
     const int rank = layout == H5D_CHUNKED ? H5Pget_chunk(creation.get(), chunk.size(), chunk.data()) : 0;
-    return {.chunk = {chunk.begin(), chunk.begin() + std::max(rank, 0)},
-            .is_filtered = H5Pget_nfilters(creation.get()) > 0,
-            .is_virtual = false,
-            .cuts = {},
-            .files = std::move(files)};
+    storage.chunk.assign(chunk.begin(), chunk.begin() + std::max(rank, 0));
+    if (storage.is_growing && rank > 2) storage.length = length_written(dataset, storage.chunk);
+    return storage;
   }
 
  private:
+  struct Source {
+    Hdf5Id dataset;
+    std::string name;
+  };
+
   void require_filters(const Hdf5Id& creation) const {
     for (int index = 0; index < H5Pget_nfilters(creation.get()); ++index) {
       std::array<char, 128> name{};
@@ -129,8 +168,9 @@ class StorageCheck {
     return files;
   }
 
-  /// Invalid for a pattern of names, which stands for as many sources as there are.
-  [[nodiscard]] Hdf5Id open_source(const Hdf5Id& dataset, const Hdf5Id& creation, std::size_t index) const {
+  /// Nothing for a pattern of names, which stands for as many sources as there are.
+  [[nodiscard]] std::optional<Source> open_source(const Hdf5Id& dataset, const Hdf5Id& creation,
+                                                  std::size_t index) const {
     std::array<std::string, 2> names;
     auto& [file_name, dataset_name] = names;
     file_name = text_from(std::bind_front(H5Pget_virtual_filename, creation.get(), index));
@@ -138,7 +178,7 @@ class StorageCheck {
     for (std::string& name : names) {
       // The library allows only %% and %b, the number of a block.
       for (std::size_t at = name.find('%'); at != std::string::npos; at = name.find('%', at + 1)) {
-        if (name[at + 1] == 'b') return Hdf5Id();
+        if (name[at + 1] == 'b') return std::nullopt;
         name.erase(at, 1);
       }
     }
@@ -147,9 +187,7 @@ class StorageCheck {
     require_hdf5(
         m_path, text(m_name, " takes pixels from ", file_name, ':', dataset_name, ", which cannot be opened"),
         source.valid());
-    if (!fills_mapping(source, creation, index))
-      fail(m_path, m_name, " takes more pixels from ", file_name, ':', dataset_name, " than that holds");
-    return source;
+    return Source{std::move(source), text(file_name, ':', dataset_name)};
   }
 
   [[nodiscard]] Hdf5Id open_file(const Hdf5Id& dataset, const std::string& name) const {
@@ -157,9 +195,7 @@ class StorageCheck {
     const std::vector<Path> places = places_for(name, folder_of(dataset));
     const auto place = std::ranges::find_if(places, [](const Path& each) { return exists(each); });
     if (place == places.end()) fail(m_path, m_name, " takes pixels from ", name, ", which is missing");
-    Hdf5Id file = open_hdf5(*place);
-    require_hdf5(m_path, text(m_name, " takes pixels from ", name, ", which cannot be opened"), file.valid());
-    return file;
+    return open_hdf5(*place, m_path, text(m_name, " takes pixels from ", name, ", which cannot be opened"));
   }
 
   /// Each source's first index on the first axis, and its number, in order.
@@ -185,33 +221,53 @@ class StorageCheck {
     constexpr std::size_t group_size = 16;
     if (depth == deepest) fail(m_path, m_name, " is made of virtual datasets more than ", deepest, " deep");
     Hdf5Storage storage{
-        .chunk = {}, .is_filtered = false, .is_virtual = true, .cuts = {}, .files = {file_of(dataset)}};
+        .is_virtual = true, .is_growing = has_swmr_writer(file_of(dataset)), .files = {file_of(dataset)}};
+    const auto may_end_at = [&](std::int64_t end) { return depth == 0 && m_enough && end >= *m_enough; };
     // Open together, as they will be for reading, in case that is more than the system allows.
     std::vector<Hdf5Id> group;
     std::int64_t last_start = 0;
     for (const auto& [start, index] : starts_of(creation)) {
+      if (start >= storage.length) break;
       if (std::exchange(last_start, start) != start && group.size() >= group_size) {
         storage.cuts.push_back(start);
         group.clear();
       }
-      group.push_back(open_source(dataset, creation, index));
-      if (!group.back().valid()) continue;
-      const Hdf5Storage source = of(group.back(), depth + 1);
-      storage.chunk = std::max(storage.chunk, source.chunk);
-      storage.is_filtered |= source.is_filtered;
-      storage.files.insert(source.files.begin(), source.files.end());
+      std::optional<Source> source;
+      try {
+        source = open_source(dataset, creation, index);
+      } catch (const Failure&) {
+        if (!may_end_at(start)) throw;
+        storage.length = start;
+      }
+      if (!source) continue;
+      group.push_back(source->dataset);
+      const Hdf5Storage behind = of(source->dataset, depth + 1);
+      const bool is_whole = fills_mapping(source->dataset, creation, index);
+      if (!is_whole || behind.is_growing) {
+        const std::optional<std::int64_t> end =
+            end_of_filling(source->dataset, behind.length, creation, index);
+        if (!is_whole && !behind.is_growing && !(end && may_end_at(*end)))
+          fail(m_path, m_name, " takes more pixels from ", source->name, " than that holds");
+        storage.length = std::min(storage.length, end.value_or(is_whole ? storage.length : start));
+      }
+      storage.chunk = std::max(storage.chunk, behind.chunk);
+      storage.is_filtered |= behind.is_filtered;
+      storage.is_growing |= behind.is_growing;
+      storage.files.insert(behind.files.begin(), behind.files.end());
     }
     return storage;
   }
 
   Path m_path;
   std::string m_name;
+  std::optional<std::int64_t> m_enough;
 };
 
 }  // namespace
 
-Hdf5Storage checked_storage(const Path& path, const std::string& name, const Hdf5Id& dataset) {
-  return StorageCheck(path, name).of(dataset);
+Hdf5Storage checked_storage(const Path& path, const std::string& name, const Hdf5Id& dataset,
+                            std::optional<std::int64_t> enough) {
+  return StorageCheck(path, name, enough).of(dataset);
 }
 
 }  // namespace kopix::io

@@ -4,33 +4,35 @@
 #include "io/file/locked.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
-#include "io/formats/hdf5/hdf5_handle.hpp"
+#include "io/formats/hdf5/hdf5_inventory.hpp"
+#include "io/formats/hdf5/hdf5_layout.hpp"
 
 namespace kopix::io {
 namespace {
 
-/// A new file with one contiguous dataset.
+/// A new file with one contiguous image.
 class Hdf5Writer final : public Writer {
  public:
-  Hdf5Writer(const Output& output, const std::string& name, const Contents& contents)
+  Hdf5Writer(const Output& output, const Path& name, const Contents& contents)
       : m_output(output),
         m_contents(contents),
         m_extents(extents_of(contents)),
         m_type(memory_type(sample_type_of(contents.type))) {
-    const Hdf5Id space = space_of(m_extents);
-    const Hdf5Id links(H5Pcreate(H5P_LINK_CREATE));
-    H5Pset_create_intermediate_group(links.get(), 1);
+    // The format before that of HDF5 1.8 has no room for an attribute of 64 KiB.
+    const Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS));
+    H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18);
     errno = 0;
-    m_file = Hdf5Id(H5Fcreate(m_output.unfinished().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    m_file = Hdf5Id(H5Fcreate(m_output.unfinished().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
     require(m_file.valid());
-    m_dataset = Hdf5Id(H5Dcreate2(m_file.get(), name.c_str(), m_type.get(), space.get(), links.get(),
-                                  H5P_DEFAULT, H5P_DEFAULT));
-    require_hdf5(output.file, "cannot make the dataset " + name, m_dataset.valid());
+    const Hdf5Node data = lay_out(output.file, m_file, name, contents);
+    require_nothing_lost(output.file, name, data, contents);
+    write_inventory(output.file, data / "/");
+    m_dataset = data.id;
   }
 
   void append(std::span<const std::byte> frames) override {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
-    const Box box = frames_of(m_extents, m_contents.has_frame_axis, m_written, count);
+    const Box box = frames_of(m_extents, m_contents.has_frame_axis ? 1 : 0, m_written, count).front();
     const Hdf5Id in_file = selecting(space_of(m_dataset), box);
     const Hdf5Id in_memory = space_of(box.counts);
     errno = 0;
@@ -60,51 +62,13 @@ class Hdf5Writer final : public Writer {
   std::int64_t m_written = 0;
 };
 
-/// The first thing in a file besides the dataset `name` and the groups that lead to it. Empty if there is
-/// none.
-std::string other_contents(const Path& path, const Hdf5Id& file, const Path& name) {
-  for (const std::string& other : datasets_in(path, file, [](hid_t /*dataset*/) { return true; })) {
-    if (other != name) return other;
-  }
-  hsize_t user_block = 0;
-  H5Pget_userblock(Hdf5Id(H5Fget_create_plist(file.get())).get(), &user_block);
-  if (user_block > 0) return "user block";
-  Path reached;
-  for (const Path& part : name) {
-    H5G_info_t group{};
-    if (!reached.empty() && H5Gget_info_by_name(file.get(), reached.c_str(), &group, H5P_DEFAULT) >= 0 &&
-        group.nlinks > (H5Lexists(file.get(), (reached / part).c_str(), H5P_DEFAULT) > 0 ? 1U : 0U)) {
-      return "groups or links in " + reached.string();
-    }
-    reached /= part;
-    H5O_info_t object{};
-    if (H5Oget_info_by_name(file.get(), reached.c_str(), &object, H5P_DEFAULT) < 0) break;
-    if (object.num_attrs > 0) return "attributes of " + reached.string();
-    if (reached == name && object.type != H5O_TYPE_DATASET) return "group " + reached.string();
-  }
-  return {};
-}
-
-/// An HDF5 file is often a whole experiment, and its name with a dataset looks like a request to add one.
-void require_nothing_lost(const Path& path, const Path& name) {
-  if (!is_regular_file(path) || H5Fis_hdf5(path.c_str()) == 0) return;
-  const Hdf5Id old = open_hdf5(path);
-  require_hdf5(path, "choose another name, or remove it first, since kopix cannot see what it would lose",
-               old.valid());
-  if (const std::string lost = other_contents(path, old, name); !lost.empty()) {
-    fail(path, "kopix writes whole files, and would lose this one's ", lost,
-         "; choose another name, or remove it first");
-  }
-}
-
 }  // namespace
 
 std::unique_ptr<Writer> write_hdf5(const Output& output, const Contents& contents) {
   const Path name = (Path("/") / (output.dataset.empty() ? "data" : output.dataset)).lexically_normal();
-  return write_locked(with_hdf5, [&] {
-    require_nothing_lost(output.file, name);
-    return std::make_unique<Hdf5Writer>(output, name, contents);
-  });
+  if (!name.has_filename())
+    fail<UsageError>(output.file, output.dataset, " names a group; end it with a dataset's name");
+  return write_locked(with_hdf5, [&] { return std::make_unique<Hdf5Writer>(output, name, contents); });
 }
 
 }  // namespace kopix::io

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "io/formats/hdf5/hdf5_handle.hpp"
+
+namespace kopix::io {
+
+/// Opens a file for reading, or throws "blamed: doing: reason".
+Hdf5Id open_hdf5(const Path& file, const Path& blamed, std::string_view doing);
+
+/// The file that holds an object, wherever the link to it is.
+Path file_of(const Hdf5Id& object);
+
+/// Whether the file is marked as held by a writer that lets others read meanwhile.
+bool has_swmr_writer(const Path& path);
+
+bool is_hdf4(const Path& path);
+
+}  // namespace kopix::io

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "io/formats/hdf5/hdf5_node.hpp"
+
+namespace kopix::io {
+
+/// Fills a new file with all but the pixels, and returns their dataset. `name` is the path that the user
+/// gave, or /data. In a NeXus file it may be a link to the dataset.
+Hdf5Node lay_out(const Path& path, const Hdf5Id& file, const Path& name, const Contents& contents);
+
+}  // namespace kopix::io

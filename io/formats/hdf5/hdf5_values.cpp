@@ -1,0 +1,145 @@
+#include "io/formats/hdf5/hdf5_values.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <cmath>
+#include <utility>
+
+namespace kopix::io {
+namespace {
+
+bool is_self_contained(const Hdf5Id& type) {
+  switch (H5Tget_class(type.get())) {
+    case H5T_STRING:
+      return H5Tis_variable_str(type.get()) == 0;
+    case H5T_ARRAY:
+      return is_self_contained(Hdf5Id(H5Tget_super(type.get())));
+    case H5T_COMPOUND:
+      for (int member = 0; member < H5Tget_nmembers(type.get()); ++member) {
+        if (!is_self_contained(Hdf5Id(H5Tget_member_type(type.get(), member)))) return false;
+      }
+      return true;
+    case H5T_NO_CLASS:
+    case H5T_REFERENCE:
+    case H5T_VLEN:
+      return false;
+    default:
+      return true;
+  }
+}
+
+/// The bytes of the UTF-8 character at the front, or 0 if there is none.
+std::size_t character_length(std::string_view bytes) {
+  const auto lead = static_cast<unsigned char>(bytes[0]);
+  if (lead < 0x80) return 1;
+  const std::size_t length = std::countl_one(lead);
+  if (length < 2 || length > std::min<std::size_t>(4, bytes.size())) return 0;
+  char32_t code = lead & (0x7f >> length);
+  for (const char byte : bytes.substr(1, length - 1)) {
+    if ((byte & 0xc0) != 0x80) return 0;
+    code = code << 6 | (byte & 0x3f);
+  }
+  const std::size_t shortest = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
+  return length == shortest && !is_surrogate && code <= 0x10ffff ? length : 0;
+}
+
+}  // namespace
+
+Hdf5Values::Hdf5Values(Hdf5Id holder)
+    : m_holder(std::move(holder)), m_is_attribute(H5Iget_type(m_holder.get()) == H5I_ATTR) {
+  if (!m_holder.valid()) return;
+  m_type = Hdf5Id((m_is_attribute ? H5Aget_type : H5Dget_type)(m_holder.get()));
+  m_space = Hdf5Id((m_is_attribute ? H5Aget_space : H5Dget_space)(m_holder.get()));
+  constexpr std::size_t most_bytes = std::size_t{1} << 27;
+  const std::size_t count = H5Sget_simple_extent_npoints(m_space.get());
+  if (count <= most_bytes / std::max(H5Tget_size(m_type.get()), sizeof(double))) m_count = count;
+}
+
+bool Hdf5Values::read(hid_t type, void* values) const {
+  if (m_count == 0) return false;
+  return (m_is_attribute ? H5Aread(m_holder.get(), type, values)
+                         : H5Dread(m_holder.get(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values)) >= 0;
+}
+
+std::vector<std::string> Hdf5Values::strings() const {
+  std::vector<std::string> found;
+  if (H5Tget_class(m_type.get()) != H5T_STRING) return found;
+  if (const std::optional<std::string> fixed = bytes()) {
+    const std::size_t size = H5Tget_size(m_type.get());
+    for (std::size_t start = 0; start < fixed->size(); start += size)
+      found.emplace_back(fixed->substr(start, size).c_str());
+  }
+  if (H5Tis_variable_str(m_type.get()) <= 0) return found;
+  std::vector<char*> strings(m_count);
+  if (!read(m_type.get(), static_cast<void*>(strings.data()))) return found;
+  for (char* const string : strings) {
+    found.emplace_back(string != nullptr ? string : "");
+    H5free_memory(string);
+  }
+  return found;
+}
+
+std::vector<std::string> Hdf5Values::texts() const {
+  std::vector<std::string> found = strings();
+  for (std::string& each : found) {
+    each.erase(each.find_last_not_of(' ') + 1);
+    each = as_utf8(each);
+  }
+  return found;
+}
+
+std::string Hdf5Values::text() const {
+  if (m_count != 1) return {};
+  const std::vector<std::string> all = texts();
+  return all.empty() ? std::string() : all[0];
+}
+
+std::vector<double> Hdf5Values::numbers() const {
+  if (!sample_in(m_type)) return {};
+  std::vector<double> found(m_count);
+  if (!read(H5T_NATIVE_DOUBLE, found.data())) found.clear();
+  return found;
+}
+
+std::optional<double> Hdf5Values::number() const {
+  if (m_count != 1) return std::nullopt;
+  const std::vector<double> all = numbers();
+  return !all.empty() && std::isfinite(all[0]) ? std::optional(all[0]) : std::nullopt;
+}
+
+std::optional<std::string> Hdf5Values::bytes() const {
+  if (!is_self_contained(m_type)) return std::nullopt;
+  if (H5Sget_simple_extent_npoints(m_space.get()) == 0) return std::string();
+  std::string found(m_count * H5Tget_size(m_type.get()), '\0');
+  return read(m_type.get(), found.data()) ? std::optional(std::move(found)) : std::nullopt;
+}
+
+std::string as_utf8(std::string_view bytes) {
+  std::string valid;
+  while (!bytes.empty()) {
+    const std::size_t length = character_length(bytes);
+    const auto byte = static_cast<unsigned char>(bytes[0]);
+    if (length == 0) valid += {static_cast<char>(0xc0 | byte >> 6), static_cast<char>(byte & 0xbf)};
+    valid += bytes.substr(0, length);
+    bytes.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return valid;
+}
+
+std::vector<std::string> words_in(std::string_view name) {
+  std::vector<std::string> words;
+  unsigned char last = ' ';
+  for (const unsigned char letter : name) {
+    if (std::isalpha(letter) != 0) {
+      if (std::isalpha(last) == 0 || (std::islower(last) != 0 && std::isupper(letter) != 0))
+        words.emplace_back();
+      words.back() += static_cast<char>(std::tolower(letter));
+    }
+    last = letter;
+  }
+  return words;
+}
+
+}  // namespace kopix::io

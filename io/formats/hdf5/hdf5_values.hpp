@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/formats/hdf5/hdf5_handle.hpp"
+
+namespace kopix::io {
+
+/// The text or numbers in an attribute or a small dataset. What is absent, damaged, of the other kind or too
+/// large for metadata reads as nothing.
+class Hdf5Values {
+ public:
+  explicit Hdf5Values(Hdf5Id holder);
+
+  [[nodiscard]] const Hdf5Id& type() const { return m_type; }
+  [[nodiscard]] const Hdf5Id& space() const { return m_space; }
+  [[nodiscard]] Extents extents() const { return extents_in(m_space); }
+
+  /// Of fixed or variable length, byte for byte.
+  [[nodiscard]] std::vector<std::string> strings() const;
+  /// In UTF-8, and without padding.
+  [[nodiscard]] std::vector<std::string> texts() const;
+  /// Empty unless there is exactly one.
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::vector<double> numbers() const;
+  /// Nothing unless there is exactly one, which is finite.
+  [[nodiscard]] std::optional<double> number() const;
+  /// As they are stored, if their type points to nothing outside them.
+  [[nodiscard]] std::optional<std::string> bytes() const;
+
+ private:
+  [[nodiscard]] bool read(hid_t type, void* values) const;
+
+  Hdf5Id m_holder;
+  bool m_is_attribute;
+  Hdf5Id m_type;
+  Hdf5Id m_space;
+  std::size_t m_count = 0;
+};
+
+/// Takes any byte that is no part of a character for Latin-1, in which older programs write a micro sign.
+std::string as_utf8(std::string_view bytes);
+
+/// The words of a name such as x_pixel_size or PixelSizeX, in lower case.
+std::vector<std::string> words_in(std::string_view name);
+
+}  // namespace kopix::io
