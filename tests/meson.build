@@ -126,6 +126,8 @@ if test_tool
     'formats',
     'fits',
     'hdf5',
+    'hdf5_metadata',
+    'nexus',
     'series',
     'steps',
     'declarations',

@@ -136,7 +136,7 @@ def fits_with_a_second_header(image):
     [
         (*hdf5_with(lambda file: file.create_group("meta")), "groups"),
         (*hdf5_with(lambda file: file.attrs.create("energy", 20)), "attributes of /"),
-        (*hdf5_with(lambda file: file["data"].attrs.create("units", "counts")), "attributes of /data"),
+        (*hdf5_with(lambda file: file["data"].attrs.create("origin", 3)), "attributes of /data"),
         (*hdf5_with(lambda file: file.update(alias=h5py.SoftLink("/data"))), "links"),
         (*hdf5_with(lambda _: None, userblock_size=512), "user block"),
         (*tiff_with(imagej=True), "ImageDescription"),

@@ -40,6 +40,8 @@ struct Hdf5Native final : NativeMetadata {
   std::string letters;
   ElementType type = ElementType::u8;
   std::string frame_label;
+  /// Of a single slice, which has no spacing of frames.
+  std::optional<Spacing> thickness;
   Hdf5Scales scales;
   std::vector<Hdf5Attribute> attributes;
 };

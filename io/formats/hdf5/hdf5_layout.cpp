@@ -140,6 +140,8 @@ class Layout {
       put(data, name, H5T_NATIVE_DOUBLE, {}, &spacing->size);
       put_text(data, std::string(name) + "_units", spacing->unit);
     }
+    if (microns.size() == 2 && m_native != nullptr && m_native->thickness)
+      microns.insert(microns.begin(), m_native->thickness->size);
     if (microns.size() >= 2)
       put(data, "element_size_um", H5T_NATIVE_DOUBLE, {std::ssize(microns)}, microns.data());
   }

@@ -82,6 +82,7 @@ class MetadataReader {
     native->scales[1] = scale_along('h', m_stored.shape.rows);
     native->scales[2] = scale_along('w', m_stored.shape.cols);
     metadata.frame_spacing = spacing(0, "z", native->scales[0]);
+    if (!m_stored.has_frame_axis) native->thickness = element_size(0);
     metadata.row_spacing = spacing(1, "y", native->scales[1]);
     metadata.col_spacing = spacing(2, "x", native->scales[2]);
     return metadata;

@@ -1,0 +1,235 @@
+"""Axes and metadata in HDF5 and NeXus files, against h5py."""
+
+import os
+
+import h5py
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+
+def save(image, **attributes):
+    with h5py.File("in.h5", "w", libver=("v108", "v110")) as file:
+        file["data"] = image
+        file["data"].attrs.update(attributes)
+
+
+def attributes_after(kopix, *steps, source="in.h5"):
+    kopix.succeeds("run", source, "out.h5", *steps)
+    with h5py.File("out.h5") as file:
+        return dict(file["data"].attrs)
+
+
+@pytest.mark.parametrize(
+    ("shape", "chunks"),
+    [
+        ((3, 5, 6, 7), None),
+        ((3, 5, 6, 7), (1, 2, 6, 7)),
+        ((3, 5, 500, 700), (2, 3, 500, 700)),
+        ((2, 9, 600, 700), (1, 7, 256, 700)),
+    ],
+)
+def test_two_frame_axes(kopix, pixels, shape, chunks):
+    scan = pixels(shape)
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("data", data=scan, chunks=chunks)
+    for cap in ("1", "1G"):
+        result = kopix.result("in.h5", "--axes", "nnhw", "--memory", cap, "crop", "--frames", "2:")
+        assert_array_equal(result, scan.reshape(-1, *shape[2:])[2:])
+
+
+@pytest.mark.parametrize("name", ["out.h5", "out.nxs"])
+@pytest.mark.parametrize(("shape", "axes"), [((4, 5, 3), "nhw"), ((4, 5, 3), "hwc"), ((4, 5, 7, 6), "nhwc")])
+def test_an_output_states_its_axes(kopix, pixels, name, shape, axes):
+    image = pixels(shape)
+    np.save("in.npy", image)
+    kopix.succeeds("run", "in.npy", name, "--axes", axes)
+    assert_array_equal(kopix.result(name, "flip", "--vertical"), np.flip(image, axes.index("h")))
+    other = "nchw"[-len(shape) :]
+    kopix.refuses("run", name, "out.npy", "--axes", other, status=2, saying=["contradicts"])
+
+
+@pytest.mark.parametrize("name", ["out.h5", "out.nxs"])
+def test_axes_in_doubt_are_not_stated(kopix, pixels, name):
+    scan = pixels((2, 3, 5, 7))
+    np.save("in.npy", scan)
+    kopix.succeeds("run", "in.npy", name)
+    assert_array_equal(kopix.result(name, "--axes", "nnhw"), scan.reshape(6, 5, 7))
+
+
+@pytest.mark.parametrize(
+    ("attributes", "axes"),
+    [
+        ({"DIMENSION_LABELS": ["z", "y", "x"]}, "nhw"),
+        ({"DIMENSION_LABELS": ["C", "Y", "X"]}, "chw"),
+        ({"DIMENSION_LABELS": ["energy", "y", "x"]}, "nhw"),
+        ({"axes": "yxc"}, "hwc"),
+        ({"CLASS": np.bytes_("IMAGE"), "INTERLACE_MODE": np.bytes_("INTERLACE_PIXEL")}, "hwc"),
+        ({"CLASS": "IMAGE", "INTERLACE_MODE": "INTERLACE_PLANE"}, "chw"),
+        ({"CLASS": "IMAGE", "interpretation": "image"}, "nhw"),
+        ({"interpretation": "rgb-image"}, "hwc"),
+    ],
+)
+def test_an_input_states_its_axes(kopix, pixels, attributes, axes):
+    image = pixels((3, 5, 3))
+    save(image, **attributes)
+    flipped = np.flip(image, axes.index("h"))
+    expected = np.moveaxis(flipped, 0, -1) if axes == "chw" else flipped
+    assert_array_equal(kopix.result("in.h5", "flip", "--vertical"), expected)
+
+
+def with_fiji(file):
+    file["entry/data/data"].attrs["element_size_um"] = np.array([2, 3], "f4")
+
+
+def with_a_detector(file):
+    for name, size in [("y_pixel_size", 2e-6), ("x_pixel_size", [3e-6])]:
+        file.create_dataset(f"entry/instrument/detector/{name}", data=size).attrs["units"] = np.bytes_("m")
+
+
+def with_nexus_axes(file):
+    file["entry/data"].attrs.update(signal="data", axes=[".", "row", "col"])
+    file.create_dataset("entry/data/row", data=np.arange(6) * -2.0).attrs["units"] = np.bytes_(b"\xb5m")
+    file.create_dataset("entry/data/col", data=np.arange(9) * 3000).attrs["units"] = "nm"
+
+
+def with_scales(file):
+    for axis, values in [(1, np.arange(6) * 2), (2, np.arange(8) * 3)]:
+        scale = file.create_dataset(f"scale{axis}", data=values)
+        scale.attrs["units"] = "micron"
+        scale.make_scale()
+        file["entry/data/data"].dims[axis].attach_scale(scale)
+
+
+@pytest.mark.parametrize("describe", [with_fiji, with_a_detector, with_nexus_axes, with_scales])
+def test_pixel_sizes_follow_the_steps(kopix, pixels, describe):
+    with h5py.File("in.h5", "w") as file:
+        file["entry/data/data"] = pixels((2, 6, 8))
+        describe(file)
+    kopix.succeeds("run", "in.h5", "between.nxs", "bin", "--factor", "2")
+    assert_allclose(attributes_after(kopix, "transpose", source="between.nxs")["element_size_um"], [6, 4])
+    assert "element_size_um" not in attributes_after(kopix, "spectrum")
+
+
+@pytest.mark.parametrize("shape", [(6, 8), (2, 6, 8)])
+def test_the_depth_of_a_voxel(kopix, pixels, shape):
+    save(pixels(shape), element_size_um=[5, 2, 3])
+    assert_allclose(attributes_after(kopix, "bin", "--factor", "2")["element_size_um"], [5, 4, 6])
+
+
+def test_coordinates_follow_the_steps(kopix, pixels):
+    with h5py.File("in.h5", "w") as file:
+        file.update({"e/d/data": pixels((3, 6, 8)), "e/d/energy": [1, 2, 7], "e/d/x": 10 + np.arange(8)})
+        file["e/d"].attrs.update(signal="data", axes=["energy", ".", "x"])
+    kopix.succeeds(
+        "run", "in.h5", "out.nxs", "crop", "--frames", "1:", "--cols", "2:", "bin", "--factor", "2"
+    )
+    with h5py.File("out.nxs") as file:
+        assert list(file["entry/data"].attrs["axes"]) == ["energy", ".", "x"]
+        assert_array_equal(file["entry/data/energy"], [2, 7])
+        assert_array_equal(file["entry/data/x"], [12.5, 14.5, 16.5])
+
+
+def test_attributes_are_kept_while_they_are_true(kopix, pixels):
+    lasting = {
+        "sample": 'a "rock"\n<é>',
+        "fixed": np.bytes_("text"),
+        "flag": True,
+        "record": np.array((1, 2.5), "i2,f8"),
+        "large": np.arange(20_000),
+    }
+    passing = {"units": "counts", "beam_center_x": 3, "PixelSize": 2, "stamps": [4, 5, 6], "max": 9}
+    save(
+        pixels((3, 6, 8)), **lasting, **passing, target="/entry/data", empty=h5py.Empty("f4"), history="made"
+    )
+    with h5py.File("in.h5", "a") as file:
+        file["data"].attrs["reference"] = file.ref
+    for steps, dropped in [
+        ("", ""),
+        ("crop --frames 1:", "stamps max"),
+        ("flip --vertical", "beam_center_x max"),
+        ("bin --factor 2", "beam_center_x PixelSize max"),
+        ("convert --auto", "units max"),
+    ]:
+        found = attributes_after(kopix, *steps.split())
+        for name, value in lasting.items():
+            assert_array_equal(found[name], value, strict=True)
+        assert set(passing) - set(found) == set(dropped.split())
+        assert {"target", "reference", "empty"} & set(found) == {"empty"}
+        assert found["history"][0] == "made"
+        assert steps in found["history"][1]
+
+
+@pytest.mark.parametrize("odd", ["text", -1, np.nan, [0, 0], np.ones((3, 3)), h5py.Empty("f4")], ids=str)
+def test_odd_metadata_leaves_the_pixels_alone(kopix, pixels, odd):
+    names = "element_size_um units axes DIMENSION_LABELS DIMENSION_LIST interpretation history channel_names"
+    image = pixels((3, 6, 8))
+    save(image, **dict.fromkeys(names.split(), odd))
+    kopix.succeeds("run", "in.h5", "out.nxs")
+    assert_array_equal(kopix.result("out.nxs"), image)
+
+
+def test_a_name_stays_text_in_the_history(kopix, pixels):
+    name = os.fsdecode(b"caf\xe9 \xc2\xb5.npy")
+    np.save(name, pixels((5, 7)))
+    assert "µ.npy" in attributes_after(kopix, source=name)["history"][0].encode().decode()
+
+
+@pytest.mark.parametrize(
+    "part",
+    ["", "/entry", "/entry/data", "/scan/plot/x", "/entry/instrument/detector/data", "/entry/data/a/b"],
+)
+def test_a_nexus_output(kopix, pixels, part):
+    stack = pixels((2, 6, 8))
+    save(stack, element_size_um=[5, 2, 3], units="counts")
+    name = f"out.nx:{part}" if part else "out.nx"
+    for _ in range(2):
+        kopix.succeeds("run", "in.h5", name)
+    kopix.succeeds("run", name, name, "flip", "--vertical")
+    with h5py.File("out.nx") as file:
+        entry = file[file.attrs["default"]]
+        plot = entry[entry.attrs["default"]]
+        signal = plot[plot.attrs["signal"]]
+        assert (entry.attrs["NX_class"], plot.attrs["NX_class"]) == ("NXentry", "NXdata")
+        assert (
+            file.visititems(
+                lambda _, node: None if isinstance(node, h5py.Dataset) or "NX_class" in node.attrs else node
+            )
+            is None
+        )
+        assert signal == file[part or "data"]
+        assert signal.attrs["units"] == "counts"
+        for axis, (scale, step) in enumerate(zip(plot.attrs["axes"], [5, 2, 3], strict=True)):
+            assert (plot.attrs[f"{scale}_indices"], plot[scale].attrs["units"]) == (axis, "um")
+            assert_allclose(abs(np.diff(plot[scale])), [step] * (stack.shape[axis] - 1))
+    assert_array_equal(kopix.result("out.nx"), stack[:, ::-1])
+
+
+@pytest.mark.parametrize("name", ["out.h5", "out.nxs"])
+@pytest.mark.parametrize(
+    ("add", "lost"),
+    [
+        (lambda file: file["data"].attrs.create("note", 1), "note"),
+        (lambda file: file["data"].attrs.create("units", "volts"), "units"),
+        (lambda file: file.update(x=[1, 2]), "/x"),
+        (lambda file: file.create_group("notes"), "/notes"),
+    ],
+)
+def test_an_output_is_replaced_unless_it_was_added_to(kopix, pixels, name, add, lost):
+    save(pixels((2, 6, 8)), element_size_um=[5, 2, 3], units="counts", sample="rock")
+    np.save("other.npy", pixels((5, 7)))
+    for source in ("in.h5", "other.npy", "in.h5"):
+        kopix.succeeds("run", source, name)
+    kopix.refuses("run", "in.h5", f"{name}:/second", saying=["would lose", "/data"])
+    with h5py.File(name, "a") as file:
+        add(file)
+    kopix.refuses("run", "in.h5", name, saying=["would lose", lost])
+
+
+def test_in_place_keeps_the_attributes(kopix, pixels):
+    save(pixels((6, 8)), element_size_um=[2, 3], sample="rock", beam_center_x=3)
+    kopix.refuses("run", "in.h5", "in.h5", "transpose", saying=["would lose", "beam_center_x"])
+    save(pixels((6, 8)), element_size_um=[2, 3], sample="rock")
+    kopix.succeeds("run", "in.h5", "in.h5", "transpose")
+    with h5py.File("in.h5") as file:
+        assert (file["data"].attrs["sample"], *file["data"].attrs["element_size_um"]) == ("rock", 3, 2)
