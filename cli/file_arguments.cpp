@@ -41,12 +41,18 @@ void require_meant_order(const std::vector<std::string>& names) {
 }  // namespace
 
 void FileArguments::add_inputs(CLI::App& command) {
-  command
-      .add_option("FILES",
-                  "The inputs, whose frames make one stack: TIFF, PNG, NPY, raw, FITS, HDF5 or MRC files, "
-                  "perhaps with a :part, or quoted patterns such as 'scan_*.tif'")
+  // CLI11 offers a step's name to the list of files when the step comes a second time.
+  const auto is_no_step = [&command](const std::string& word) -> std::string {
+    const auto is_named = [&](const CLI::App* step) { return step->get_name() == word; };
+    return std::ranges::any_of(command.get_subcommands(), is_named) ? "is a step" : "";
+  };
+  command.validate_positionals()
+      ->add_option("FILES",
+                   "The inputs, whose frames make one stack: TIFF, PNG, NPY, raw, FITS, HDF5 or MRC files, "
+                   "perhaps with a :part, or quoted patterns such as 'scan_*.tif'")
       ->expected(0, CLI::detail::expected_max_vector_size)
       ->allow_extra_args()
+      ->check(is_no_step)
       ->type_name("");
 }
 

@@ -71,7 +71,7 @@ std::string unexpected_arguments(const CLI::App& app, std::vector<std::string> e
   // The value of an unknown option passes for a file, so such an option comes before all but a mistyped step.
   const std::vector<std::string> options = app.remaining(true);
   const bool starts_with_step = !extras.empty() && is_like_step(app, extras.front());
-  extras.insert(starts_with_step ? extras.end() : extras.begin(), options.begin(), options.end());
+  extras.insert(extras.begin() + (starts_with_step ? 1 : 0), options.begin(), options.end());
   if (extras.empty()) return {};
   const std::size_t count = extras.size();
   extras.resize(std::min(count, most_shown));

@@ -105,8 +105,9 @@ endif
 if have_tool
   static_library(
     'fuzzers',
-    'fuzz/npy_file.cpp',
+    'fuzz/array_file.cpp',
     'fuzz/option_text.cpp',
+    'fuzz/packed_chunk.cpp',
     include_directories: kopix_includes,
     dependencies: [cli11, io_dep.partial_dependency(includes: true)],
     override_options: ['optimization=0'],
@@ -115,7 +116,7 @@ endif
 
 python = import('python').find_installation(
   'python3',
-  modules: ['astropy', 'h5py', 'numpy', 'png', 'pytest', 'scipy', 'tifffile'],
+  modules: ['astropy', 'h5py', 'hdf5plugin', 'mrcfile', 'numpy', 'png', 'pytest', 'scipy', 'tifffile'],
   required: false,
 )
 pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
@@ -128,6 +129,8 @@ if test_tool
     'hdf5',
     'hdf5_metadata',
     'nexus',
+    'mrc',
+    'arguments',
     'series',
     'steps',
     'declarations',

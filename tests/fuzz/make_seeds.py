@@ -1,9 +1,12 @@
-"""Writes the fuzzers' first inputs into FOLDER/npy_file and FOLDER/option_text."""
+"""Writes the fuzzers' first inputs into a folder for each, under FOLDER."""
 
 import itertools
 import sys
 from pathlib import Path
 
+import h5py
+import hdf5plugin
+import mrcfile
 import numpy as np
 
 TEXTS = [
@@ -11,7 +14,8 @@ TEXTS = [
     "3x4x5x2",
     "0:10",
     ":7",
-    "5:",
+    "-5::-2",
+    "uint16",
     "1,-2.5,1e3",
     " +4 ",
     "256M",
@@ -19,7 +23,7 @@ TEXTS = [
     "9223372036854775807",
 ]
 
-arrays, texts = (Path(sys.argv[1], name) for name in ["npy_file", "option_text"])
+arrays, texts = (Path(sys.argv[1], name) for name in ["array_file", "option_text"])
 arrays.mkdir(parents=True, exist_ok=True)
 texts.mkdir(exist_ok=True)
 for number, text in enumerate(TEXTS):
@@ -31,3 +35,22 @@ for number, (dtype, shape, order) in enumerate(forms):
     array = np.arange(np.prod(shape)).reshape(shape).astype(dtype, order=order)
     with (arrays / f"seed{number}").open("wb") as file:
         np.lib.format.write_array(file, array, version=(number % 3 + 1, 0))
+for dtype in ["i1", ">i2", "f2", "c8"]:
+    mrcfile.write(
+        arrays / f"seed{dtype[-2:]}.mrc", np.arange(30).reshape(2, 3, 5).astype(dtype), overwrite=True
+    )
+
+chunks = Path(sys.argv[1], "packed_chunk")
+chunks.mkdir(exist_ok=True)
+FILTERS = {
+    (0, 2, 2): hdf5plugin.Bitshuffle(nelems=64),
+    (0, 2, 3): hdf5plugin.Bitshuffle(cname="zstd"),
+    (1, 2, 0): hdf5plugin.LZ4(nbytes=100),
+    (3, 2, 0): {"fletcher32": True},
+}
+with h5py.File("unsaved", "w", driver="core", backing_store=False) as file:
+    for number, (choice, options) in enumerate(FILTERS.items()):
+        data = file.create_dataset(
+            str(number), data=np.arange(203, dtype="u2") // 9, chunks=(203,), **options
+        )
+        (chunks / f"seed{number}").write_bytes(bytes(choice) + data.id.read_direct_chunk((0,))[1])

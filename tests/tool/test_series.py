@@ -106,7 +106,7 @@ def test_refusals(kopix, pixels):
     Path("a_2.npy").write_bytes(Path("a_1.npy").read_bytes()[:-1])
     kopix.refuses("info", "a_*.npy", saying=["a_2.npy"])
     kopix.refuses("info", "b_*.npy", saying=["b_*.npy", "no file matches"])
-    kopix.refuses("info", "a_1.npy:2", status=2, saying=["only FITS and HDF5"])
+    kopix.refuses("info", "a_1.npy:2", status=2, saying=["only TIFF, FITS and HDF5"])
 
 
 def test_progress_shows_on_a_terminal_only(kopix, pixels):

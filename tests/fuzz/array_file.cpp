@@ -1,4 +1,4 @@
-// An NPY file is refused with a message, or is read whole, and its frames are the same one by one.
+// An NPY or MRC file is refused with a message, or is read whole, and its frames are the same one by one.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/failure.hpp"
+#include "io/file/input_file.hpp"
 #include "io/formats.hpp"
 
 namespace kopix::io {
@@ -22,7 +23,8 @@ Path file_holding(const std::uint8_t* data, std::size_t size) {
 }
 
 void read_all(const Path& file, const ReadOptions& options) {
-  const auto reader = read_npy(file, options);
+  const bool is_npy = InputFile(file).size() > 6 && InputFile(file).read(0, 6) == "\x93NUMPY";
+  const auto reader = is_npy ? read_npy(file, options) : read_mrc(file, options);
   const Contents contents = reader->contents();
   std::vector<std::byte> all(contents.shape.frames * contents.frame_bytes());
   std::vector<std::byte> last(contents.frame_bytes());

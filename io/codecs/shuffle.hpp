@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+#include "io/codecs/codecs.hpp"
+
+// Shuffling puts the like bytes or bits of all elements side by side, where they pack better. All spans of
+// each call have the same size.
+
+namespace kopix::io {
+
+/// Bytes after the last whole element stay as they are.
+void unshuffle_bytes(Bytes shuffled, std::size_t element_size, Room elements);
+
+/// For a multiple of 8 elements.
+void unshuffle_bits(Bytes shuffled, std::size_t element_size, Room scratch, Room elements);
+
+}  // namespace kopix::io
