@@ -106,6 +106,8 @@ if have_tool
   static_library(
     'fuzzers',
     'fuzz/array_file.cpp',
+    'fuzz/hdf5_text.cpp',
+    'fuzz/npy_file.cpp',
     'fuzz/option_text.cpp',
     'fuzz/packed_chunk.cpp',
     include_directories: kopix_includes,

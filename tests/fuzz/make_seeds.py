@@ -54,3 +54,10 @@ with h5py.File("unsaved", "w", driver="core", backing_store=False) as file:
             str(number), data=np.arange(203, dtype="u2") // 9, chunks=(203,), **options
         )
         (chunks / f"seed{number}").write_bytes(bytes(choice) + data.id.read_direct_chunk((0,))[1])
+
+labels = Path(sys.argv[1], "hdf5_text")
+labels.mkdir(exist_ok=True)
+for number, label in enumerate(
+    [b"theta:y:x", b"ZYX", b"PixelSize_x", b"\xb5m", "\u00b5\u212b\U0001f52c".encode()]
+):
+    (labels / f"seed{number}").write_bytes(label)

@@ -239,6 +239,15 @@ def test_many_small_chunks(kopix, pixels, shape, chunks):
     assert_array_equal(kopix.result("master.h5"), [image] * 2)
 
 
+def test_a_chunk_beyond_the_end_is_not_read_as_zeros(kopix, pixels):
+    save("in.h5", {"image": pixels((3, 40, 50))}, chunks=(1, 40, 50))
+    with h5py.File("in.h5") as file:
+        offset = file["image"].id.get_chunk_info(1).byte_offset
+    right, wrong = (place.to_bytes(8, "little") for place in (offset, offset + 2**24))
+    Path("in.h5").write_bytes(Path("in.h5").read_bytes().replace(right, wrong))
+    kopix.refuses("run", "in.h5", "out.npy", saying=["in.h5", "frame 1"])
+
+
 def test_damage_names_the_frame(kopix, pixels):
     save("in.h5", {"image": pixels((5, 40, 50))}, chunks=(1, 40, 50), compression="gzip")
     with h5py.File("in.h5") as file:

@@ -1,4 +1,4 @@
-"""What is read from an HDF5 file when no dataset is named: NeXus, master files, scans, and files still being written."""
+"""What an HDF5 file gives when no dataset is named: NeXus, master files, scans, and growing files."""
 
 from pathlib import Path
 

@@ -99,9 +99,9 @@ bool stays_true(const Hdf5Attribute& attribute, const Hdf5Native& input, const C
     return std::ranges::find_first_of(own, words) != own.end();
   };
   // These name other objects of the input's file, or the dataset's place among them.
-  if (is({"target", "axes", "axis", "signal", "primary", "depends_on", "uncertainties", "coordinates",
-          "grid_mapping", "ancillary_variables", "image_nr_low", "image_nr_high", "DIMENSION_LABELS",
-          "_Netcdf4Coordinates", "_Netcdf4Dimid"})) {
+  if (is({"target", "axis", "signal", "primary", "depends_on", "uncertainties", "coordinates", "grid_mapping",
+          "ancillary_variables", "image_nr_low", "image_nr_high", "DIMENSION_LABELS", "_Netcdf4Coordinates",
+          "_Netcdf4Dimid"})) {
     return false;
   }
   const Kept kept = kept_by(input, result);
@@ -111,10 +111,12 @@ bool stays_true(const Hdf5Attribute& attribute, const Hdf5Native& input, const C
   };
   const bool all_places = kept.places && kept.frames;
   const std::initializer_list<std::pair<bool, bool>> needs{
-      {is({"CLASS", "IMAGE_VERSION", "IMAGE_SUBCLASS", "INTERLACE_MODE", "interpretation", "axistags",
-           "layout"}),
+      {is({"CLASS", "IMAGE_VERSION", "IMAGE_SUBCLASS", "INTERLACE_MODE", "IMAGE_WHITE_IS_ZERO", "axes",
+           "axistags", "layout"}),
        kept.layout},
-      {is({"IMAGE_WHITE_IS_ZERO", "photometric", "exif_orientation"}), false},
+      // The value of an opaque pixel goes with the type.
+      {is({"interpretation"}), kept.layout && result.type == input.type},
+      {is({"photometric", "exif_orientation"}), false},
       {has({"pixel", "pixelsize", "voxel", "voxelsize", "spacing", "resolution", "binning", "scale", "dx",
             "dy", "dz"}) &&
            !is({"scale_factor"}),

@@ -2,33 +2,12 @@
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 #include <string_view>
 
 namespace kopix::io {
 namespace {
 
 using Names = std::vector<std::string>;
-
-/// Empty unless there is one name for each axis. Older files have all in one string, as in theta:y:x or zyx.
-Names names_in(const Hdf5Values& attribute, std::size_t rank) {
-  Names names = attribute.texts();
-  if (names.size() == 1) {
-    std::string whole = names[0];
-    std::ranges::replace_if(
-        whole, [](char letter) { return std::string_view(":,[]").find(letter) != std::string_view::npos; },
-        ' ');
-    names.clear();
-    std::istringstream words(whole);
-    for (std::string word; words >> word;) names.push_back(word);
-    if (names.size() == 1 && whole.size() == rank &&
-        whole.find_first_not_of("tzcyxTZCYX") == std::string::npos) {
-      names.clear();
-      for (const char letter : whole) names.emplace_back(1, letter);
-    }
-  }
-  return names.size() == rank ? names : Names();
-}
 
 /// The first dimension scale of each axis.
 std::vector<Hdf5Node> attached_scales(const Hdf5Node& dataset, std::size_t rank) {
@@ -91,14 +70,14 @@ std::vector<Hdf5Axis> described_axes(const Hdf5Node& dataset, const Hdf5Node& pl
       if (!axes[axis].scale.is_dataset()) axes[axis].scale = group / names[axis];
     }
   };
-  take(names_in(dataset.attribute("DIMENSION_LABELS"), rank), {});
+  take(axis_names_in(dataset.attribute("DIMENSION_LABELS").texts(), rank), {});
   const std::vector<Hdf5Node> scales = attached_scales(dataset, rank);
   for (std::size_t axis = 0; axis < rank; ++axis) {
     axes[axis].scale = scales[axis];
     if (axes[axis].label.empty()) axes[axis].label = scales[axis].leaf();
   }
-  take(names_in(plot.attribute("axes"), rank), plot);
-  take(names_in(dataset.attribute("axes"), rank), plot ? plot : dataset.parent());
+  take(axis_names_in(plot.attribute("axes").texts(), rank), plot);
+  take(axis_names_in(dataset.attribute("axes").texts(), rank), plot ? plot : dataset.parent());
   return axes;
 }
 

@@ -92,8 +92,11 @@ Names claims_in(const Path& path, const Hdf5Node& scope) {
     if (is_entry && !group.attribute("default").text().empty()) defaults.add(default_of(group));
     if (holds_scan(group)) recorded.add(scan_data_in(group));
     if (!blocks_in(group).empty()) recorded.add(frames_in(group));
-    if (const Hdf5Node data = group / "data"; group.leaf() == "data" && is_picture(data) && is_master(data))
-      recorded.add(data);
+    if (group.leaf() == "data" && group / "../instrument") {
+      const Hdf5Node data = group / "data";
+      if (is_picture(data) && surroundings_of(data).detector)
+        (is_master(data) ? recorded : signals).add(data);
+    }
     signals.add(frames_in(group));
   }
   for (const Claims* claims : {&defaults, &recorded}) {

@@ -39,12 +39,17 @@ void for_each_few_chunks(const Box& box, const Extents& chunk, const std::functi
   for_each_few_chunks(half, chunk, visit);
 }
 
+Hdf5Mode mode_for(const Hdf5Array& array) {
+  const bool may_grow = array.storage.is_growing || array.storage.has_patterns || has_swmr_writer(array.path);
+  return may_grow ? Hdf5Mode::swmr : Hdf5Mode::finished;
+}
+
 class Hdf5Reader final : public Reader {
  public:
   Hdf5Reader(Hdf5Array array, Axes axes)
       : m_array(std::move(array)),
         m_axes(std::move(axes)),
-        m_file(open_hdf5(m_array.path, m_array.path, "cannot open it as HDF5")),
+        m_file(open_hdf5(m_array.path, m_array.path, "cannot open it as HDF5", mode_for(m_array))),
         m_dataset(open_dataset()),
         m_contents(m_axes.contents(m_array.path, m_array.sample)) {
     const Hdf5Id stored(H5Dget_type(m_dataset.get()));

@@ -178,7 +178,10 @@ std::optional<ValidPixels> valid_pixels(const Path& path, const Hdf5Node& data, 
   if (!sample || is_complex(stored.type) || stored.alpha) return std::nullopt;
   ValidPixels valid{.range = {}, .mask = mask_of(path, data, detector, stored)};
 
-  if (is_master(data)) valid.range = without_markers(*sample, setting(detector, "bit_depth_image"));
+  // Other detectors' negative values may be measurements.
+  const bool has_markers =
+      is_master(data) || (!valid.mask.empty() && sample->kind == SampleType::Kind::unsigned_integer);
+  if (has_markers) valid.range = without_markers(*sample, setting(detector, "bit_depth_image"));
   for (const char* const name : {"saturation_value", "countrate_correction_count_cutoff"}) {
     const double limit = setting(detector, name).value_or(0);
     if (limit <= 0) continue;

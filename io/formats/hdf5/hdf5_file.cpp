@@ -23,16 +23,24 @@ int consistency_flags(const Path& path) {
   return 0;
 }
 
+Hdf5Id access_for_swmr() {
+  Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS));
+  // A file cannot be open in both modes with one driver. With nothing to log, this one acts as the default
+  // does.
+  H5Pset_fapl_log(access.get(), nullptr, 0, 0);
+  // The library reads a header again if its checksum is wrong, and doubles the wait each time. By default
+  // that would never end on a damaged file.
+  constexpr unsigned attempts = 26;
+  H5Pset_metadata_read_attempts(access.get(), attempts);
+  return access;
+}
+
 }  // namespace
 
-Hdf5Id open_hdf5(const Path& file, const Path& blamed, std::string_view doing) {
-  // The library opens linked files and virtual sources in the same mode, and any of them may have a SWMR
-  // writer. In this mode it reads a header again if its checksum is wrong, and doubles the wait each time. By
-  // default that would never end on a damaged file.
-  constexpr unsigned attempts = 26;
-  const Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS));
-  H5Pset_metadata_read_attempts(access.get(), attempts);
-  Hdf5Id opened(H5Fopen(file.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access.get()));
+Hdf5Id open_hdf5(const Path& file, const Path& blamed, std::string_view doing, Hdf5Mode mode) {
+  const bool is_swmr = mode == Hdf5Mode::swmr;
+  const Hdf5Id access = is_swmr ? access_for_swmr() : Hdf5Id(H5Pcreate(H5P_FILE_ACCESS));
+  Hdf5Id opened(H5Fopen(file.c_str(), is_swmr ? H5F_ACC_SWMR_READ : H5F_ACC_RDONLY, access.get()));
   if (opened.valid()) return opened;
   const std::string reason = hdf5_reason();
   if (reason.find("unable to lock") != std::string::npos)

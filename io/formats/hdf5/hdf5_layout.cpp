@@ -208,6 +208,8 @@ class Layout {
 
   void keep_attributes(const Hdf5Node& data) const {
     for (const Hdf5Attribute& attribute : m_native->attributes) {
+      // NeXus would look for datasets with the names in it.
+      if (attribute.name == "axes" && is_nexus(m_path)) continue;
       if (H5Aexists(data.id.get(), attribute.name.c_str()) == 0 &&
           stays_true(attribute, *m_native, m_contents))
         require(write_attribute(data.id, attribute));

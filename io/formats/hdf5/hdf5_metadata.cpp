@@ -67,6 +67,9 @@ class MetadataReader {
     native->letters = m_subject.letters;
     native->type = m_stored.type;
     native->attributes = attributes_of(m_dataset);
+    // It then names datasets, and is no mere list of labels.
+    if (std::ranges::any_of(m_subject.axes, [](const Hdf5Axis& each) { return each.scale.is_dataset(); }))
+      std::erase_if(native->attributes, [](const Hdf5Attribute& each) { return each.name == "axes"; });
     metadata.native = native;
     metadata.history = m_dataset.attribute("history").texts();
     // The unit of packed values is that of the numbers which they stand for.

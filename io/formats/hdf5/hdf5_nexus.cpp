@@ -39,19 +39,21 @@ Hdf5Node detector_of(const Hdf5Node& dataset, const Hdf5Node& entry) {
   const Hdf5Node parent = dataset.parent();
   const bool is_data = dataset.leaf() == "data" || dataset.leaf().starts_with("data_");
   if (is_data && is_a(parent, "detector")) return parent;
-  std::vector<Hdf5Node> without_data;
+  std::vector<Hdf5Node> candidates;
   for (const Hdf5Node& instrument : groups_in(entry, "instrument")) {
     for (const Hdf5Node& detector : groups_in(instrument, "detector")) {
       const Hdf5Node data = detector / "data";
       if (data.identity() == dataset.identity()) return detector;
-      if (!data.is_dataset() && !data.is_broken_link()) without_data.push_back(detector);
+      // Some programs give a scan a second virtual dataset in place of a link.
+      const bool is_twin = detector / "image_key" && data.extents() == dataset.extents();
+      if (is_twin || (!data.is_dataset() && !data.is_broken_link())) candidates.push_back(detector);
     }
   }
   // A master file keeps its detector's frames in the entry's own data, or, if it is old, in the entry.
   const bool is_main = parent.name == entry.name || parent.name == entry.name + "/data";
   if (!is_main || (!is_data && signal_of(parent).name != dataset.name)) return {};
-  for (const Hdf5Node& detector : without_data) {
-    if (without_data.size() == 1 || detector.leaf() == "detector") return detector;
+  for (const Hdf5Node& detector : candidates) {
+    if (candidates.size() == 1 || detector.leaf() == "detector") return detector;
   }
   return {};
 }

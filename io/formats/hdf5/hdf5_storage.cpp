@@ -235,6 +235,7 @@ class StorageCheck {
       std::optional<Source> source;
       try {
         source = open_source(dataset, creation, index);
+        storage.has_patterns |= !source;
       } catch (const Failure&) {
         if (!may_end_at(start)) throw;
         storage.length = start;
@@ -253,6 +254,7 @@ class StorageCheck {
       storage.chunk = std::max(storage.chunk, behind.chunk);
       storage.is_filtered |= behind.is_filtered;
       storage.is_growing |= behind.is_growing;
+      storage.has_patterns |= behind.has_patterns;
       storage.files.insert(behind.files.begin(), behind.files.end());
     }
     return storage;

@@ -19,6 +19,8 @@ struct Hdf5Storage {
   bool is_virtual = false;
   /// Whether a SWMR writer holds one of the files.
   bool is_growing = false;
+  /// Whether some sources are named by a pattern, and so are unchecked.
+  bool has_patterns = false;
   /// From this index of the first axis on, nothing has been written yet.
   std::int64_t length = std::numeric_limits<std::int64_t>::max();
   /// Indices on the first axis that part a virtual dataset's sources into small groups. The library keeps

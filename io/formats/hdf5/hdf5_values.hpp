@@ -1,13 +1,12 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "io/formats/hdf5/hdf5_handle.hpp"
+#include "io/formats/hdf5/hdf5_text.hpp"
 
 namespace kopix::io {
 
@@ -42,11 +41,5 @@ class Hdf5Values {
   Hdf5Id m_space;
   std::size_t m_count = 0;
 };
-
-/// Takes any byte that is no part of a character for Latin-1, in which older programs write a micro sign.
-std::string as_utf8(std::string_view bytes);
-
-/// The words of a name such as x_pixel_size or PixelSizeX, in lower case.
-std::vector<std::string> words_in(std::string_view name);
 
 }  // namespace kopix::io

@@ -18,6 +18,7 @@ hdf5_sources = files(
   'hdf5_reader.cpp',
   'hdf5_scan.cpp',
   'hdf5_storage.cpp',
+  'hdf5_text.cpp',
   'hdf5_values.cpp',
   'hdf5_writer.cpp',
 )

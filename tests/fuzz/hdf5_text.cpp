@@ -1,0 +1,21 @@
+// Any bytes become UTF-8 that needs no more mending, words in lower case, and a name for each axis or none.
+
+#include "io/formats/hdf5/hdf5_text.hpp"
+
+#include <cstdint>
+#include <cstdlib>
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace kopix::io;
+  const std::string bytes(data, data + size);
+  const std::string valid = as_utf8(bytes);
+  if (valid.size() < size || as_utf8(valid) != valid) std::abort();
+  for (const std::string& word : words_in(bytes)) {
+    if (word.empty() || word.find_first_not_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos)
+      std::abort();
+  }
+  const std::size_t names = axis_names_in({bytes}, 3).size();
+  if (names != 0 && names != 3) std::abort();
+  return 0;
+}
