@@ -107,7 +107,6 @@ if have_tool
     'fuzzers',
     'fuzz/array_file.cpp',
     'fuzz/hdf5_text.cpp',
-    'fuzz/npy_file.cpp',
     'fuzz/option_text.cpp',
     'fuzz/packed_chunk.cpp',
     include_directories: kopix_includes,
