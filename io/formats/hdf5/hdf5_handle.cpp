@@ -62,7 +62,13 @@ std::string member_name(const Hdf5Id& type, unsigned index) {
 
 std::optional<SampleType> sample_in(const Hdf5Id& type) {
   const auto size = static_cast<std::int64_t>(std::bit_ceil(H5Tget_size(type.get())));
-  switch (H5Tget_class(type.get())) {
+  const H5T_class_t type_class = H5Tget_class(type.get());
+  // The library's conversions trust a damaged type that has more bits than room.
+  if ((type_class == H5T_INTEGER || type_class == H5T_FLOAT) &&
+      H5Tget_precision(type.get()) + H5Tget_offset(type.get()) > 8 * H5Tget_size(type.get())) {
+    return std::nullopt;
+  }
+  switch (type_class) {
     case H5T_INTEGER:
       return SampleType{
           H5Tget_sign(type.get()) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer, size};

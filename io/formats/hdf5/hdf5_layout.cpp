@@ -26,7 +26,7 @@ Path nexus_place(const Path& name) {
   return Path("/") / parts[0] / (parts[1] == "data" ? "plot" : "data") / "data";
 }
 
-std::string interpretation_of(const Contents& contents) {
+const char* interpretation_of(const Contents& contents) {
   const Colours colours = contents.metadata->colours;
   const std::int64_t channels = contents.shape.channels;
   if (!contents.has_channel_axis) return "image";

@@ -182,7 +182,7 @@ class MetadataReader {
     std::vector<std::string> names{"frame_spacing"};
     if (index > 0)
       names = {"actual_pixel_size_" + letter, letter + "_pixel_size", "pixel_size_" + letter, "pixel_size"};
-    const std::optional<Spacing> in_microns = element_size(index);
+    std::optional<Spacing> in_microns = element_size(index);
     for (const std::string& name : names) {
       std::optional<Spacing> own =
           spacing_of(m_dataset.attribute(name).number(), unit_of(m_dataset, name + '_'));

@@ -36,7 +36,7 @@ Hdf5Node plot_of(const Hdf5Node& dataset, const Hdf5Node& entry) {
 }
 
 Hdf5Node detector_of(const Hdf5Node& dataset, const Hdf5Node& entry) {
-  const Hdf5Node parent = dataset.parent();
+  Hdf5Node parent = dataset.parent();
   const bool is_data = dataset.leaf() == "data" || dataset.leaf().starts_with("data_");
   if (is_data && is_a(parent, "detector")) return parent;
   std::vector<Hdf5Node> candidates;

@@ -153,9 +153,10 @@ void require_links_whole(const Path& path, const Hdf5Node& node) {
     return;
   }
   const LinkValue value = link_value(link);
-  if (value.file.empty())
-    require_hdf5(path, "cannot open " + link.name,
-                 Hdf5Id(H5Oopen(link.file.get(), link.name.c_str(), H5P_DEFAULT)).valid());
+  if (value.file.empty()) {
+    const Hdf5Id again(H5Oopen(link.file.get(), link.name.c_str(), H5P_DEFAULT));
+    fail(path, "cannot open ", link.name, ": ", again.valid() ? "its header is damaged" : hdf5_reason());
+  }
   // The library says only that it failed, after it has tried these places.
   const std::string doing = text(link.name, " links to ", value.object, " in another file, ", value.file);
   const Path folder = file_of(link.parent().id).parent_path();

@@ -63,7 +63,7 @@ Hdf5Node scan_data_in(const Hdf5Node& group) {
 
 std::optional<Hdf5Node> exchange_frames(const Path& path, const Hdf5Node& data, ScanFrames wanted) {
   if (data.leaf() != "data" || !is_exchange(data.parent())) return std::nullopt;
-  const Hdf5Node frames = data.parent() / kind_of(wanted).exchange_name;
+  Hdf5Node frames = data.parent() / kind_of(wanted).exchange_name;
   require_links_whole(path, frames);
   if (!frames.is_image()) fail_for_lack(path, data, wanted, frames.name + " is absent or empty");
   return frames;
