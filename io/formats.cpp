@@ -55,12 +55,13 @@ const std::vector<Format>& formats() {
       {
           .name = "fits",
           .extensions = {".fits", ".fit", ".fts"},
-          .signatures = {"SIMPLE  "},
+          .signatures = {"SIMPLE ", "SIMPLE="},
           .has_parts = true,
 #ifdef KOPIX_WITH_FITS
           .read = read_fits,
           .write = write_fits,
           .lost_by_rewriting = lost_from_fits,
+          .list = list_fits,
 #endif
       },
       {
@@ -160,8 +161,11 @@ const Format& input_format(const Path& path, const ReadOptions& options) {
   // Raw pixels may start with any bytes.
   if (named == &raw_format()) return built_in(path, *named);
   if (const Format* signed_as = format_by_contents(path)) return built_in(path, *signed_as);
-  if (options.raw_extents.empty() && file.size() >= 2 && file.read(0, 2) == "\x1f\x8b")
+  if (options.raw_extents.empty() && file.size() >= 2 && file.read(0, 2) == "\x1f\x8b") {
+    // Its reader finds out whether that is what the file holds.
+    if (const Format* fits = format_by_extension("any.fits"); fits->read != nullptr) return *fits;
     fail(path, "it is packed with gzip; unpack it first");
+  }
   // MRC files from before 2000 have no stamp.
   if (named != nullptr && named->name == "mrc" && options.raw_extents.empty()) return built_in(path, *named);
   if (named != nullptr && named->name != "mrc")

@@ -107,6 +107,7 @@ if have_tool
     'fuzzers',
     'fuzz/array_file.cpp',
     'fuzz/hdf5_text.cpp',
+    'fuzz/fits_header.cpp',
     'fuzz/option_text.cpp',
     'fuzz/packed_chunk.cpp',
     include_directories: kopix_includes,
@@ -127,6 +128,9 @@ if test_tool
   tool_suites = [
     'formats',
     'fits',
+    'fits_cards',
+    'fits_coordinates',
+    'fits_inputs',
     'hdf5',
     'hdf5_metadata',
     'nexus',

@@ -61,3 +61,17 @@ for number, label in enumerate(
     [b"theta:y:x", b"ZYX", b"PixelSize_x", b"\xb5m", "\u00b5\u212b\U0001f52c".encode()]
 ):
     (labels / f"seed{number}").write_bytes(label)
+
+FITS_CARDS = [
+    "CTYPE1='RA---TAN-SIP';CTYPE2='DEC--TAN-SIP';CD1_1=1;CD2_2=2;A_ORDER=2;A_2_0=1E-3;B_ORDER=2;AP_ORDER=1",
+    "WCSAXES=4;CTYPE1='GLON-TPV';CTYPE2='GLAT-TPV';CROTA2=9;CTYPE3='FREQ';CDELT3=2;CTYPE4='STOKES';PC1_3A=1",
+    "AMDX1=1;CNPIX1=8;PC001002=1;LTV1=3;LTM2_2=0.5;WAT1_001='wtype=tnx';CPDIS1='TPD';PV2_1=1",
+    "BAYERPAT='RGGB';XBAYROFF=1;ROWORDER='BOTTOM-UP';CCDSUM='1 2';XPIXSZ=3;YORGSUBF=4;DATASEC='[1:2,1:3]'",
+    "DATE-OBS='11/03/76';UT='17:38:00';MJD-OBS=5E4;EXPTIME=3 / [ms];NCOMBINE=2;BZERO=32768;BSCALE=2;BLANK=1",
+    "BUNIT='a&';CONTINUE  'b';HIERARCH ESO DET WIN1 BINX = 2;CTYPE3='RGB';DATE-OBS='2024-03-01T01:00'",
+]
+headers = Path(sys.argv[1], "fits_header")
+headers.mkdir(exist_ok=True)
+for number, cards in enumerate(FITS_CARDS):
+    lines = f"SIMPLE=T;BITPIX=16;NAXIS=3;NAXIS1=4;NAXIS2=5;NAXIS3=3;{cards};END".split(";")
+    (headers / f"seed{number}").write_text("".join(line.ljust(80) for line in lines))

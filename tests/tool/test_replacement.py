@@ -146,7 +146,7 @@ def fits_with_a_second_header(image):
         (*tiff_with(extratags=[(65000, "s", 0, "private", False)]), "tag 65000"),
         ("in.tif", tiff_with_a_preview, "SubfileType"),
         ("in.png", png_with_gamma, "gAMA"),
-        ("in.fits", lambda image: fits.writeto("in.fits", image, fits.Header({"CRPIX1": 3})), "coordinates"),
+        ("in.fits", lambda image: fits.writeto("in.fits", image, fits.Header({"CO1_1": 3})), "coordinates"),
         ("in.fits", fits_with_a_second_header, "extensions"),
     ],
 )

@@ -8,22 +8,22 @@
 #include "io/file/locked.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
-#include "io/formats/fits/fits_file.hpp"
+#include "io/formats/fits/cfitsio.hpp"
+#include "io/formats/fits/header.hpp"
+#include "io/formats/fits/source.hpp"
 
 namespace kopix::io {
+namespace fits {
 namespace {
 
 /// One primary image, with a plane for each channel.
 class FitsWriter final : public Writer {
  public:
-  FitsWriter(const Output& output, const Contents& contents)
-      : m_output(output), m_contents(contents) {
+  FitsWriter(const Output& output, const Contents& contents) : m_output(output), m_contents(contents) {
     constexpr std::array image_types{BYTE_IMG, USHORT_IMG, SHORT_IMG, ULONG_IMG,
                                      LONG_IMG, FLOAT_IMG,  DOUBLE_IMG};
-    const Shape& shape = contents.shape;
-    std::vector<LONGLONG> extents{shape.cols, shape.rows};
-    if (shape.channels > 1) extents.push_back(shape.channels);
-    if (shape.frames > 1 || contents.has_frame_axis) extents.push_back(shape.frames);
+    const ResultHeader header(contents);
+    std::vector<LONGLONG> extents(header.extents.begin(), header.extents.end());
     fitsfile* file = nullptr;
     int status = 0;
     m_output.remake([&](const Path& name) {
@@ -34,17 +34,8 @@ class FitsWriter final : public Writer {
     errno = 0;
     fits_create_imgll(file, image_types.at(static_cast<std::size_t>(contents.type)),
                       static_cast<int>(extents.size()), extents.data(), &status);
-    if (contents.cards) {
-      for (const std::string& card :
-           contents.pixels_moved ? without_geometry(*contents.cards) : *contents.cards) {
-        // Some cameras write keywords that the standard forbids, such as CCD.TEMP.
-        if (fits_write_record(file, card.c_str(), &status) != BAD_KEYCHAR) continue;
-        status = 0;
-        fits_write_comment(file, card.c_str(), &status);
-      }
-    }
-    if (shape.channels > 1)
-      fits_update_key_str(file, "CTYPE3", std::string(fits_channel_axis).c_str(), nullptr, &status);
+    for (std::size_t at = 0; at < header.lines.size(); at += card_bytes)
+      fits_write_record(file, header.lines.substr(at, card_bytes).c_str(), &status);
     require(status);
   }
 
@@ -89,59 +80,66 @@ class FitsWriter final : public Writer {
   void write_elements(std::byte* elements, std::int64_t count) {
     int status = 0;
     errno = 0;
-    require(fits_write_img(m_file.get(), fits_data_type(m_contents.type), 1 + m_written, count, elements,
-                           &status));
+    require(
+        fits_write_img(m_file.get(), data_type_of(m_contents.type), 1 + m_written, count, elements, &status));
     m_written += count;
   }
 
   void require(int status) const {
     if (status != 0 && errno != 0) m_output.fail_with_errno();
-    require_fits(m_output.path(), "cannot write it", status);
+    require_success(m_output.path(), "cannot write it", status);
   }
 
   OutputFile m_output;
-  FitsHandle m_file;
+  Handle m_file;
   Contents m_contents;
   std::int64_t m_written = 0;
 };
 
-/// For each header and data unit, as far as they can be read, whether it has data.
-std::vector<bool> units_of(const Path& path) {
-  fitsfile* file = nullptr;
-  int status = 0;
-  fits_open_diskfile(&file, absolute(path).c_str(), READONLY, &status);
-  const FitsHandle owner(file);
-  std::vector<bool> units;
-  for (; status == 0; fits_movrel_hdu(file, 1, nullptr, &status)) {
-    LONGLONG start = 0;
-    LONGLONG end = 0;
-    fits_get_hduaddrll(file, nullptr, &start, &end, &status);
-    units.push_back(end > start);
+/// What a file holds, as far as it can be read.
+struct Holdings {
+  explicit Holdings(const Path& path) {
+    try {
+      Source source(path);
+      bool has_primary_cards = false;
+      for (std::optional<Unit> unit = source.first(); unit; unit = source.after(*unit)) {
+        if (unit->number == 0) has_primary_cards = !descriptive(unit->cards).empty();
+        if (unit->data_bytes > 0) ++units_with_data;
+        if (unit->number > 0 && unit->data_bytes == 0) has_empty_extension = true;
+        if (unit->number > 0 && unit->cards.word("INHERIT") == "F") has_separate_primary = has_primary_cards;
+      }
+    } catch (const Failure&) {
+      return;
+    }
   }
-  return units;
-}
+
+  std::int64_t units_with_data = 0;
+  bool has_empty_extension = false;
+  /// Whether the primary header has cards that an extension does not inherit.
+  bool has_separate_primary = false;
+};
 
 }  // namespace
+}  // namespace fits
 
-// NOLINTNEXTLINE(modernize-use-string-view): the table of formats sets the type
 std::string lost_from_fits(const Path& path, const Contents& result) {
-  // The cards of an empty primary header are carried over. write_fits refuses a file with further data.
-  const std::vector<bool> units = units_of(path);
-  if (!units.empty() && std::count(units.begin() + 1, units.end(), false) > 0) return "other extensions";
-  const bool loses_cards =
-      result.pixels_moved && result.cards && without_geometry(*result.cards) != *result.cards;
-  return loses_cards ? "world coordinates or detector sections" : "";
+  // write_fits refuses a file with further data.
+  const fits::Holdings holdings(path);
+  if (holdings.has_empty_extension) return "other extensions";
+  if (holdings.has_separate_primary) return "primary header";
+  return fits::ResultHeader(result).lost;
 }
 
 std::unique_ptr<Writer> write_fits(const Output& output, const Contents& contents) {
   const Path& path = output.file;
   require_real(path, "FITS", contents);
   // An observation keeps its errors, flags and tables beside the image.
-  if (const auto units = is_regular_file(path) ? std::ranges::count(units_of(path), true) : 0; units > 1) {
+  if (const auto units = is_regular_file(path) ? fits::Holdings(path).units_with_data : 0; units > 1) {
     fail(path, "kopix writes whole files, and this one holds ", units,
          " images or tables; choose another name, or remove it first");
   }
-  return write_locked(with_fits, [&] { return std::make_unique<FitsWriter>(output, contents); });
+  return write_locked(fits::with_cfitsio,
+                      [&] { return std::make_unique<fits::FitsWriter>(output, contents); });
 }
 
 }  // namespace kopix::io

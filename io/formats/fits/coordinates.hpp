@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "io/formats/fits/layout.hpp"
+
+// World coordinates: the primary description, the alternate ones A to Z, and IRAF's physical pixels.
+
+namespace kopix::io::fits {
+
+/// The last axis that has a card of coordinates, which may lie past NAXIS. 0 if there is none.
+int described_axes(const Cards& cards);
+
+/// Makes the coordinates those of the result. A solution for which that fails is removed whole, and then
+/// false is returned.
+bool update_coordinates(Cards& cards, const OutputLayout& layout, const std::optional<PixelMap>& pixels);
+
+/// Sets the CTYPE of an axis, and keeps the primary description valid.
+void name_axis(Cards& cards, int number, std::string_view type);
+
+}  // namespace kopix::io::fits

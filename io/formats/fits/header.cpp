@@ -1,0 +1,108 @@
+#include "io/formats/fits/header.hpp"
+
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "common/failure.hpp"
+#include "io/formats/fits/coordinates.hpp"
+#include "io/formats/fits/detector.hpp"
+#include "io/formats/fits/take.hpp"
+
+namespace kopix::io::fits {
+namespace {
+
+RowOrder row_order_in(const Cards& cards) {
+  const std::string order = cards.word("ROWORDER");
+  if (order == "TOP-DOWN") return RowOrder::top_down;
+  return order == "BOTTOM-UP" ? RowOrder::bottom_up : RowOrder::unstated;
+}
+
+/// FITS has ASCII spellings for the signs that units often have.
+std::string in_fits_spelling(std::string unit) {
+  using Spelling = std::pair<std::string_view, std::string_view>;
+  for (const auto& [sign, letters] :
+       {Spelling{"\u00b5", "u"}, Spelling{"\u03bc", "u"}, Spelling{"\u00b0", "deg"},
+        Spelling{"\u00c5", "Angstrom"}, Spelling{"\u212b", "Angstrom"}}) {
+    for (std::size_t at = unit.find(sign); at != std::string::npos; at = unit.find(sign, at))
+      unit.replace(at, sign.size(), letters);
+  }
+  return unit;
+}
+
+void set_unit(Cards& cards, const std::string& unit) {
+  const Card* const old = cards.find("BUNIT");
+  if (unit.empty()) {
+    cards.take("BUNIT");
+  } else if (old == nullptr || old->value() != unit) {
+    cards.set(Card::of_text("BUNIT", in_fits_spelling(unit)));
+  }
+}
+
+/// Says which axes are frames and channels, where their coordinates do not.
+void name_axes(Cards& cards, const OutputLayout& layout, bool is_rgb) {
+  for (int number = 3; number <= layout.rank; ++number) {
+    const OutputAxis& axis = layout.axes[number - 1];
+    const std::string type = cards.word(text("CTYPE", number));
+    if (!is_unnamed(type)) continue;
+    // Only three frames could be taken for something else.
+    if (axis.role == 'n' && (type.empty() || axis.length == 3)) name_axis(cards, number, frame_axis);
+    if (axis.role == 'c' && axis.length > 1) name_axis(cards, number, is_rgb ? colour_axis : channel_axis);
+  }
+}
+
+}  // namespace
+
+Cards with_inherited(const Cards& own, Cards primary) {
+  std::set<std::string> keywords;
+  for (const Card& card : own) keywords.insert(card.keyword());
+  primary.take_if([&](const Card& card) { return card.has_value() && keywords.contains(card.keyword()); });
+  // The primary header's matrix would mix with the extension's, if that has another form.
+  constexpr std::string_view matrix = "@(CD|PC)+([0-9])?(_+([0-9]))";
+  if (own.has(matrix) || own.has("CROTA2")) primary.take(text(matrix, "|CROTA[0-9]"));
+  primary.add(own);
+  return primary;
+}
+
+void describe(Contents& contents, Cards cards, std::string roles) {
+  auto header = std::make_shared<Header>();
+  header->cards = std::move(cards);
+  header->roles = std::move(roles);
+  header->shape = contents.shape;
+  auto metadata = std::make_shared<Metadata>();
+  if (const Card* const unit = header->cards.find("BUNIT")) metadata->unit = unit->value();
+  if (contents.shape.channels == 3 && header->cards.word("CTYPE3") == colour_axis)
+    metadata->colours = Colours::rgb;
+  metadata->takes = {take_in(*header)};
+  contents.exposure = exposure_in(header->cards);
+  contents.row_order = row_order_in(header->cards);
+  metadata->native = std::move(header);
+  contents.metadata = std::move(metadata);
+}
+
+ResultHeader::ResultHeader(const Contents& result) {
+  const Metadata& metadata = *result.metadata;
+  const Header blank;
+  const Header& input = metadata.native_as<Header>() != nullptr ? *metadata.native_as<Header>() : blank;
+  Cards cards = input.cards;
+  const bool is_rgb = cards.word("CTYPE3") == colour_axis && result.shape.channels == 3 &&
+                      result.changes.channels == Stride{};
+  cards.take_if([](const Card& card) {
+    return card.is("CTYPE+([0-9])") && (card.word() == frame_axis || names_channels(card.word()));
+  });
+
+  const OutputLayout layout(input, described_axes(cards), result);
+  for (int axis = 0; axis < layout.rank; ++axis) extents.push_back(layout.axes[axis].length);
+  const bool keeps_coordinates = update_coordinates(cards, layout, result.changes.pixels);
+  if (result.doubt == Doubt::none) name_axes(cards, layout, is_rgb);
+  const bool keeps_sections = update_detector(cards, input, result);
+  if (!keeps_sections) lost = "detector sections";
+  if (!keeps_coordinates) lost = "world coordinates";
+  update_take(cards, input, result);
+  set_unit(cards, metadata.unit);
+
+  for (const Card& card : cards) lines += card.standard_lines();
+  for (const std::string& command : metadata.history) lines += commentary("HISTORY", command);
+}
+
+}  // namespace kopix::io::fits
