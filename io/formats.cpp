@@ -26,10 +26,13 @@ const std::vector<Format>& formats() {
           .name = "tiff",
           .extensions = {".tif", ".tiff"},
           .signatures = {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
+          .has_parts = true,
 #ifdef KOPIX_WITH_TIFF
           .read = read_tiff,
           .write = write_tiff,
           .lost_by_rewriting = lost_from_tiff,
+          .list = list_tiff,
+          .find_repeats = find_tiff_repeats,
 #endif
       },
       {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "io/file/output_file.hpp"
@@ -30,6 +31,9 @@ struct Format {
   std::string (*lost_by_rewriting)(const Path&, const Contents& result) = nullptr;
   /// Null if its files hold one image.
   std::vector<ListedImage> (*list)(const Path&) = nullptr;
+  /// Tells which members of a series would only repeat the frames of an earlier one. Each is a file, perhaps
+  /// of another format, and a part. Null if a file never stands for others.
+  std::vector<bool> (*find_repeats)(const std::vector<std::pair<Path, std::string>>&) = nullptr;
 };
 
 // These give null if there is none. A raw file is not known by its contents.
@@ -76,6 +80,7 @@ std::string lost_from_tiff(const Path& path, const Contents& result);
 std::string lost_from_png(const Path& path, const Contents& result);
 std::string lost_from_fits(const Path& path, const Contents& result);
 std::string lost_from_mrc(const Path& path, const Contents& result);
+std::vector<bool> find_tiff_repeats(const std::vector<std::pair<Path, std::string>>& members);
 std::vector<ListedImage> list_tiff(const Path& path);
 std::vector<ListedImage> list_fits(const Path& path);
 std::vector<ListedImage> list_hdf5(const Path& path);

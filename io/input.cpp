@@ -32,6 +32,24 @@ struct Members {
         names.push_back(std::move(file));
       }
     }
+    if (names.size() > 1) drop_repeats();
+  }
+
+  /// Each file of an OME set stands for all of it.
+  void drop_repeats() {
+    std::vector<std::pair<Path, std::string>> members;
+    const Format* of_sets = nullptr;
+    for (const Path& name : names) {
+      const Format* const format = format_by_extension(members.emplace_back(split(name)).first);
+      if (format != nullptr && format->find_repeats != nullptr) of_sets = format;
+    }
+    if (of_sets == nullptr) return;
+    const std::vector<bool> is_repeat = of_sets->find_repeats(members);
+    std::vector<Path> kept;
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      if (!is_repeat[index]) kept.push_back(std::move(names[index]));
+    }
+    names = std::move(kept);
   }
 
   /// The file and the part.

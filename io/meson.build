@@ -6,7 +6,7 @@ libpng = dependency('libpng', version: '>=1.6', required: get_option('png'), inc
 # A format is built if its option allows it, and all its libraries are found.
 known_formats = {
   'tiff': [tiff_deps, tiff_sources],
-  'png': [[libpng], files('formats/png.cpp')],
+  'png': [[libpng], files('formats/png/png_reader.cpp', 'formats/png/png_writer.cpp')],
   'npy': [[], files('formats/npy.cpp')],
   'fits': [fits_deps, fits_sources],
   'hdf5': [hdf5_deps, hdf5_sources],

@@ -110,6 +110,7 @@ if have_tool
     'fuzz/fits_header.cpp',
     'fuzz/option_text.cpp',
     'fuzz/packed_chunk.cpp',
+    'fuzz/tiff_description.cpp',
     include_directories: kopix_includes,
     dependencies: [cli11, io_dep.partial_dependency(includes: true)],
     override_options: ['optimization=0'],
@@ -127,6 +128,9 @@ summary({'Tested': test_tool ? 'yes' : 'no: needs every format, and scripts/setu
 if test_tool
   tool_suites = [
     'formats',
+    'tiff',
+    'tiff_metadata',
+    'png',
     'fits',
     'fits_cards',
     'fits_coordinates',

@@ -8,6 +8,7 @@ import h5py
 import hdf5plugin
 import mrcfile
 import numpy as np
+import tifffile
 
 TEXTS = [
     "100,22,26",
@@ -75,3 +76,16 @@ headers.mkdir(exist_ok=True)
 for number, cards in enumerate(FITS_CARDS):
     lines = f"SIMPLE=T;BITPIX=16;NAXIS=3;NAXIS1=4;NAXIS2=5;NAXIS3=3;{cards};END".split(";")
     (headers / f"seed{number}").write_text("".join(line.ljust(80) for line in lines))
+tiffs = Path(sys.argv[1], "tiff_description")
+tiffs.mkdir(exist_ok=True)
+notes = {
+    "axes": "TCYX",
+    "unit": "um",
+    "spacing": 2,
+    "finterval": 3,
+    "Labels": list("abab"),
+    "PhysicalSizeX": 2,
+}
+for number, options in enumerate([{"imagej": True, "byteorder": ">"}, {"ome": True}, {"bigtiff": True}]):
+    tifffile.imwrite(tiffs / f"file{number}", np.zeros((2, 2, 1, 5), "u1"), metadata=notes, **options)
+    (tiffs / f"text{number}").write_text(tifffile.tiffcomment(tiffs / f"file{number}"))

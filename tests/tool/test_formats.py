@@ -76,13 +76,15 @@ def test_tiff_planes_become_pixels(kopix):
 @pytest.mark.parametrize("byte_order", "<>")
 def test_imagej_stacks(kopix, pixels, one_header, byte_order):
     stack = pixels((6, 9, 11))
-    tifffile.imwrite("in.tif", stack, imagej=True, truncate=one_header, byteorder=byte_order)
+    tifffile.imwrite(
+        "in.tif", stack, imagej=True, metadata={"axes": "ZYX"}, truncate=one_header, byteorder=byte_order
+    )
     assert_same(kopix.result("in.tif"), stack)
 
 
 def test_ome_and_several_series(kopix, pixels):
     stack = pixels((6, 5, 7))
-    tifffile.imwrite("in.ome.tif", stack.reshape(3, 2, 5, 7), photometric="minisblack")
+    tifffile.imwrite("in.ome.tif", stack.reshape(3, 2, 5, 7), metadata={"axes": "TZYX"})
     for part in (stack[:1], stack[1:]):
         tifffile.imwrite("in.tif", part, append=True)
     assert_same(kopix.result("in.ome.tif"), stack)

@@ -106,7 +106,9 @@ SAVERS = {
     "fortran.npy": lambda name, stack: np.save(name, np.asfortranarray(stack)),
     "part_*.npy": save_series,
     "plain.tif": lambda name, stack: tifffile.imwrite(name, stack, byteorder=">", rowsperstrip=7),
-    "imagej.tif": lambda name, stack: tifffile.imwrite(name, stack, imagej=True, truncate=True),
+    "imagej.tif": lambda name, stack: tifffile.imwrite(
+        name, stack, imagej=True, truncate=True, metadata={"axes": "ZYX"}
+    ),
     "packed.tif": lambda name, stack: tifffile.imwrite(name, stack, compression="zlib"),
     "plain.h5": save_hdf5,
     "chunked.h5": lambda name, stack: save_hdf5(name, stack, chunks=(1, 16, 100)),

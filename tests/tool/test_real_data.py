@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 EXOTIC = {
-    "tiff/seq-1c-12b-47c39b31.tiff": "12-bit",
     "tiff/shapes_multi_size.tif": "pages differ",
     "tiff/shapes_multi_color.tif": "pages differ",
     "tiff/multipage.tiff": "pages differ",
@@ -38,7 +37,7 @@ def test_files_hold_what_is_expected(kopix, data, folder):
     assert names
     for name in names:
         if name in EXOTIC:
-            kopix.refuses("run", data / name, "out.npy", saying=[name, EXOTIC[name]])
+            kopix.refuses("run", data / name, "out.npy", status=2, saying=[name, EXOTIC[name]])
             continue
         result = kopix.result(data / name, *(["--axes", "hwc"] if name.endswith("RGB_U8.npy") else []))
         if (colours := expanded_palette(data / name)) is not None:

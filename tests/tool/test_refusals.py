@@ -200,7 +200,7 @@ def test_pages_that_differ(kopix, pixels):
     with tifffile.TiffWriter("in.tif") as tiff:
         tiff.write(pixels((5, 7)))
         tiff.write(pixels((5, 7), "i2"))
-    kopix.refuses("info", "in.tif", saying=["in.tif", "page 2", "i16"])
+    kopix.refuses("run", "in.tif", "out.npy", status=2, saying=["in.tif:0", ":1 is", "i16"])
 
 
 @pytest.mark.parametrize("name", ["in.tif", "in.ome.tif"])
@@ -215,11 +215,6 @@ def test_a_tiff_whose_writer_is_still_open(kopix, pixels):
             tiff.write(frame, contiguous=True)
         tiff.filehandle.flush()
         kopix.refuses("info", "in.tif", saying=["in.tif", "not closed"])
-
-
-def test_axes_that_contradict_a_tiff(kopix, pixels):
-    tifffile.imwrite("in.tif", pixels((3, 5, 7)), photometric="rgb", planarconfig="separate")
-    kopix.refuses("run", "in.tif", "out.npy", "--axes", "nhw", status=2, saying=["in.tif", "3 channels"])
 
 
 def test_a_raw_dark_for_a_widened_input(kopix, pixels):

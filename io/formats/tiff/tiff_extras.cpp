@@ -2,19 +2,37 @@
 #include <array>
 
 #include "common/failure.hpp"
-#include "io/file/input_file.hpp"
 #include "io/formats.hpp"
-#include "io/formats/tiff/tiff_claims.hpp"
-#include "io/formats/tiff/tiff_handle.hpp"
+#include "io/formats/tiff/shaped.hpp"
+#include "io/formats/tiff/tiff_metadata.hpp"
+#include "io/formats/tiff/tiff_series.hpp"
 
-// What a TIFF file holds besides its pixels.
+// What a TIFF file holds besides its pixels, and that a TIFF output does not take over.
 
 namespace kopix::io {
 namespace {
 
-/// Whether a tag of the current page says only how the pixels are stored, or nothing at all.
-bool is_dispensable(TIFF* tiff, std::uint32_t tag) {
-  constexpr std::array<std::uint32_t, 25> of_storage{
+/// Whether an output says all that a description does.
+bool is_carried_over(const std::string& description, const TiffDirectory& page, bool is_first) {
+  if (description.empty()) return true;
+  if (const auto imagej = parse_imagej(description)) return is_first && !imagej->says_more;
+  const std::optional<ShapedDescription> shaped = parse_shaped(description);
+  if (!shaped || shaped->says_more) return false;
+  std::string letters;
+  for (const StackAxis& axis : shaped->axes) {
+    if (!axis.is_channels() && axis.letter != 'Y' && axis.letter != 'X') letters += axis.letter;
+  }
+  // Of axes without names, an output keeps frames, rows, columns and samples.
+  if (std::ranges::count(shaped->axes, 'Q', &StackAxis::letter) == std::ssize(shaped->axes))
+    return letters.size() <= (page.number(TIFFTAG_SAMPLESPERPIXEL, 1) > 1 ? 4U : 3U);
+  constexpr std::array<std::string_view, 7> known{"", "I", "Q", "T", "Z", "TZ", "ZT"};
+  return std::ranges::count(known, letters) > 0;
+}
+
+/// Whether a tag says only how the pixels are stored, or what the result says too as far as it still holds.
+bool is_dispensable(std::uint16_t tag, const TiffDirectory& page, const TiffDirectory& first, bool is_first,
+                    const Contents& result) {
+  constexpr std::array<std::uint16_t, 25> of_storage{
       TIFFTAG_IMAGEWIDTH,       TIFFTAG_IMAGELENGTH,      TIFFTAG_BITSPERSAMPLE,
       TIFFTAG_COMPRESSION,      TIFFTAG_FILLORDER,        TIFFTAG_STRIPOFFSETS,
       TIFFTAG_SAMPLESPERPIXEL,  TIFFTAG_ROWSPERSTRIP,     TIFFTAG_STRIPBYTECOUNTS,
@@ -26,22 +44,30 @@ bool is_dispensable(TIFF* tiff, std::uint32_t tag) {
       TIFFTAG_OSUBFILETYPE};
   switch (tag) {
     case TIFFTAG_SUBFILETYPE:
-      return (tiff_tag<std::uint32_t>(tiff, tag, 0) & ~FILETYPE_PAGE) == 0;
+      return page.number(tag, 0) == 0 || page.number(tag, 0) == FILETYPE_PAGE;
     case TIFFTAG_PHOTOMETRIC: {
-      const auto model = tiff_tag<std::uint16_t>(tiff, tag, PHOTOMETRIC_MINISBLACK);
-      return model == PHOTOMETRIC_MINISBLACK || model == PHOTOMETRIC_RGB || model == PHOTOMETRIC_YCBCR;
+      const double model = page.number(tag, PHOTOMETRIC_MINISBLACK);
+      return model <= PHOTOMETRIC_RGB || model == PHOTOMETRIC_YCBCR ||
+             (model == PHOTOMETRIC_SEPARATED && result.metadata->colours == Colours::cmyk);
     }
+    case TIFFTAG_INKSET:
+      return page.number(tag, INKSET_CMYK) == INKSET_CMYK;
     case TIFFTAG_ORIENTATION:
-      return tiff_tag<std::uint16_t>(tiff, tag, ORIENTATION_TOPLEFT) == ORIENTATION_TOPLEFT;
+      return true;
     case TIFFTAG_XRESOLUTION:
     case TIFFTAG_YRESOLUTION:
-      return tiff_tag<float>(tiff, tag, 1) == 1 &&
-             tiff_tag<std::uint16_t>(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE) == RESUNIT_NONE;
-    case TIFFTAG_IMAGEDESCRIPTION: {
-      // Pages keep no more axes than frames, rows, columns and channels.
-      const std::string_view description = tiff_tag<const char*>(tiff, tag, "");
-      const int axes = tiff_tag<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL, 1) > 1 ? 4 : 3;
-      return description.empty() || (only_states_shape(tiff) && std::ranges::count(description, ',') < axes);
+      return page.number(tag, 1) == 1 || resolution_of(page) == resolution_of(first);
+    case TIFFTAG_IMAGEDESCRIPTION:
+      return std::ranges::all_of(page.texts(tag), [&](const std::string& description) {
+        return is_carried_over(description, page, is_first);
+      });
+    case image_history_tag:
+      return is_first;
+    case imagej_lengths_tag:
+    case imagej_blocks_tag: {
+      const std::optional<ImageJDescription> imagej = description_of(page, parse_imagej);
+      return is_first && imagej && page.number(TIFFTAG_SAMPLESPERPIXEL, 1) == 1 &&
+             !labels_of(page, imagej->channels).says_more;
     }
     default:
       return std::ranges::count(of_storage, tag) > 0;
@@ -50,23 +76,19 @@ bool is_dispensable(TIFF* tiff, std::uint32_t tag) {
 
 }  // namespace
 
-std::string lost_from_tiff(const Path& path, const Contents& /*result*/) {
-  const InputFile file(path);
-  const TiffHandle tiff(path);
-  if (tiff.get() == nullptr) fail(path, "cannot read it: ", tiff.take_complaint());
-  // libtiff has no list of a page's tags, so this reads the directory itself.
-  const bool big_endian = TIFFIsBigEndian(tiff.get()) != 0;
-  const int count_size = TIFFIsBigTIFF(tiff.get()) != 0 ? 8 : 2;
-  const int entry_size = TIFFIsBigTIFF(tiff.get()) != 0 ? 20 : 12;
-  for (bool more = true; more; more = TIFFReadDirectory(tiff.get()) != 0) {
-    const auto directory = static_cast<std::int64_t>(TIFFCurrentDirOffset(tiff.get()));
-    const auto entries = static_cast<std::int64_t>(file.read_unsigned(directory, count_size, big_endian));
-    for (std::int64_t entry = 0; entry < entries; ++entry) {
-      const auto tag = static_cast<std::uint32_t>(
-          file.read_unsigned(directory + count_size + entry * entry_size, 2, big_endian));
-      if (is_dispensable(tiff.get(), tag)) continue;
-      const TIFFField* const field = TIFFFindField(tiff.get(), tag, TIFF_ANY);
-      return field != nullptr ? text("tag ", tag, " (", TIFFFieldName(field), ')') : text("tag ", tag);
+std::string lost_from_tiff(const Path& path, const Contents& result) {
+  const auto* const native = result.metadata->native_as<TiffMetadata>();
+  if (native != nullptr && native->is_part) return "other series, or their description";
+  const OpenTiff tiff(path, Palettes::pictures);
+  const TiffPages pages(tiff);
+  const TiffDirectory first(tiff.file());
+  for (std::int64_t number = 0; number < pages.count(); ++number) {
+    const TiffDirectory page(tiff.file(), pages.offset(number));
+    for (const TiffDirectory::Entry& entry : page.entries()) {
+      if (is_dispensable(entry.tag, page, first, number == 0, result)) continue;
+      const TIFFField* const field = TIFFFindField(tiff.handle().get(), entry.tag, TIFF_ANY);
+      return field != nullptr ? text("tag ", entry.tag, " (", TIFFFieldName(field), ')')
+                              : text("tag ", entry.tag);
     }
   }
   return {};

@@ -44,10 +44,6 @@ auto options_keeping(std::string& complaint) {
 TiffHandle::TiffHandle(const std::filesystem::path& path)
     : m_tiff(TIFFOpenExt(path.c_str(), "rm", options_keeping(m_complaint).get()), TIFFClose) {}
 
-TiffHandle::TiffHandle(const std::filesystem::path& path, int descriptor, bool is_big)
-    : m_tiff(TIFFFdOpenExt(descriptor, path.c_str(), is_big ? "w8" : "w", options_keeping(m_complaint).get()),
-             TIFFCleanup) {}
-
 std::string TiffHandle::take_complaint() const {
   return std::exchange(m_complaint, {});
 }

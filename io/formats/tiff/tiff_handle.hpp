@@ -9,18 +9,16 @@
 
 namespace kopix::io {
 
-/// An open TIFF file. What libtiff would print about it is kept for take_complaint().
+/// A TIFF file that libtiff has open for reading. What libtiff would print about it is kept for
+/// take_complaint().
 class TiffHandle {
  public:
-  /// For reading. get() is null if that fails.
+  /// get() is null if that fails.
   explicit TiffHandle(const std::filesystem::path& path);
-  /// For writing to a descriptor, which stays open.
-  TiffHandle(const std::filesystem::path& path, int descriptor, bool is_big);
   TiffHandle(const TiffHandle&) = delete;
   TiffHandle& operator=(const TiffHandle&) = delete;
 
   [[nodiscard]] TIFF* get() const { return m_tiff.get(); }
-  void close() { m_tiff.reset(); }
 
   /// The first error since the last call, or the first warning that pixels or tags were lost; else empty.
   [[nodiscard]] std::string take_complaint() const;

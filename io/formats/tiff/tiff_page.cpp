@@ -1,6 +1,9 @@
 #include "io/formats/tiff/tiff_page.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <optional>
 #include <utility>
@@ -8,7 +11,7 @@
 #include "common/buffer.hpp"
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
-#include "io/formats/tiff/tiff_claims.hpp"
+#include "io/formats/strided_copy.hpp"
 
 namespace kopix::io {
 namespace {
@@ -32,7 +35,7 @@ std::optional<std::uint64_t> best_ratio(std::uint16_t compression) {
 
 }  // namespace
 
-TiffPage::TiffPage(const TiffHandle& handle, const InputFile& file)
+TiffPage::TiffPage(const TiffHandle& handle, const InputFile& file, Palettes palettes)
     : m_handle(&handle),
       m_tiff(handle.get()),
       m_file(&file),
@@ -51,8 +54,8 @@ TiffPage::TiffPage(const TiffHandle& handle, const InputFile& file)
            .channels = m_samples_per_pixel};
   read_sample_type();
   checked_bytes(file.path(), std::array{shape.rows, shape.cols, shape.channels}, m_sample.size);
-  read_colour_model();
   read_alpha();
+  read_colour_model(palettes);
   read_tiling();
   check_tiles();
   m_contents.has_channel_axis = shape.channels > 1;
@@ -77,19 +80,34 @@ void TiffPage::read_sample_type() {
     default:
       fail(m_file->path(), "complex samples are not supported");
   }
-  const bool divides_a_byte = m_bits == 1 || m_bits == 2 || m_bits == 4;
-  if (m_bits % 8 != 0 && (!divides_a_byte || m_sample.kind != SampleType::Kind::unsigned_integer)) {
-    fail(m_file->path(), "packed ", m_bits, "-bit samples are not supported; save them with 8 or 16 bits");
+  const bool is_float = m_sample.kind == SampleType::Kind::floating;
+  if (m_bits != 64 && (m_bits > 32 || m_bits < 1 || (is_float && m_bits != 16 && m_bits != 32))) {
+    fail(m_file->path(), m_bits, "-bit ", is_float ? "floating-point" : "integer",
+         " samples are not supported");
   }
-  m_sample.size = pieces_for(m_bits, 8);
+  m_sample.size = std::bit_ceil(static_cast<unsigned>(pieces_for(m_bits, 8)));
   m_contents.type = element_type_for(m_file->path(), m_sample);
   m_contents.is_widened = is_widened(m_sample);
 }
 
-void TiffPage::read_colour_model() {
-  switch (tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)) {
+void TiffPage::read_colour_model(Palettes palettes) {
+  const std::int64_t inks = m_samples_per_pixel - (m_contents.alpha ? 1 : 0);
+  // Three or four channels would otherwise pass for RGB.
+  if (inks >= 3) m_colours = Colours::separate;
+  switch (tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_PHOTOMETRIC,
+                                  inks >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK)) {
+    case PHOTOMETRIC_MINISWHITE:
+      m_colours = Colours::white_is_zero;
+      break;
+    case PHOTOMETRIC_RGB:
+      if (inks >= 3) m_colours = Colours::rgb;
+      break;
+    case PHOTOMETRIC_SEPARATED:
+      if (inks >= 4 && tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK)
+        m_colours = Colours::cmyk;
+      break;
     case PHOTOMETRIC_PALETTE:
-      read_palette();
+      read_palette(palettes);
       break;
     case PHOTOMETRIC_YCBCR:
       if (m_compression != COMPRESSION_JPEG ||
@@ -97,6 +115,7 @@ void TiffPage::read_colour_model() {
         fail(m_file->path(), "YCbCr pixels are not supported; save them as RGB");
       }
       TIFFSetField(m_tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+      m_colours = Colours::rgb;
       break;
     case PHOTOMETRIC_LOGL:
     case PHOTOMETRIC_LOGLUV:
@@ -112,20 +131,18 @@ void TiffPage::read_alpha() {
   if (TIFFGetField(m_tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds) == 0 ||
       std::cmp_greater_equal(count, m_samples_per_pixel))
     return;
-  // tifffile saves any stack of four frames as the planes of one RGBA image.
-  if (tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) == PLANARCONFIG_SEPARATE &&
-      only_states_shape(m_tiff)) {
-    return;
-  }
+  const int value_bits = m_bits - (m_sample.kind == SampleType::Kind::signed_integer ? 1 : 0);
+  const double opaque =
+      m_bits < 8 * m_sample.size ? std::max(std::exp2(value_bits) - 1, 1.0) : opaque_in(m_contents.type);
   for (std::uint16_t extra = 0; extra < count; ++extra) {
     if (kinds[extra] != EXTRASAMPLE_ASSOCALPHA && kinds[extra] != EXTRASAMPLE_UNASSALPHA) continue;
     m_contents.alpha = {.channel = m_samples_per_pixel - count + extra,
-                        .opaque = m_bits < 8 ? (1 << m_bits) - 1 : opaque_in(m_contents.type),
+                        .opaque = opaque,
                         .is_premultiplied = kinds[extra] == EXTRASAMPLE_ASSOCALPHA};
   }
 }
 
-void TiffPage::read_palette() {
+void TiffPage::read_palette(Palettes palettes) {
   const std::uint16_t* red = nullptr;
   const std::uint16_t* green = nullptr;
   const std::uint16_t* blue = nullptr;
@@ -133,14 +150,21 @@ void TiffPage::read_palette() {
       TIFFGetField(m_tiff, TIFFTAG_COLORMAP, &red, &green, &blue) == 0) {
     fail(m_file->path(), "a palette needs a colour map, and one index of up to 16 bits per pixel");
   }
+  Palette palette;
   // Writers store 8-bit colours times 257 or times 256. Any other palette keeps its 16 bits.
   bool has_8_bits = true;
   for (int index = 0; index < 1 << m_bits; ++index) {
-    m_palette.push_back({red[index], green[index], blue[index]});
-    for (const std::uint16_t value : m_palette.back()) has_8_bits &= value % 257 == 0 || value % 256 == 0;
+    palette.push_back({red[index], green[index], blue[index]});
+    for (const std::uint16_t value : palette.back()) has_8_bits &= value % 257 == 0 || value % 256 == 0;
   }
+  const PaletteKind kind = kind_of(palette, m_bits);
+  if (kind == PaletteKind::falling_grey) m_colours = Colours::white_is_zero;
+  if (palettes == Palettes::display_tables || kind <= PaletteKind::falling_grey) return;
+  m_palette = std::move(palette);
   m_contents.type = has_8_bits ? ElementType::u8 : ElementType::u16;
+  if (kind == PaletteKind::grey_levels) return;
   m_contents.shape.channels = 3;
+  m_colours = Colours::rgb;
 }
 
 void TiffPage::read_tiling() {
@@ -198,7 +222,8 @@ TiffPage::Tile TiffPage::tile(std::uint32_t index) const {
 }
 
 bool TiffPage::is_plain() const {
-  if (m_compression != COMPRESSION_NONE || TIFFIsTiled(m_tiff) != 0 || m_planes > 1 || m_bits < 8)
+  if (m_compression != COMPRESSION_NONE || TIFFIsTiled(m_tiff) != 0 || m_planes > 1 ||
+      m_bits != 8 * m_sample.size)
     return false;
   for (std::uint32_t index = 1; index < m_tiles; ++index) {
     if (TIFFGetStrileOffset(m_tiff, index) !=
@@ -207,6 +232,12 @@ bool TiffPage::is_plain() const {
     }
   }
   return m_palette.empty();
+}
+
+SampleRun TiffPage::run() const {
+  SampleType sample = m_sample;
+  sample.big_endian = TIFFIsBigEndian(m_tiff) != 0;
+  return {.offset = static_cast<std::int64_t>(TIFFGetStrileOffset(m_tiff, 0)), .sample = sample};
 }
 
 void TiffPage::read(std::span<std::byte> frame) const {
@@ -239,18 +270,33 @@ void TiffPage::place(const Tile& tile, const std::byte* stored, std::byte* sampl
     const std::byte* from = stored + row * m_tile_row_bytes;
     const std::int64_t pixel = (tile.row + row) * m_contents.shape.cols + tile.col;
     std::byte* to = samples + (pixel * m_samples_per_pixel + tile.plane) * size;
-    if (m_bits < 8) {
-      const auto mask = static_cast<std::byte>((1 << m_bits) - 1);
-      for (std::int64_t index = 0, bit = 0; index < count; ++index, bit += m_bits) {
-        to[index * m_planes] = from[bit / 8] >> (8 - m_bits - bit % 8) & mask;
-      }
+    if (m_bits != 8 * size) {
+      unpack(from, count, to);
     } else if (m_planes == 1) {
       std::memcpy(to, from, count * size);
     } else {
-      for (std::int64_t index = 0; index < count; ++index) {
-        std::memcpy(to + index * m_planes * size, from + index * size, size);
-      }
+      copy_strided(from, size, to, m_planes * size, count, size);
     }
+  }
+}
+
+void TiffPage::unpack(const std::byte* stored, std::int64_t count, std::byte* samples) const {
+  // Packed samples start at a byte's highest bit, in either byte order; libtiff has undone the fill order.
+  // Those of 24 bits are whole bytes, which it has put in this machine's order.
+  const std::uint64_t mask = (std::uint64_t{1} << m_bits) - 1;
+  const std::uint64_t sign = m_sample.kind == SampleType::Kind::signed_integer ? mask / 2 + 1 : 0;
+  std::uint64_t window = 0;
+  int held = 0;
+  for (std::int64_t index = 0; index < count; ++index) {
+    if (m_bits == 24) {
+      std::memcpy(&window, stored + 3 * index, 3);
+    } else {
+      for (; held < m_bits; held += 8) window = window << 8 | std::to_integer<std::uint64_t>(*stored++);
+      held -= m_bits;
+    }
+    const std::uint64_t value = ((window >> held & mask) ^ sign) - sign;
+    copy_strided(reinterpret_cast<const std::byte*>(&value), 0, samples + index * m_planes * m_sample.size, 0,
+                 1, m_sample.size);
   }
 }
 
@@ -258,7 +304,7 @@ void TiffPage::expand_palette(const std::byte* indices, std::byte* frame) const 
   for (std::int64_t pixel = 0; pixel < m_contents.shape.rows * m_contents.shape.cols; ++pixel) {
     std::uint16_t index = 0;
     std::memcpy(&index, indices + pixel * m_sample.size, m_sample.size);
-    for (const std::uint16_t value : m_palette[index]) {
+    for (const std::uint16_t value : std::span(m_palette[index]).first(m_contents.shape.channels)) {
       if (m_contents.type == ElementType::u16) *frame++ = static_cast<std::byte>(value % 256);
       *frame++ = static_cast<std::byte>(value / 256);
     }

@@ -2,29 +2,41 @@
 
 #include <tiffio.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "io/file/input_file.hpp"
+#include "io/formats/palette.hpp"
 #include "io/formats/tiff/tiff_handle.hpp"
 #include "io/image_file.hpp"
 #include "io/samples.hpp"
 
 namespace kopix::io {
 
+/// What a file's palettes are for. A display table only shows the stored counts in some colour.
+enum class Palettes : std::uint8_t { pictures, display_tables };
+
+/// Samples that follow one another in a file, in reading order.
+struct SampleRun {
+  std::int64_t offset;
+  SampleType sample;
+};
+
 /// The page at which a TIFF handle stands. Strips are treated as tiles of full width.
 class TiffPage {
  public:
   /// Throws if the page is of an unsupported kind, or claims more than the file holds.
-  TiffPage(const TiffHandle& handle, const InputFile& file);
+  TiffPage(const TiffHandle& handle, const InputFile& file, Palettes palettes);
 
   [[nodiscard]] const Contents& contents() const { return m_contents; }
   [[nodiscard]] SampleType sample() const { return m_sample; }
+  [[nodiscard]] Colours colours() const { return m_colours; }
+  [[nodiscard]] bool is_planar() const { return m_planes > 1; }
   /// Whether the file holds the frame's samples in one run, in reading order.
   [[nodiscard]] bool is_plain() const;
+  /// Of a page that has plain rows.
+  [[nodiscard]] SampleRun run() const;
 
   void read(std::span<std::byte> frame) const;
 
@@ -40,13 +52,14 @@ class TiffPage {
   };
 
   void read_sample_type();
-  void read_colour_model();
+  void read_colour_model(Palettes palettes);
   void read_alpha();
-  void read_palette();
+  void read_palette(Palettes palettes);
   void read_tiling();
   void check_tiles() const;
   [[nodiscard]] Tile tile(std::uint32_t index) const;
   void place(const Tile& tile, const std::byte* stored, std::byte* samples) const;
+  void unpack(const std::byte* stored, std::int64_t count, std::byte* samples) const;
   void expand_palette(const std::byte* indices, std::byte* frame) const;
 
   const TiffHandle* m_handle;
@@ -57,7 +70,9 @@ class TiffPage {
   int m_bits;
   std::uint16_t m_compression;
   std::int64_t m_samples_per_pixel;
-  std::vector<std::array<std::uint16_t, 3>> m_palette;
+  Colours m_colours = Colours::unstated;
+  /// Empty unless it is applied.
+  Palette m_palette;
   /// 1, unless each channel has tiles of its own.
   std::int64_t m_planes = 1;
   std::int64_t m_tile_rows = 0;

@@ -1,118 +1,160 @@
+#include <tiff.h>
+
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstring>
 #include <utility>
 #include <vector>
 
+#include "common/buffer.hpp"
 #include "common/failure.hpp"
+#include "common/index_range.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
-#include "io/formats/tiff/tiff_handle.hpp"
+#include "io/formats/strided_copy.hpp"
+#include "io/formats/tiff/tiff_directory.hpp"
+#include "io/formats/tiff/tiff_metadata.hpp"
 #include "io/samples.hpp"
 
 namespace kopix::io {
 namespace {
 
 constexpr std::int64_t strip_bytes = 1 << 20;
+constexpr std::int64_t header_bytes = 16;
 
-/// Classic TIFF, which more programs read, has 32-bit offsets.
-bool needs_big_tiff(const Contents& contents) {
-  const std::int64_t most_header_bytes = 512 + 8 * contents.shape.channels + contents.frame_bytes() / 1024;
-  return contents.shape.frames * (contents.frame_bytes() + most_header_bytes) > UINT32_MAX;
-}
-
-/// One uncompressed page per frame.
+/// Uncompressed pages: all their pixels in one run, and then all their tags. ImageJ and tifffile count on
+/// such a run in a stack that has a description. libtiff would put each page's tags in between.
 class TiffWriter final : public Writer {
  public:
-  TiffWriter(const Output& output, const Contents& contents)
+  TiffWriter(const Output& output, const Contents& contents, std::int64_t pages_per_frame)
       : m_file(output),
-        m_tiff(output.file, m_file.descriptor(), needs_big_tiff(contents)),
-        m_contents(contents) {
-    require(m_tiff.get() != nullptr);
+        m_contents(contents),
+        m_pages_per_frame(pages_per_frame),
+        m_pages(contents.shape.frames * pages_per_frame),
+        m_page_bytes(contents.frame_bytes() / pages_per_frame) {
+    // Classic TIFF, which more programs read, has 32-bit offsets.
+    const std::int64_t tag_bytes = std::ssize(first_directory().encode(0, true)) +
+                                   (m_pages - 1) * std::ssize(directory().encode(0, true));
+    m_is_big = std::cmp_greater(tags_start() + tag_bytes, UINT32_MAX);
+    write(NewDirectory::file_header(m_is_big, tags_start()));
   }
 
   void append(std::span<const std::byte> frames) override {
-    for (; !frames.empty(); frames = frames.subspan(m_contents.frame_bytes())) write_page(frames.data());
+    const std::optional<Alpha>& alpha = m_contents.alpha;
+    if (m_pages_per_frame > 1) {
+      for (; !frames.empty(); frames = frames.subspan(m_contents.frame_bytes()))
+        write_channels(frames.data());
+    } else if (alpha && alpha->opaque != opaque_in(m_contents.type)) {
+      write_with_full_alpha(frames, *alpha);
+    } else {
+      m_file.write(frames);
+    }
   }
 
   void finish() override {
-    m_tiff.close();
+    std::int64_t written = header_bytes + m_pages * m_page_bytes;
+    std::string tags(tags_start() - written, '\0');
+    NewDirectory page = first_directory();
+    for (std::int64_t number = 0; number < m_pages; ++number) {
+      if (number == 1) page = directory();
+      set_strips(number, page);
+      const bool is_last = number + 1 == m_pages;
+      tags += page.encode(written + std::ssize(tags), is_last);
+      if (!is_last && std::ssize(tags) < strip_bytes) continue;
+      written += std::ssize(tags);
+      write(std::exchange(tags, {}));
+    }
     m_file.commit();
   }
 
  private:
-  void require(bool succeeded) const {
-    if (succeeded) return;
-    if (errno != 0) m_file.fail_with_errno();
-    fail(m_file.path(), "cannot write it: ", m_tiff.take_complaint());
+  void write(const std::string& bytes) const { m_file.write(std::as_bytes(std::span(bytes))); }
+
+  [[nodiscard]] std::int64_t tags_start() const {
+    return header_bytes + 2 * pieces_for(m_pages * m_page_bytes, 2);
   }
 
-  template <class... Values>
-  void set(std::uint32_t tag, Values... values) const {
-    require(TIFFSetField(m_tiff.get(), tag, values...) != 0);
-  }
-
-  void describe_page(std::int64_t strip_rows) const {
+  [[nodiscard]] NewDirectory directory() const {
     constexpr std::array sample_formats{SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT, SAMPLEFORMAT_IEEEFP};
-    const Shape& shape = m_contents.shape;
     const SampleType sample = sample_type_of(m_contents.type);
-    const std::optional<Alpha>& alpha = m_contents.alpha;
-    const bool is_colour = alpha ? alpha->channel >= 3 : shape.channels == 3 || shape.channels == 4;
-    set(TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(shape.rows));
-    set(TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(shape.cols));
-    set(TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(strip_rows));
-    set(TIFFTAG_SAMPLESPERPIXEL, static_cast<int>(shape.channels));
-    set(TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * sample.size));
-    set(TIFFTAG_SAMPLEFORMAT, sample_formats.at(static_cast<std::size_t>(sample.kind)));
-    set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    set(TIFFTAG_PHOTOMETRIC, is_colour ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
-    const std::int64_t colours = is_colour ? 3 : 1;
-    std::vector<std::uint16_t> extra(shape.channels - colours, EXTRASAMPLE_UNSPECIFIED);
-    if (alpha)
-      extra.at(alpha->channel - colours) =
-          alpha->is_premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
-    if (!extra.empty()) set(TIFFTAG_EXTRASAMPLES, static_cast<int>(extra.size()), extra.data());
+    const std::int64_t samples = m_contents.shape.channels / m_pages_per_frame;
+    const auto for_each_sample = [&](std::int64_t value) {
+      return std::vector<std::int64_t>(samples, value);
+    };
+    NewDirectory page(m_is_big);
+    page.set_longs(TIFFTAG_IMAGELENGTH, {m_contents.shape.rows});
+    page.set_longs(TIFFTAG_IMAGEWIDTH, {m_contents.shape.cols});
+    page.set_shorts(TIFFTAG_SAMPLESPERPIXEL, {samples});
+    page.set_shorts(TIFFTAG_BITSPERSAMPLE, for_each_sample(8 * sample.size));
+    page.set_shorts(TIFFTAG_SAMPLEFORMAT,
+                    for_each_sample(sample_formats.at(static_cast<std::size_t>(sample.kind))));
+    page.set_shorts(TIFFTAG_PLANARCONFIG, {PLANARCONFIG_CONTIG});
+    page.set_shorts(TIFFTAG_COMPRESSION, {COMPRESSION_NONE});
+    set_strips(0, page);
+    describe_pages(m_contents, page);
+    return page;
   }
 
-  /// The pixels, or a copy of them whose alpha is scaled to what TIFF takes for opaque.
-  const std::byte* with_full_alpha(std::span<const std::byte> pixels) {
-    const std::optional<Alpha>& alpha = m_contents.alpha;
-    const double full = opaque_in(m_contents.type);
-    if (!alpha || alpha->opaque == full) return pixels.data();
-    m_rescaled.assign(pixels.begin(), pixels.end());
-    with_type(m_contents.type, [&]<class T>(T value) {
-      for (std::size_t at = alpha->channel * sizeof value; at < pixels.size();
-           at += m_contents.shape.channels * sizeof value) {
-        std::memcpy(&value, &m_rescaled[at], sizeof value);
-        value = static_cast<T>(value / alpha->opaque * full);
-        std::memcpy(&m_rescaled[at], &value, sizeof value);
-      }
-    });
-    return m_rescaled.data();
+  [[nodiscard]] NewDirectory first_directory() const {
+    NewDirectory page = directory();
+    describe_stack(m_contents, page);
+    return page;
   }
 
-  void write_page(const std::byte* frame) {
-    const std::int64_t rows = m_contents.shape.rows;
-    const std::int64_t row_bytes = m_contents.frame_bytes() / rows;
-    const std::int64_t strip_rows = std::clamp<std::int64_t>(strip_bytes / row_bytes, 1, rows);
-    errno = 0;
-    describe_page(strip_rows);
-    for (std::int64_t row = 0; row < rows; row += strip_rows) {
-      const std::int64_t bytes = std::min(strip_rows, rows - row) * row_bytes;
-      // libtiff does not change a raw strip, though it takes it as writable.
-      auto* strip =
-          const_cast<std::byte*>(with_full_alpha({frame + row * row_bytes, static_cast<std::size_t>(bytes)}));
-      require(TIFFWriteRawStrip(m_tiff.get(), static_cast<std::uint32_t>(row / strip_rows), strip, bytes) ==
-              bytes);
+  void set_strips(std::int64_t number, NewDirectory& page) const {
+    const std::int64_t row_bytes = m_page_bytes / m_contents.shape.rows;
+    const std::int64_t rows = std::clamp<std::int64_t>(strip_bytes / row_bytes, 1, m_contents.shape.rows);
+    std::vector<std::int64_t> offsets;
+    std::vector<std::int64_t> lengths;
+    for (std::int64_t start = 0; start < m_page_bytes; start += rows * row_bytes) {
+      offsets.push_back(header_bytes + number * m_page_bytes + start);
+      lengths.push_back(std::min(rows * row_bytes, m_page_bytes - start));
     }
-    require(TIFFWriteDirectory(m_tiff.get()) != 0);
+    page.set_longs(TIFFTAG_ROWSPERSTRIP, {rows});
+    page.set_offsets(TIFFTAG_STRIPOFFSETS, offsets);
+    page.set_offsets(TIFFTAG_STRIPBYTECOUNTS, lengths);
+  }
+
+  void write_channels(const std::byte* frame) {
+    const std::int64_t size = size_of(m_contents.type);
+    const std::int64_t pixels = m_page_bytes / size;
+    const std::int64_t at_once = items_per_piece(size, pixels);
+    m_piece.resize(at_once * size);
+    for (std::int64_t channel = 0; channel < m_pages_per_frame; ++channel) {
+      for (std::int64_t first = 0; first < pixels; first += at_once) {
+        const std::int64_t count = std::min(at_once, pixels - first);
+        copy_strided(frame + (first * m_pages_per_frame + channel) * size, m_pages_per_frame * size,
+                     m_piece.data(), size, count, size);
+        m_file.write(std::span(m_piece).first(count * size));
+      }
+    }
+  }
+
+  /// Scales alpha to what TIFF takes for opaque.
+  void write_with_full_alpha(std::span<const std::byte> pixels, const Alpha& alpha) {
+    const std::int64_t pixel_bytes = m_contents.shape.channels * size_of(m_contents.type);
+    while (!pixels.empty()) {
+      const std::int64_t bytes = items_per_piece(pixel_bytes, std::ssize(pixels) / pixel_bytes) * pixel_bytes;
+      m_piece.assign(pixels.begin(), pixels.begin() + bytes);
+      with_type(m_contents.type, [&, full = opaque_in(m_contents.type)]<class T>(T value) {
+        for (std::size_t at = alpha.channel * sizeof value; at < m_piece.size(); at += pixel_bytes) {
+          std::memcpy(&value, &m_piece[at], sizeof value);
+          value = static_cast<T>(value / alpha.opaque * full);
+          std::memcpy(&m_piece[at], &value, sizeof value);
+        }
+      });
+      m_file.write(m_piece);
+      pixels = pixels.subspan(bytes);
+    }
   }
 
   OutputFile m_file;
-  TiffHandle m_tiff;
   Contents m_contents;
-  std::vector<std::byte> m_rescaled;
+  std::int64_t m_pages_per_frame;
+  std::int64_t m_pages;
+  std::int64_t m_page_bytes;
+  bool m_is_big = false;
+  std::vector<std::byte> m_piece;
 };
 
 }  // namespace
@@ -123,11 +165,13 @@ std::unique_ptr<Writer> write_tiff(const Output& output, const Contents& content
   // libtiff reads no more pages than this.
   constexpr std::int64_t most_pages = 1 << 20;
   const Shape& shape = contents.shape;
-  if (shape.frames > most_pages || std::cmp_greater(std::max(shape.rows, shape.cols), UINT32_MAX) ||
-      shape.channels > UINT16_MAX) {
+  const std::int64_t pages_per_frame = has_channel_pages(contents) ? shape.channels : 1;
+  if (shape.frames > most_pages / pages_per_frame ||
+      std::cmp_greater(std::max(shape.rows, shape.cols), UINT32_MAX) ||
+      shape.channels / pages_per_frame > UINT16_MAX) {
     fail(path, "TIFF cannot hold ", shape.frames, " frames of ", frame_size(shape), "; write an .npy file");
   }
-  return std::make_unique<TiffWriter>(output, contents);
+  return std::make_unique<TiffWriter>(output, contents, pages_per_frame);
 }
 
 }  // namespace kopix::io
