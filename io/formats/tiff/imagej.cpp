@@ -190,7 +190,7 @@ ImageJLabels parse_labels(const ImageJBlocks& blocks, std::int64_t channels) {
   // The header is a magic number, then a type and a count of blocks for each kind of item.
   const std::string_view bytes = blocks.bytes;
   if (bytes.empty()) return {};
-  const ImageJLabels unknown{.channel_names = {}, .says_more = true};
+  ImageJLabels unknown{.channel_names = {}, .says_more = true};
   std::vector<std::string_view> pieces;
   std::size_t end = 0;
   for (const std::int64_t length : blocks.lengths) {

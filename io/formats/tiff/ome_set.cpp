@@ -157,7 +157,8 @@ class PageFinder {
       if (end > planes.planes())
         planes.append(runs[at].start, std::min(runs[at].count, end - planes.planes()));
     }
-    if (planes.planes() < claimed || (m_spare_pages -= claimed) < 0) {
+    m_spare_pages -= claimed;
+    if (planes.planes() < claimed || m_spare_pages < 0) {
       fail_for_description(m_path, text("its OME-XML shows more frames than there are pages for, with ",
                                         claimed, " planes in an image; it is cut off, or was not closed"));
     }

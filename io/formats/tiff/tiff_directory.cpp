@@ -122,7 +122,7 @@ void NewDirectory::set_integers(std::uint16_t tag, std::uint16_t type,
                                 const std::vector<std::int64_t>& values) {
   std::string bytes;
   for (const std::int64_t value : values) append(bytes, value, value_size(type));
-  m_tags[tag] = {type, std::move(bytes)};
+  m_tags[tag] = {type, values.size(), std::move(bytes)};
 }
 
 void NewDirectory::set_shorts(std::uint16_t tag, const std::vector<std::int64_t>& values) {
@@ -151,15 +151,15 @@ void NewDirectory::set_rational(std::uint16_t tag, double value) {
     rest = 1 / (rest - whole);
   }
   set_longs(tag, {std::llround(fraction[0]), std::llround(fraction[1])});
-  m_tags[tag].type = TIFF_RATIONAL;
+  m_tags[tag] = {TIFF_RATIONAL, 1, m_tags[tag].bytes};
 }
 
 void NewDirectory::set_text(std::uint16_t tag, const std::string& text) {
-  m_tags[tag] = {TIFF_ASCII, text + '\0'};
+  m_tags[tag] = {TIFF_ASCII, text.size() + 1, text + '\0'};
 }
 
 void NewDirectory::set_bytes(std::uint16_t tag, const std::string& bytes) {
-  m_tags[tag] = {TIFF_BYTE, bytes};
+  m_tags[tag] = {TIFF_BYTE, bytes.size(), bytes};
 }
 
 std::string NewDirectory::encode(std::int64_t offset, bool is_last) const {
@@ -171,7 +171,7 @@ std::string NewDirectory::encode(std::int64_t offset, bool is_last) const {
   for (const auto& [tag, values] : m_tags) {
     append(table, tag, 2);
     append(table, values.type, 2);
-    append(table, values.bytes.size() / value_size(values.type), word);
+    append(table, values.count, word);
     if (values.bytes.size() <= word) {
       table.append(values.bytes).append(word - values.bytes.size(), '\0');
     } else {

@@ -78,6 +78,7 @@ class NewDirectory {
  private:
   struct Values {
     std::uint16_t type;
+    std::size_t count;
     std::string bytes;
   };
 
