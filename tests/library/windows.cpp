@@ -278,6 +278,23 @@ PROPERTY("resizing by any method, ratio, layout and type", 71, 450) {
   });
 }
 
+TEST_CASE("a band of a resized image has the rows of the whole, and needs those that they are made of") {
+  const GuardedImage column(f32, {1, 4, 1}, Values{0, 4, 8, 12});
+  const auto band = [&](Resampling method, std::int64_t first, std::int64_t rows,
+                        std::int64_t whole_rows = 8) {
+    return result_of({1, 2, 1}, [&](const auto& result) {
+      kopix::resize(Exec(), column.view().roi(first, 0, rows, 1), result,
+                    {method, kopix::ResizeBands{{first, 4}, {5, whole_rows}}});
+    });
+  };
+  CHECK(band(Resampling::linear, 2, 2) == Values{9, 11});
+  CHECK(band(Resampling::nearest, 2, 2) == Values{8, 12});
+  CHECK(band(Resampling::area, 1, 3) == Values{8, 12});
+  CHECK_REFUSED(band(Resampling::linear, 1, 2), "must hold rows 2 to 3");
+  CHECK_REFUSED(band(Resampling::area, 3, 1), "must hold rows 2 to 3");
+  CHECK_REFUSED(band(Resampling::linear, 2, 2, 6), "2 rows from row 5 of 6");
+}
+
 TEST_CASE("pixel centres lie at halves, and an equal size changes nothing") {
   const auto resized = [](const Values& values, std::int64_t cols) {
     return result_of({1, 1, cols},

@@ -43,12 +43,25 @@ struct CalibrationFrames {
   detail::OptionalImage<Exec> master_flat = {};
   /// Stands for that mean, where `master_flat` is only a part of the detector's frame.
   std::optional<double> master_flat_mean = {};
+  /// Turn this off for a part of the detector's frame, and call `check_gain` for all parts together.
+  bool checks_gain = true;
 };
 
 /// Thrown for a flat that would leave most pixels without a result.
 class UnusableFlat : public Error {
  public:
   using Error::Error;
+};
+
+/// Throws UnusableFlat unless a gain with this median and greatest value is usable. `has_lost_dark` says
+/// whether a bias or a dark was subtracted to make it.
+void check_gain(double median, double greatest, bool has_lost_dark);
+
+/// The offset and the gain of a plan, or the same part of both. Without a flat the gain is empty.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+struct CalibrationView {
+  ImageView<void, typename Exec::memory_space> offset;
+  ImageView<void, typename Exec::memory_space> gain;
 };
 
 /// Reduces calibration frames to an offset and a gain for each pixel, in their working type. They are not
@@ -78,21 +91,33 @@ class CalibrationPlan {
 /// destination = (raw - offset) / gain, or `fill` where gain <= 0. It may run in place.
 template <class Exec, class Raw, class Destination>
 void correct(const Exec& exec, const Raw& raw, const Destination& destination,
-             const CalibrationPlan<Exec>& plan, const CorrectOptions& options = {}) {
-  if (plan.gain().empty()) return correct(exec, raw, plan.offset(), destination);
-  detail::run_correct(detail::precompiled(exec), detail::readable<Exec>(raw), region_of(plan.offset()),
-                      region_of(plan.gain()), detail::writable<Exec>(destination), options,
+             const CalibrationView<Exec>& view, const CorrectOptions& options = {}) {
+  if (view.gain.empty()) return correct(exec, raw, view.offset, destination);
+  detail::run_correct(detail::precompiled(exec), detail::readable<Exec>(raw), region_of(view.offset),
+                      region_of(view.gain), detail::writable<Exec>(destination), options,
                       detail::FlatKind::without_dark);
+}
+
+template <class Exec, class Raw, class Destination>
+void correct(const Exec& exec, const Raw& raw, const Destination& destination,
+             const CalibrationPlan<Exec>& plan, const CorrectOptions& options = {}) {
+  correct(exec, raw, destination, CalibrationView<Exec>{plan.offset(), plan.gain()}, options);
 }
 
 /// destination = filter((raw - offset) / gain) * scale + the options' offset, in one kernel.
 template <class Exec, class Raw, class Destination>
 void pipeline(const Exec& exec, const Raw& raw, const Destination& destination,
-              const CalibrationPlan<Exec>& plan, const PipelineOptions& options) {
-  if (plan.gain().empty()) return pipeline(exec, raw, plan.offset(), destination, options);
-  detail::run_pipeline(detail::precompiled(exec), detail::readable<Exec>(raw), region_of(plan.offset()),
-                       region_of(plan.gain()), detail::writable<Exec>(destination), options,
+              const CalibrationView<Exec>& view, const PipelineOptions& options) {
+  if (view.gain.empty()) return pipeline(exec, raw, view.offset, destination, options);
+  detail::run_pipeline(detail::precompiled(exec), detail::readable<Exec>(raw), region_of(view.offset),
+                       region_of(view.gain), detail::writable<Exec>(destination), options,
                        detail::FlatKind::without_dark);
+}
+
+template <class Exec, class Raw, class Destination>
+void pipeline(const Exec& exec, const Raw& raw, const Destination& destination,
+              const CalibrationPlan<Exec>& plan, const PipelineOptions& options) {
+  pipeline(exec, raw, destination, CalibrationView<Exec>{plan.offset(), plan.gain()}, options);
 }
 
 }  // namespace kopix

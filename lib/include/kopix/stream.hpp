@@ -28,6 +28,8 @@ struct StreamOptions {
   BlockFormat output = {};
   /// Without overlap, the stages take turns on the calling thread, in half the memory.
   bool overlap = true;
+  /// Is told the seconds that each round's transfers took. To time them, the round's work waits for them.
+  std::function<void(double seconds)> on_transfers = {};
 };
 
 /// Fills or takes the gapless, pinned pixels of a block, given the number of its first frame.

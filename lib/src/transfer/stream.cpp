@@ -74,12 +74,24 @@ struct Stages {
   Stage write;
   /// Waits for everything that upload, work and download have enqueued.
   std::function<void()> wait;
+  std::function<void(double)> on_transfers;
+
+  /// Calls `enqueue`, and times its transfers if anybody asks.
+  void transfer(const std::function<void()>& enqueue) const {
+    const Kokkos::Timer timer;
+    enqueue();
+    if (!on_transfers) return;
+    wait();
+    on_transfers(timer.seconds());
+  }
 };
 
 void run_sequentially(const Stages& stages, std::int64_t blocks) {
   for (std::int64_t block = 0; block < blocks; ++block) {
     for (const Stage* stage : {&stages.read, &stages.upload, &stages.work, &stages.download, &stages.write}) {
-      if (*stage) (*stage)(block);
+      if (!*stage) continue;
+      const auto run = [&] { (*stage)(block); };
+      stage == &stages.upload || stage == &stages.download ? stages.transfer(run) : run();
       stages.wait();
     }
   }
@@ -101,8 +113,10 @@ void run_overlapped(const Stages& stages, std::int64_t blocks) {
     std::future<void> reading = start(stages.read, round);
     std::future<void> writing = start(stages.write, round - last_stage);
     // Transfers go first, since the work may wait for its own results.
-    if (is_due(stages.upload, round - 1)) stages.upload(round - 1);
-    if (is_due(stages.download, round - 3)) stages.download(round - 3);
+    stages.transfer([&] {
+      if (is_due(stages.upload, round - 1)) stages.upload(round - 1);
+      if (is_due(stages.download, round - 3)) stages.download(round - 3);
+    });
     if (is_due(stages.work, round - 2)) stages.work(round - 2);
     stages.wait();
     if (writing.valid()) writing.get();
@@ -174,6 +188,7 @@ void StreamPlan<Exec>::run(const Exec& exec, std::int64_t frames, const End& fro
   };
 
   Stages stages;
+  stages.on_transfers = m_options.on_transfers;
   if (from.stage)
     stages.read = [&](std::int64_t block) { from.stage(pinned(m_input, block), block * length); };
   stages.upload = [&](std::int64_t block) {

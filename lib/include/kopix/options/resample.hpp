@@ -16,6 +16,8 @@ struct BinOptions {
   std::optional<std::int64_t> vertical = {};
   /// Gives the sum of each bin, not its mean.
   bool sum = false;
+  /// Where the destination is a band of a larger result: the rows of that, whose bits the band then has.
+  std::optional<std::int64_t> whole_rows = {};
 };
 
 /// Rows and columns that fill no whole bin are dropped.
@@ -26,8 +28,21 @@ enum class Resampling : std::uint8_t { nearest, linear, area };
 /// The most rows or columns on either side of a resize.
 inline constexpr std::int64_t max_resize_extent = std::int64_t{1} << 29;
 
+/// Where an image's rows lie in a taller one.
+struct Band {
+  std::int64_t first_row = 0;
+  std::int64_t whole_rows = 0;
+};
+
+struct ResizeBands {
+  Band source;
+  Band destination;
+};
+
 struct ResizeOptions {
   Resampling method = Resampling::linear;
+  /// Gives some rows of the undivided result. The source must hold all the rows that they are made of.
+  std::optional<ResizeBands> bands = {};
 };
 
 /// In pixels, down and to the right.

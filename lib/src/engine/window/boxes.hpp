@@ -58,6 +58,9 @@ class BoxSampler {
 struct Stretch {
   std::int64_t from;
   std::int64_t to;
+  /// Where the destination starts in the source, in parts of which a source pixel has `to`. Only that of a
+  /// band is not 0.
+  std::int64_t start = 0;
 };
 
 /// Steps through the source pixels that one destination pixel covers along an axis. To keep the weights whole
@@ -130,7 +133,7 @@ class AreaSampler {
  private:
   /// The source pixel in which box number `index` starts, and how many of its parts lie before the box.
   KOPIX_INLINE static Division start_of(const Stretch& stretch, std::int64_t index) {
-    const auto parts = static_cast<std::uint64_t>(index * stretch.from);
+    const auto parts = static_cast<std::uint64_t>(index * stretch.from + stretch.start);
     const auto each = static_cast<std::uint32_t>(stretch.to);
     return {static_cast<int>(parts / each), static_cast<int>(parts % each)};
   }

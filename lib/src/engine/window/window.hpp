@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <optional>
 #include <string_view>
 
 #include "engine/window/device_image.hpp"
@@ -120,8 +121,9 @@ struct WindowImages {
   Region source;
   Region destination;
 
-  WindowImages(const Region& from, const Region& to)
-      : transposed(should_transpose(to)),
+  /// Transposing changes the order of sums, so a band of a result with `whole_rows` lies as all of it would.
+  WindowImages(const Region& from, const Region& to, std::optional<std::int64_t> whole_rows = {})
+      : transposed(should_transpose(to, whole_rows.value_or(to.extents[row_axis]))),
         source(transposed_if(transposed, from)),
         destination(transposed_if(transposed, to)) {}
 
@@ -134,8 +136,7 @@ struct WindowImages {
  private:
   /// Stores coalesce when the columns have the smaller stride, because neighbouring threads take neighbouring
   /// columns. In a very narrow image it matters more that the slivers are full.
-  static bool should_transpose(const Region& to) {
-    const std::int64_t rows = to.extents[row_axis];
+  static bool should_transpose(const Region& to, std::int64_t rows) {
     const std::int64_t cols = to.extents[col_axis];
     if (std::min(rows, cols) <= narrow_extent && std::max(rows, cols) >= long_extent) return rows < cols;
     return rows > 1 && std::abs(to.strides[row_axis]) < std::abs(to.strides[col_axis]);

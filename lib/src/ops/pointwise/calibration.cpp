@@ -94,6 +94,13 @@ double mean_of_master_flat(const Exec& exec, const Region& flat, std::optional<d
 }  // namespace
 }  // namespace detail
 
+void check_gain(double median, double greatest, bool has_lost_dark) {
+  if (median >= 0 && greatest > 0) return;
+  detail::fail<UnusableFlat>(detail::calibration_plan, "the flat lies ",
+                             median < 0 ? "under " : "nowhere above ", has_lost_dark ? "the dark" : "0",
+                             median < 0 ? " at most pixels" : "");
+}
+
 template <class Exec>
 CalibrationPlan<Exec>::CalibrationPlan(const Exec& exec, const CalibrationFrames<Exec>& frames) {
   using namespace detail;
@@ -124,12 +131,9 @@ CalibrationPlan<Exec>::CalibrationPlan(const Exec& exec, const CalibrationFrames
                                   frames.dark_scale, frames.flat_dark_scale.value_or(frames.dark_scale),
                                   is_master ? mean_of_master_flat(exec, flat, frames.master_flat_mean) : 0});
   exec.fence("kopix::CalibrationPlan");
-  if (m_gain.empty()) return;
+  if (m_gain.empty() || !frames.checks_gain) return;
   const std::vector<double> gains = percentiles(exec, m_gain, {.percents = {50, 100}});
-  if (gains[0] >= 0 && gains[1] > 0) return;
-  fail<UnusableFlat>(calibration_plan, "the flat lies ", gains[0] < 0 ? "under " : "nowhere above ",
-                     is_master || !(given[0] || given[1]) ? "0" : "the dark",
-                     gains[0] < 0 ? " at most pixels" : "");
+  check_gain(gains[0], gains[1], !is_master && (given[0] || given[1]));
 }
 
 #define KOPIX_INSTANTIATE(Exec) template class CalibrationPlan<Exec>;

@@ -44,7 +44,7 @@ void run_bin(const Exec& exec, const Region& source, const Region& destination, 
   check_overlap(operation, "source", matched, destination, InPlace::refused);
   if (destination.empty()) return;
 
-  const WindowImages images(matched, destination);
+  const WindowImages images(matched, destination, options.whole_rows);
   const BoxSize size = images.oriented(
       BoxSize{options.vertical.value_or(options.factor), options.horizontal.value_or(options.factor)});
   const BoxSampler bins(images.source, size);

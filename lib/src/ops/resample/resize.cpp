@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <kopix/detail/plan/checks.hpp>
 
@@ -22,7 +23,7 @@ class LinearStretch {
    public:
     KOPIX_INLINE Cursor(const LinearStretch& axis, std::int64_t index) : m_axis(axis) {
       // The position may be negative, so add one pixel before the unsigned division and subtract it after.
-      const auto parts = static_cast<std::uint64_t>((2 * index + 1) * (axis.m_last + 1) + axis.m_parts / 2);
+      const auto parts = static_cast<std::uint64_t>(index * axis.m_step_parts + axis.m_start);
       const std::uint64_t whole = parts / static_cast<std::uint32_t>(axis.m_parts);
       m_whole = static_cast<int>(whole) - 1;
       m_rest = static_cast<int>(parts - whole * static_cast<std::uint32_t>(axis.m_parts));
@@ -48,9 +49,12 @@ class LinearStretch {
     int m_rest;
   };
 
-  LinearStretch(const Stretch& stretch, bool nearest)
-      : m_nearest(nearest),
-        m_last(static_cast<int>(stretch.from - 1)),
+  /// `extent` is that of the source.
+  LinearStretch(const Stretch& stretch, std::int64_t extent, bool nearest)
+      : m_start(2 * stretch.start + stretch.from + stretch.to),
+        m_step_parts(static_cast<int>(2 * stretch.from)),
+        m_nearest(nearest),
+        m_last(static_cast<int>(extent - 1)),
         m_parts(static_cast<int>(2 * stretch.to)),
         m_step(static_cast<int>(stretch.from / stretch.to)),
         m_step_rest(static_cast<int>(2 * (stretch.from % stretch.to))),
@@ -58,6 +62,8 @@ class LinearStretch {
         m_reciprocal(1 / m_divisor) {}
 
  private:
+  std::int64_t m_start;
+  int m_step_parts;
   bool m_nearest;
   int m_last;
   int m_parts;
@@ -110,27 +116,53 @@ namespace {
 
 constexpr std::string_view resize_name = "resize";
 
-Stretch stretch_along(int axis, const WindowImages& images) {
-  return {images.source.extents[axis], images.destination.extents[axis]};
+struct Stretches {
+  Stretch row;
+  Stretch col;
+};
+
+/// Throws unless the images lie within the whole ones, and the source has every row that is read.
+Stretch stretch_of_bands(const ResizeBands& bands, std::int64_t source_rows, std::int64_t rows,
+                         Resampling method) {
+  for (const auto& [band, count] :
+       {std::pair(bands.source, source_rows), std::pair(bands.destination, rows)}) {
+    if (band.whole_rows < count || band.whole_rows > max_resize_extent || band.first_row < 0 ||
+        band.first_row > band.whole_rows - count) {
+      fail(resize_name, "a band has ", count, " rows from row ", band.first_row, " of ", band.whole_rows,
+           ", but must lie within at most ", max_resize_extent);
+    }
+  }
+  const std::int64_t from = bands.source.whole_rows;
+  const std::int64_t to = bands.destination.whole_rows;
+  // In halves of parts: how far the rows that a pixel reads may lie from its centre.
+  const std::int64_t reach = method == Resampling::area ? from : (method == Resampling::linear ? to : 0);
+  const std::int64_t top = (2 * bands.destination.first_row + 1) * from - reach;
+  const std::int64_t bottom = top + 2 * (rows - 1) * from + std::max<std::int64_t>(2 * reach - 1, 0);
+  const std::int64_t first = top / (2 * to);
+  const std::int64_t last = std::min(bottom / (2 * to), from - 1);
+  if (first < bands.source.first_row || last >= bands.source.first_row + source_rows)
+    fail(resize_name, "the source's band must hold rows ", first, " to ", last);
+  return {from, to, bands.destination.first_row * from - bands.source.first_row * to};
 }
 
 Stretch in_lowest_terms(const Stretch& stretch) {
   const std::int64_t common = std::gcd(stretch.from, stretch.to);
-  return {stretch.from / common, stretch.to / common};
+  return {stretch.from / common, stretch.to / common, stretch.start / common};
 }
 
 template <class Working, int Group, class Exec>
-void resize_linear(const Exec& exec, const WindowImages& images, bool nearest) {
+void resize_linear(const Exec& exec, const WindowImages& images, const Stretches& stretches, bool nearest) {
   run_window(exec, resize_name, images.destination,
              LinearResize<WindowTuning<Exec>, Working, Group>{
-                 Sampler(images.source), LinearStretch<Working>(stretch_along(row_axis, images), nearest),
-                 LinearStretch<Working>(stretch_along(col_axis, images), nearest)});
+                 Sampler(images.source),
+                 LinearStretch<Working>(stretches.row, images.source.extents[row_axis], nearest),
+                 LinearStretch<Working>(stretches.col, images.source.extents[col_axis], nearest)});
 }
 
 template <class Exec>
-void resize_area(const Exec& exec, const WindowImages& images, bool triples) {
-  const Stretch horizontal = in_lowest_terms(stretch_along(col_axis, images));
-  const AreaSampler areas(images.source, in_lowest_terms(stretch_along(row_axis, images)), horizontal);
+void resize_area(const Exec& exec, const WindowImages& images, const Stretches& stretches, bool triples) {
+  const Stretch horizontal = in_lowest_terms(stretches.col);
+  const AreaSampler areas(images.source, in_lowest_terms(stretches.row), horizontal);
   const auto run = [&](const auto& functor) { run_window(exec, resize_name, images.destination, functor); };
   using Tuning = WindowTuning<Exec>;
   // The weights along a row add up to `from`. Up to 2^15, a weighted sum of 16-bit values fits an int.
@@ -159,15 +191,21 @@ void run_resize(const Exec& exec, const Region& source, const Region& destinatio
     }
   }
 
-  const WindowImages images(matched, destination);
+  const Shape from = matched.shape();
+  const Shape to = destination.shape();
+  const Stretch down = options.bands ? stretch_of_bands(*options.bands, from.rows, to.rows, options.method)
+                                     : Stretch{from.rows, to.rows};
+  const WindowImages images(matched, destination, down.to);
+  const Stretches stretches = images.oriented(Stretches{down, {from.cols, to.cols}});
   // One thread takes three interleaved channels, because they share their positions and weights.
   const bool triples = destination.extents[channel_axis] % 3 == 0 && matched.strides[channel_axis] == 1 &&
                        destination.strides[channel_axis] == 1;
-  if (options.method == Resampling::area) return resize_area(exec, images, triples);
+  if (options.method == Resampling::area) return resize_area(exec, images, stretches, triples);
   const bool nearest = options.method == Resampling::nearest;
   if (working_type(matched.type, destination.type) == ElementType::f64)
-    return resize_linear<double, 1>(exec, images, nearest);
-  triples ? resize_linear<float, 3>(exec, images, nearest) : resize_linear<float, 1>(exec, images, nearest);
+    return resize_linear<double, 1>(exec, images, stretches, nearest);
+  triples ? resize_linear<float, 3>(exec, images, stretches, nearest)
+          : resize_linear<float, 1>(exec, images, stretches, nearest);
 }
 
 #define KOPIX_INSTANTIATE(Exec) \
