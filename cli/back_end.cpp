@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <utility>
 
+#include <kopix/version.hpp>
+
 #include "common/failure.hpp"
 
 namespace kopix::cli {
@@ -25,8 +27,12 @@ void require_gpu() {
 
 }  // namespace
 
-BackEnd::BackEnd() {
-  require_gpu();
+std::future<void> wake_gpu() {
+  return std::async(built_for_cuda ? std::launch::async : std::launch::deferred, require_gpu);
+}
+
+BackEnd::BackEnd(std::future<void> gpu) {
+  gpu.get();
   // Kokkos gives a machine's ranks its GPUs in turn. Its warnings are advice on thread binding.
   Kokkos::initialize(Kokkos::InitializationSettings().set_disable_warnings(true));
 }

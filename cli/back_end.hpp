@@ -2,16 +2,20 @@
 
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace kopix::cli {
 
+/// Starts the GPU's driver on another thread, since that takes half a second.
+std::future<void> wake_gpu();
+
 /// Keeps Kokkos running. Throws Failure, where Kokkos might abort, if there is no usable GPU.
 class BackEnd {
  public:
-  BackEnd();
+  explicit BackEnd(std::future<void> gpu);
   BackEnd(const BackEnd&) = delete;
   BackEnd& operator=(const BackEnd&) = delete;
   ~BackEnd();

@@ -9,6 +9,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
+#include "cli/cores.hpp"
 #include "cli/file_arguments.hpp"
 #include "cli/hints.hpp"
 #include "cli/history.hpp"
@@ -23,6 +24,8 @@ constexpr const char* main_example =
     "  kopix run raw.tif out.png correct --dark dark.tif --flat flat.tif gaussian --sigma 2 convert --type "
     "u8 "
     "--scale 255";
+
+constexpr const char* explain_help = "Also print the kernels of each pass, and where the time went";
 
 void add_read_options(CLI::App& command, io::ReadOptions& options) {
   job::Params params;
@@ -52,9 +55,9 @@ class CommandLine {
     add_info();
     add_run();
     add_json(add_stack_command(m_stats, "darks.tif"));
-    m_files.add_output(add_stack_command(m_combine, "dark_*.tif -o dark.tif"));
+    add_output(add_stack_command(m_combine, "dark_*.tif -o dark.tif"));
     CLI::App& align = add_stack_command(m_align, "clean.tif aligned.tif --shifts drift.csv");
-    m_files.add_output(align);
+    add_output(align);
     add_shifts(align);
     m_app.add_subcommand("steps", "Print the steps and their options as JSON, for other programs")
         ->footer("Example:\n  kopix steps");
@@ -80,8 +83,10 @@ class CommandLine {
       m_files.fill_in(*m_app.get_subcommands().front(), m_request);
       m_request.command = command_for_history(std::span(argv, argc), m_request);
     }
-    const job::Resources resources{ranks, job::Budget(m_memory, ranks.on_this_machine()),
+    const job::Resources resources{ranks, job::Budget(m_memory, ranks.on_this_machine()), start_workers(ranks, m_threads),
                                    ranks.is_first() ? progress_bar : nullptr};
+    resources.leave_rest_to_workers(resources.memory.bytes());
+    m_request.files.options.workers = resources.workers;
     if (m_app.got_subcommand("info")) return print_info(resources, m_request);
     if (m_app.got_subcommand("steps")) return print_steps(resources);
     if (m_app.got_subcommand("stats")) return print_statistics(resources, m_request, m_stats);
@@ -100,9 +105,21 @@ class CommandLine {
 
   void add_json(CLI::App& command) { command.add_flag("--json", m_request.as_json, "Print one JSON object"); }
 
-  void add_memory(CLI::App& command) {
+  void add_resources(CLI::App& command) {
+    job::Params params;
+    params.count("threads", m_threads, "How many read, unpack, pack and write (default: one for each core)");
+    params.flag("explain", m_request.explain, explain_help);
+    add_params(command, params);
     add_size(command, "memory", m_memory,
              "The most working memory of each process, such as 256M or 4G (default: half of what is free)");
+  }
+
+  void add_output(CLI::App& command) {
+    m_files.add_output(command);
+    job::Params params;
+    const job::Choices<io::Compression> codecs{{"deflate", io::Compression::deflate}, {"zstd", io::Compression::zstd}};
+    params.choice("compress", m_request.compression, codecs, "Pack a TIFF or HDF5 output");
+    add_params(command, params);
   }
 
   void add_shifts(CLI::App& command) {
@@ -142,11 +159,9 @@ class CommandLine {
     // Lifts the limit of one that it inherits.
     run.require_subcommand(0, 0);
     FileArguments::add_inputs(run);
-    m_files.add_output(run);
+    add_output(run);
     add_read_options(run, m_request.files.options);
-    add_memory(run);
-    constexpr const char* explain_help = "Also print which steps were fused, and their kernels and paths";
-    run.add_flag("--explain", m_request.explain, explain_help);
+    add_resources(run);
     for (const job::StepKind& kind : job::step_kinds()) {
       const job::About& about = kind.about;
       CLI::App& step = *run.add_subcommand(about.name, about.summary)->group("Steps");
@@ -158,7 +173,8 @@ class CommandLine {
       declare_step(step, params, about.name, take);
       // People add it to the end of a command that they have run before.
       step.add_flag_callback("--explain", [this] { m_request.explain = true; }, explain_help)->group("");
-      m_files.add_output(step)->group("");
+      add_output(step);
+      for (const char* name : {"--output", "--compress"}) step.get_option(name)->group("");
     }
     run.footer(
         text("Options stand before the first step. With no step, only the format changes.\n"
@@ -175,7 +191,7 @@ class CommandLine {
         text("Example:\n  kopix ", about.name, ' ', files, *about.example != 0 ? " " : "", about.example));
     FileArguments::add_inputs(command);
     add_read_options(command, m_request.files.options);
-    add_memory(command);
+    add_resources(command);
     job::Params params;
     kind.declare(params);
     declare_step(command, params, about.name, [&kind](const job::Given& given) { return kind.steps(given); });
@@ -186,6 +202,7 @@ class CommandLine {
   FileArguments m_files;
   Request m_request;
   std::optional<std::int64_t> m_memory;
+  std::int64_t m_threads = 0;
   job::Stats m_stats;
   job::Combine m_combine;
   job::Align m_align;

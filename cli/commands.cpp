@@ -1,5 +1,7 @@
 #include "cli/commands.hpp"
 
+#include <chrono>
+#include <future>
 #include <iostream>
 #include <tuple>
 
@@ -22,23 +24,77 @@ void print(const job::Resources& resources, const Write& write) {
   if (!std::cout.flush()) throw Failure("cannot write to standard output");
 }
 
-/// Starts Kokkos if the job needs it, and runs the job.
-void carry_out(const job::Job& planned, job::Resources resources, const Request& request, FileSink* output) {
-  std::optional<BackEnd> back_end;
-  if (!planned.stages.empty()) {
-    back_end.emplace();
-    resources.memory = resources.memory.within(free_on_gpu());
+/// A file that is being written may have gained frames since another rank opened it.
+Source as_all_ranks_see(Source input, const job::Ranks& ranks) {
+  input.contents.shape.frames = ranks.least(input.contents.shape.frames);
+  return input;
+}
+
+/// One command that runs a job, from the opening of its input to the account of its time.
+class Execution {
+ public:
+  Execution(job::Resources resources, Request& request)
+      : m_resources(std::move(resources)),
+        m_request(request),
+        m_gpu(request.steps.empty() ? std::future<void>() : wake_gpu()),
+        m_input(request.files.open_input(request.inputs)),
+        m_job(job::plan_job(as_all_ranks_see(m_input, m_resources.ranks), request.steps)) {}
+
+  [[nodiscard]] const io::Input& input() const { return m_input; }
+  [[nodiscard]] const job::Job& job() const { return m_job; }
+
+  /// Starts Kokkos if the job needs it, and runs the job.
+  void run(FileSink* output) {
+    std::optional<BackEnd> back_end;
+    if (!m_job.stages.empty()) {
+      back_end.emplace(std::move(m_gpu));
+      m_resources.memory = m_resources.memory.within(free_on_gpu());
+    }
+    m_start_seconds = seconds_so_far();
+    if (m_request.explain) m_resources.kernels_of = kernels_of;
+    try {
+      const std::string explanation = job::run(m_job, m_resources, output);
+      if (m_request.explain) print(m_resources, [&](std::ostream& out) { out << explanation; });
+    } catch (const Failure&) {
+      // A file that changed is the likelier cause of whatever went wrong.
+      m_request.files.require_unchanged();
+      throw;
+    }
+    m_request.files.require_unchanged();
   }
-  if (request.explain) resources.kernels_of = kernels_of;
-  try {
-    const std::string explanation = job::run(planned, resources, output);
-    if (request.explain) print(resources, [&](std::ostream& out) { out << explanation; });
-  } catch (const Failure&) {
-    // A file that changed is the likelier cause of whatever went wrong.
-    request.files.require_unchanged();
-    throw;
+
+  void report_times() const {
+    if (!m_request.explain) return;
+    print(m_resources, [&](std::ostream& out) {
+      write_times(out, *m_resources.workers, m_start_seconds, seconds_so_far());
+    });
   }
-  request.files.require_unchanged();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] double seconds_so_far() const {
+    return std::chrono::duration<double>(Clock::now() - m_start).count();
+  }
+
+  Clock::time_point m_start = Clock::now();
+  job::Resources m_resources;
+  Request& m_request;
+  /// The files are opened while the GPU starts.
+  std::future<void> m_gpu;
+  const io::Input& m_input;
+  job::Job m_job;
+  double m_start_seconds = 0;
+};
+
+io::Output target_of(const job::Resources& resources, const Request& request) {
+  io::Output target(request.output, request.unfinished);
+  if (request.compression != io::Compression::none && !target.format->can_be_packed)
+    fail<UsageError>(target.file, "--compress is for TIFF and HDF5 outputs, and this is ",
+                     target.format->name);
+  target.compression = request.compression;
+  target.workers = resources.workers;
+  return target;
 }
 
 /// What the output is to hold. Throws if it would replace a dark, or state axes that are in doubt.
@@ -77,42 +133,45 @@ void print_steps(const job::Resources& resources) {
 }
 
 void run(const job::Resources& resources, Request& request) {
-  const io::Output target(request.output, request.unfinished);
-  const io::Input& input = request.files.open_input(request.inputs);
-  const job::Job planned = job::plan_job(input, request.steps);
-  const Contents result = result_for(target, planned, request);
+  const io::Output target = target_of(resources, request);
+  Execution execution(resources, request);
+  const io::Input& input = execution.input();
+  const Contents result = result_for(target, execution.job(), request);
   require_input_kept(input, target, result);
   FileSink sink(resources.ranks, target, result);
-  carry_out(planned, resources, request, &sink);
+  execution.run(&sink);
   sink.finish();
+  execution.report_times();
 }
 
 void print_statistics(const job::Resources& resources, Request& request, const job::Stats& step) {
-  const io::Input& input = request.files.open_input(request.inputs);
-  carry_out(job::plan_job(input, request.steps), resources, request, nullptr);
+  Execution execution(resources, request);
+  execution.run(nullptr);
   print(resources, [&](std::ostream& out) {
-    (request.as_json ? write_json : write_table)(out, *step.found, input.contents);
+    (request.as_json ? write_json : write_table)(out, *step.found, execution.input().contents);
   });
+  execution.report_times();
 }
 
 void combine(const job::Resources& resources, Request& request) {
-  const io::Output target(request.output, request.unfinished);
-  const io::Input& input = request.files.open_input(request.inputs);
-  const job::Job planned = job::plan_job(input, request.steps);
-  const Contents result = result_for(target, planned, request);
+  const io::Output target = target_of(resources, request);
+  Execution execution(resources, request);
+  const io::Input& input = execution.input();
+  const Contents result = result_for(target, execution.job(), request);
   require_apart(input, "input", files_of(target, result).front());
   if (!request.output_is_named) require_no_forgotten_output("combine", input, target);
   if (resources.ranks.is_first()) require_no_stack_replaced(input, request.files.options, target, result);
   FileSink sink(resources.ranks, target, result);
-  carry_out(planned, resources, request, &sink);
+  execution.run(&sink);
   sink.finish();
+  execution.report_times();
 }
 
 void align(const job::Resources& resources, Request& request, const job::Align& step) {
-  const io::Output target(request.output, request.unfinished);
-  const io::Input& input = request.files.open_input(request.inputs);
-  const job::Job planned = job::plan_job(input, request.steps);
-  const Contents result = result_for(target, planned, request);
+  const io::Output target = target_of(resources, request);
+  Execution execution(resources, request);
+  const io::Input& input = execution.input();
+  const Contents result = result_for(target, execution.job(), request);
   require_input_kept(input, target, result);
   if (!request.output_is_named) require_no_forgotten_output("align", input, target);
   std::optional<io::TextOutput> table;
@@ -122,10 +181,11 @@ void align(const job::Resources& resources, Request& request, const job::Align& 
     table.emplace(*request.shifts, request.unfinished);
   }
   FileSink sink(resources.ranks, target, result);
-  carry_out(planned, resources, request, &sink);
+  execution.run(&sink);
   if (table) table->write(shifts_csv(*step.matches));
   sink.finish();
   if (table) table->commit();
+  execution.report_times();
   const std::int64_t left_out = result.shape.frames - sink.contents().shape.frames;
   if (left_out > 0 && resources.ranks.is_first())
     std::cerr << text("kopix: left out ", left_out, " of ", result.shape.frames,

@@ -16,6 +16,7 @@ struct Request {
   Path output;
   /// Whether -o named it, so that it cannot be the last file of a pattern.
   bool output_is_named = false;
+  io::Compression compression = io::Compression::none;
   /// For the output's history.
   std::string command;
   InputFiles files;

@@ -56,8 +56,8 @@ void FileArguments::add_inputs(CLI::App& command) {
       ->type_name("");
 }
 
-CLI::Option* FileArguments::add_output(CLI::App& command) {
-  return command
+void FileArguments::add_output(CLI::App& command) {
+  command
       .add_option_function<std::string>(
           "-o,--output", [this](const std::string& name) { m_outputs.push_back(name); },
           "Its extension sets the format: .tif, .png, .npy, .raw, .fits, .h5, .nxs or .mrc. A name such as "

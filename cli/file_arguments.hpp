@@ -13,7 +13,7 @@ class FileArguments {
  public:
   static void add_inputs(CLI::App& command);
   /// A step of `run` takes it too, since people add it to the end.
-  CLI::Option* add_output(CLI::App& command);
+  void add_output(CLI::App& command);
 
   /// The words that stand where files do, but can be none.
   [[nodiscard]] std::vector<std::string> surplus(const CLI::App& command) const;

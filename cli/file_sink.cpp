@@ -1,13 +1,28 @@
 #include "cli/file_sink.hpp"
 
 #include <string>
+#include <system_error>
+#include <utility>
 
 #include "common/buffer.hpp"
 
 namespace kopix::cli {
+namespace {
+
+/// The free space may grow meanwhile, or hold more than it says, so only a hopeless size is refused.
+void require_room(const Path& file, std::int64_t bytes) {
+  std::error_code unknown;
+  const std::uintmax_t capacity = space(absolute(io::target_of(file)).parent_path(), unknown).capacity;
+  if (!unknown && capacity > 0 && std::cmp_greater(bytes, capacity))
+    fail(file, "cannot write it: its ", bytes, " bytes are more than its whole file system holds");
+}
+
+}  // namespace
 
 FileSink::FileSink(const job::Ranks& ranks, const io::Output& target, const Contents& contents)
     : m_ranks(ranks), m_target(target), m_contents(contents) {
+  if (target.compression == io::Compression::none)
+    require_room(target.file, contents.shape.frames * contents.frame_bytes());
   open();
 }
 
@@ -16,10 +31,11 @@ void FileSink::open() {
   if (m_ranks.is_first()) {
     m_writer = m_target.open(m_contents);
     array = m_writer->open_array().value_or(array);
-    if (!m_target.is_array() && !m_ranks.is_alone()) array.file = make_interim();
+    if (array.file.empty() && !m_ranks.is_alone()) array.file = make_interim();
   }
   m_offset = std::stoll(m_ranks.broadcast(std::to_string(array.offset)));
   const Path file = m_ranks.broadcast(array.file);
+  m_array.reset();
   if (!file.empty()) m_array.emplace(m_target.file, file);
 }
 
@@ -34,17 +50,32 @@ void FileSink::keep_only(const std::vector<std::int64_t>& frames) {
   open();
 }
 
+std::int64_t FileSink::writer_bytes() const {
+  if (!m_writer || m_writer->open_array()) return 0;
+  // A strip has at least one row, and is held back, copied, prepared and packed.
+  return m_writer->held_bytes() + 4 * m_contents.row_elements() * size_of(m_contents.type);
+}
+
 void FileSink::write(std::int64_t first, std::span<const std::byte> elements) {
-  if (!m_array && std::ssize(elements) < m_contents.frame_bytes())
-    m_array.emplace(m_target.file, make_interim());
-  if (!m_array) return m_writer->append(elements);
-  m_array->write(m_offset + first * size_of(m_contents.type), elements);
+  Workers& workers = *m_target.workers;
+  const Timer timer(workers.timings(), Activity::writing);
+  const std::int64_t size = size_of(m_contents.type);
+  const std::int64_t count = std::ssize(elements) / size;
+  if (!m_array && first == m_appended && count % m_contents.row_elements() == 0) {
+    m_appended += count;
+    return m_writer->append(elements);
+  }
+  if (!m_array) m_array.emplace(m_target.file, make_interim());
+  workers.for_each_piece(std::ssize(elements), 1, [&](const IndexRange& bytes) {
+    m_array->write(m_offset + first * size + bytes.first, elements.subspan(bytes.first, bytes.count));
+  });
 }
 
 void FileSink::finish() {
   if (m_array && !m_ranks.is_first()) m_array->flush();
   m_array.reset();
   m_ranks.wait();
+  const Timer timer(m_target.workers->timings(), Activity::writing);
   if (m_interim) append_array(m_interim->unfinished());
   if (m_writer) m_writer->finish();
 }
@@ -52,13 +83,15 @@ void FileSink::finish() {
 void FileSink::append_array(const Path& file) {
   // Opened anew, since a network file system may show others' writes only then.
   const WorkFile array(m_target.file, file);
-  const std::int64_t frame_bytes = m_contents.frame_bytes();
-  const std::int64_t at_once = items_per_piece(frame_bytes, m_contents.shape.frames);
-  const Buffer buffer(m_target.file, at_once * frame_bytes);
-  IndexRange{0, m_contents.shape.frames}.for_each_piece(at_once, [&](const IndexRange& some) {
-    const std::span<std::byte> frames = buffer.first(some.count * frame_bytes);
-    array.read(some.first * frame_bytes, frames);
-    m_writer->append(frames);
+  const std::int64_t row_bytes = m_contents.row_elements() * size_of(m_contents.type);
+  const std::int64_t done = m_appended / m_contents.row_elements();
+  const IndexRange rows{done, m_contents.shape.frames * m_contents.shape.rows - done};
+  const std::int64_t at_once = items_per_piece(row_bytes, rows.count);
+  const Buffer buffer(m_target.file, at_once * row_bytes);
+  rows.for_each_piece(at_once, [&](const IndexRange& some) {
+    const std::span<std::byte> bytes = buffer.first(some.count * row_bytes);
+    array.read(some.first * row_bytes, bytes);
+    m_writer->append(bytes);
   });
 }
 

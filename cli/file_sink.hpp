@@ -14,7 +14,7 @@
 
 namespace kopix::cli {
 
-/// A file that all ranks fill together. Formats that only take whole frames in order get them at the end,
+/// A file that all ranks fill together. Formats that only take whole rows in order get them at the end,
 /// from a hidden raw file, unless they come that way. All ranks make it, and all call finish().
 class FileSink final : public job::Sink {
  public:
@@ -22,9 +22,7 @@ class FileSink final : public job::Sink {
 
   [[nodiscard]] const Contents& contents() const { return m_contents; }
 
-  [[nodiscard]] std::int64_t assembly_bytes() const override {
-    return m_target.is_array() ? 0 : m_contents.frame_bytes();
-  }
+  [[nodiscard]] std::int64_t writer_bytes() const override;
   void keep_only(const std::vector<std::int64_t>& frames) override;
   void write(std::int64_t first, std::span<const std::byte> elements) override;
   void finish();
@@ -42,6 +40,8 @@ class FileSink final : public job::Sink {
   std::optional<io::OutputFile> m_interim;
   std::optional<WorkFile> m_array;
   std::int64_t m_offset = 0;
+  /// The elements that the writer has had.
+  std::int64_t m_appended = 0;
 };
 
 }  // namespace kopix::cli

@@ -3,6 +3,7 @@ front_end = static_library(
   'kopix-front-end',
   'command_line.cpp',
   'commands.cpp',
+  'cores.cpp',
   'file_arguments.cpp',
   'file_sink.cpp',
   'hints.cpp',

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <string_view>
+#include <vector>
 
 #include "common/index_range.hpp"
 #include "common/parse.hpp"
@@ -85,6 +86,16 @@ class MpiMessenger final : public job::Messenger {
     in_pieces(bytes, [](const std::byte* data, int count) {
       MPI_Send(data, count, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
     });
+  }
+
+  void pass_on(int to, std::span<const std::byte> sent, int from,
+               std::span<std::byte> received) const override {
+    std::vector<MPI_Request> sends;
+    in_pieces(sent, [&](const std::byte* data, int count) {
+      MPI_Isend(data, count, MPI_BYTE, to, 0, MPI_COMM_WORLD, &sends.emplace_back());
+    });
+    receive_from(from, received);
+    MPI_Waitall(static_cast<int>(sends.size()), sends.data(), MPI_STATUSES_IGNORE);
   }
 
   void receive_from(int rank, std::span<std::byte> bytes) const override {

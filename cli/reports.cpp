@@ -150,6 +150,16 @@ void write_table(std::ostream& out, const StackStatistics& statistics, const Con
   });
 }
 
+void write_times(std::ostream& out, Workers& workers, double start_seconds, double all_seconds) {
+  const Timings& times = workers.timings();
+  const double unpacking = std::min(times.of(Activity::unpacking), times.of(Activity::reading));
+  out << text(std::fixed, std::setprecision(3), "time: ", all_seconds, " s on ", workers.threads(),
+              workers.threads() == 1 ? " thread" : " threads", "; starting ", start_seconds, ", reading ",
+              times.of(Activity::reading) - unpacking, ", unpacking ", unpacking, ", transferring ",
+              times.of(Activity::transferring), ", computing ", times.of(Activity::computing), ", writing ",
+              times.of(Activity::writing), '\n');
+}
+
 std::string shifts_csv(std::span<const job::FrameMatch> matches) {
   std::ostringstream table;
   table << "frame,row_shift,col_shift,quality\n" << std::fixed << std::setprecision(3);

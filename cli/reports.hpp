@@ -33,6 +33,9 @@ void write_declarations(std::ostream& out);
 void write_json(std::ostream& out, const StackStatistics& statistics, const Contents& contents);
 void write_table(std::ostream& out, const StackStatistics& statistics, const Contents& contents);
 
+/// Where a job's time went. Its start lasted until the files were open and the back end ran.
+void write_times(std::ostream& out, Workers& workers, double start_seconds, double all_seconds);
+
 std::string shifts_csv(std::span<const job::FrameMatch> matches);
 
 }  // namespace kopix::cli

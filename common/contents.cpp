@@ -14,7 +14,7 @@ double opaque_in(ElementType type) {
 
 void fail_for_doubt(const Path& path, const Contents& contents, std::string_view needer) {
   if (contents.doubt == Doubt::frames_or_colours) {
-    fail<UsageError>(path, "three planes could be frames or the colours of one, and ", needer,
+    fail<UsageError>(path, "its planes could be frames or the channels of one, and ", needer,
                      " depends on which; say so with --axes nhw or --axes chw");
   }
   fail<UsageError>(path, "of four axes that end in a length of ", contents.changes.original.channels,

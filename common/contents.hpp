@@ -41,7 +41,7 @@ enum class RowOrder : std::uint8_t { unstated, top_down, bottom_up };
 /// Which axes a file leaves open. They get a likely reading, and a job whose result depends on it is refused.
 enum class Doubt : std::uint8_t {
   none,
-  /// Its three frames may be the colours of one.
+  /// Its few planes may be frames, or the channels of one.
   frames_or_colours,
   /// Of its four axes, even the rows and columns are unsure.
   all_axes,
@@ -72,11 +72,20 @@ struct Contents {
   Changes changes = {};
   /// Whether Reader::read_rows works, at the cost of those rows alone.
   bool has_plain_rows = false;
+  /// Of a compressed stack: how many frames and rows are unpacked together at the least. Reader::read_rows
+  /// works if the rows are not 0, at the cost of every such run of rows that it touches.
+  std::int64_t packed_frames = 0;
+  std::int64_t packed_rows = 0;
+  /// The pixels that one thread takes on at a time. A read keeps all threads busy if it has as many for each.
+  std::int64_t task_bytes = 0;
   /// Reading fewer bytes from a frame takes as long as reading this many. A disk's least is a page.
   std::int64_t least_read_bytes = 4096;
-  /// The most memory that its reader takes beside the frames that it fills.
+  /// The most memory that its reader takes beside the frames that it fills, on one thread.
   std::int64_t reader_bytes = 0;
 
+  [[nodiscard]] bool is_packed() const { return packed_frames > 0; }
+  /// Whether Reader::read_rows works.
+  [[nodiscard]] bool has_rows() const { return has_plain_rows || packed_rows > 0; }
   /// Without alpha.
   [[nodiscard]] Shape data_shape() const {
     return {shape.frames, shape.rows, shape.cols, shape.channels - (alpha ? 1 : 0)};
@@ -89,7 +98,10 @@ struct Contents {
   }
   /// For a stack whose pages or files are stored in different ways.
   void allow_for(const Contents& part) {
+    packed_rows = has_rows() && part.has_rows() ? std::max(packed_rows, part.packed_rows) : 0;
     has_plain_rows &= part.has_plain_rows;
+    packed_frames = std::max(packed_frames, part.packed_frames);
+    task_bytes = std::max(task_bytes, part.task_bytes);
     reader_bytes = std::max(reader_bytes, part.reader_bytes);
   }
 };

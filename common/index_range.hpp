@@ -16,6 +16,11 @@ struct IndexRange {
   std::int64_t count = 0;
 
   [[nodiscard]] std::int64_t end() const { return first + count; }
+  /// What it has in common with another.
+  [[nodiscard]] IndexRange within(const IndexRange& other) const {
+    const std::int64_t start = std::max(first, other.first);
+    return {start, std::max<std::int64_t>(std::min(end(), other.end()) - start, 0)};
+  }
 
   /// Calls use(piece) for pieces of `length`, of which the last may be shorter.
   template <class Use>

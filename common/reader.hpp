@@ -20,7 +20,7 @@ class Reader {
   [[nodiscard]] virtual Contents contents() const = 0;
   /// Fills `frames` with as many frames as it holds, from number `first`.
   virtual void read(std::int64_t first, std::span<std::byte> frames) = 0;
-  /// Fills `rows` from one frame. Only for contents that have plain rows.
+  /// Fills `rows` from one frame. Only for contents that have rows.
   virtual void read_rows(std::int64_t /*frame*/, std::int64_t /*first_row*/, std::span<std::byte> /*rows*/) {
     throw std::logic_error("this stack is read in whole frames");
   }

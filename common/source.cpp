@@ -1,6 +1,7 @@
 #include "common/source.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "common/buffer.hpp"
 #include "common/failure.hpp"
@@ -18,9 +19,15 @@ void blaming(const Source& source, std::int64_t frame, const Read& read) {
   }
 }
 
+std::optional<Timer> timer_of(const Source& source) {
+  if (source.timings == nullptr) return std::nullopt;
+  return std::make_optional<Timer>(*source.timings, Activity::reading);
+}
+
 }  // namespace
 
 void Source::read(std::int64_t first, std::span<std::byte> frames) const {
+  const std::optional<Timer> timer = timer_of(*this);
   try {
     reader->read(first, frames);
   } catch (const Failure&) {
@@ -39,6 +46,7 @@ void Source::read(const Stride& picked, std::span<std::byte> frames) const {
 }
 
 void Source::read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) const {
+  const std::optional<Timer> timer = timer_of(*this);
   blaming(*this, frame, [&] { reader->read_rows(frame, first_row, rows); });
 }
 

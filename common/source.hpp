@@ -9,6 +9,7 @@
 
 #include "common/index_range.hpp"
 #include "common/reader.hpp"
+#include "common/timings.hpp"
 
 namespace kopix {
 
@@ -18,13 +19,15 @@ struct Source {
   Path path;
   std::shared_ptr<Reader> reader;
   Contents contents;
+  /// Where the time of its reads is added, if anywhere.
+  Timings* timings = nullptr;
   /// Of a scan: gives the "dark" or the "flat" that its own file holds.
   std::function<Source(std::string_view role, const Shape& shape)> open_own = {};
 
   /// Fills `frames`.
   void read(std::int64_t first, std::span<std::byte> frames) const;
   void read(const Stride& picked, std::span<std::byte> frames) const;
-  /// Fills `rows` from one frame. Only for contents that have plain rows.
+  /// Fills `rows` from one frame. Only for contents that have rows.
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) const;
   /// Fills `bands` with the same run of elements from each frame.
   void read(std::int64_t first, const IndexRange& band, std::span<std::byte> bands) const;

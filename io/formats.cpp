@@ -27,6 +27,7 @@ const std::vector<Format>& formats() {
           .extensions = {".tif", ".tiff"},
           .signatures = {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
           .has_parts = true,
+          .can_be_packed = true,
 #ifdef KOPIX_WITH_TIFF
           .read = read_tiff,
           .write = write_tiff,
@@ -73,6 +74,7 @@ const std::vector<Format>& formats() {
           // The second is HDF4's, which the reader refuses by name.
           .signatures = {hdf5_signature, "\x0e\x03\x13\x01"},
           .has_parts = true,
+          .can_be_packed = true,
 #ifdef KOPIX_WITH_HDF5
           .read = read_hdf5,
           .write = write_hdf5,

@@ -14,6 +14,8 @@ namespace kopix::io {
 
 struct Output;
 
+enum class Compression : std::uint8_t { none, deflate, zstd };
+
 struct Format {
   std::string_view name;
   std::vector<std::string_view> extensions;
@@ -21,8 +23,9 @@ struct Format {
   std::vector<std::string_view> signatures;
   /// Whether a name may go on with a colon and a part of the file, or its type.
   bool has_parts = false;
-  /// Whether its writer has an open array.
+  /// Whether its files hold a gapless array and nothing else.
   bool is_array = false;
+  bool can_be_packed = false;
   /// Null if the format was left out of this build.
   std::unique_ptr<Reader> (*read)(const Path&, const ReadOptions&) = nullptr;
   std::unique_ptr<Writer> (*write)(const Output&, const Contents&) = nullptr;
@@ -49,13 +52,15 @@ struct Output : Destination {
 
   /// The format's writer gets the metadata as it holds for the result: see metadata_of_result.hpp.
   [[nodiscard]] std::unique_ptr<Writer> open(const Contents& contents) const;
-  /// Whether its writer has an open array.
-  [[nodiscard]] bool is_array() const { return format->is_array && !numbering; }
 
   std::optional<Numbering> numbering;
   /// What follows a colon, as in out.h5:/entry/data.
   std::string dataset;
   const Format* format = nullptr;
+  /// Only for formats that can be packed.
+  Compression compression = Compression::none;
+  /// Never null.
+  std::shared_ptr<Workers> workers = std::make_shared<Workers>();
 };
 
 /// For a program that owns its process to call first. After a close that failed, as on a full disk, HDF5's

@@ -10,6 +10,7 @@
 
 #include "common/parse.hpp"
 #include "common/reader.hpp"
+#include "common/workers.hpp"
 
 namespace kopix::io {
 
@@ -32,6 +33,8 @@ struct ReadOptions {
   std::optional<ValidRange> valid = {};
   /// Takes a channel that the file calls alpha for a measurement like the others.
   bool no_alpha = false;
+  /// Never null.
+  std::shared_ptr<Workers> workers = std::make_shared<Workers>();
 };
 
 /// One of the images that a file holds.
@@ -53,7 +56,7 @@ struct OpenArray {
   std::int64_t offset = 0;
 };
 
-/// Takes frames as a Reader gives them. The file appears at finish(); a writer destroyed before that leaves
+/// Takes rows as a Reader gives them, in order and any number at a time. The file appears at finish(); a writer destroyed before that leaves
 /// nothing behind.
 class Writer {
  public:
@@ -62,7 +65,9 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
   virtual ~Writer() = default;
 
-  virtual void append(std::span<const std::byte> frames) = 0;
+  /// The memory that it takes beyond a few strips of rows.
+  [[nodiscard]] virtual std::int64_t held_bytes() const { return 0; }
+  virtual void append(std::span<const std::byte> rows) = 0;
   /// What may be filled in place of appending, if the format allows it.
   [[nodiscard]] virtual std::optional<OpenArray> open_array() const { return std::nullopt; }
   virtual void finish() = 0;

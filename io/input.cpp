@@ -62,6 +62,7 @@ struct Members {
 };
 
 Input open_files(const std::vector<Path>& names, const ReadOptions& given, const OptionsFor& options_for) {
+  const Timer timer(given.workers->timings(), Activity::reading);
   const auto members = std::make_shared<const Members>(names);
   const auto open = [members, given, options_for](const Path& name) {
     const auto [file, part] = members->split(name);
@@ -80,22 +81,23 @@ Input open_files(const std::vector<Path>& names, const ReadOptions& given, const
   input.path =
       names.size() == 1 ? names[0] : Path(text(names[0].string(), " and ", names.size() - 1, " more"));
   input.format = &input_format(stamps->first().path(), given);
-  input.reader = members->is_series ? read_series(members->names, open) : open(members->names[0]);
+  input.reader = members->is_series ? read_series(given.workers, members->names, open) : open(members->names[0]);
   input.contents = input.reader->contents();
   for (const Path& file : std::exchange(input.contents.linked_files, {})) stamps->add(file);
   if (given.no_alpha) input.contents.alpha.reset();
   input.contents.changes.original = input.contents.shape;
   input.stored_type = input.contents.type;
   input.stamps = stamps;
+  input.timings = &given.workers->timings();
   input.is_series = members->is_series;
   return input;
 }
 
-void keep_only_valid(Input& input, const ValidRange& range) {
+void keep_only_valid(Input& input, const std::shared_ptr<Workers>& workers, const ValidRange& range) {
   if (input.contents.alpha)
     fail<UsageError>(input.path,
                      "--valid would apply to its alpha channel too; give --no-alpha if that is meant");
-  input.reader = read_valid(input.path, input.reader, range);
+  input.reader = read_valid(input.path, workers, input.reader, range);
   input.contents.type = input.reader->contents().type;
 }
 
@@ -113,7 +115,7 @@ Input open_input(const std::vector<Path>& names, const ReadOptions& options) {
     }
     return options;
   });
-  if (options.valid) keep_only_valid(input, *options.valid);
+  if (options.valid) keep_only_valid(input, options.workers, *options.valid);
   return input;
 }
 
@@ -133,7 +135,7 @@ Input open_like(const Path& path, std::string_view role, const Input& input, con
   // What the detector read has its markers too, but may be darker than anything valid in the input.
   const bool is_from_detector = is_integer(image.contents.type) && role != "mask" && role != "master flat";
   if (options.valid && is_from_detector)
-    keep_only_valid(image, {std::min(options.valid->low, 0.0), options.valid->high});
+    keep_only_valid(image, options.workers, {std::min(options.valid->low, 0.0), options.valid->high});
   return image;
 }
 

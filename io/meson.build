@@ -19,10 +19,10 @@ format_args = ['-DH5_USE_110_API']
 io_deps = [common_dep]
 io_sources = files(
   'axes.cpp',
+  'chunk_grid.cpp',
   'file/file_stamp.cpp',
   'file/input_file.cpp',
   'file/layers.cpp',
-  'file/locked.cpp',
   'file/output_batch.cpp',
   'file/output_file.cpp',
   'file/text_output.cpp',
@@ -39,6 +39,7 @@ io_sources = files(
   'samples.cpp',
   'series.cpp',
   'series_metadata.cpp',
+  'strips.cpp',
   'validity.cpp',
 )
 foreach name, format : known_formats
@@ -53,6 +54,9 @@ foreach name, format : known_formats
     io_sources += format[1]
   endif
 endforeach
+if 'tiff' in formats or 'hdf5' in formats
+  io_sources += files('strip_packer.cpp')
+endif
 summary({'Formats': formats, 'MPI': mpi.found()}, list_sep: ', ', section: 'Tool')
 
 io_dep = declare_dependency(

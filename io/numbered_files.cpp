@@ -3,6 +3,7 @@
 #include <iomanip>
 #include <regex>
 #include <system_error>
+#include <utility>
 
 #include "common/failure.hpp"
 #include "io/file/output_batch.hpp"
@@ -19,13 +20,20 @@ class NumberedWriter final : public Writer {
     m_output.batch = &m_batch;
     // What the format cannot hold shows before any work is done.
     m_next = open_next();
+    m_held_bytes = m_next->held_bytes();
   }
 
-  void append(std::span<const std::byte> frames) override {
-    for (; !frames.empty(); frames = frames.subspan(m_contents.frame_bytes())) {
-      const std::unique_ptr<Writer> writer = m_next ? std::move(m_next) : open_next();
-      writer->append(frames.first(m_contents.frame_bytes()));
-      writer->finish();
+  [[nodiscard]] std::int64_t held_bytes() const override { return m_held_bytes; }
+
+  void append(std::span<const std::byte> rows) override {
+    while (!rows.empty()) {
+      if (!m_next) m_next = open_next();
+      const std::int64_t bytes = std::min(std::ssize(rows), m_contents.frame_bytes() - m_bytes_in_frame);
+      m_next->append(rows.first(bytes));
+      rows = rows.subspan(bytes);
+      m_bytes_in_frame = (m_bytes_in_frame + bytes) % m_contents.frame_bytes();
+      if (m_bytes_in_frame > 0) continue;
+      std::exchange(m_next, nullptr)->finish();
       ++m_written;
     }
   }
@@ -47,7 +55,9 @@ class NumberedWriter final : public Writer {
   Numbering m_names;
   Contents m_contents;
   std::unique_ptr<Writer> m_next;
+  std::int64_t m_held_bytes = 0;
   std::int64_t m_written = 0;
+  std::int64_t m_bytes_in_frame = 0;
 };
 
 }  // namespace

@@ -16,10 +16,14 @@ static_assert(std::endian::native == std::endian::little,
 
 using Kind = SampleType::Kind;
 
-template <std::ptrdiff_t size>
-void swap_bytes(std::span<std::byte> samples) {
-  for (auto sample = samples.begin(); sample != samples.end(); sample += size)
-    std::reverse(sample, sample + size);
+template <class Word, class Swap>
+void swap_words(std::span<std::byte> words, const Swap& swapped) {
+  for (std::size_t at = 0; at < words.size(); at += sizeof(Word)) {
+    Word word = 0;
+    std::memcpy(&word, &words[at], sizeof word);
+    word = swapped(word);
+    std::memcpy(&words[at], &word, sizeof word);
+  }
 }
 
 template <class Integer>
@@ -93,11 +97,15 @@ ElementType element_type_for(const std::filesystem::path& file, SampleType store
        " samples are not supported");
 }
 
+void swap_bytes(std::span<std::byte> numbers, std::int64_t size) {
+  if (size == 2) swap_words<std::uint16_t>(numbers, [](std::uint16_t word) { return __builtin_bswap16(word); });
+  if (size == 4) swap_words<std::uint32_t>(numbers, [](std::uint32_t word) { return __builtin_bswap32(word); });
+  if (size == 8) swap_words<std::uint64_t>(numbers, [](std::uint64_t word) { return __builtin_bswap64(word); });
+}
+
 void decode_in_place(const std::filesystem::path& file, SampleType stored, std::span<std::byte> elements) {
   const std::int64_t number_size = stored.kind == Kind::complex ? stored.size / 2 : stored.size;
-  if (stored.big_endian && number_size == 2) swap_bytes<2>(elements);
-  if (stored.big_endian && number_size == 4) swap_bytes<4>(elements);
-  if (stored.big_endian && number_size == 8) swap_bytes<8>(elements);
+  if (stored.big_endian) swap_bytes(elements, number_size);
   if (is_half(stored)) widen_halves(elements);
   if (stored.kind == Kind::signed_integer && stored.size == 1)
     widen<std::int8_t, std::int16_t>(file, elements);
@@ -105,11 +113,23 @@ void decode_in_place(const std::filesystem::path& file, SampleType stored, std::
   if (stored.kind == Kind::unsigned_integer && stored.size == 8) widen<std::uint64_t, double>(file, elements);
 }
 
-void read_samples(const InputFile& file, std::int64_t offset, SampleType stored, std::int64_t first,
-                  std::span<std::byte> elements) {
-  const std::int64_t count = std::ssize(elements) / size_of(element_type_for(file.path(), stored));
-  file.read(offset + first * stored.size, elements.first(count * stored.size));
-  decode_in_place(file.path(), stored, elements);
+void decode_in_place(Workers& workers, const std::filesystem::path& file, SampleType stored,
+                     std::span<std::byte> elements) {
+  if (!stored.big_endian && !is_widened(stored)) return;
+  if (size_of(element_type_for(file, stored)) != stored.size) return decode_in_place(file, stored, elements);
+  workers.for_each_piece(std::ssize(elements) / stored.size, stored.size, [&](const IndexRange& some) {
+    decode_in_place(file, stored, elements.subspan(some.first * stored.size, some.count * stored.size));
+  });
+}
+
+void read_samples(Workers& workers, const InputFile& file, std::int64_t offset, SampleType stored,
+                  std::int64_t first, std::span<std::byte> elements) {
+  const std::int64_t size = size_of(element_type_for(file.path(), stored));
+  workers.for_each_piece(std::ssize(elements) / size, size, [&](const IndexRange& some) {
+    const std::span<std::byte> piece = elements.subspan(some.first * size, some.count * size);
+    file.read(offset + (first + some.first) * stored.size, piece.first(some.count * stored.size));
+    decode_in_place(file.path(), stored, piece);
+  });
 }
 
 }  // namespace kopix::io

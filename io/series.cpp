@@ -11,19 +11,30 @@ namespace {
 
 class Series final : public Reader {
  public:
-  Series(std::vector<Path> files, std::function<std::unique_ptr<Reader>(const Path&)> open)
-      : m_files(std::move(files)),
+  Series(std::shared_ptr<Workers> workers, std::vector<Path> files, std::function<std::unique_ptr<Reader>(const Path&)> open)
+      : m_workers(std::move(workers)),
+        m_files(std::move(files)),
         m_open(std::move(open)),
         m_reader(m_open(m_files.front())),
         m_contents(m_reader->contents()) {
     m_ends.push_back(m_contents.shape.frames);
     SeriesMetadata metadata(m_contents);
-    for (std::size_t index = 1; index < m_files.size(); ++index) {
-      m_ends.push_back(m_ends.back() + switch_to(index));
-      const Contents found = m_reader->contents();
-      take_in(m_files[index], found);
-      metadata.add(m_files[index], found);
-    }
+    // What a file says of itself may be long, so only some are known at a time.
+    constexpr std::int64_t at_once = 256;
+    IndexRange{1, std::ssize(m_files) - 1}.for_each_piece(at_once, [&](const IndexRange& some) {
+      std::vector<Contents> found(some.count);
+      m_workers->for_each(some.count, file_bytes(), [&](std::int64_t index, Lane& /*lane*/) {
+        found[index] = open_alike(some.first + index)->contents();
+      });
+      for (std::int64_t index = 0; index < some.count; ++index) {
+        m_ends.push_back(m_ends.back() + found[index].shape.frames);
+        take_in(m_files[some.first + index], found[index]);
+        metadata.add(m_files[some.first + index], found[index]);
+      }
+    });
+    // Short files are read side by side, each by one thread. A plain one is soon read by all of them together.
+    const std::int64_t frames_per_file = m_ends.back() / std::ssize(m_files);
+    if (m_contents.is_packed() && frames_per_file == 1) m_contents.task_bytes = m_contents.frame_bytes();
     if (m_files.size() > 1) m_contents.metadata = metadata.of_all(m_files, m_ends, m_open);
     m_contents.shape.frames = m_ends.back();
     m_contents.has_frame_axis = true;
@@ -31,26 +42,35 @@ class Series final : public Reader {
     constexpr std::int64_t opening_bytes = 1 << 20;
     m_contents.least_read_bytes =
         std::max(m_contents.least_read_bytes, (std::ssize(m_files) - 1) * opening_bytes / m_ends.back());
-    // The next file opens before the last one closes.
+    // The first file stays open while the others are looked at.
     m_contents.reader_bytes *= 2;
   }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }
 
   void read(std::int64_t first, std::span<std::byte> frames) override {
-    while (!frames.empty()) {
-      const std::int64_t start = open_file_of(first);
-      const std::int64_t count =
-          std::min(m_ends[m_current] - first, std::ssize(frames) / m_contents.frame_bytes());
-      m_reader->read(first - start, frames.first(count * m_contents.frame_bytes()));
-      frames = frames.subspan(count * m_contents.frame_bytes());
-      first += count;
-    }
+    const std::int64_t frame_bytes = m_contents.frame_bytes();
+    const std::int64_t end = first + std::ssize(frames) / frame_bytes;
+    const std::int64_t first_file = file_of(first);
+    const std::int64_t last_file = file_of(end - 1);
+    std::unique_ptr<Reader> held = std::move(m_reader);
+    const std::int64_t held_file = std::exchange(m_current, last_file);
+    if (held_file < first_file || held_file > last_file) held.reset();
+    m_workers->for_each(last_file - first_file + 1, file_bytes(), [&](std::int64_t task, Lane& /*lane*/) {
+      const std::int64_t file = first_file + task;
+      std::unique_ptr<Reader> reader = file == held_file && held ? std::move(held) : reopen(file);
+      const std::int64_t from = std::max(first, start_of(file));
+      const std::int64_t count = std::min(end, m_ends[file]) - from;
+      reader->read(from - start_of(file), frames.subspan((from - first) * frame_bytes, count * frame_bytes));
+      if (file == last_file) m_reader = std::move(reader);
+    });
   }
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
-    const std::int64_t start = open_file_of(frame);
-    m_reader->read_rows(frame - start, first_row, rows);
+    const std::int64_t file = file_of(frame);
+    if (std::exchange(m_current, file) != file) m_reader.reset();
+    if (!m_reader) m_reader = reopen(file);
+    m_reader->read_rows(frame - start_of(file), first_row, rows);
   }
 
  private:
@@ -71,36 +91,41 @@ class Series final : public Reader {
     if (m_contents.row_order == RowOrder::unstated) m_contents.row_order = found.row_order;
     if (found.row_order != RowOrder::unstated && found.row_order != m_contents.row_order) {
       fail(file,
-           "its ROWORDER is the opposite of an earlier file's, so they form no stack; flip one kind first");
+           "its ROWORDER is the opposite of an earlier file's, so they form no stack; take each kind by itself");
     }
   }
 
-  /// Opens the file that holds a frame, and returns the number of that file's first.
-  std::int64_t open_file_of(std::int64_t frame) {
-    const auto index = static_cast<std::size_t>(std::ranges::upper_bound(m_ends, frame) - m_ends.begin());
-    const std::int64_t start = index == 0 ? 0 : m_ends[index - 1];
-    if (index != m_current && switch_to(index) != m_ends[index] - start)
-      fail(m_files[index], "it changed during the run");
-    return start;
+  [[nodiscard]] std::int64_t file_of(std::int64_t frame) const {
+    return std::ranges::upper_bound(m_ends, frame) - m_ends.begin();
   }
+  [[nodiscard]] std::int64_t start_of(std::int64_t file) const { return file == 0 ? 0 : m_ends[file - 1]; }
 
-  /// Returns the file's frames.
-  std::int64_t switch_to(std::size_t index) {
-    std::unique_ptr<Reader> reader = m_open(m_files[index]);
+  /// The memory of one open file. Its library takes some that the reader does not count.
+  [[nodiscard]] std::int64_t file_bytes() const { return m_contents.reader_bytes + (1 << 20); }
+
+  [[nodiscard]] std::unique_ptr<Reader> open_alike(std::int64_t file) const {
+    std::unique_ptr<Reader> reader = m_open(m_files[file]);
     const Contents found = reader->contents();
     if (!same_frame_size(found.shape, m_contents.shape) || found.type != m_contents.type) {
-      fail(m_files[index], "its frames are ", frame_size(found.shape), " of ", found.type, ", but those of ",
+      fail(m_files[file], "its frames are ", frame_size(found.shape), " of ", found.type, ", but those of ",
            m_files.front().string(), " are ", frame_size(m_contents.shape), " of ", m_contents.type);
     }
-    m_reader = std::move(reader);
-    m_current = index;
-    return found.shape.frames;
+    return reader;
   }
 
+  [[nodiscard]] std::unique_ptr<Reader> reopen(std::int64_t file) const {
+    std::unique_ptr<Reader> reader = open_alike(file);
+    const std::int64_t gained = reader->contents().shape.frames - (m_ends[file] - start_of(file));
+    if (gained < 0 || (gained > 0 && !m_contents.is_growing)) fail(m_files[file], "it changed during the run");
+    return reader;
+  }
+
+  std::shared_ptr<Workers> m_workers;
   std::vector<Path> m_files;
   std::function<std::unique_ptr<Reader>(const Path&)> m_open;
+  /// Of the file that was read last, if that went well.
   std::unique_ptr<Reader> m_reader;
-  std::size_t m_current = 0;
+  std::int64_t m_current = 0;
   Contents m_contents;
   /// The frames up to the end of each file.
   std::vector<std::int64_t> m_ends;
@@ -108,9 +133,9 @@ class Series final : public Reader {
 
 }  // namespace
 
-std::shared_ptr<Reader> read_series(std::vector<Path> files,
+std::shared_ptr<Reader> read_series(std::shared_ptr<Workers> workers, std::vector<Path> files,
                                     std::function<std::unique_ptr<Reader>(const Path&)> open) {
-  return std::make_shared<Series>(std::move(files), std::move(open));
+  return std::make_shared<Series>(std::move(workers), std::move(files), std::move(open));
 }
 
 }  // namespace kopix::io

@@ -29,7 +29,7 @@ SeriesMetadata::SeriesMetadata(const Contents& first) : m_all(*first.metadata) {
 void SeriesMetadata::add(const Path& file, const Contents& found) {
   const Metadata& own = *found.metadata;
   if (own.orientation != m_all.orientation)
-    fail(file, "its orientation differs from an earlier file's, so they form no stack; turn one kind first");
+    fail(file, "its orientation differs from an earlier file's, so they form no stack; take each kind by itself");
   if (own.colours != m_all.colours && (is_inverted(own.colours) || is_inverted(m_all.colours)))
     fail(file, "0 is white in it or in an earlier file, but not in both, so they form no stack");
   keep_if_equal(m_all.colours, own.colours);

@@ -22,24 +22,25 @@ ElementType type_with_nan(ElementType stored, const ValidRange& range) {
   return greatest <= 0x1p24 ? ElementType::f32 : ElementType::f64;
 }
 
-/// The stored values lie at the front of `elements`, so it goes backwards, in pieces that a compiler can
-/// turn into vector code.
+/// Widens a range of the values, which lie at the front of `elements`. It goes backwards, in pieces that a
+/// compiler can turn into vector code.
 template <class Stored, class Real>
-void widen_valid(std::span<std::byte> elements, const ValidRange& range) {
-  constexpr std::size_t piece = 1024;
+void widen_valid(std::span<std::byte> elements, const IndexRange& values, const ValidRange& range) {
+  constexpr std::int64_t piece = 1024;
   // The ends are rounded like the values, so that a limit of 0.1 keeps an f32 of 0.1.
   using Compared = std::conditional_t<std::is_same_v<Stored, float>, float, double>;
   const auto low = static_cast<Compared>(range.low);
   const auto high = static_cast<Compared>(range.high);
   std::array<Stored, piece> stored{};
   std::array<Real, piece> reals{};
-  for (std::size_t end = elements.size() / sizeof(Real); end > 0;) {
-    const std::size_t count = std::min(piece, end);
+  for (std::int64_t end = values.end(); end > values.first;) {
+    const std::int64_t count = std::min(piece, end - values.first);
     end -= count;
     std::memcpy(stored.data(), &elements[end * sizeof(Stored)], count * sizeof(Stored));
-    for (std::size_t index = 0; index < count; ++index) {
+    for (std::int64_t index = 0; index < count; ++index) {
       const auto value = static_cast<Compared>(stored[index]);
-      reals[index] = value >= low && value <= high ? static_cast<Real>(value) : NAN;
+      const auto real = static_cast<Real>(value);
+      reals[index] = ((value >= low) & (value <= high)) != 0 ? real : NAN;
     }
     std::memcpy(&elements[end * sizeof(Real)], reals.data(), count * sizeof(Real));
   }
@@ -47,14 +48,15 @@ void widen_valid(std::span<std::byte> elements, const ValidRange& range) {
 
 class ValidReader final : public Reader {
  public:
-  ValidReader(std::shared_ptr<Reader> stored, const ValidRange& range, const std::vector<std::uint8_t>& mask)
-      : m_stored(std::move(stored)),
+  ValidReader(std::shared_ptr<Workers> workers, std::shared_ptr<Reader> stored, const ValidRange& range, const std::vector<std::uint8_t>& mask)
+      : m_workers(std::move(workers)), m_stored(std::move(stored)),
         m_range(range),
         m_contents(m_stored->contents()),
         m_stored_type(std::exchange(m_contents.type, type_with_nan(m_contents.type, range))) {
     for (std::size_t index = 0; index < mask.size(); ++index) {
       if (mask[index] != 0) m_masked.push_back(static_cast<std::int64_t>(index));
     }
+    m_contents.task_bytes = m_contents.task_bytes / size_of(m_stored_type) * size_of(m_contents.type);
     m_contents.reader_bytes += std::ssize(m_masked) * static_cast<std::int64_t>(sizeof(std::int64_t));
   }
 
@@ -63,8 +65,12 @@ class ValidReader final : public Reader {
   void read(std::int64_t first, std::span<std::byte> frames) override {
     m_stored->read(first, stored_part(frames));
     widen(frames);
-    for (; !frames.empty(); frames = frames.subspan(m_contents.frame_bytes()))
-      apply_mask(0, frames.first(m_contents.frame_bytes()));
+    if (m_masked.empty()) return;
+    const std::int64_t frame_bytes = m_contents.frame_bytes();
+    m_workers->for_each_piece(std::ssize(frames) / frame_bytes, frame_bytes, [&](const IndexRange& some) {
+      for (std::int64_t frame = some.first; frame < some.end(); ++frame)
+        apply_mask(0, frames.subspan(frame * frame_bytes, frame_bytes));
+    });
   }
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
@@ -79,10 +85,19 @@ class ValidReader final : public Reader {
   }
 
   void widen(std::span<std::byte> elements) const {
-    with_type(m_stored_type, [&]<class Stored>(Stored /*zero*/) {
-      if (m_contents.type == ElementType::f64) return widen_valid<Stored, double>(elements, m_range);
-      if constexpr (sizeof(Stored) <= sizeof(float)) widen_valid<Stored, float>(elements, m_range);
-    });
+    const std::int64_t size = size_of(m_contents.type);
+    // The upper half of the values lands behind all that are left, so threads may take it in any order.
+    for (std::int64_t left = std::ssize(elements) / size; left > 0;) {
+      const std::int64_t first = size > size_of(m_stored_type) && left > 1 ? (left + 1) / 2 : 0;
+      m_workers->for_each_piece(left - first, size, [&](const IndexRange& some) {
+        with_type(m_stored_type, [&]<class Stored>(Stored /*zero*/) {
+          const IndexRange values{first + some.first, some.count};
+          if (size == sizeof(double)) return widen_valid<Stored, double>(elements, values, m_range);
+          if constexpr (sizeof(Stored) <= sizeof(float)) widen_valid<Stored, float>(elements, values, m_range);
+        });
+      });
+      left = first;
+    }
   }
 
   /// `elements` start at number `first` of a frame.
@@ -96,6 +111,7 @@ class ValidReader final : public Reader {
       std::memcpy(&elements[(*masked - first) * size], nan, size);
   }
 
+  std::shared_ptr<Workers> m_workers;
   std::shared_ptr<Reader> m_stored;
   ValidRange m_range;
   Contents m_contents;
@@ -106,11 +122,11 @@ class ValidReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> read_valid(const Path& path, std::shared_ptr<Reader> stored, const ValidRange& range,
+std::unique_ptr<Reader> read_valid(const Path& path, std::shared_ptr<Workers> workers, std::shared_ptr<Reader> stored, const ValidRange& range,
                                    const std::vector<std::uint8_t>& mask) {
   if (is_complex(stored->contents().type))
     fail<UsageError>(path, "its pixels are complex, so no range of them is valid");
-  return std::make_unique<ValidReader>(std::move(stored), range, mask);
+  return std::make_unique<ValidReader>(std::move(workers), std::move(stored), range, mask);
 }
 
 }  // namespace kopix::io

@@ -9,6 +9,7 @@
 
 #include "common/buffer.hpp"
 #include "common/contents.hpp"
+#include "common/index_range.hpp"
 
 // Frames on the device, and on their way there.
 
@@ -21,6 +22,16 @@ using HostFrames = ImageView<void, Kokkos::HostSpace>;
 inline Shape with_frames(Shape shape, std::int64_t frames) {
   shape.frames = frames;
   return shape;
+}
+
+inline Shape with_rows(Shape shape, std::int64_t rows) {
+  shape.rows = rows;
+  return shape;
+}
+
+template <class View>
+auto rows_of(const View& frames, const IndexRange& rows) {
+  return frames.roi(rows.first, 0, rows.count, frames.cols());
 }
 
 inline Frames without_alpha(const Frames& frames, const Contents& contents) {

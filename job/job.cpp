@@ -22,7 +22,7 @@ void require_needs_met(const NamedStep& named, const StepInput& input) {
 /// Throws if the last stage's effect does not go with the input or the stages before it.
 void require_effect_possible(const Job& job) {
   const Stage& last = job.stages.back();
-  const auto has_frame_halo = [](const Stage& stage) { return stage.step->needs().halo.frames > 0; };
+  const auto has_frame_halo = [](const Stage& stage) { return stage.step->needs().halo > 0; };
   const bool joins_frames =
       last.effect.joining != Joining::none || last.effect.reference || has_frame_halo(last);
   if (joins_frames && last.input.doubt == Doubt::frames_or_colours)

@@ -7,6 +7,7 @@
 
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
+#include "job/control_groups.hpp"
 
 namespace kopix::job {
 namespace {
@@ -26,18 +27,11 @@ std::int64_t available_on_machine() {
   return 2048 * mebibyte;
 }
 
-/// Batch systems and containers limit a control group, or one above it.
 std::int64_t limit_of_control_groups() {
   std::int64_t least = unlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string number, kind, name;
-       std::getline(groups, number, ':') && std::getline(groups, kind, ':') && std::getline(groups, name);) {
-    if (!kind.empty() && kind != "memory") continue;
-    Path folder = Path("/sys/fs/cgroup") / kind;
-    for (const Path& part : "." / Path(name).relative_path()) {
-      folder /= part;
-      std::ifstream file(folder / (kind.empty() ? "memory.max" : "memory.limit_in_bytes"));
-      if (std::int64_t limit = 0; file >> limit) least = std::min(least, limit);
+  for (const Path& group : control_groups("memory")) {
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+      if (std::int64_t limit = 0; std::ifstream(group / name) >> limit) least = std::min(least, limit);
     }
   }
   return least;
@@ -77,13 +71,16 @@ void Budget::require(const Path& input, std::int64_t least, std::string_view wha
   }
 }
 
-Blocks Budget::blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes,
+Blocks Budget::blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes, std::int64_t busy_frames,
                       const std::function<std::int64_t(const Blocks&)>& bytes_for) const {
   const std::int64_t least = bytes_for({.frames = 1, .overlap = false});
   require(input, least, "even one frame at a time");
   // Small frames with much workspace each would otherwise take all there is, and gain nothing.
-  const std::int64_t room = std::min(m_bytes, least + 16 * best_block_bytes);
-  const std::int64_t longest = std::max<std::int64_t>(std::min(best_block_bytes / moved_bytes, frames), 1);
+  const std::int64_t wanted = std::max(least + 16 * best_block_bytes, bytes_for({.frames = std::clamp<std::int64_t>(frames, 1, busy_frames), .overlap = true}));
+  const std::int64_t room = std::min(bytes(), wanted);
+  // A block of whole rounds of the workers leaves none of them idle at its end.
+  const std::int64_t best = std::max<std::int64_t>(best_block_bytes / moved_bytes / busy_frames, 1) * busy_frames;
+  const std::int64_t longest = std::clamp<std::int64_t>(frames, 1, best);
   if (longest >= frames && bytes_for({.frames = longest, .overlap = false}) <= room)
     return {.frames = longest};
   if (bytes_for({.frames = 1, .overlap = true}) > m_bytes) return {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -23,20 +24,18 @@ class Budget {
 
   /// No more than half of its part of what the GPU has free, either.
   [[nodiscard]] Budget within(std::optional<std::int64_t> free_on_gpu) const;
-  [[nodiscard]] std::int64_t bytes() const { return m_bytes; }
+  /// What a job plans with. It leaves a quarter for the threads that unpack and pack.
+  [[nodiscard]] std::int64_t bytes() const { return m_bytes - m_bytes / 4; }
+  [[nodiscard]] std::int64_t rest_after(std::int64_t taken) const { return std::max<std::int64_t>(m_bytes - taken, 0); }
 
   /// The most that the smallest possible step of a job may take.
   [[nodiscard]] std::int64_t stretched() const;
   /// Throws if there is a cap and `least` bytes, for `what`, are far beyond it.
   void require(const Path& input, std::int64_t least, std::string_view what) const;
 
-  /// The same for the memory that an output takes to put frames together from parts.
-  void require_assembly(const Path& input, std::int64_t bytes) const {
-    require(input, bytes, "its result, in any format but NPY and raw,");
-  }
-
   /// The best blocks for `frames` frames that move `moved_bytes` each, if blocks need `bytes_for` in all.
-  [[nodiscard]] Blocks blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes,
+  /// Where there is room, they have at least `busy_frames`.
+  [[nodiscard]] Blocks blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes, std::int64_t busy_frames,
                               const std::function<std::int64_t(const Blocks&)>& bytes_for) const;
 
  private:

@@ -2,21 +2,27 @@
 job_planning = static_library(
   'kopix-job-planning',
   'calibration/exposures.cpp',
+  'control_groups.cpp',
   'job.cpp',
   'memory.cpp',
   'passes.cpp',
   'ranks/ranks.cpp',
+  'row_reading.cpp',
+  'row_window.cpp',
   'run.cpp',
   'step_input.cpp',
   'steps/registry.cpp',
   'traversal/band_reader.cpp',
   'traversal/copy_frames.cpp',
+  'traversal/cut.cpp',
   'traversal/halos.cpp',
+  'traversal/row_exchange.cpp',
   dependencies: [common_dep, runtime_deps],
   override_options: quick_options,
 )
 
 job_sources = files(
+  'calibration/held_rows.cpp',
   'calibration/loading.cpp',
   'operations.cpp',
   'steps/align.cpp',
@@ -30,6 +36,7 @@ job_sources = files(
   'steps/stats.cpp',
   'traversal/by_bands.cpp',
   'traversal/by_blocks.cpp',
+  'traversal/pass_chain.cpp',
 )
 job_dep = declare_dependency(
   link_with: static_library(

@@ -22,15 +22,18 @@ Operation fused(const Pass& pass, Workspace& workspace) {
     }
   }
   const Correction* correction = pass.stages.front().step->fusable().correction;
-  if (correction == nullptr) {
-    return filling([options](const Exec& exec, const Frames& raw, const Frames& result) {
-      pipeline(exec, raw, result, options);
-    });
-  }
-  return filling([options, plan = hold_calibration(workspace, *correction)](
-                     const Exec& exec, const Frames& raw, const Frames& result) {
-    pipeline(exec, raw, result, *plan, options);
-  });
+  const auto held =
+      correction != nullptr ? std::optional(hold_calibration(workspace, *correction)) : std::nullopt;
+  return {[options, held](const Exec& exec, const Frames& raw, const Frames& room, const Part& part) {
+    PipelineOptions placed = options;
+    placed.filter.origin = part.origin();
+    if (held) {
+      pipeline(exec, raw, room, held->rows(exec, part.rows), placed);
+    } else {
+      pipeline(exec, raw, room, placed);
+    }
+    return room;
+  }};
 }
 
 /// Runs `on_data` on the channels before alpha, and then gives the result its alpha.
@@ -48,7 +51,8 @@ Operation with_alpha(const Operation& on_data, const Alpha& before, const Alpha&
     if (on_data.make_alpha) {
       on_data.make_alpha(exec, from, to);
     } else {
-      convert(exec, from, to, {.scale = after.opaque / before.opaque});
+      convert(exec, rows_of(from, {part.origin().row, to.rows()}), to,
+              {.scale = after.opaque / before.opaque});
     }
     return result;
   };
@@ -57,15 +61,17 @@ Operation with_alpha(const Operation& on_data, const Alpha& before, const Alpha&
 
 }  // namespace
 
-Operation make_operation(const Pass& pass, const Shape& shape, const Device* device, Footprint& footprint) {
+Operation make_operation(const Pass& pass, const Shape& shape, const Device* device, Footprint& footprint,
+                         std::optional<std::int64_t> band_rows) {
   if (pass.stages.empty()) {
     return filling(
         [](const Exec& exec, const Frames& frames, const Frames& result) { copy(exec, frames, result); });
   }
   const Stage& first = pass.stages.front();
   const std::optional<Alpha> left_out = first.step->needs().takes_alpha ? std::nullopt : pass.result.alpha;
-  Workspace workspace(
-      first, {shape.frames, shape.rows, shape.cols, left_out ? left_out->channel : shape.channels}, device);
+  Workspace workspace(first,
+                      {shape.frames, shape.rows, shape.cols, left_out ? left_out->channel : shape.channels},
+                      device, band_rows);
   const Operation operation =
       pass.stages.size() > 1 ? fused(pass, workspace) : first.step->prepare(workspace);
   footprint += workspace.footprint();

@@ -32,6 +32,16 @@ bool Pass::is_view() const {
   return !stages.empty() && stages[0].step->needs().reads == Reads::nothing;
 }
 
+std::int64_t Pass::input_rows() const {
+  return (stages.empty() ? result : stages[0].input).shape.rows;
+}
+
+std::optional<RowWindow> Pass::window() const {
+  if (stages.empty()) return RowWindow{};
+  // What is fused with a filter is pointwise.
+  return stages[stages.size() > 1 && part_at(stages, 0).correction != nullptr ? 1 : 0].effect.window;
+}
+
 std::vector<Pass> plan_passes(const Job& job) {
   std::vector<Pass> passes;
   // Crops and turns are views. Pointwise steps read a turned one at full speed; windows and downloads do not.

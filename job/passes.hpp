@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,6 +19,9 @@ struct Pass {
   [[nodiscard]] std::string name() const;
   /// Crops and turns move no pixel.
   [[nodiscard]] bool is_view() const;
+  [[nodiscard]] std::int64_t input_rows() const;
+  /// Nothing if it needs whole frames.
+  [[nodiscard]] std::optional<RowWindow> window() const;
 };
 
 /// Fuses a filter with a correct before it and a convert after it, where that keeps their working type.

@@ -17,11 +17,11 @@ class Sink {
   Sink& operator=(const Sink&) = delete;
   virtual ~Sink() = default;
 
-  /// The memory that it takes at the end if the frames have come in parts.
-  [[nodiscard]] virtual std::int64_t assembly_bytes() const = 0;
+  /// The most memory that it takes, on one thread.
+  [[nodiscard]] virtual std::int64_t writer_bytes() const = 0;
   /// All ranks call this before the first write, if the result has only these of the planned frames.
   virtual void keep_only(const std::vector<std::int64_t>& frames) = 0;
-  /// `first` counts the elements of all frames. A rank writes either whole frames, in order, or only parts.
+  /// `first` counts the elements of all frames. Whole rows in their order are the fastest.
   virtual void write(std::int64_t first, std::span<const std::byte> elements) = 0;
 };
 

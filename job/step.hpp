@@ -28,28 +28,20 @@ enum class Reads : std::uint8_t {
 
 /// What a step must see at once to give a part of its result. It decides how a job goes through the stack.
 enum class Reach : std::uint8_t {
-  /// Whole frames, with the halo's frames on either side.
+  /// Some frames, with the halo's frames on either side. They are whole, unless its Effect has a window.
   frames,
-  /// Some rows of some frames, with the halo round them. The result has the input's rows.
-  rows,
   /// The same whole rows of all frames. The result has the input's frame size.
   rows_of_all_frames,
   /// The same pixels of all frames. Their neighbours do not matter, so the step gets them as one row.
   pixels_of_all_frames,
 };
 
-/// How far beyond a part of its result a step reads. It is run on the larger part, and what it gives for
-/// the halo is dropped. At the ends of the stack there is no halo, so the step's own border applies.
-struct Halo {
-  std::int64_t frames = 0;
-  std::int64_t rows = 0;
-};
-
 struct Needs {
   Reads reads = Reads::any_order;
   Reach reach = Reach::frames;
-  /// Only for frames and rows.
-  Halo halo = {};
+  /// How many frames on either side a step on frames reads. It is run on those too, and what it gives for
+  /// them is dropped. At the ends of the stack there is no halo, so the step's own border applies.
+  std::int64_t halo = 0;
   /// A step on all frames that can add them up gets this many at a time, in order. With 0 it gets all.
   std::int64_t group = 0;
   bool takes_complex = false;

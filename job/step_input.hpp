@@ -7,6 +7,7 @@
 
 #include "common/source.hpp"
 #include "job/calibration/correction.hpp"
+#include "job/row_window.hpp"
 
 namespace kopix::job {
 
@@ -19,6 +20,8 @@ struct Effect {
   Shape shape;
   ElementType type;
   Values values = Values::rescaled;
+  /// Without one, the step gets whole frames.
+  std::optional<RowWindow> window = {};
   /// Whether most pixels are made of their neighbours too.
   bool mixes_neighbours = false;
   Geometry geometry = Geometry::kept;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "job/allocator.hpp"
@@ -30,19 +31,38 @@ Operation filling(const Fill& fill) {
   }};
 }
 
+/// For a step whose options have an origin: the operation that calls fill(exec, frames, result, options).
+template <class Options, class Fill>
+Operation filling_at_origin(const Options& options, const Fill& fill) {
+  return {[options, fill](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
+    Options placed = options;
+    placed.origin = part.origin();
+    fill(exec, frames, room, placed);
+    return room;
+  }};
+}
+
 /// The allocator of one step.
 class Workspace : public Allocator {
  public:
-  Workspace(const Stage& stage, const Shape& shape, const Device* device)
-      : Allocator(device), m_stage(stage), m_shape(shape) {}
+  Workspace(const Stage& stage, const Shape& shape, const Device* device,
+            std::optional<std::int64_t> band_rows = {})
+      : Allocator(device), m_stage(stage), m_shape(shape), m_band_rows(band_rows) {}
 
   [[nodiscard]] const Stage& stage() const { return m_stage; }
   /// Of the largest part of its result, with only the channels that the step sees.
   [[nodiscard]] const Shape& shape() const { return m_shape; }
+  /// The most rows of its input that it gets at a time. Nothing if it always gets whole frames.
+  [[nodiscard]] std::optional<std::int64_t> band_rows() const { return m_band_rows; }
+  /// As shape(), but with the rows of the largest part of its input.
+  [[nodiscard]] Shape shape_with_halo() const {
+    return with_rows(m_shape, m_band_rows.value_or(m_shape.rows));
+  }
 
  private:
   const Stage& m_stage;
   Shape m_shape;
+  std::optional<std::int64_t> m_band_rows;
 };
 
 /// Those of `values` that belong to a block of frames.

@@ -91,7 +91,7 @@ endforeach
 
 # These link no file format and no command line, and so also show that a job needs neither.
 if have_tool
-  job_test_sources = files('job/declarations.cpp', 'job/traversal.cpp', 'support/main.cpp')
+  job_test_sources = files('job/bands.cpp', 'job/declarations.cpp', 'job/traversal.cpp', 'job/workers.cpp', 'support/main.cpp')
   job_tests = executable(
     'kopix-job-tests',
     use_cuda ? as_cuda.process(job_test_sources) : job_test_sources,
@@ -140,6 +140,8 @@ if test_tool
     'nexus',
     'mrc',
     'arguments',
+    'codecs',
+    'threads',
     'series',
     'steps',
     'declarations',
@@ -151,6 +153,7 @@ if test_tool
     'alpha',
     'replacement',
     'memory',
+    'bands',
     'tutorial',
     'refusals',
     'real_data',

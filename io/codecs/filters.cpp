@@ -2,11 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "common/failure.hpp"
 #include "io/codecs/shuffle.hpp"
 
 namespace kopix::io {
+
+void require_whole_chunk(std::size_t unpacked_bytes, std::int64_t chunk_bytes) {
+  if (std::cmp_not_equal(unpacked_bytes, chunk_bytes))
+    throw DamagedBytes(text("it unpacks to ", unpacked_bytes, " bytes, not ", chunk_bytes));
+}
 
 bool Filter::is_built_in() const {
   constexpr std::array all{Id::deflate, Id::shuffle, Id::fletcher32, Id::lzf,

@@ -9,6 +9,15 @@
 
 namespace kopix::io {
 
+/// The most that a chunk may grow to at any stage. A checksum adds to it, and so does a codec that finds no
+/// pattern.
+constexpr std::int64_t room_between_filters(std::int64_t chunk_bytes) {
+  return chunk_bytes + chunk_bytes / 8 + 4096;
+}
+
+/// Throws DamagedBytes unless the last filter has given a whole chunk.
+void require_whole_chunk(std::size_t unpacked_bytes, std::int64_t chunk_bytes);
+
 /// One stage in the packing of an HDF5 chunk.
 struct Filter {
   /// Those that kopix undoes itself, by their registered numbers.

@@ -98,6 +98,22 @@ void unshuffle_bytes(Bytes shuffled, std::size_t element_size, Room elements) {
   std::ranges::copy(shuffled.subspan(count * element_size), elements.subspan(count * element_size).begin());
 }
 
+void shuffle_bytes(Bytes elements, std::size_t element_size, Room shuffled) {
+  const std::size_t length = shuffled.size() / element_size;
+  const std::size_t count = elements.size() / element_size;
+  const auto shuffle = [&](auto size) {
+    for (std::size_t byte = 0; byte < size; ++byte) {
+      std::byte* const __restrict row = &shuffled[byte * length];
+      for (std::size_t index = 0; index < count; ++index) row[index] = elements[index * size + byte];
+      std::fill(row + count, row + length, std::byte{});
+    }
+  };
+  // A constant size lets the compiler use vectors.
+  if (element_size == 2) return shuffle(std::integral_constant<std::size_t, 2>());
+  if (element_size == 4) return shuffle(std::integral_constant<std::size_t, 4>());
+  shuffle(element_size);
+}
+
 void unshuffle_bits(Bytes shuffled, std::size_t element_size, Room scratch, Room elements) {
   const std::size_t count = shuffled.size() / element_size;
   // Eight rows of bits make a row of bytes. In small counts the higher rows are empty.

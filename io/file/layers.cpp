@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/index_range.hpp"
+#include "io/chunk_grid.hpp"
 
 namespace kopix::io {
 namespace {
@@ -21,25 +22,31 @@ bool advance(Extents& place, std::size_t axes, const Extents& steps, const Exten
 }  // namespace
 
 Layers::Layers(Path path, Extents extents, const Extents& chunk, std::int64_t sample_bytes, Fetch fetch,
-               int frame_axes)
+               Workers& workers, std::int64_t task_bytes, int frame_axes)
     : m_path(std::move(path)),
       m_extents(std::move(extents)),
-      m_piece(m_extents),
-      m_layer(m_extents),
+      m_chunk(whole_chunks_within(1, chunk, m_extents)),
       m_frame_axes(frame_axes),
       m_sample_bytes(sample_bytes),
-      m_fetch(std::move(fetch)) {
-  for (std::size_t axis = 0; axis < m_extents.size(); ++axis)
-    m_piece[axis] = std::min(chunk[axis], m_extents[axis]);
-  for (std::size_t axis = m_extents.size(); axis-- > 0;) {
-    const std::int64_t chunks = items_per_piece(bytes(), pieces_for(m_extents[axis], m_piece[axis]));
-    m_piece[axis] = std::min(m_piece[axis] * chunks, m_extents[axis]);
-  }
+      m_fetch(std::move(fetch)),
+      m_workers(workers),
+      m_task_bytes(task_bytes) {}
+
+void Layers::plan(std::int64_t most_bytes) {
+  m_piece = whole_chunks_within(most_bytes / m_sample_bytes, m_chunk, m_extents);
+  m_layer = m_extents;
   m_layer[0] = m_piece[0];
-  if (frame_axes == 2 && m_piece[0] == 1) m_layer[1] = m_piece[1];
+  if (m_frame_axes == 2 && m_piece[0] == 1) m_layer[1] = m_piece[1];
 }
 
 void Layers::read(std::int64_t first, std::span<std::byte> frames) {
+  if (m_buffer.data() == nullptr) {
+    // Only now is it known what the job leaves over.
+    plan(0);
+    const std::int64_t useful = std::max(bytes_of(m_layer), m_workers.threads() * m_task_bytes);
+    plan(std::max(std::min(useful, m_workers.spare_bytes()), least_piece_bytes));
+    m_buffer = Buffer(m_path, bytes_of(m_piece));
+  }
   while (!frames.empty()) {
     const Box layer = layer_of(first);
     if (m_held != first_frame_of(layer)) unpack(layer);
@@ -50,10 +57,18 @@ void Layers::read(std::int64_t first, std::span<std::byte> frames) {
       for (const Box& wanted : frames_of(m_extents, m_frame_axes, first, count))
         read_back(layer, wanted, frames.data() + (first_frame_of(wanted) - first) * frame_bytes());
     } else {
-      std::copy_n(m_buffer.data() + skipped_bytes, count * frame_bytes(), frames.data());
+      m_workers.for_each_piece(count * frame_bytes(), 1, [&](const IndexRange& some) {
+        std::copy_n(m_buffer.data() + skipped_bytes + some.first, some.count, frames.data() + some.first);
+      });
     }
     first += count;
     frames = frames.subspan(count * frame_bytes());
+  }
+  // A job's darks and flats stay open, and must leave the spare memory to its input.
+  if (first * frame_bytes() == bytes_of(m_extents) && std::ssize(m_buffer.all()) > bytes()) {
+    m_buffer = Buffer();
+    m_file.reset();
+    m_held.reset();
   }
 }
 
@@ -91,9 +106,7 @@ void Layers::for_each_piece(const Box& layer,
 
 void Layers::unpack(const Box& layer) {
   m_held.reset();
-  if (m_buffer.data() == nullptr) m_buffer = Buffer(m_path, bytes());
-  const std::int64_t layer_bytes = elements_in(m_layer) * m_sample_bytes;
-  if (layer_bytes > bytes() && !m_file) m_file.emplace(m_path, layer_bytes);
+  if (m_layer != m_piece && !m_file) m_file.emplace(m_path, bytes_of(m_layer));
   for_each_piece(layer, [&](const Box& piece, std::int64_t offset) {
     const std::span<std::byte> samples = m_buffer.first(elements_in(piece.counts) * m_sample_bytes);
     m_fetch(piece, samples);
@@ -113,29 +126,12 @@ void Layers::read_back(const Box& layer, const Box& wanted, std::byte* frames) {
       if (end <= start) return;
       step_bytes /= piece.counts[axis];
       offset += (start - piece.starts[axis]) * step_bytes;
-      piece.starts[axis] = start - wanted.starts[axis];
+      piece.starts[axis] = start;
       piece.counts[axis] = end - start;
     }
     m_file->read(offset, m_buffer.first(elements_in(piece.counts) * m_sample_bytes));
-    scatter(piece, frames);
+    copy_common(piece, m_buffer.data(), wanted, frames, m_sample_bytes);
   });
-}
-
-void Layers::scatter(const Box& piece, std::byte* frames) const {
-  // A run is contiguous on both sides.
-  std::size_t run_axis = m_extents.size() - 1;
-  std::int64_t unit_bytes = m_sample_bytes;
-  while (run_axis > 0 && piece.counts[run_axis] == m_extents[run_axis]) unit_bytes *= m_extents[run_axis--];
-  const std::int64_t run_bytes = piece.counts[run_axis] * unit_bytes;
-  const Extents ones(m_extents.size(), 1);
-  Extents place(m_extents.size());
-  const std::byte* run = m_buffer.data();
-  for (bool more = true; more; more = advance(place, run_axis, ones, piece.counts), run += run_bytes) {
-    std::int64_t units = 0;
-    for (std::size_t axis = 0; axis <= run_axis; ++axis)
-      units = units * m_extents[axis] + piece.starts[axis] + place[axis];
-    std::copy_n(run, run_bytes, frames + units * unit_bytes);
-  }
 }
 
 }  // namespace kopix::io

@@ -107,13 +107,13 @@ void OutputFile::write(std::span<const std::byte> bytes) const {
   write_all(m_path, m_descriptor, bytes);
 }
 
-void OutputFile::remake(const std::function<void(const std::filesystem::path&)>& make) {
-  close(std::exchange(m_descriptor, -1));
-  if (unlink(m_unfinished.c_str()) != 0) fail_with_errno();
-  make(m_unfinished);
-  m_descriptor = open(m_unfinished.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-  if (m_descriptor < 0) fail_with_errno();
-  if (exists(m_target)) fchmod(m_descriptor, private_mode);
+void OutputFile::write_at(std::int64_t offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(m_descriptor, bytes.data(), bytes.size(), offset);
+    if (count < 0) fail_with_errno();
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
 }
 
 void OutputFile::keep_access() const {

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <span>
 
@@ -36,8 +36,8 @@ class OutputFile {
   [[nodiscard]] int descriptor() const { return m_descriptor; }
 
   void write(std::span<const std::byte> bytes) const;
-  /// For a library that must make the file itself: frees the unfinished file's name, and calls make(name).
-  void remake(const std::function<void(const std::filesystem::path&)>& make);
+  /// Any number of threads may call this at once.
+  void write_at(std::int64_t offset, std::span<const std::byte> bytes) const;
   void commit();
   [[noreturn]] void fail_with_errno() const;
 

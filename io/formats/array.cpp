@@ -12,7 +12,8 @@ namespace {
 class ArrayReader final : public Reader {
  public:
   ArrayReader(const Path& path, const StoredArray& array, const ReadOptions& options)
-      : m_file(path),
+      : m_workers(options.workers),
+        m_file(path),
         m_array(fitting(array)),
         m_axes(path, array.extents, options, {}, array.fortran_order),
         m_contents(m_axes.contents(path, array.sample)) {
@@ -22,6 +23,7 @@ class ArrayReader final : public Reader {
   [[nodiscard]] Contents contents() const override { return m_contents; }
 
   void read(std::int64_t first, std::span<std::byte> frames) override {
+    if (m_contents.has_plain_rows) return read_rows(first, 0, frames);
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
     const std::int64_t frame_bytes = m_contents.frame_elements() * m_array.sample.size;
     const bool is_interwoven = m_array.fortran_order && m_contents.shape.frames > 1;
@@ -42,7 +44,7 @@ class ArrayReader final : public Reader {
   }
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
-    read_samples(m_file, m_array.offset, m_array.sample, m_contents.element_at(frame, first_row), rows);
+    read_samples(*m_workers, m_file, m_array.offset, m_array.sample, m_contents.element_at(frame, first_row), rows);
   }
 
  private:
@@ -63,6 +65,7 @@ class ArrayReader final : public Reader {
     return array;
   }
 
+  std::shared_ptr<Workers> m_workers;
   InputFile m_file;
   StoredArray m_array;
   Axes m_axes;
@@ -77,7 +80,7 @@ class ArrayWriter final : public Writer {
     m_file.write(std::as_bytes(std::span(header)));
   }
 
-  void append(std::span<const std::byte> frames) override { m_file.write(frames); }
+  void append(std::span<const std::byte> rows) override { m_file.write(rows); }
   [[nodiscard]] std::optional<OpenArray> open_array() const override {
     return OpenArray{m_file.unfinished(), m_header_bytes};
   }

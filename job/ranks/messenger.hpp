@@ -24,6 +24,9 @@ class Messenger {
   /// From the first rank.
   virtual void broadcast(std::span<std::byte> bytes) const = 0;
   virtual void send_to_first(std::span<const std::byte> bytes) const = 0;
+  /// Sends to one rank while it receives from another.
+  virtual void pass_on(int to, std::span<const std::byte> sent, int from,
+                       std::span<std::byte> received) const = 0;
   virtual void receive_from(int rank, std::span<std::byte> bytes) const = 0;
 };
 

@@ -37,10 +37,10 @@ Ranks::Ranks(std::unique_ptr<Messenger> messenger, const std::string& task)
   }
 }
 
-IndexRange Ranks::share_of(std::int64_t total) const {
+IndexRange Ranks::share_of(std::int64_t total, int rank) const {
   const std::int64_t each = total / m_count;
   const std::int64_t spare = total % m_count;
-  return {m_rank * each + std::min<std::int64_t>(m_rank, spare), each + (m_rank < spare ? 1 : 0)};
+  return {rank * each + std::min<std::int64_t>(rank, spare), each + (rank < spare ? 1 : 0)};
 }
 
 Ranks::Vote Ranks::vote(int status, bool waits) const {
@@ -68,6 +68,22 @@ void Ranks::wait() const {
 std::string Ranks::broadcast(const std::string& text) const {
   wait();
   return m_messenger ? from_first(*m_messenger, text) : text;
+}
+
+std::int64_t Ranks::least(std::int64_t own) const {
+  wait();
+  if (m_messenger) m_messenger->take_least(std::span(&own, 1));
+  return own;
+}
+
+void Ranks::exchange(std::span<const std::span<std::byte>> sent,
+                     std::span<const std::span<std::byte>> received) const {
+  wait();
+  for (int distance = 1; distance < m_count; ++distance) {
+    const int to = (m_rank + distance) % m_count;
+    const int from = (m_rank + m_count - distance) % m_count;
+    m_messenger->pass_on(to, sent[to], from, received[from]);
+  }
 }
 
 void Ranks::sum(std::span<std::int64_t> counts) const {

@@ -35,10 +35,13 @@ class Ranks {
 
   [[nodiscard]] bool is_alone() const { return !m_messenger; }
   [[nodiscard]] bool is_first() const { return m_rank == 0; }
+  [[nodiscard]] int rank() const { return m_rank; }
+  [[nodiscard]] int count() const { return m_count; }
   /// How many share this machine's memory.
   [[nodiscard]] int on_this_machine() const { return m_on_this_machine; }
   /// This rank's items of `total`. The first ranks get one more, and the last may get none.
-  [[nodiscard]] IndexRange share_of(std::int64_t total) const;
+  [[nodiscard]] IndexRange share_of(std::int64_t total) const { return share_of(total, m_rank); }
+  [[nodiscard]] IndexRange share_of(std::int64_t total, int rank) const;
 
   /// For a rank at work, now and then.
   void listen() const;
@@ -46,6 +49,12 @@ class Ranks {
   void wait() const;
   /// Waits, and gives the first rank's text to all.
   [[nodiscard]] std::string broadcast(const std::string& text) const;
+
+  /// Waits, and gives the least of all ranks' values.
+  [[nodiscard]] std::int64_t least(std::int64_t own) const;
+  /// Waits, and gives each other rank its entry of `sent`, which fills this rank's entry of its `received`.
+  void exchange(std::span<const std::span<std::byte>> sent,
+                std::span<const std::span<std::byte>> received) const;
 
   /// Waits, and replaces each count with its sum over all ranks.
   void sum(std::span<std::int64_t> counts) const;

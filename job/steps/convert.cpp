@@ -1,5 +1,6 @@
 // The step that changes the type.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -34,8 +35,9 @@ ConvertOptions stretching(std::span<const double, 4> levels, ElementType type) {
 /// In f32, a narrow range far from 0 would lose its grey levels, so the frame goes through `wide`.
 void stretch_frame(const Exec& exec, const Frames& frame, std::span<const double, 4> levels,
                    const Image<void>& wide, const Frames& result) {
-  convert(exec, frame, wide);
-  convert(exec, wide, result, stretching(levels, result.type()));
+  const Frames widened = rows_of(wide, {0, frame.rows()});
+  convert(exec, frame, widened);
+  convert(exec, widened, result, stretching(levels, result.type()));
 }
 
 std::optional<std::array<double, 2>> parse_percents(const std::string& given) {
@@ -51,7 +53,7 @@ struct Stretch : Step {
   bool per_frame = false;
 
   Effect plan(const StepInput& input) override {
-    return {.shape = input.image().shape, .type = type, .rescales_alpha = true};
+    return {.shape = input.image().shape, .type = type, .window = RowWindow{}, .rescales_alpha = true};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
@@ -59,7 +61,19 @@ struct Stretch : Step {
     const Image<void> wide =
         workspace.image("widened frame", ElementType::f64, with_frames(workspace.shape(), 1));
     const bool has_one_frame = workspace.stage().input.shape.frames == 1;
-    return per_frame || has_one_frame ? by_frame(workspace, wanted, wide) : by_stack(workspace, wanted, wide);
+    if (!per_frame && !has_one_frame) return by_stack(workspace, wanted, wide);
+    return workspace.band_rows() ? by_bands(workspace, wanted, wide) : by_frame(workspace, wanted, wide);
+  }
+
+  /// The percentiles of some frames of the step's input, from a first look.
+  static std::vector<double> levels_of(const Device& device, const Contents& stack, const IndexRange& frames,
+                                       const PercentileOptions& wanted,
+                                       const SumCounts& sum_counts = nullptr) {
+    const auto for_each_part = [&](const auto& count) {
+      device.look.for_each_block(
+          frames, [&](const Frames& block, const Part& /*part*/) { count(without_alpha(block, stack)); });
+    };
+    return percentiles_of_parts(device.exec, stack.type, for_each_part, wanted, sum_counts);
   }
 
   static Operation by_stack(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
@@ -67,18 +81,32 @@ struct Stretch : Step {
     const std::size_t bytes = 2 * PercentilePlan<Exec>::workspace_bytes(wanted);
     const Contents& stack = workspace.stage().input;
     const auto levels = workspace.hold(bytes, [&](const Device& device) {
-      const auto for_each_part = [&](const auto& count) {
-        device.look.for_each_block(
-            device.ranks.share_of(stack.shape.frames),
-            [&](const Frames& block, const Part& /*part*/) { count(without_alpha(block, stack)); });
-      };
-      return percentiles_of_parts(device.exec, stack.type, for_each_part, wanted,
-                                  [&](std::span<std::int64_t> counts) { device.ranks.sum(counts); });
+      return levels_of(device, stack, device.ranks.share_of(stack.shape.frames), wanted,
+                       [&](std::span<std::int64_t> counts) { device.ranks.sum(counts); });
     });
     return filling([levels, wide](const Exec& exec, const Frames& frames, const Frames& result) {
       for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
         stretch_frame(exec, frames.frame(frame), std::span(*levels).first<4>(), wide, result.frame(frame));
     });
+  }
+
+  /// Each rank looks at all frames by itself, since another may have the memory to do without a first look.
+  static Operation by_bands(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
+    const Contents& stack = workspace.stage().input;
+    const std::size_t bytes =
+        PercentilePlan<Exec>::workspace_bytes(wanted) + stack.shape.frames * sizeof(std::array<double, 4>);
+    const auto levels = workspace.hold(bytes, [&](const Device& device) {
+      std::vector<std::array<double, 4>> found(stack.shape.frames);
+      for (std::int64_t frame = 0; frame < stack.shape.frames; ++frame)
+        std::ranges::copy(levels_of(device, stack, {frame, 1}, wanted), found[frame].begin());
+      return found;
+    });
+    return {[levels, wide](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
+      for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
+        stretch_frame(exec, frames.frame(frame), (*levels)[part.frames.first + frame], wide,
+                      room.frame(frame));
+      return room;
+    }};
   }
 
   static Operation by_frame(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
@@ -136,6 +164,7 @@ struct Convert : Step {
     return {.shape = input.image().shape,
             .type = type,
             .values = options.scale == 1 && options.offset == 0 ? unscaled : Values::rescaled,
+            .window = RowWindow{},
             .rescales_alpha = is_integer(type)};
   }
 

@@ -1,5 +1,6 @@
 // The step that takes darks, flats and masks.
 
+#include <kopix/copy.hpp>
 #include <kopix/median.hpp>
 
 #include "job/calibration/exposures.hpp"
@@ -18,14 +19,24 @@ struct Repair : Step {
 
   Effect plan(const StepInput& input) override {
     mask = input.open_mask(open);
-    return {input.image().shape, working_type(input.image().type), Values::same_unit};
+    return {input.image().shape, working_type(input.image().type), Values::same_unit,
+            RowWindow::centred(2 * options.radius + 1)};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
-    const auto bad = hold_mask(workspace, mask, workspace.shape());
-    return filling([how = options, bad](const Exec& exec, const Frames& frames, const Frames& result) {
-      repair(exec, frames, *bad, result, how);
-    });
+    const HeldRows bad = hold_mask(workspace, mask);
+    // A repair has no origin, so it mends a band's halo too.
+    const Shape shape = workspace.shape_with_halo();
+    const Image<void> mended = workspace.image("mended band", workspace.stage().result.type,
+                                               with_frames(shape, workspace.band_rows() ? shape.frames : 0));
+    return {[how = options, bad, mended](const Exec& exec, const Frames& frames, const Frames& room,
+                                         const Part& part) {
+      const Frames all =
+          mended.empty() ? room : rows_of(mended.frame_range(0, frames.frames()), {0, frames.rows()});
+      repair(exec, frames, bad.rows(exec, part.rows).as<std::uint8_t>(), all, how);
+      if (!mended.empty()) copy(exec, rows_of(all, {part.origin().row, room.rows()}), room);
+      return room;
+    }};
   }
 };
 
@@ -94,14 +105,15 @@ struct Correct : Step {
     result = input.image();
     for (const Calibration* file : correction.calibrations())
       result.type = working_type(result.type, file->source.contents.type);
-    return {result.shape, result.type, flat ? Values::rescaled : Values::same_unit};
+    return {result.shape, result.type, flat ? Values::rescaled : Values::same_unit, RowWindow{}};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
-    return filling([options = correction.options, held = hold_calibration(workspace, correction)](
-                       const Exec& exec, const Frames& raw, const Frames& result) {
-      correct(exec, raw, result, *held, options);
-    });
+    return {[options = correction.options, held = hold_calibration(workspace, correction)](
+                const Exec& exec, const Frames& raw, const Frames& room, const Part& part) {
+      correct(exec, raw, room, held.rows(exec, part.rows), options);
+      return room;
+    }};
   }
 
   [[nodiscard]] Fusable fusable() const override { return {.correction = &correction}; }

@@ -55,14 +55,26 @@ struct Filter : Step {
     return {.shape = input.image().shape,
             .type = working_type(input.image().type),
             .values = std::abs(gain - 1) < 1e-6 ? Values::same_unit : Values::rescaled,
+            .window = RowWindow::centred(std::ssize(options.vertical.values()), options.border),
             .mixes_neighbours = mixes};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
-    return filling([held = workspace.plan<FilterPlan<Exec>>(workspace.shape(), options)](
-                       const Exec& exec, const Frames& frames, const Frames& result) {
-      filter(exec, frames, result, *held);
-    });
+    if (!workspace.band_rows()) {
+      return filling([held = workspace.plan<FilterPlan<Exec>>(workspace.shape(), options)](
+                         const Exec& exec, const Frames& frames, const Frames& result) {
+        filter(exec, frames, result, *held);
+      });
+    }
+    // A plan is for one shape and origin, so each band makes its own. That costs little beside long taps.
+    workspace.count(
+        static_cast<std::int64_t>(FilterPlan<Exec>::workspace_bytes(workspace.shape_with_halo(), options)));
+    return filling_at_origin(
+        options, [](const Exec& exec, const Frames& frames, const Frames& result, const FilterOptions& how) {
+          const FilterPlan<Exec> plan(exec, frames.shape(), how);
+          filter(exec, frames, result, plan);
+          if (needs_plan(how)) exec.fence("kopix::job::long_filter");
+        });
   }
 
   [[nodiscard]] Fusable fusable() const override {
@@ -110,17 +122,19 @@ struct RankFilter : Step {
     return {.shape = input.image().shape,
             .type = input.image().type,
             .values = Values::same,
+            .window = RowWindow::centred(options.size, options.border),
             .mixes_neighbours = std::is_same_v<Options, MedianOptions> && options.size > 1};
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
-      if constexpr (std::is_same_v<Options, MedianOptions>) {
-        median(exec, frames, result, how);
-      } else {
-        despeckle(exec, frames, result, how);
-      }
-    });
+    return filling_at_origin(
+        options, [](const Exec& exec, const Frames& frames, const Frames& result, const Options& how) {
+          if constexpr (std::is_same_v<Options, MedianOptions>) {
+            median(exec, frames, result, how);
+          } else {
+            despeckle(exec, frames, result, how);
+          }
+        });
   }
 };
 

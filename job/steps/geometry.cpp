@@ -76,6 +76,7 @@ struct Crop : Step {
     effect.channels = cut(channels, effect.shape.channels, "--channels", "channels");
     effect.pixels = {{{{static_cast<double>(down.step), 0}, {0, static_cast<double>(across.step)}}},
                      {static_cast<double>(down.first), static_cast<double>(across.first)}};
+    effect.window = RowWindow{.first = down.first, .step = down.step};
     effect.drops_frame_axis = frames.is_index;
     effect.drops_channel_axis = channels.is_index;
     const auto [least, greatest] = std::minmax({down.step, across.step, effect.channels.step});
@@ -87,15 +88,18 @@ struct Crop : Step {
   /// The job does not read the frames that are dropped.
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
     return {[&effect = workspace.stage().effect](const Exec& /*exec*/, const Frames& block,
-                                                 const Frames& /*room*/, const Part& /*part*/) {
+                                                 const Frames& /*room*/, const Part& part) {
       const auto& [matrix, offset] = effect.pixels;
-      const Frames first = block.roi(std::llround(offset[0]), std::llround(offset[1]), 1, 1);
+      const Stride down{std::llround(offset[0]), std::llround(matrix[0][0])};
+      const Frames first =
+          block.roi(down.at(part.result_rows.first) - part.rows.first, std::llround(offset[1]), 1, 1);
       Strides strides = block.strides();
-      strides.row *= std::llround(matrix[0][0]);
+      strides.row *= down.step;
       strides.col *= std::llround(matrix[1][1]);
       strides.channel *= effect.channels.step;
       return Frames(first.channel(effect.channels.first).data(), block.type(),
-                    with_frames(effect.shape, block.frames()), strides);
+                    {block.frames(), part.result_rows.count, effect.shape.cols, effect.shape.channels},
+                    strides);
     }};
   }
 };
@@ -122,9 +126,12 @@ struct Reorientation : Step {
       pixels = pixels.then({{{{-1, 0}, {0, 1}}}, {static_cast<double>(shape.rows - 1), 0}});
     if (orientation.flips.horizontal)
       pixels = pixels.then({{{{1, 0}, {0, -1}}}, {0, static_cast<double>(shape.cols - 1)}});
+    const RowWindow window =
+        orientation.flips.vertical ? RowWindow{.first = shape.rows - 1, .step = -1} : RowWindow{};
     return {.shape = shape,
             .type = input.image().type,
             .values = Values::same,
+            .window = orientation.transposed ? std::nullopt : std::optional(window),
             .geometry = pixels == PixelMap{} ? Geometry::kept : Geometry::turned,
             .pixels = pixels};
   }

@@ -31,13 +31,15 @@ struct Bin : Step {
     return {.shape = binned,
             .type = working_type(input.image().type),
             .values = options.sum ? Values::summed : Values::same_unit,
+            .window = RowWindow{.step = options.factor, .height = options.factor},
             .mixes_neighbours = factor > 1,
             .geometry = Geometry::resampled,
             .pixels = PixelMap::scaling(factor, factor)};
   }
 
-  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    const auto binning = [](const BinOptions& how) {
+  [[nodiscard]] Operation prepare(Workspace& workspace) const override {
+    const auto binning = [&](BinOptions how) {
+      how.whole_rows = workspace.stage().result.shape.rows;
       return [how](const Exec& exec, const Frames& frames, const Frames& result) {
         bin(exec, frames, result, how);
       };
@@ -65,6 +67,15 @@ struct Resize : Step {
   [[nodiscard]] Steps steps(const Given& /*given*/) const { return one_step(*this); }
   [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows, .takes_alpha = true}; }
 
+  /// Pixel centres lie at halves.
+  [[nodiscard]] std::optional<RowWindow> window_in(std::int64_t from) const {
+    // The library refuses these, and their products could overflow.
+    if (std::max(from, rows) > max_resize_extent) return std::nullopt;
+    if (options.method == Resampling::area)
+      return RowWindow{.step = from, .divisor = rows, .height = pieces_for(from, rows) + 1};
+    return RowWindow{.first = from - rows, .step = 2 * from, .divisor = 2 * rows, .height = 2};
+  }
+
   Effect plan(const StepInput& input) override {
     constexpr std::int64_t most_elements = std::int64_t{1} << 46;
     const Contents& image = input.image();
@@ -74,16 +85,20 @@ struct Resize : Step {
     return {.shape = {image.shape.frames, rows, cols, image.shape.channels},
             .type = interpolates ? working_type(image.type) : image.type,
             .values = interpolates ? Values::same_unit : Values::same,
+            .window = window_in(image.shape.rows),
             .mixes_neighbours = interpolates,
             .geometry = Geometry::resampled,
             .pixels = PixelMap::scaling(static_cast<double>(image.shape.rows) / static_cast<double>(rows),
                                         static_cast<double>(image.shape.cols) / static_cast<double>(cols))};
   }
 
-  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
-      resize(exec, frames, result, how);
-    });
+  [[nodiscard]] Operation prepare(Workspace& workspace) const override {
+    return {[method = options.method, from = workspace.stage().input.shape.rows, to = rows](
+                const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
+      resize(exec, frames, room,
+             {.method = method, .bands = ResizeBands{{part.rows.first, from}, {part.result_rows.first, to}}});
+      return room;
+    }};
   }
 };
 

@@ -7,6 +7,7 @@
 #include "job/operations.hpp"
 #include "job/traversal/band_reader.hpp"
 #include "job/traversal/first_look.hpp"
+#include "job/traversal/timing.hpp"
 #include "job/traversal/traversals.hpp"
 
 namespace kopix::job {
@@ -20,9 +21,9 @@ bool takes_pixels(const Pass& pass) {
 class BandRun {
  public:
   /// Without a device it only counts its memory.
-  BandRun(const Pass& pass, const Path& input, const Budget& budget, std::int64_t length,
-          const Device* device)
-      : m_band(pass.stages.front().input) {
+  BandRun(const Pass& pass, const Path& input, const Resources& resources, std::int64_t length,
+          const Blocks& blocks, const Device* device)
+      : m_resources(resources), m_band(pass.stages.front().input) {
     Shape& shape = m_band.shape;
     shape.rows = takes_pixels(pass) ? 1 : length / m_band.row_elements();
     shape.cols = length / shape.rows / shape.channels;
@@ -32,16 +33,15 @@ class BandRun {
     const std::int64_t group = pass.stages.front().step->needs().group;
     const Shape held{group > 0 ? std::min(group, shape.frames) : shape.frames, shape.rows,
                      pieces_for(shape.cols, aligned_pixels) * aligned_pixels, shape.channels};
-    // The stream's four buffers leave most of the memory to the band.
-    const std::int64_t block_bytes = std::min(best_block_bytes, budget.bytes() / 32);
-    const std::int64_t block = std::clamp<std::int64_t>(block_bytes / m_band.frame_bytes(), 1, shape.frames);
     const Shape result = with_frames(shape, pass.result.shape.frames);
 
     // This comes first, since a first look may take all the memory for a while.
     m_operation = make_operation(pass, result, device, m_footprint);
     Allocator memory(device);
-    m_plan = memory.plan<StreamPlan<Exec>>(
-        StreamOptions{.input = {m_band.type, with_frames(shape, block)}, .overlap = block < shape.frames});
+    m_plan =
+        memory.plan<StreamPlan<Exec>>(StreamOptions{.input = {m_band.type, with_frames(shape, blocks.frames)},
+                                                    .overlap = blocks.overlap,
+                                                    .on_transfers = transfer_timer(resources)});
     m_held = memory.image("bands of " + input.string(), m_band.type, held);
     m_result = memory.image("band of the result", pass.result.type, result);
     m_on_host = memory.buffer(input, result.elements() * size_of(pass.result.type));
@@ -56,7 +56,7 @@ class BandRun {
   [[nodiscard]] std::span<std::byte> run(const Exec& exec, const IndexRange& rows, const HostStage& read,
                                          Progress& progress) const {
     const auto take_block = [&](const Frames& block, const Frames& /*result*/, std::int64_t first) {
-      take(exec, block, {{first, block.frames()}, rows});
+      computing(m_resources, exec, [&] { take(exec, block, {{first, block.frames()}, rows}); });
       progress.advance(block.frames() * m_band.frame_bytes());
     };
     stream(exec, m_band.shape.frames, read, take_block, nullptr, *m_plan);
@@ -83,6 +83,7 @@ class BandRun {
     }
   }
 
+  const Resources& m_resources;
   Contents m_band;
   std::shared_ptr<const StreamPlan<Exec>> m_plan;
   Image<void> m_held;
@@ -92,8 +93,16 @@ class BandRun {
   Operation m_operation;
 };
 
+/// The stream's four buffers leave most of the memory to the band.
+Blocks blocks_for(const Contents& stack, std::int64_t length, const Budget& memory) {
+  const std::int64_t block_bytes = std::min(best_block_bytes, memory.bytes() / 32);
+  const std::int64_t frames =
+      std::clamp<std::int64_t>(block_bytes / (length * size_of(stack.type)), 1, stack.shape.frames);
+  return {frames, frames < stack.shape.frames};
+}
+
 /// As few bands as fit, of whole rows unless one row of all frames is too much.
-Bands plan_bands(const Source& input, const Pass& pass, const Resources& resources) {
+Bands plan_bands(const Source& input, const Pass& pass, const Resources& resources, const Sink& output) {
   const Budget& memory = resources.memory;
   const Contents& stack = input.contents;
   const std::int64_t row = stack.row_elements();
@@ -102,8 +111,9 @@ Bands plan_bands(const Source& input, const Pass& pass, const Resources& resourc
   const auto bytes_for = [&](std::int64_t length) {
     // Otherwise whole frames are read and cut, and then perhaps sorted.
     const std::int64_t cutting =
-        Bands{elements, length}.are_read_directly(input) ? 0 : 2 * stack.frame_bytes();
-    return BandRun(pass, input.path, memory, length, nullptr).bytes() + cutting;
+        Bands{elements, length}.are_read_directly(input) ? 0 : cutting_bytes(stack, resources.ranks);
+    return BandRun(pass, input.path, resources, length, blocks_for(stack, length, memory), nullptr).bytes() +
+           cutting + output.writer_bytes();
   };
   if (rows.count == 0) return {elements, row};
   if (bytes_for(row) > memory.stretched()) {
@@ -123,12 +133,52 @@ Bands plan_bands(const Source& input, const Pass& pass, const Resources& resourc
   return {elements, pieces_for(rows.count, pieces_for(rows.count, most)) * row};
 }
 
+/// How a rank goes through the frames of its bands.
+struct Route {
+  BandReading reading;
+  Blocks blocks;
+  std::int64_t bytes = 0;
+};
+
+/// Where frames are unpacked straight into the blocks, those grow until they keep all threads busy, if they
+/// may.
+Route plan_route(const Source& input, const Pass& pass, const Resources& resources, const Bands& bands) {
+  const Contents& stack = input.contents;
+  const Ranks& ranks = resources.ranks;
+  const Budget& memory = resources.memory;
+  Route route{reading_for(input, bands, ranks), blocks_for(stack, bands.length, memory)};
+  const auto bytes_for = [&](const Blocks& blocks) {
+    const bool in_turns = route.reading == BandReading::in_turns;
+    return BandRun(pass, input.path, resources, bands.length, blocks, nullptr).bytes() +
+           (in_turns ? 2 * pieces_for(blocks.frames, ranks.count()) * stack.frame_bytes() : 0);
+  };
+  const std::int64_t busy = resources.busy_frames(stack);
+  if (route.reading == BandReading::in_turns) {
+    // Only the main thread may call MPI, so the stages do not overlap.
+    const auto blocks_of = [&](std::int64_t each) {
+      return Blocks{std::min(each * ranks.count(), stack.shape.frames)};
+    };
+    const std::int64_t each =
+        most_that_fit(std::max(busy, route.blocks.frames / ranks.count()),
+                      [&](std::int64_t tried) { return bytes_for(blocks_of(tried)) <= memory.bytes(); });
+    if (ranks.least(bytes_for(blocks_of(1)) <= memory.stretched() ? 1 : 0) == 1) {
+      route.blocks = blocks_of(ranks.least(each));
+    } else {
+      route.reading = BandReading::sorted;
+    }
+  } else if (bands.length == stack.frame_elements() && route.blocks.overlap) {
+    const std::int64_t wanted = std::min(pieces_for(route.blocks.frames, busy) * busy, stack.shape.frames);
+    const std::int64_t frames =
+        most_that_fit(wanted, [&](std::int64_t tried) { return bytes_for({tried, true}) <= memory.bytes(); });
+    route.blocks.frames = std::max(route.blocks.frames, frames);
+  }
+  route.bytes = bytes_for(route.blocks);
+  return route;
+}
+
 }  // namespace
 
 void run_by_bands(const Job& job, const Resources& resources, Sink& output) {
-  // With few bands, reading whole frames for each costs less than a copy. With more, the time would grow as
-  // the square of the stack's length.
-  constexpr std::int64_t most_readings = 3;
   const Source& input = job.input;
   const auto look = [&](const IndexRange& frames, const FirstLook::Visit& visit) {
     look_at(input, resources, frames, visit);
@@ -136,16 +186,18 @@ void run_by_bands(const Job& job, const Resources& resources, Sink& output) {
   const Device device{Exec(), resources.ranks, {look, nullptr}};
   const Contents& stack = input.contents;
   const Pass pass{.stages = job.stages, .result = job.result()};
-  resources.memory.require_assembly(input.path, output.assembly_bytes());
-  const Bands bands = plan_bands(input, pass, resources);
-  const bool sort = !bands.are_read_directly(input) && bands.elements.count > most_readings * bands.length;
-  Progress progress(resources,
-                    (sort ? 2 : 1) * stack.shape.frames * bands.elements.count * size_of(stack.type));
-  const BandReader reader(input, bands, sort, progress);
+  const Bands bands = plan_bands(input, pass, resources, output);
+  const Route route = plan_route(input, pass, resources, bands);
+  const std::int64_t readings = route.reading == BandReading::sorted ? 2 : 1;
+  Progress progress(resources, readings * stack.shape.frames * bands.elements.count * size_of(stack.type));
+  resources.leave_rest_to_workers(route.bytes);
+  const BandReader reader(input, bands, route.reading, route.blocks.frames, resources, progress);
   std::optional<BandRun> run;
   bands.elements.for_each_piece(bands.length, [&](const IndexRange& band) {
     if (!run || run->length() != band.count)
-      run.emplace(pass, input.path, resources.memory, band.count, &device);
+      run.emplace(pass, input.path, resources, band.count, route.blocks, &device);
+    // A first look has made a plan of its own.
+    resources.leave_rest_to_workers(route.bytes);
     const auto read = [&](const HostFrames& block, std::int64_t first) {
       reader.read(band, first, bytes_of(block));
     };

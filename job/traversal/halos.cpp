@@ -11,37 +11,48 @@ std::int64_t shift_of(const Stage& stage) {
   return stage.effect.frames.step == 1 ? stage.effect.frames.first : 0;
 }
 
-/// widen(range, halo, extent) adds a halo to a range, along an axis of that extent.
+/// widen(range, halo, extent) adds a halo to a range of frames, in a stack of that extent.
 template <class Widen>
-std::vector<Part> trace_back(std::span<const Pass> passes, const Part& wanted, const Widen& widen) {
-  std::vector<Part> parts(passes.size() + 1, wanted);
+std::vector<IndexRange> trace_back(std::span<const Pass> passes, const IndexRange& wanted,
+                                   const Widen& widen) {
+  std::vector<IndexRange> ranges(passes.size() + 1, wanted);
   for (std::size_t index = passes.size(); index-- > 0;) {
-    Part& part = parts[index] = parts[index + 1];
+    IndexRange& frames = ranges[index] = ranges[index + 1];
     for (const Stage& stage : passes[index].stages | std::views::reverse) {
-      const Halo halo = stage.step->needs().halo;
-      const Shape& whole = stage.input.shape;
-      part.frames.first += shift_of(stage);
-      part.frames = widen(part.frames, halo.frames, whole.frames);
-      part.rows =
-          takes_rows(passes[index]) ? widen(part.rows, halo.rows, whole.rows) : IndexRange{0, whole.rows};
+      frames.first += shift_of(stage);
+      frames = widen(frames, stage.step->needs().halo, stage.input.shape.frames);
     }
   }
-  return parts;
+  return ranges;
+}
+
+/// Joins the runs that touch.
+RowRuns joined(RowRuns runs) {
+  std::ranges::sort(runs, {}, &IndexRange::first);
+  RowRuns apart;
+  for (const IndexRange& run : runs) {
+    if (apart.empty() || run.first > apart.back().end()) apart.push_back(run);
+    apart.back().count = std::max(apart.back().count, run.end() - apart.back().first);
+  }
+  return apart;
 }
 
 }  // namespace
 
-std::vector<Part> parts_for(std::span<const Pass> passes, const Part& wanted) {
+std::vector<IndexRange> frames_for(std::span<const Pass> passes, const IndexRange& wanted) {
   return trace_back(passes, wanted, [](const IndexRange& range, std::int64_t halo, std::int64_t extent) {
     const std::int64_t first = std::max<std::int64_t>(range.first - halo, 0);
     return IndexRange{first, std::min(range.end() + halo, extent) - first};
   });
 }
 
-std::vector<Part> largest_parts_for(std::span<const Pass> passes, const Part& wanted) {
-  return trace_back(passes, wanted, [](const IndexRange& range, std::int64_t halo, std::int64_t extent) {
+std::vector<std::int64_t> most_frames_for(std::span<const Pass> passes, std::int64_t count) {
+  const auto widen = [](const IndexRange& range, std::int64_t halo, std::int64_t extent) {
     return IndexRange{0, std::min(range.count + 2 * halo, extent)};
-  });
+  };
+  std::vector<std::int64_t> most;
+  for (const IndexRange& frames : trace_back(passes, {0, count}, widen)) most.push_back(frames.count);
+  return most;
 }
 
 Stride frames_to_read(std::span<const Pass> passes) {
@@ -58,22 +69,42 @@ Stride frames_to_read(std::span<const Pass> passes) {
   return picked;
 }
 
-Part result_of(const Pass& pass, Part input) {
-  for (const Stage& stage : pass.stages) input.frames.first -= shift_of(stage);
-  if (!takes_rows(pass)) input.rows = {0, pass.result.shape.rows};
+IndexRange frames_made_of(const Pass& pass, IndexRange input) {
+  for (const Stage& stage : pass.stages) input.first -= shift_of(stage);
   return input;
 }
 
-bool takes_rows(const Pass& pass) {
-  return std::ranges::all_of(pass.stages,
-                             [](const Stage& stage) { return stage.step->needs().reach == Reach::rows; });
+bool has_frame_halo(const Pass& pass) {
+  return std::ranges::any_of(pass.stages, [](const Stage& stage) { return stage.step->needs().halo > 0; });
 }
 
-bool has_halo(const Pass& pass) {
-  return std::ranges::any_of(pass.stages, [](const Stage& stage) {
-    const Halo halo = stage.step->needs().halo;
-    return halo.frames > 0 || halo.rows > 0;
-  });
+std::vector<RowRuns> rows_for(std::span<const Pass> passes, const IndexRange& wanted) {
+  std::vector<RowRuns> rows(passes.size() + 1, RowRuns{wanted});
+  for (std::size_t index = passes.size(); index-- > 0;) {
+    const RowWindow window = passes[index].window().value();
+    const std::int64_t extent = passes[index].input_rows();
+    RowRuns needed;
+    for (const IndexRange& made : rows[index + 1]) {
+      for (const IndexRange& run : runs_of(window.rows_for(made, extent), extent)) needed.push_back(run);
+    }
+    rows[index] = joined(needed);
+  }
+  return rows;
+}
+
+std::vector<std::int64_t> most_rows_for(std::span<const Pass> passes, std::int64_t count,
+                                        std::int64_t looked_at) {
+  std::vector<std::int64_t> most(passes.size() + 1, count);
+  // Each window that wraps may add a run at the far edge, and each run has a halo of its own.
+  std::int64_t far_runs = 0;
+  for (std::size_t index = passes.size(); index-- > 0;) {
+    const RowWindow window = passes[index].window().value();
+    const std::int64_t extent = passes[index].input_rows();
+    const std::int64_t needed = window.most_for(most[index + 1], extent) + far_runs * (window.height + 1);
+    most[index] = std::min(std::max(needed, passes[index].is_view() ? 0 : looked_at), extent);
+    if (window.wraps) ++far_runs;
+  }
+  return most;
 }
 
 }  // namespace kopix::job

@@ -1,32 +1,40 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
-#include "job/part.hpp"
 #include "job/passes.hpp"
 
-// Which part of the input a part of the result comes from. Each list has an entry for the input of every
-// pass, and then one for the last result.
+// Which frames and rows of the input a part of the result comes from. Each list has an entry for the input of
+// every pass, and then one for the last result.
 
 namespace kopix::job {
 
-/// The parts that it takes to give `wanted`.
-std::vector<Part> parts_for(std::span<const Pass> passes, const Part& wanted);
+/// The frames that it takes to give `wanted`.
+std::vector<IndexRange> frames_for(std::span<const Pass> passes, const IndexRange& wanted);
 
-/// The largest that those parts can be, wherever the wanted one lies. Only their counts have a meaning.
-std::vector<Part> largest_parts_for(std::span<const Pass> passes, const Part& wanted);
+/// The most that those can be for `count` frames, wherever they lie.
+std::vector<std::int64_t> most_frames_for(std::span<const Pass> passes, std::int64_t count);
 
-/// The input's frames that the numbers in the first of those parts stand for. Frames that a step skips are
+/// The input's frames that the numbers in the first of those ranges stand for. Frames that a step skips are
 /// not read at all, which the steps before it do not notice, since none of them has a halo of frames.
 Stride frames_to_read(std::span<const Pass> passes);
 
-/// What a pass makes of a part of its input, with what it gives for the halo.
-Part result_of(const Pass& pass, Part input);
+/// What a pass makes of frames of its input, with what it gives for the halo.
+IndexRange frames_made_of(const Pass& pass, IndexRange input);
 
-/// Whether a pass can work on some rows of a frame.
-bool takes_rows(const Pass& pass);
+bool has_frame_halo(const Pass& pass);
 
-bool has_halo(const Pass& pass);
+/// Runs of rows, in order and apart. There are several only before a window that wraps.
+using RowRuns = std::vector<IndexRange>;
+
+/// The rows that it takes to give `wanted`. All these passes have windows.
+std::vector<RowRuns> rows_for(std::span<const Pass> passes, const IndexRange& wanted);
+
+/// The most that those can be in all for `count` rows, wherever they lie. It also allows for the first look
+/// of any step, in bands of `looked_at` rows.
+std::vector<std::int64_t> most_rows_for(std::span<const Pass> passes, std::int64_t count,
+                                        std::int64_t looked_at);
 
 }  // namespace kopix::job

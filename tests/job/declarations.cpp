@@ -2,7 +2,6 @@
 
 #include <doctest/doctest.h>
 
-#include <sstream>
 #include <string>
 
 #include <kopix/copy.hpp>
@@ -11,36 +10,12 @@
 #include "in_memory.hpp"
 #include "job/steps/registry.hpp"
 #include "job/workspace.hpp"
+#include "steps_of.hpp"
 
 namespace kopix::job {
 namespace {
 
 namespace tools = Kokkos::Tools::Experimental;
-
-/// The steps of a kind's example, up to any further step that it names. Each image is brighter than the last,
-/// so that a flat lies above its dark.
-std::vector<NamedStep> example_of(const StepKind& kind) {
-  Params params;
-  const TakeSteps take = kind.declare(params);
-  Given given;
-  std::istringstream words(kind.about.example);
-  for (std::string word, value; words >> word && word.starts_with("--");) {
-    const auto param = std::ranges::find(params.all(), word.substr(2), &Param::name);
-    REQUIRE(param != params.all().end());
-    given.insert(param->name);
-    if (!param->value_name.empty()) words >> value;
-    if (!param->set_image) {
-      REQUIRE(param->set(value));
-      continue;
-    }
-    param->set_image([low = 300 * static_cast<float>(given.size())](std::string_view, const Shape& shape) {
-      return source_of(std::make_shared<MemoryReader>(shape, low));
-    });
-  }
-  std::vector<NamedStep> steps;
-  for (const auto& step : take(given)) steps.push_back({kind.about.name, step});
-  return steps;
-}
 
 /// What Kokkos reports while this exists.
 class KokkosLog {
@@ -81,7 +56,7 @@ void check_example(const StepKind& kind, bool may_wait) {
   CAPTURE(std::string(kind.about.name));
   const Shape shape{2, 400, 520, 1};
   const auto input = std::make_shared<MemoryReader>(shape);
-  const Job job = plan_job(source_of(input), example_of(kind));
+  const Job job = plan_job(source_of(input), steps_of(kind, kind.about.example));
   REQUIRE(job.stages.size() == 1);
   const Stage& stage = job.stages.front();
   const Exec exec;
@@ -94,7 +69,7 @@ void check_example(const StepKind& kind, bool may_wait) {
   };
   const Device device{exec, alone, {look, nullptr}};
 
-  const Part all{{0, shape.frames}, {0, shape.rows}};
+  const Part all{{0, shape.frames}, {0, shape.rows}, {0, stage.result.shape.rows}};
   // Kokkos keeps scratch memory of its own from a kernel's first launch, so this goes before the log.
   Workspace rehearsal(stage, stage.result.shape, &device);
   stage.step->prepare(rehearsal).run(exec, frames, room, all);

@@ -48,7 +48,7 @@ class MemorySink : public Sink {
  public:
   explicit MemorySink(const Contents& result) : values(result.shape.elements(), -1), m_result(result) {}
 
-  [[nodiscard]] std::int64_t assembly_bytes() const override { return 0; }
+  [[nodiscard]] std::int64_t writer_bytes() const override { return 0; }
   void keep_only(const std::vector<std::int64_t>& frames) override {
     values.resize(m_result.element_at(std::ssize(frames), 0));
   }

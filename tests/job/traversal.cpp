@@ -14,26 +14,40 @@
 namespace kopix::job {
 namespace {
 
+struct Halo {
+  std::int64_t frames = 0;
+  std::int64_t rows = 0;
+};
+
 /// Adds to each pixel its neighbours at one distance in frames and rows, on either side, where they exist.
 struct AddNeighbours : Step {
   explicit AddNeighbours(const Halo& distance) : halo(distance) {}
 
   Halo halo;
 
-  [[nodiscard]] Needs needs() const override { return {.reach = Reach::rows, .halo = halo}; }
-  Effect plan(const StepInput& input) override { return {input.image().shape, input.image().type}; }
+  [[nodiscard]] Needs needs() const override { return {.halo = halo.frames}; }
+  Effect plan(const StepInput& input) override {
+    return {.shape = input.image().shape,
+            .type = input.image().type,
+            .window = RowWindow::centred(2 * halo.rows + 1)};
+  }
 
-  [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return filling([by = halo](const Exec& exec, const Frames& frames, const Frames& result) {
-      copy(exec, frames, result);
-      if (frames.frames() <= by.frames || frames.rows() <= by.rows) return;
+  [[nodiscard]] Operation prepare(Workspace& workspace) const override {
+    return {[by = halo, larger = workspace.image("sums", ElementType::f32, workspace.shape_with_halo())](
+                const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
+      const Frames sums = rows_of(larger.frame_range(0, frames.frames()), {0, frames.rows()});
+      copy(exec, frames, sums);
       const auto moved = [&](const Frames& whole, std::int64_t times) {
         return whole.frame_range(times * by.frames, whole.frames() - by.frames)
             .roi(times * by.rows, 0, whole.rows() - by.rows, whole.cols());
       };
-      add(exec, moved(result, 0), moved(frames, 1), moved(result, 0));
-      add(exec, moved(result, 1), moved(frames, 0), moved(result, 1));
-    });
+      if (frames.frames() > by.frames && frames.rows() > by.rows) {
+        add(exec, moved(sums, 0), moved(frames, 1), moved(sums, 0));
+        add(exec, moved(sums, 1), moved(frames, 0), moved(sums, 1));
+      }
+      copy(exec, rows_of(sums, {part.origin().row, room.rows()}), room);
+      return room;
+    }};
   }
 
   [[nodiscard]] std::vector<float> expected(const std::vector<float>& values, const Shape& shape) const {

@@ -41,7 +41,7 @@ def test_every_type_is_read_in_both_byte_orders(kopix, pixels, dtype, byte_order
 def test_tiff_and_raw_output(kopix, pixels, dtype, shape):
     image = pixels(shape, dtype)
     np.save("in.npy", image)
-    kopix.succeeds("run", "in.npy", "out.TIF")
+    kopix.succeeds("run", "in.npy", "out.TIF", *(["--axes", "nhwc"] if len(shape) == 4 else []))
     kopix.succeeds("run", "in.npy", "out.raw")
     assert_same(tifffile.imread("out.TIF"), image)
     assert Path("out.raw").read_bytes() == image.tobytes()

@@ -162,23 +162,14 @@ def test_units(kopix, pixels):
 
 def test_a_frame_beyond_the_cap_names_what_it_needs(kopix):
     np.save("in.npy", np.zeros((3000, 3000), "u1"))
-    kopix.refuses(
-        "run",
-        "in.npy",
-        "out.npy",
-        "--memory",
-        "8M",
-        "box",
-        "--size",
-        "3",
-        saying=["--memory", "at least 87M"],
-    )
-    kopix.succeeds("run", "in.npy", "out.npy", "--memory", "87M", "box", "--size", "3")
+    steps = ["transpose", "convert", "--type", "f32"]
+    kopix.refuses("run", "in.npy", "out.npy", "--memory", "8M", *steps, saying=["--memory", "at least 87M"])
+    kopix.succeeds("run", "in.npy", "out.npy", "--memory", "87M", *steps)
 
 
 def test_what_averages_the_darks_is_free_again_for_the_steps(kopix):
     def least_for(dark):
-        steps = ["correct", "--dark", dark, *["median", "--size", "3"] * 3]
+        steps = ["correct", "--dark", dark, "transpose", *["median", "--size", "3"] * 3]
         done = kopix("run", "in.npy", "out.npy", "--memory", "1", *steps)
         return int(done.stderr.split("at least ")[1].split("M")[0])
 
@@ -239,6 +230,8 @@ def large(tmp_path_factory):
         "stats tiny.npy --memory 32M --json",
         "combine in.npy out.npy --memory 32M --method mean",
         "combine packed.tif out.tif --memory 32M --method median",
+        "run packed.tif out.h5 --memory 32M --threads 64 --compress zstd",
+        "run columns.h5 out.fits --memory 32M --threads 64",
         "combine deep.npy out.npy --memory 32M --method max",
         "align dark.npy out.npy --memory 32M --min-quality 0",
     ],

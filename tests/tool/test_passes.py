@@ -26,7 +26,7 @@ def raw(kopix, pixels):
 
 
 def explain(kopix, steps):
-    lines = kopix.succeeds("run", "in.npy", "result.npy", "--explain", *steps.split()).splitlines()
+    lines = kopix.succeeds("run", "in.npy", "result.npy", "--explain", *steps.split()).splitlines()[:-1]
     return [tuple(line.split(": ")) for line in lines]
 
 

@@ -7,6 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -60,7 +61,8 @@ def equals_one_process(kopix, ranks, command):
     expected = files()
     for name in expected.keys() - inputs.keys():
         Path(name).unlink()
-    assert mpirun(ranks, kopix.program, *command.split()) == (0, printed, [])
+    status, shared, complaints = mpirun(ranks, kopix.program, *command.split())
+    assert (status, shared.split("time:")[0], complaints) == (0, printed.split("time:")[0], [])
     assert files() == expected
 
 
@@ -85,6 +87,28 @@ def equals_one_process(kopix, ranks, command):
 def test_the_result_equals_one_process(kopix, pixels, ranks, shape, command):
     np.save("in.npy", pixels(shape, "f4") * np.float32(10) ** (pixels(shape, "u1") % 12))
     equals_one_process(kopix, ranks, command)
+
+
+@pytest.mark.parametrize(
+    ("shape", "chunks", "options"),
+    [
+        ((37, 41, 33), (1, 41, 33), "--method sum"),
+        ((37, 41, 33), (1, 8, 33), "--method median --memory 9K"),
+        ((37, 41, 33), (5, 16, 16), "--method sigma-clip"),
+        ((5, 2, 33), (1, 2, 33), "--method mean"),
+        ((2, 1300, 1000), (1, 90, 1000), "--method max --memory 3M"),
+    ],
+)
+def test_ranks_share_the_unpacking_for_combine(kopix, pixels, shape, chunks, options):
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("data", data=pixels(shape, "f4"), chunks=chunks, compression="lzf")
+    equals_one_process(kopix, 3, f"combine in.h5 out.npy {options}")
+
+
+@pytest.mark.parametrize("output", ["out.h5", "out.h5 --compress zstd", "out.tif --compress deflate", "s%02d.mrc"])
+def test_ranks_write_the_same_file(kopix, pixels, output):
+    np.save("in.npy", pixels((7, 20, 33)))
+    equals_one_process(kopix, 2, f"run in.npy {output} flip --vertical")
 
 
 @pytest.mark.parametrize("output", ["out.npy", "out.tif"])
@@ -165,7 +189,7 @@ def test_a_disk_that_fills_on_one_rank(kopix):
 
 def test_an_interrupt_leaves_nothing(kopix):
     np.save("in.npy", np.zeros((400, 300, 300), "u1"))
-    job = start(2, kopix.program, "run", "in.npy", "out.tif", *["median", "--size", "99"] * 20)
+    job = start(2, kopix.program, "run", "in.npy", "out.fits", *["median", "--size", "99"] * 20)
     while len(list(Path().glob(".kopix*"))) < 2:
         assert job.poll() is None
         time.sleep(0.01)

@@ -91,6 +91,7 @@ def test_wrong_usage(kopix, arguments, words):
         ("run in.npy absent/out.npy", ["absent/out.npy", "No such file"]),
         ("run in.npy out.png box --size 3", ["out.png", "f32", "convert --type"]),
         ("run in.npy out.npy crop --rows 0:41", ["in.npy", "40 rows"]),
+        ("run in.npy out.npy resize --rows 8000000 --cols 8000000", ["out.npy", "whole file system"]),
         ("run in.npy out.npy crop --rows 40", ["--rows 40 leaves"]),
         ("run in.npy out.npy crop --rows -41:", ["--rows -41: leaves"]),
         ("run in.npy out.npy crop --cols -1:5", ["keeps nothing"]),
@@ -251,7 +252,7 @@ def test_too_little_gpu_memory(kopix):
     with open("huge.raw", "wb") as file:
         file.truncate(2**40)
     done = kopix(
-        "run", "huge.raw", "out.npy", "--shape", f"{2**20},{2**20}", "--input-type", "u8", "box", "--size", 3
+        "run", "huge.raw", "out.npy", "--shape", f"{2**20},{2**20}", "--input-type", "u8", "transpose"
     )
     os.remove("huge.raw")
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)

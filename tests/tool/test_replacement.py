@@ -83,7 +83,7 @@ def test_combine_replaces_its_own_result_but_no_stack(kopix, extension):
 def test_channels_are_not_taken_for_a_stack(kopix, pixels, extension, channels):
     np.save("in.npy", pixels((4, 7, 8, channels)))
     for _ in range(2):
-        kopix.succeeds("combine", "in.npy", f"out.{extension}")
+        kopix.succeeds("combine", "in.npy", f"out.{extension}", "--axes", "nhwc")
 
 
 def test_combine_replaces_no_image_that_it_cannot_read(kopix):

@@ -10,9 +10,8 @@
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
 #include "common/parse.hpp"
-#include "io/axes.hpp"
+#include "io/chunk_grid.hpp"
 #include "io/file/layers.hpp"
-#include "io/file/locked.hpp"
 #include "io/formats.hpp"
 #include "io/formats/fits/cfitsio.hpp"
 #include "io/formats/fits/header.hpp"
@@ -55,22 +54,36 @@ Image find_image(const Path& path, Source& source, const std::string& part) {
   fail(path, "it has no image in extension ", part, "; its images are in ", images);
 }
 
-/// A handle of its own for a unit with tiles. This call takes no URL or filter, and an absolute name is never
-/// a ~ or standard input.
-Handle open_tiles(const Path& path, const Place& place) {
-  fitsfile* file = nullptr;
-  int status = 0;
-  fits_open_diskfile(&file, place.file.c_str(), READONLY, &status);
-  Handle handle(file);
-  if (status == 0) fits_movabs_hdu(file, static_cast<int>(place.number) + 1, nullptr, &status);
-  require_success(path, "cannot read the header of its tiles", status);
-  return handle;
-}
+/// One thread's handle for a unit with tiles.
+class Tiles {
+ public:
+  /// This call takes no URL or filter, and an absolute name is never a ~ or standard input.
+  Tiles(const Path& path, const Place& place) {
+    with_cfitsio([&] {
+      fitsfile* file = nullptr;
+      int status = 0;
+      fits_open_diskfile(&file, place.file.c_str(), READONLY, &status);
+      Handle handle(file);
+      if (status == 0) fits_movabs_hdu(file, static_cast<int>(place.number) + 1, nullptr, &status);
+      require_success(path, "cannot read the header of its tiles", status);
+      m_handle = std::move(handle);
+    });
+  }
+  Tiles(const Tiles&) = delete;
+  Tiles& operator=(const Tiles&) = delete;
+  ~Tiles() { with_cfitsio([&] { m_handle.reset(); }); }
+
+  [[nodiscard]] fitsfile* get() const { return m_handle.get(); }
+
+ private:
+  Handle m_handle;
+};
 
 class FitsReader final : public Reader {
  public:
   FitsReader(const Path& path, const ReadOptions& options)
       : m_path(path),
+        m_workers(options.workers),
         m_source(path),
         m_image(find_image(path, m_source, options.part)),
         m_layout(m_image.unit.extents, m_image.cards, options),
@@ -79,9 +92,12 @@ class FitsReader final : public Reader {
         m_contents(m_axes.contents(path, m_scaling.sample)) {
     checked_bytes(path, m_layout.extents, m_scaling.sample.size);
     if (m_layout.has_unnamed_planes && m_axes.letters() == "nhw") m_contents.doubt = Doubt::frames_or_colours;
-    // The files of a series would be unpacked anew for each band of rows.
-    if (m_source.is_gzipped()) m_contents.has_plain_rows = false;
     if (m_image.unit.has_tiles) allow_for_tiles();
+    if (m_source.is_gzipped()) {
+      // Its rows come from an unpacked copy, which the files of a series would make anew for each band.
+      m_contents.packed_frames = m_contents.shape.frames;
+      if (std::exchange(m_contents.has_plain_rows, false)) m_contents.packed_rows = 1;
+    }
     describe(m_contents, std::move(m_image.cards), m_layout.roles(m_axes.letters()));
   }
 
@@ -95,14 +111,26 @@ class FitsReader final : public Reader {
   }
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
-    read_plain(m_contents.element_at(frame, first_row), rows);
+    if (m_image.unit.has_tiles) {
+      Box box = frames_of(m_layout.extents, m_axes.frame_axes(), frame, 1).front();
+      box.starts[row_axis()] = first_row;
+      box.counts[row_axis()] = std::ssize(rows) / (m_contents.frame_bytes() / m_contents.shape.rows);
+      unpack(box, rows);
+    } else {
+      const std::int64_t count = std::ssize(rows) / size_of(m_contents.type);
+      read_plain(m_contents.element_at(frame, first_row), rows.first(count * m_scaling.sample.size));
+    }
     decode_in_place(m_path, m_scaling.sample, rows);
   }
 
  private:
+  [[nodiscard]] std::size_t row_axis() const { return m_axes.letters().find('h'); }
+
   /// Found only when pixels are wanted, since a series first opens every file for its header.
   const Place& place() {
-    if (!m_place) m_place = m_source.place_of(m_image.unit);
+    if (m_place) return *m_place;
+    const Timer timer = m_workers->time_unpacking();
+    m_place = m_source.place_of(m_image.unit);
     return *m_place;
   }
 
@@ -120,17 +148,36 @@ class FitsReader final : public Reader {
     const std::int64_t size = std::abs(m_scaling.bitpix) / 8;
     const std::int64_t count = std::ssize(samples) / m_scaling.sample.size;
     // A piece stays in the processor's cache between reading and scaling.
-    const std::int64_t at_once = std::min<std::int64_t>(count, (1 << 17) / size);
-    const Buffer piece(m_path, at_once * size);
-    for (std::int64_t done = 0; done < count; done += at_once) {
-      const std::span<std::byte> stored = piece.first(std::min(at_once, count - done) * size);
-      m_plain->read(place().data_start + (first + done) * size, stored);
+    const std::int64_t at_once = std::min<std::int64_t>(count, (1 << 18) / size);
+    const std::int64_t start = place().data_start;
+    m_workers->for_each(pieces_for(count, at_once), at_once * size, [&](std::int64_t piece, Lane& lane) {
+      const std::int64_t done = piece * at_once;
+      const std::span<std::byte> stored = lane.scratch(0, std::min(at_once, count - done) * size, m_path);
+      m_plain->read(start + (first + done) * size, stored);
       m_scaling.apply(stored, samples.data() + done * m_scaling.sample.size);
-    }
+    });
   }
 
   void unpack(const Box& box, std::span<std::byte> samples) {
-    if (!m_tiles) m_tiles = open_tiles(m_path, place());
+    const Place& where = place();
+    const std::int64_t size = m_scaling.sample.size;
+    const ChunkGrid tasks(box, m_task);
+    m_tiles.resize(m_workers->threads());
+    m_workers->for_each(tasks.count(), m_lane_bytes, [&](std::int64_t task, Lane& lane) {
+      const Timer timer = m_workers->time_unpacking();
+      std::unique_ptr<Tiles>& tiles = m_tiles[lane.number()];
+      if (!tiles) tiles = std::make_unique<Tiles>(m_path, where);
+      const Box part = intersection(tasks.chunk(task), box);
+      const std::optional<std::int64_t> first = run_in(box, part);
+      std::byte* const room = first ? &samples[*first * size] : lane.scratch(0, elements_in(m_task) * size, m_path).data();
+      with_cfitsio([&] { unpack_part(*tiles, part, room); });
+      if (!first) copy_common(part, room, box, samples.data(), size);
+    });
+    // A job's darks and flats stay open, and must leave the spare memory to its input.
+    if (box.starts[0] + box.counts[0] == m_layout.extents[0]) m_tiles.resize(1);
+  }
+
+  void unpack_part(const Tiles& tiles, const Box& box, std::byte* samples) const {
     std::vector<long> first(m_layout.rank, 1);
     std::vector<long> last = first;
     std::vector<long> steps = first;
@@ -144,8 +191,8 @@ class FitsReader final : public Reader {
     int any_blank = 0;
     int status = 0;
     // Looking for blanks in plain floats would turn infinities into NaN.
-    fits_read_subset(m_tiles.get(), data_type_of(m_contents.type), first.data(), last.data(), steps.data(),
-                     m_scaling.has_blanks ? nan : nullptr, samples.data(), &any_blank, &status);
+    fits_read_subset(tiles.get(), data_type_of(m_contents.type), first.data(), last.data(), steps.data(),
+                     m_scaling.has_blanks ? nan : nullptr, samples, &any_blank, &status);
     if (status != 0)
       require_success(m_path, "cannot read its tiles of type " + m_image.unit.cards.word("ZCMPTYPE"), status);
   }
@@ -162,18 +209,25 @@ class FitsReader final : public Reader {
       const double length = m_image.unit.cards.number(text("ZTILE", axis)).value_or(axis == 1 ? whole : 1);
       tile.push_back(std::llround(std::clamp(length, 1.0, whole)));
     }
-    m_contents.has_plain_rows = false;
+    if (std::exchange(m_contents.has_plain_rows, false)) m_contents.packed_rows = tile[row_axis()];
+    m_contents.packed_frames = elements_in({tile.begin(), tile.begin() + m_axes.frame_axes()});
+    constexpr std::int64_t task_bytes = 1 << 18;
+    m_task = whole_chunks_within(task_bytes / size, tile, extents);
     // CFITSIO holds a tile as it is stored, unpacked and converted, and keeps the last of each column of
-    // tiles.
+    // tiles. Its buffers of the file take about as much as a task.
     const std::int64_t columns = pieces_for(extents.back(), tile.back());
-    m_contents.reader_bytes += (3 * std::max<std::int64_t>(size, 4) + columns * size) * elements_in(tile);
-    if (m_axes.frame_axes() == 1 && tile[0] > 1) {
-      m_layers.emplace(m_path, extents, tile, size, std::bind_front(&FitsReader::unpack, this));
+    m_lane_bytes = (4 * std::max<std::int64_t>(size, 4) + columns * size) * elements_in(tile) + 2 * task_bytes;
+    m_contents.reader_bytes += m_lane_bytes;
+    m_contents.task_bytes = elements_in(m_task) * size;
+    if (m_contents.packed_frames > 1) {
+      m_layers.emplace(m_path, extents, tile, size, std::bind_front(&FitsReader::unpack, this), *m_workers,
+                       std::exchange(m_contents.task_bytes, 0), m_axes.frame_axes());
       m_contents.reader_bytes += m_layers->bytes();
     }
   }
 
   Path m_path;
+  std::shared_ptr<Workers> m_workers;
   Source m_source;
   Image m_image;
   InputLayout m_layout;
@@ -182,7 +236,10 @@ class FitsReader final : public Reader {
   Contents m_contents;
   std::optional<Place> m_place;
   std::unique_ptr<InputFile> m_plain;
-  Handle m_tiles;
+  /// The tiles that a thread unpacks at a time, and the memory that it takes.
+  Extents m_task;
+  std::int64_t m_lane_bytes = 0;
+  std::vector<std::unique_ptr<Tiles>> m_tiles;
   std::optional<Layers> m_layers;
 };
 
@@ -190,7 +247,7 @@ class FitsReader final : public Reader {
 }  // namespace fits
 
 std::unique_ptr<Reader> read_fits(const Path& path, const ReadOptions& options) {
-  return read_locked(fits::with_cfitsio, [&] { return std::make_unique<fits::FitsReader>(path, options); });
+  return std::make_unique<fits::FitsReader>(path, options);
 }
 
 std::vector<ListedImage> list_fits(const Path& path) {

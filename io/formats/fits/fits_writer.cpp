@@ -1,99 +1,83 @@
-#include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstring>
+#include <functional>
+#include <iomanip>
+#include <string>
+#include <vector>
 
-#include "common/buffer.hpp"
 #include "common/failure.hpp"
-#include "io/file/locked.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/fits/cfitsio.hpp"
 #include "io/formats/fits/header.hpp"
 #include "io/formats/fits/source.hpp"
+#include "io/strips.hpp"
 
 namespace kopix::io {
 namespace fits {
 namespace {
 
+constexpr std::int64_t record_bytes = 2880;
+
+/// FITS has signed integers only, but for bytes. Wider unsigned ones are stored less half their range.
+bool is_offset(ElementType type) {
+  return type == ElementType::u16 || type == ElementType::u32;
+}
+
+/// Padded to whole records.
+std::string header_for(const Contents& contents) {
+  const ResultHeader result(contents);
+  std::string lines;
+  const auto add = [&](const std::string& keyword, const auto& value) {
+    lines += text(std::left, std::setw(8), keyword, "= ", std::right, std::setw(20), value, std::string(card_bytes - 30, ' '));
+  };
+  const std::int64_t bits = 8 * size_of(contents.type);
+  add("SIMPLE", 'T');
+  add("BITPIX", is_integer(contents.type) ? bits : -bits);
+  add("NAXIS", result.extents.size());
+  for (std::size_t axis = 0; axis < result.extents.size(); ++axis) add(text("NAXIS", axis + 1), result.extents[axis]);
+  add("EXTEND", 'T');
+  if (is_offset(contents.type)) {
+    add("BZERO", std::int64_t{1} << (bits - 1));
+    add("BSCALE", 1);
+  }
+  lines += result.lines + "END";
+  lines.resize(pieces_for(std::ssize(lines), record_bytes) * record_bytes, ' ');
+  return lines;
+}
+
 /// One primary image, with a plane for each channel.
 class FitsWriter final : public Writer {
  public:
-  FitsWriter(const Output& output, const Contents& contents) : m_output(output), m_contents(contents) {
-    constexpr std::array image_types{BYTE_IMG, USHORT_IMG, SHORT_IMG, ULONG_IMG,
-                                     LONG_IMG, FLOAT_IMG,  DOUBLE_IMG};
-    const ResultHeader header(contents);
-    std::vector<LONGLONG> extents(header.extents.begin(), header.extents.end());
-    fitsfile* file = nullptr;
-    int status = 0;
-    m_output.remake([&](const Path& name) {
-      errno = 0;
-      require(fits_create_diskfile(&file, name.c_str(), &status));
-      m_file.reset(file);
-    });
-    errno = 0;
-    fits_create_imgll(file, image_types.at(static_cast<std::size_t>(contents.type)),
-                      static_cast<int>(extents.size()), extents.data(), &status);
-    for (std::size_t at = 0; at < header.lines.size(); at += card_bytes)
-      fits_write_record(file, header.lines.substr(at, card_bytes).c_str(), &status);
-    require(status);
+  FitsWriter(const Output& output, const Contents& contents)
+      : m_output(output),
+        m_contents(contents),
+        m_header(header_for(contents)),
+        m_strips(output, contents, contents.shape.channels, std::bind_front(&FitsWriter::write_strip, this)) {
+    m_output.write(std::as_bytes(std::span(m_header)));
   }
 
-  /// Closing an unfinished image would first fill all of it with zeros.
-  ~FitsWriter() override {
-    int status = 0;
-    if (m_file) fits_modify_key_lng(m_file.get(), "NAXIS1", 0, nullptr, &status);
-  }
-
-  void append(std::span<const std::byte> frames) override {
-    const std::int64_t size = size_of(m_contents.type);
-    const std::int64_t channels = m_contents.shape.channels;
-    const std::int64_t pixels = m_contents.frame_elements() / channels;
-    // CFITSIO swaps bytes in what it is given, so it gets a copy.
-    const std::int64_t at_once = items_per_piece(size, pixels);
-    const Buffer piece(m_output.path(), at_once * size);
-    for (; !frames.empty(); frames = frames.subspan(m_contents.frame_bytes())) {
-      for (std::int64_t channel = 0; channel < channels; ++channel) {
-        for (std::int64_t first = 0; first < pixels; first += at_once) {
-          const std::int64_t count = std::min(at_once, pixels - first);
-          const std::int64_t run = channels == 1 ? count : 1;
-          for (std::int64_t pixel = 0; pixel < count; pixel += run) {
-            std::memcpy(piece.data() + pixel * size,
-                        frames.data() + ((first + pixel) * channels + channel) * size, run * size);
-          }
-          write_elements(piece.data(), count);
-        }
-      }
-    }
-  }
+  void append(std::span<const std::byte> rows) override { m_strips.append(rows); }
 
   void finish() override {
-    int status = 0;
-    errno = 0;
-    require(fits_close_file(m_file.release(), &status));
-    // CFITSIO drops the result of its last flush.
-    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) m_output.fail_with_errno();
+    const std::int64_t bytes = m_contents.shape.frames * m_contents.frame_bytes();
+    m_output.write_at(std::ssize(m_header) + bytes, std::vector<std::byte>(pieces_for(bytes, record_bytes) * record_bytes - bytes));
     m_output.commit();
   }
 
  private:
-  void write_elements(std::byte* elements, std::int64_t count) {
-    int status = 0;
-    errno = 0;
-    require(
-        fits_write_img(m_file.get(), data_type_of(m_contents.type), 1 + m_written, count, elements, &status));
-    m_written += count;
-  }
-
-  void require(int status) const {
-    if (status != 0 && errno != 0) m_output.fail_with_errno();
-    require_success(m_output.path(), "cannot write it", status);
+  void write_strip(const Strip& strip, const StripCutter::Fetch& fetch, Lane& /*lane*/) const {
+    const Shape& shape = m_contents.shape;
+    const std::int64_t size = size_of(m_contents.type);
+    const std::span<std::byte> samples = fetch();
+    swap_bytes(samples, size);
+    for (std::size_t high = 0; is_offset(m_contents.type) && high < samples.size(); high += size) samples[high] ^= std::byte{0x80};
+    const std::int64_t row = (strip.frame * shape.channels + strip.plane) * shape.rows + strip.rows.first;
+    m_output.write_at(std::ssize(m_header) + row * shape.cols * size, samples);
   }
 
   OutputFile m_output;
-  Handle m_file;
   Contents m_contents;
-  std::int64_t m_written = 0;
+  std::string m_header;
+  StripCutter m_strips;
 };
 
 /// What a file holds, as far as it can be read.
@@ -138,8 +122,7 @@ std::unique_ptr<Writer> write_fits(const Output& output, const Contents& content
     fail(path, "kopix writes whole files, and this one holds ", units,
          " images or tables; choose another name, or remove it first");
   }
-  return write_locked(fits::with_cfitsio,
-                      [&] { return std::make_unique<fits::FitsWriter>(output, contents); });
+  return std::make_unique<fits::FitsWriter>(output, contents);
 }
 
 }  // namespace kopix::io

@@ -2,71 +2,52 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <utility>
 
 #include "common/failure.hpp"
+#include "common/selection.hpp"
+#include "io/chunk_grid.hpp"
 #include "io/file/layers.hpp"
-#include "io/file/locked.hpp"
+#include "io/formats/hdf5/hdf5_chunks.hpp"
 #include "io/formats/hdf5/hdf5_file.hpp"
+#include "io/series.hpp"
 
 namespace kopix::io {
 namespace {
 
-/// Cuts a box between chunks, since the library takes 6 KiB for each one that a read touches. The chunks of a
-/// virtual dataset's sources may have another rank; the last axes then correspond.
-void for_each_few_chunks(const Box& box, const Extents& chunk, const std::function<void(const Box&)>& visit) {
-  constexpr std::int64_t most_chunks = 512;
-  if (chunk.empty()) return visit(box);
-  std::int64_t chunks = 1;
-  std::size_t slowest = 0;
-  std::int64_t cut = 0;
-  for (std::size_t back = 1; back <= box.starts.size(); ++back) {
-    const std::size_t axis = box.starts.size() - back;
-    const std::int64_t length = back <= chunk.size() ? chunk[chunk.size() - back] : 1;
-    const std::int64_t first = box.starts[axis] / length;
-    const std::int64_t touched = (box.starts[axis] + box.counts[axis] - 1) / length - first + 1;
-    if (touched == 1) continue;
-    chunks *= touched;
-    slowest = axis;
-    cut = (first + touched / 2) * length;
-  }
-  if (chunks <= most_chunks) return visit(box);
-  Box half = box;
-  half.counts[slowest] = cut - box.starts[slowest];
-  for_each_few_chunks(half, chunk, visit);
-  half.starts[slowest] = cut;
-  half.counts[slowest] = box.counts[slowest] - half.counts[slowest];
-  for_each_few_chunks(half, chunk, visit);
-}
-
-Hdf5Mode mode_for(const Hdf5Array& array) {
-  const bool may_grow = array.storage.is_growing || array.storage.has_patterns || has_swmr_writer(array.path);
-  return may_grow ? Hdf5Mode::swmr : Hdf5Mode::finished;
-}
-
 class Hdf5Reader final : public Reader {
  public:
-  Hdf5Reader(Hdf5Array array, Axes axes)
+  Hdf5Reader(Hdf5Array array, Axes axes, std::shared_ptr<Workers> workers)
       : m_array(std::move(array)),
         m_axes(std::move(axes)),
-        m_file(open_hdf5(m_array.path, m_array.path, "cannot open it as HDF5", mode_for(m_array))),
-        m_dataset(open_dataset()),
+        m_workers(std::move(workers)),
+        m_boxes(m_array),
+        m_chunks(Hdf5Chunks::of(m_array, m_boxes, *m_workers)),
         m_contents(m_axes.contents(m_array.path, m_array.sample)) {
-    const Hdf5Id stored(H5Dget_type(m_dataset.get()));
-    m_type = m_array.sample.kind == SampleType::Kind::complex
-                 ? memory_type(m_array.sample, member_name(stored, 0), member_name(stored, 1))
-                 : memory_type(m_array.sample);
     const Hdf5Storage& storage = m_array.storage;
-    m_contents.has_plain_rows &= !storage.is_virtual && !storage.is_filtered;
-    // Each filter makes a chunk of the last one's.
-    if (storage.is_filtered) m_contents.reader_bytes += 3 * elements_in(storage.chunk) * m_array.sample.size;
-    if (storage.chunk.size() == m_array.extents.size() &&
-        elements_in({storage.chunk.begin(), storage.chunk.begin() + m_axes.frame_axes()}) > 1) {
-      m_layers.emplace(m_array.path, m_array.extents, storage.chunk, m_array.sample.size,
-                       std::bind_front(&Hdf5Reader::fetch, this), m_axes.frame_axes());
-      m_contents.has_plain_rows = false;
-      m_contents.reader_bytes += m_layers->bytes();
+    const bool knows_chunks = storage.chunk.size() == m_array.extents.size();
+    const std::int64_t chunk_frames =
+        knows_chunks ? elements_in({storage.chunk.begin(), storage.chunk.begin() + m_axes.frame_axes()}) : 1;
+    if (storage.is_virtual || storage.is_filtered || chunk_frames > 1) {
+      const std::int64_t rows = m_contents.shape.rows;
+      if (std::exchange(m_contents.has_plain_rows, false))
+        m_contents.packed_rows = knows_chunks ? std::min(storage.chunk[row_axis()], rows) : rows;
     }
+    if (storage.is_filtered) m_contents.packed_frames = chunk_frames;
+    // Each filter makes a chunk of the last one's.
+    if (storage.is_filtered || m_chunks)
+      m_contents.reader_bytes += (storage.is_filtered ? 3 : 1) * storage.chunk_bytes;
+    const std::int64_t task_bytes = m_chunks ? m_chunks->task_bytes() : 0;
+    if (chunk_frames > 1) {
+      m_layers.emplace(m_array.path, m_array.extents, storage.chunk, m_array.sample.size,
+                       std::bind_front(&Hdf5Reader::fetch, this), *m_workers, task_bytes,
+                       m_axes.frame_axes());
+      m_contents.reader_bytes += m_layers->bytes();
+    } else {
+      m_contents.task_bytes = task_bytes;
+    }
+    if (storage.chunk.empty() && !storage.is_virtual && m_boxes.gives_stored_bytes()) find_plain_samples();
   }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }
@@ -81,69 +62,79 @@ class Hdf5Reader final : public Reader {
                     stored = stored.subspan(elements_in(box.counts) * m_array.sample.size);
                   }
                 });
-    decode_in_place(m_array.path, m_array.sample, frames);
+    decode_in_place(*m_workers, m_array.path, m_boxes.sample(), frames);
   }
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
     Box box = frames_of(m_array.extents, m_axes.frame_axes(), frame, 1).front();
-    // Rows are plain with the channels first too, if there is just one.
-    const std::size_t row_axis = m_axes.letters().find('h');
-    box.starts[row_axis] = first_row;
-    box.counts[row_axis] = std::ssize(rows) / (m_contents.row_elements() * size_of(m_contents.type));
-    fetch(box, rows);
-    decode_in_place(m_array.path, m_array.sample, rows);
+    box.starts[row_axis()] = first_row;
+    box.counts[row_axis()] = std::ssize(rows) / (m_contents.row_elements() * size_of(m_contents.type));
+    // The library reads just the rows of a chunk that has no filter.
+    m_chunks && !m_array.storage.is_filtered ? m_boxes.read(box, rows) : fetch(box, rows);
+    decode_in_place(*m_workers, m_array.path, m_boxes.sample(), rows);
   }
 
  private:
-  void fetch(Box box, std::span<std::byte> stored) {
-    for (const std::int64_t end = box.starts[0] + box.counts[0]; box.starts[0] < end;
-         box.starts[0] += box.counts[0]) {
-      box.counts[0] = std::min(end, open_sources_of(box.starts[0])) - box.starts[0];
-      const std::int64_t bytes = elements_in(box.counts) * m_array.sample.size;
-      // The library may leave out chunks that were never written.
-      std::ranges::fill(stored.first(bytes), std::byte{});
-      for_each_few_chunks(box, m_array.storage.chunk,
-                          [&](const Box& part) { fetch_part(part, box, stored.data()); });
-      stored = stored.subspan(bytes);
-    }
+  /// Rows are plain with the channels first too, if there is just one.
+  [[nodiscard]] std::size_t row_axis() const { return m_axes.letters().find('h'); }
+
+  void find_plain_samples() {
+    with_hdf5([&] {
+      // It has no address if it lies in other files or in its header, or was never written.
+      const Hdf5Id& dataset = m_boxes.dataset();
+      const haddr_t address = H5Dget_offset(dataset.get());
+      if (address == HADDR_UNDEF || H5Dget_storage_size(dataset.get()) == 0) return;
+      m_file.emplace(file_of(dataset));
+      m_offset = static_cast<std::int64_t>(address);
+    });
   }
 
-  /// `stored` has room for all of `whole`.
-  void fetch_part(Box part, const Box& whole, std::byte* stored) const {
-    const Hdf5Id in_file = selecting(space_of(m_dataset), part);
-    std::ranges::transform(part.starts, whole.starts, part.starts.begin(), std::minus{});
-    const Hdf5Id in_memory = selecting(space_of(whole.counts), part);
-    require_hdf5(
-        m_array.path, "cannot read " + m_array.name,
-        H5Dread(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT, stored) >= 0);
-  }
-
-  /// Closes the sources of other groups than the one at `index`, and returns where that one ends.
-  std::int64_t open_sources_of(std::int64_t index) {
-    const std::vector<std::int64_t>& cuts = m_array.storage.cuts;
-    const auto cut = std::ranges::upper_bound(cuts, index);
-    if (const std::ptrdiff_t group = cut - cuts.begin(); std::exchange(m_group, group) != group) {
-      (void)m_dataset.close();
-      m_dataset = open_dataset();
-    }
-    return cut == cuts.end() ? m_array.extents[0] : *cut;
-  }
-
-  [[nodiscard]] Hdf5Id open_dataset() const {
-    Hdf5Id dataset(H5Dopen2(m_file.get(), m_array.name.c_str(), H5P_DEFAULT));
-    require_hdf5(m_array.path, "cannot open " + m_array.name, dataset.valid());
-    return dataset;
+  void fetch(const Box& box, std::span<std::byte> stored) {
+    if (m_chunks) return m_chunks->read(box, stored);
+    if (!m_file) return m_boxes.read(box, stored);
+    const std::int64_t size = m_array.sample.size;
+    const std::int64_t first = run_in({Extents(box.starts.size()), m_array.extents}, box).value();
+    read_samples(*m_workers, *m_file, m_offset + first * size, SampleType{}, 0,
+                 stored.first(elements_in(box.counts) * size));
   }
 
   Hdf5Array m_array;
   Axes m_axes;
-  Hdf5Id m_file;
-  Hdf5Id m_dataset;
+  std::shared_ptr<Workers> m_workers;
+  Hdf5Boxes m_boxes;
+  std::unique_ptr<Hdf5Chunks> m_chunks;
   Contents m_contents;
-  Hdf5Id m_type;
-  std::ptrdiff_t m_group = 0;
   std::optional<Layers> m_layers;
+  /// Of samples that lie in one run.
+  std::optional<InputFile> m_file;
+  std::int64_t m_offset = 0;
 };
+
+/// The library reads a virtual dataset on one thread. This reads its sources.
+std::shared_ptr<Reader> read_runs(const Hdf5Array& array, const Axes& axes,
+                                  const std::shared_ptr<Workers>& workers) {
+  std::vector<Path> names;
+  const auto runs = std::make_shared<std::map<Path, Hdf5Run>>();
+  std::int64_t left = array.extents[0];
+  for (Hdf5Run run : array.storage.runs) {
+    if (left == 0) break;
+    left -= run.frames.count = std::min(run.frames.count, left);
+    names.emplace_back(
+        text(run.file.string(), ':', run.dataset, '[', run.frames.first, ':', run.frames.end(), ']'));
+    runs->emplace(names.back(), std::move(run));
+  }
+  return read_series(workers, std::move(names), [runs, letters = axes.letters(), workers](const Path& name) {
+    const Hdf5Run& run = runs->at(name);
+    Hdf5Array source;
+    with_hdf5([&] {
+      source = checked_array(
+          run.file, Hdf5Node::root_of(open_hdf5(run.file, run.file, "cannot open it as HDF5")) / run.dataset);
+    });
+    const Axes own(run.file, source.extents, {.axes = letters});
+    return read_selection(std::make_shared<Hdf5Reader>(source, own, workers), run.frames.count,
+                          [first = run.frames.first](std::int64_t frame) { return first + frame; });
+  });
+}
 
 }  // namespace
 
@@ -159,8 +150,11 @@ Hdf5Array checked_array(const Path& path, const Hdf5Node& dataset, std::optional
   return {path, dataset.name, std::move(extents), *sample, std::move(storage)};
 }
 
-std::unique_ptr<Reader> read_dataset(const Hdf5Array& array, const Axes& axes) {
-  return read_locked(with_hdf5, [&] { return std::make_unique<Hdf5Reader>(array, axes); });
+std::unique_ptr<Reader> read_dataset(const Hdf5Array& array, const Axes& axes,
+                                     const std::shared_ptr<Workers>& workers) {
+  if (array.storage.runs.empty() || axes.frame_axes() != 1)
+    return std::make_unique<Hdf5Reader>(array, axes, workers);
+  return read_selection(read_runs(array, axes, workers), array.extents[0], std::identity());
 }
 
 }  // namespace kopix::io

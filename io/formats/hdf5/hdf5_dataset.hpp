@@ -26,6 +26,7 @@ struct Hdf5Array {
 Hdf5Array checked_array(const Path& path, const Hdf5Node& dataset, std::optional<std::int64_t> enough = {});
 
 /// The reader takes the library's lock by itself, so this is not for use in with_hdf5.
-std::unique_ptr<Reader> read_dataset(const Hdf5Array& array, const Axes& axes);
+std::unique_ptr<Reader> read_dataset(const Hdf5Array& array, const Axes& axes,
+                                     const std::shared_ptr<Workers>& workers);
 
 }  // namespace kopix::io

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "common/failure.hpp"
+#include "io/formats/hdf5/hdf5_filters.hpp"
 
 namespace kopix::io {
 namespace {
@@ -96,8 +97,8 @@ class MaskReader {
     // The library would turn a negative number into 0, and lose its lower bits.
     const bool is_signed = sample->kind != SampleType::Kind::unsigned_integer;
     require_hdf5(m_path, "cannot read " + field.name,
-                 H5Dread(field.id.get(), is_signed ? H5T_NATIVE_INT32 : H5T_NATIVE_UINT32, H5S_ALL, H5S_ALL,
-                         H5P_DEFAULT, flags.data()) >= 0);
+                 read_filtered(field.id, is_signed ? H5T_NATIVE_INT32 : H5T_NATIVE_UINT32, H5S_ALL, H5S_ALL,
+                               flags.data()));
     return flags;
   }
 

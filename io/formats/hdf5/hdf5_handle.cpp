@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "common/failure.hpp"
+#include "io/formats/hdf5/hdf5_filters.hpp"
 
 namespace kopix::io {
 namespace {
@@ -33,6 +34,8 @@ void with_hdf5(const std::function<void()>& work) {
   static std::mutex library;
   const std::scoped_lock lock(library);
   const Silence silence;
+  static std::once_flag registered;
+  std::call_once(registered, register_filters);
   work();
 }
 

@@ -49,10 +49,10 @@ class Layout {
         m_native(m_metadata.native_as<Hdf5Native>()),
         m_letters(axes_of(contents)) {}
 
-  [[nodiscard]] Hdf5Node write(const Path& name) const {
+  [[nodiscard]] Hdf5Node write(const Path& name, const Hdf5Id& creation) const {
     const Path place = is_nexus(m_path) ? nexus_place(name) : name;
-    Hdf5Node data =
-        make_dataset(place, memory_type(sample_type_of(m_contents.type)).get(), extents_of(m_contents));
+    Hdf5Node data = make_dataset(place, memory_type(sample_type_of(m_contents.type)).get(),
+                                 extents_of(m_contents), creation);
     Names scales(m_letters.size(), ".");
     if (m_contents.doubt == Doubt::none) write_axes(data);
     if (m_contents.doubt != Doubt::all_axes) {
@@ -91,16 +91,21 @@ class Layout {
     if (!value.empty()) put_texts(node, name, {value}, true);
   }
 
-  static Hdf5Id making_groups() {
-    Hdf5Id links(H5Pcreate(H5P_LINK_CREATE));
-    H5Pset_create_intermediate_group(links.get(), 1);
-    return links;
+  void make_groups_for(const Path& name) const {
+    Path group = "/";
+    for (const Path& part : name.parent_path().relative_path()) {
+      if (H5Lexists(m_root.file.get(), (group /= part).c_str(), H5P_DEFAULT) > 0) continue;
+      const Hdf5Id made(H5Gcreate2(m_root.file.get(), group.c_str(), H5P_DEFAULT,
+                                   timeless(H5P_GROUP_CREATE).get(), H5P_DEFAULT));
+      require_hdf5(m_path, "cannot make the group " + group.string(), made.valid());
+    }
   }
 
-  [[nodiscard]] Hdf5Node make_dataset(const std::string& name, hid_t type, const Extents& extents) const {
+  [[nodiscard]] Hdf5Node make_dataset(const std::string& name, hid_t type, const Extents& extents,
+                                      const Hdf5Id& creation = timeless(H5P_DATASET_CREATE)) const {
     const Hdf5Id space = space_of(extents);
-    const Hdf5Id links = making_groups();
-    Hdf5Id dataset(H5Dcreate2(m_root.file.get(), name.c_str(), type, space.get(), links.get(), H5P_DEFAULT,
+    make_groups_for(name);
+    Hdf5Id dataset(H5Dcreate2(m_root.file.get(), name.c_str(), type, space.get(), H5P_DEFAULT, creation.get(),
                               H5P_DEFAULT));
     require_hdf5(m_path, "cannot make the dataset " + name, dataset.valid());
     return {m_root.file, name, std::move(dataset)};
@@ -231,8 +236,9 @@ class Layout {
       if (scales[axis] != ".") put(plot, scales[axis] + "_indices", H5T_NATIVE_INT, {}, &axis);
     }
     if (name == data.name) return;
-    require(H5Lcreate_soft(data.name.c_str(), m_root.file.get(), name.c_str(), making_groups().get(),
-                           H5P_DEFAULT) >= 0);
+    make_groups_for(name);
+    require(H5Lcreate_soft(data.name.c_str(), m_root.file.get(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT) >=
+            0);
     for (Hdf5Node group = (m_root / name).parent(); nexus_class(group).empty(); group = group.parent()) {
       const std::string leaf = group.leaf();
       put_text(group, "NX_class", leaf == "instrument" || leaf == "detector" ? "NX" + leaf : "NXcollection");
@@ -249,8 +255,15 @@ class Layout {
 
 }  // namespace
 
-Hdf5Node lay_out(const Path& path, const Hdf5Id& file, const Path& name, const Contents& contents) {
-  return Layout(path, file, contents).write(name);
+Hdf5Id timeless(hid_t property_class) {
+  Hdf5Id creation(H5Pcreate(property_class));
+  H5Pset_obj_track_times(creation.get(), false);
+  return creation;
+}
+
+Hdf5Node lay_out(const Path& path, const Hdf5Id& file, const Path& name, const Contents& contents,
+                 const Hdf5Id& creation) {
+  return Layout(path, file, contents).write(name, creation);
 }
 
 }  // namespace kopix::io

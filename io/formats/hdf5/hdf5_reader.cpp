@@ -96,17 +96,17 @@ Plan plan_for(const Path& path, const ReadOptions& options) {
   return plan;
 }
 
-std::shared_ptr<Reader> read_blocks(std::vector<Block> blocks) {
-  if (blocks.size() == 1) return read_dataset(blocks[0].array, blocks[0].axes);
+std::shared_ptr<Reader> read_blocks(std::vector<Block> blocks, const std::shared_ptr<Workers>& workers) {
+  if (blocks.size() == 1) return read_dataset(blocks[0].array, blocks[0].axes, workers);
   std::vector<Path> names;
   const auto by_name = std::make_shared<std::map<Path, Block>>();
   for (Block& block : blocks) {
     names.emplace_back(text(block.array.path.string(), ':', block.array.name));
     by_name->emplace(names.back(), std::move(block));
   }
-  return read_series(std::move(names), [by_name](const Path& name) {
+  return read_series(workers, std::move(names), [by_name, workers](const Path& name) {
     const Block& block = by_name->at(name);
-    return read_dataset(block.array, block.axes);
+    return read_dataset(block.array, block.axes, workers);
   });
 }
 
@@ -118,6 +118,7 @@ class Described final : public Reader {
     m_contents.alpha = stated.alpha;
     m_contents.linked_files = stated.linked_files;
     m_contents.is_growing = stated.is_growing;
+    m_contents.doubt = stated.doubt;
     m_contents.is_scan = stated.is_scan;
     m_contents.metadata = stated.metadata;
   }
@@ -138,11 +139,11 @@ class Described final : public Reader {
 std::unique_ptr<Reader> read_hdf5(const Path& path, const ReadOptions& options) {
   Plan plan;
   with_hdf5([&] { plan = plan_for(path, options); });
-  std::shared_ptr<Reader> reader = read_blocks(std::move(plan.blocks));
+  std::shared_ptr<Reader> reader = read_blocks(std::move(plan.blocks), options.workers);
   if (const std::int64_t count = std::ssize(plan.frames); count > 0)
     reader = read_selection(reader, count,
                             [frames = std::move(plan.frames)](std::int64_t index) { return frames[index]; });
-  if (plan.valid) reader = read_valid(path, reader, plan.valid->range, plan.valid->mask);
+  if (plan.valid) reader = read_valid(path, options.workers, reader, plan.valid->range, plan.valid->mask);
   return std::make_unique<Described>(std::move(reader), plan.stored);
 }
 

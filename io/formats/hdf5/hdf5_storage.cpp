@@ -10,6 +10,7 @@
 
 #include "common/failure.hpp"
 #include "io/formats/hdf5/hdf5_file.hpp"
+#include "io/formats/hdf5/hdf5_filters.hpp"
 
 namespace kopix::io {
 namespace {
@@ -91,6 +92,40 @@ std::optional<std::int64_t> end_of_filling(const Hdf5Id& source, std::int64_t le
   return filled.start[0] + frames / filled.block[0] * filled.stride[0] + frames % filled.block[0];
 }
 
+/// The indices of the first axis that a selection takes, if it is all of them in an array of these extents.
+std::optional<IndexRange> whole_frames_in(const Hdf5Id& selection, const Extents& extents) {
+  if (H5Sget_select_type(selection.get()) == H5S_SEL_ALL) return IndexRange{0, extents[0]};
+  PerAxis first{};
+  PerAxis last{};
+  if (H5Sget_simple_extent_ndims(selection.get()) != std::ssize(extents) ||
+      H5Sget_select_bounds(selection.get(), first.data(), last.data()) < 0) {
+    return std::nullopt;
+  }
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    if (std::cmp_greater_equal(last[axis], extents[axis])) return std::nullopt;
+  }
+  const IndexRange frames{static_cast<std::int64_t>(first[0]),
+                          static_cast<std::int64_t>(last[0] - first[0] + 1)};
+  const bool is_whole =
+      H5Sget_select_npoints(selection.get()) == elements_in(extents) / extents[0] * frames.count;
+  return is_whole ? std::optional(frames) : std::nullopt;
+}
+
+/// The source's frames that a mapping takes, if it takes them whole and unchanged.
+std::optional<IndexRange> frames_taken(const Hdf5Id& source, const Hdf5Id& dataset, const Hdf5Id& creation,
+                                       std::size_t index) {
+  const Extents held = extents_in(space_of(source));
+  const Extents shown = extents_in(space_of(dataset));
+  if (held.size() < 3 || held.size() != shown.size() ||
+      !std::equal(held.begin() + 1, held.end(), shown.begin() + 1) ||
+      H5Tequal(Hdf5Id(H5Dget_type(source.get())).get(), Hdf5Id(H5Dget_type(dataset.get())).get()) <= 0) {
+    return std::nullopt;
+  }
+  const auto taken = whole_frames_in(Hdf5Id(H5Pget_virtual_srcspace(creation.get(), index)), held);
+  const auto filled = whole_frames_in(Hdf5Id(H5Pget_virtual_vspace(creation.get(), index)), shown);
+  return taken && filled && taken->count == filled->count && taken->count > 0 ? taken : std::nullopt;
+}
+
 /// A writer may give a dataset its whole size at the start, and then add the chunks in order.
 std::int64_t length_written(const Hdf5Id& dataset, const Extents& chunk) {
   const Extents extents = extents_in(space_of(dataset));
@@ -117,7 +152,8 @@ class StorageCheck {
     const H5D_layout_t layout = H5Pget_layout(creation.get());
     if (layout == H5D_VIRTUAL) return of_sources(dataset, creation, depth);
     require_filters(creation);
-    Hdf5Storage storage{.is_filtered = H5Pget_nfilters(creation.get()) > 0,
+    Hdf5Storage storage{.chunk_bytes = chunk_bytes_of(dataset).value_or(0),
+                        .is_filtered = H5Pget_nfilters(creation.get()) > 0,
                         .is_growing = has_swmr_writer(file_of(dataset)),
                         .files = checked_raw_files(dataset, creation)};
     storage.files.insert(file_of(dataset));
@@ -132,6 +168,8 @@ class StorageCheck {
   struct Source {
     Hdf5Id dataset;
     std::string name;
+    Path file;
+    std::string dataset_name;
   };
 
   void require_filters(const Hdf5Id& creation) const {
@@ -187,7 +225,7 @@ class StorageCheck {
     require_hdf5(
         m_path, text(m_name, " takes pixels from ", file_name, ':', dataset_name, ", which cannot be opened"),
         source.valid());
-    return Source{std::move(source), text(file_name, ':', dataset_name)};
+    return Source{std::move(source), text(file_name, ':', dataset_name), file_of(file), dataset_name};
   }
 
   [[nodiscard]] Hdf5Id open_file(const Hdf5Id& dataset, const std::string& name) const {
@@ -226,6 +264,7 @@ class StorageCheck {
     // Open together, as they will be for reading, in case that is more than the system allows.
     std::vector<Hdf5Id> group;
     std::int64_t last_start = 0;
+    std::int64_t frames_in_runs = 0;
     for (const auto& [start, index] : starts_of(creation)) {
       if (start >= storage.length) break;
       if (std::exchange(last_start, start) != start && group.size() >= group_size) {
@@ -252,11 +291,23 @@ class StorageCheck {
         storage.length = std::min(storage.length, end.value_or(is_whole ? storage.length : start));
       }
       storage.chunk = std::max(storage.chunk, behind.chunk);
+      storage.chunk_bytes = std::max(storage.chunk_bytes, behind.chunk_bytes);
+      const std::optional<IndexRange> run = frames_taken(source->dataset, dataset, creation, index);
+      if (run && start == frames_in_runs && !behind.is_virtual) {
+        storage.runs.push_back({source->file, source->dataset_name, *run});
+        frames_in_runs += run->count;
+      } else {
+        frames_in_runs = -1;
+      }
       storage.is_filtered |= behind.is_filtered;
       storage.is_growing |= behind.is_growing;
       storage.has_patterns |= behind.has_patterns;
       storage.files.insert(behind.files.begin(), behind.files.end());
     }
+    const Extents extents = extents_in(space_of(dataset));
+    if (extents.empty() || frames_in_runs < std::min(extents[0], storage.length) || storage.has_patterns ||
+        storage.is_growing)
+      storage.runs.clear();
     return storage;
   }
 

@@ -7,14 +7,24 @@
 #include <string>
 #include <vector>
 
+#include "common/index_range.hpp"
 #include "io/formats/hdf5/hdf5_handle.hpp"
 
 namespace kopix::io {
+
+/// Frames of another dataset that follow one another in a virtual one too.
+struct Hdf5Run {
+  Path file;
+  std::string dataset;
+  IndexRange frames;
+};
 
 /// How a dataset's samples are kept; for a virtual one, those behind it.
 struct Hdf5Storage {
   /// Empty if there are no chunks.
   Extents chunk = {};
+  /// Of the largest chunk, unpacked.
+  std::int64_t chunk_bytes = 0;
   bool is_filtered = false;
   bool is_virtual = false;
   /// Whether a SWMR writer holds one of the files.
@@ -26,6 +36,8 @@ struct Hdf5Storage {
   /// Indices on the first axis that part a virtual dataset's sources into small groups. The library keeps
   /// each source that it has read open, until the dataset closes.
   std::vector<std::int64_t> cuts = {};
+  /// Of a virtual dataset that is nothing but such runs, in order. Else empty.
+  std::vector<Hdf5Run> runs = {};
   /// Those that hold the dataset, its sources and its external samples.
   std::set<Path> files = {};
 };

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "io/formats/hdf5/hdf5_filters.hpp"
+
 namespace kopix::io {
 namespace {
 
@@ -41,8 +43,8 @@ Hdf5Values::Hdf5Values(Hdf5Id holder)
 
 bool Hdf5Values::read(hid_t type, void* values) const {
   if (m_count == 0) return false;
-  return (m_is_attribute ? H5Aread(m_holder.get(), type, values)
-                         : H5Dread(m_holder.get(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values)) >= 0;
+  return m_is_attribute ? H5Aread(m_holder.get(), type, values) >= 0
+                        : read_filtered(m_holder, type, H5S_ALL, H5S_ALL, values);
 }
 
 std::vector<std::string> Hdf5Values::strings() const {

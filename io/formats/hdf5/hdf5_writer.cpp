@@ -1,53 +1,121 @@
+#include <unistd.h>
+
 #include <cerrno>
+#include <functional>
+#include <optional>
 
 #include "common/failure.hpp"
-#include "io/file/locked.hpp"
+#include "io/codecs/filters.hpp"
+#include "io/codecs/shuffle.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/hdf5/hdf5_inventory.hpp"
 #include "io/formats/hdf5/hdf5_layout.hpp"
+#include "io/strip_packer.hpp"
 
 namespace kopix::io {
 namespace {
 
-/// A new file with one contiguous image.
+/// Contiguous, or in packed chunks of some rows. Shuffled bytes pack better, and faster.
+Hdf5Id storage_for(const Output& output, const Contents& contents) {
+  Hdf5Id creation = timeless(H5P_DATASET_CREATE);
+  if (output.compression == Compression::none) {
+    H5Pset_alloc_time(creation.get(), H5D_ALLOC_TIME_EARLY);
+    H5Pset_fill_time(creation.get(), H5D_FILL_TIME_NEVER);
+    return creation;
+  }
+  Contents strip = contents;
+  strip.shape.frames = 1;
+  strip.shape.rows = StripCutter::strip_rows(contents);
+  const Extents extents = extents_of(strip);
+  const std::vector<hsize_t> chunk(extents.begin(), extents.end());
+  const unsigned level = 1;
+  const Filter::Id codec = output.compression == Compression::zstd ? Filter::Id::zstd : Filter::Id::deflate;
+  require_hdf5(
+      output.file, "cannot pack it",
+      H5Pset_chunk(creation.get(), static_cast<int>(chunk.size()), chunk.data()) >= 0 &&
+          H5Pset_shuffle(creation.get()) >= 0 &&
+          H5Pset_filter(creation.get(), static_cast<H5Z_filter_t>(codec), H5Z_FLAG_OPTIONAL, 1, &level) >= 0);
+  return creation;
+}
+
+/// A new file with one image. It takes the library's lock by itself, and leaves it to the input meanwhile.
 class Hdf5Writer final : public Writer {
  public:
-  Hdf5Writer(const Output& output, const Path& name, const Contents& contents)
-      : m_output(output),
-        m_contents(contents),
-        m_extents(extents_of(contents)),
-        m_type(memory_type(sample_type_of(contents.type))) {
+  Hdf5Writer(const Output& output, const Contents& contents) : m_output(output), m_contents(contents) {
+    if (output.compression == Compression::none) return;
+    m_packer.emplace(output, std::bind_front(&Hdf5Writer::write_chunk, this));
+    m_strips.emplace(output, contents, 1, std::bind_front(&Hdf5Writer::pack_chunk, this));
+  }
+
+  ~Hdf5Writer() override {
+    with_hdf5([&] {
+      (void)m_dataset.close();
+      (void)m_file.close();
+    });
+  }
+
+  /// For use in with_hdf5.
+  void lay_out_file(const Output& output, const Path& name) {
     // The format before that of HDF5 1.8 has no room for an attribute of 64 KiB.
     const Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18);
     errno = 0;
-    m_file = Hdf5Id(H5Fcreate(m_output.unfinished().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
+    m_file = Hdf5Id(H5Fcreate(m_output.unfinished().c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE).get(),
+                              access.get()));
     require(m_file.valid());
-    const Hdf5Node data = lay_out(output.file, m_file, name, contents);
-    require_nothing_lost(output.file, name, data, contents);
+    const Hdf5Node data = lay_out(output.file, m_file, name, m_contents, storage_for(output, m_contents));
+    require_nothing_lost(output.file, name, data, m_contents);
     write_inventory(output.file, data / "/");
     m_dataset = data.id;
+    if (m_packer) return;
+    // The pixels of a contiguous dataset are one run of the file, which needs no library to fill.
+    const haddr_t address = H5Dget_offset(m_dataset.get());
+    require(address != HADDR_UNDEF);
+    m_offset = static_cast<std::int64_t>(address);
+    close();
+    if (lseek(m_output.descriptor(), m_offset, SEEK_SET) != m_offset) m_output.fail_with_errno();
   }
 
-  void append(std::span<const std::byte> frames) override {
-    const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
-    const Box box = frames_of(m_extents, m_contents.has_frame_axis ? 1 : 0, m_written, count).front();
-    const Hdf5Id in_file = selecting(space_of(m_dataset), box);
-    const Hdf5Id in_memory = space_of(box.counts);
-    errno = 0;
-    require(H5Dwrite(m_dataset.get(), m_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
-                     frames.data()) >= 0);
-    m_written += count;
+  void append(Bytes rows) override { m_strips ? m_strips->append(rows) : m_output.write(rows); }
+
+  [[nodiscard]] std::optional<OpenArray> open_array() const override {
+    return m_packer ? std::nullopt : std::optional(OpenArray{m_output.unfinished(), m_offset});
   }
 
   void finish() override {
-    errno = 0;
-    require(H5Fflush(m_file.get(), H5F_SCOPE_LOCAL) >= 0 && m_dataset.close() && m_file.close());
+    if (m_packer) with_hdf5([&] { close(); });
     m_output.commit();
   }
 
  private:
+  void pack_chunk(const Strip& strip, const StripCutter::Fetch& fetch, Lane& lane) {
+    const std::int64_t size = size_of(m_contents.type);
+    m_packer.value().pack(strip, lane, [&] {
+      // A frame's last chunk has the full size too.
+      const Room room = lane.scratch(
+          1, StripCutter::strip_rows(m_contents) * m_contents.row_elements() * size, m_output.path());
+      shuffle_bytes(fetch(), size, room);
+      return room;
+    });
+  }
+
+  void write_chunk(const Strip& strip, Bytes packed) const {
+    std::vector<hsize_t> starts(extents_of(m_contents).size());
+    starts[0] = strip.frame;
+    starts[m_contents.has_frame_axis ? 1 : 0] = strip.rows.first;
+    with_hdf5([&] {
+      errno = 0;
+      require(H5Dwrite_chunk(m_dataset.get(), H5P_DEFAULT, 0, starts.data(), packed.size(), packed.data()) >=
+              0);
+    });
+  }
+
+  void close() {
+    errno = 0;
+    require(H5Fflush(m_file.get(), H5F_SCOPE_LOCAL) >= 0 && m_dataset.close() && m_file.close());
+  }
+
   void require(bool succeeded) const {
     if (!succeeded && errno != 0) m_output.fail_with_errno();
     require_hdf5(m_output.path(), "cannot write it", succeeded);
@@ -55,11 +123,11 @@ class Hdf5Writer final : public Writer {
 
   OutputFile m_output;
   Contents m_contents;
-  Extents m_extents;
-  Hdf5Id m_type;
+  std::optional<StripPacker> m_packer;
+  std::optional<StripCutter> m_strips;
   Hdf5Id m_file;
   Hdf5Id m_dataset;
-  std::int64_t m_written = 0;
+  std::int64_t m_offset = 0;
 };
 
 }  // namespace
@@ -68,7 +136,9 @@ std::unique_ptr<Writer> write_hdf5(const Output& output, const Contents& content
   const Path name = (Path("/") / (output.dataset.empty() ? "data" : output.dataset)).lexically_normal();
   if (!name.has_filename())
     fail<UsageError>(output.file, output.dataset, " names a group; end it with a dataset's name");
-  return write_locked(with_hdf5, [&] { return std::make_unique<Hdf5Writer>(output, name, contents); });
+  auto writer = std::make_unique<Hdf5Writer>(output, contents);
+  with_hdf5([&] { writer->lay_out_file(output, name); });
+  return writer;
 }
 
 }  // namespace kopix::io

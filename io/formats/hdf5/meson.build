@@ -2,13 +2,23 @@
 hdf5_deps = [
   dependency('hdf5', method: 'pkg-config', version: '>=1.10.5', required: get_option('hdf5'), include_type: 'system'),
 ]
+foreach codec : ['blosc', 'libdeflate', 'liblz4', 'liblzf', 'libzstd']
+  hdf5_deps += dependency(codec, version: codec == 'blosc' ? '>=1.16' : [], required: get_option('hdf5'), include_type: 'system')
+endforeach
 hdf5_sources = files(
+  '../../codecs/bitshuffle.cpp',
+  '../../codecs/codecs.cpp',
+  '../../codecs/filters.cpp',
+  '../../codecs/shuffle.cpp',
   'hdf5_attributes.cpp',
   'hdf5_axes.cpp',
+  'hdf5_boxes.cpp',
   'hdf5_choice.cpp',
+  'hdf5_chunks.cpp',
   'hdf5_dataset.cpp',
   'hdf5_detector.cpp',
   'hdf5_file.cpp',
+  'hdf5_filters.cpp',
   'hdf5_handle.cpp',
   'hdf5_inventory.cpp',
   'hdf5_layout.cpp',

@@ -67,7 +67,7 @@ std::shared_ptr<const Metadata> metadata_of(const InputFile& file, const MrcHead
 
 class MrcReader final : public Reader {
  public:
-  MrcReader(const Path& path, const ReadOptions& options) : m_file(path) {
+  MrcReader(const Path& path, const ReadOptions& options) : m_workers(options.workers), m_file(path) {
     const MrcHeader header = read_mrc_header(m_file);
     const auto [cols, rows, frames] = header.extents;
     const std::int64_t channels = header.mode == MrcMode::rgb ? 3 : 1;
@@ -95,7 +95,7 @@ class MrcReader final : public Reader {
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
     if (!m_has_nibbles)
-      return read_samples(m_file, m_offset, m_sample, m_contents.element_at(frame, first_row), rows);
+      return read_samples(*m_workers, m_file, m_offset, m_sample, m_contents.element_at(frame, first_row), rows);
     const std::int64_t cols = m_contents.shape.cols;
     const std::int64_t count = std::ssize(rows) / cols;
     m_file.read(m_offset + (frame * m_contents.shape.rows + first_row) * m_row_bytes,
@@ -108,6 +108,7 @@ class MrcReader final : public Reader {
   }
 
  private:
+  std::shared_ptr<Workers> m_workers;
   InputFile m_file;
   SampleType m_sample;
   std::int64_t m_offset = 0;

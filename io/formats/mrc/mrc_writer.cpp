@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -158,29 +156,26 @@ class MrcWriter final : public Writer {
  public:
   MrcWriter(const Output& output, const Contents& contents)
       : m_file(output), m_type(contents.type), m_header(header_for(contents)) {
-    write_header();
+    m_file.write(std::as_bytes(std::span(&m_header, 1)));
     if (const MrcNative* unmoved = unmoved_input(contents))
       m_file.write(std::as_bytes(std::span(unmoved->extended_header)));
   }
 
-  void append(std::span<const std::byte> frames) override {
-    if (is_complex(m_type)) return m_file.write(frames);
+  void append(std::span<const std::byte> rows) override {
+    if (is_complex(m_type)) return m_file.write(rows);
     with_type(m_type, [&]<class T>(T /*zero*/) {
       using Wide = std::conditional_t<(sizeof(T) > 2), float, T>;
-      append_as<T, std::conditional_t<sizeof(T) == 1, std::uint16_t, Wide>>(frames);
+      append_as<T, std::conditional_t<sizeof(T) == 1, std::uint16_t, Wide>>(rows);
     });
   }
 
   void finish() override {
     m_summary.fill_in(m_header);
-    if (lseek(m_file.descriptor(), 0, SEEK_SET) != 0) m_file.fail_with_errno();
-    write_header();
+    m_file.write_at(0, std::as_bytes(std::span(&m_header, 1)));
     m_file.commit();
   }
 
  private:
-  void write_header() const { m_file.write(std::as_bytes(std::span(&m_header, 1))); }
-
   template <class Element, class Sample>
   void append_as(std::span<const std::byte> elements) {
     constexpr std::size_t piece = 1 << 18;

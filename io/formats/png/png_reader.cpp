@@ -47,6 +47,7 @@ class PngReader final : public Reader {
     m_contents.has_channel_axis = m_contents.shape.channels > 1;
     require_axes_agree(path, options, axes_of(m_contents));
     m_contents.reader_bytes = m_contents.frame_bytes();
+    m_contents.packed_frames = 1;
   }
 
   [[nodiscard]] Contents contents() const override { return m_contents; }

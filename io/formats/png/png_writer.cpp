@@ -38,37 +38,53 @@ struct Upright {
 /// PNG has no tags for orientation or for white as zero that all viewers heed, so both go into the pixels.
 class PngWriter final : public Writer {
  public:
-  PngWriter(const Output& output, const Contents& contents) : m_file(output), m_contents(contents) {}
-
-  void append(std::span<const std::byte> frame) override {
+  PngWriter(const Output& output, const Contents& contents)
+      : m_file(output),
+        m_contents(contents),
+        m_picture(contents.shape, contents.metadata->orientation),
+        m_pixel_bytes(contents.shape.channels * size_of(contents.type)),
+        m_line(m_picture.cols * m_pixel_bytes),
+        m_codec(output.file, PngCodec::Mode::write) {
     constexpr std::array colour_types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                       PNG_COLOR_TYPE_RGB_ALPHA};
-    const Shape& shape = m_contents.shape;
-    const Upright picture(shape, m_contents.metadata->orientation);
-    const PngCodec codec(m_file.path(), PngCodec::Mode::write);
-    png_structp png = codec.png();
+    png_structp png = m_codec.png();
     png_set_write_fn(png, &m_file, write_bytes, [](png_structp) {});
-    png_set_IHDR(png, codec.info(), static_cast<png_uint_32>(picture.cols),
-                 static_cast<png_uint_32>(picture.rows), static_cast<int>(8 * size_of(m_contents.type)),
-                 colour_types.at(shape.channels - 1), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+    png_set_IHDR(png, m_codec.info(), static_cast<png_uint_32>(m_picture.cols),
+                 static_cast<png_uint_32>(m_picture.rows), static_cast<int>(8 * size_of(contents.type)),
+                 colour_types.at(contents.shape.channels - 1), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
                  PNG_FILTER_TYPE_DEFAULT);
-    add_history(codec);
-    png_write_info(png, codec.info());
+    add_history(m_codec);
+    png_write_info(png, m_codec.info());
     png_set_swap(png);
-    const std::int64_t pixel_bytes = shape.channels * size_of(m_contents.type);
-    std::vector<std::byte> line(picture.cols * pixel_bytes);
-    for (std::int64_t row = 0; row < picture.rows; ++row) {
-      copy_strided(&frame[(picture.first + row * picture.row_step) * pixel_bytes],
-                   picture.col_step * pixel_bytes, line.data(), pixel_bytes, picture.cols, pixel_bytes);
-      if (m_contents.metadata->colours == Colours::white_is_zero) invert(line, pixel_bytes);
-      png_write_row(png, reinterpret_cast<png_const_bytep>(line.data()));
-    }
-    png_write_end(png, nullptr);
   }
 
-  void finish() override { m_file.commit(); }
+  [[nodiscard]] std::int64_t held_bytes() const override { return is_turned() ? m_contents.frame_bytes() : 0; }
+
+  void append(std::span<const std::byte> rows) override {
+    if (is_turned()) {
+      m_frame.reserve(m_contents.frame_bytes());
+      m_frame.insert(m_frame.end(), rows.begin(), rows.end());
+      return;
+    }
+    for (; !rows.empty(); rows = rows.subspan(m_line.size())) write_row(rows.data());
+  }
+
+  void finish() override {
+    for (std::int64_t row = 0; is_turned() && row < m_picture.rows; ++row)
+      write_row(&m_frame[(m_picture.first + row * m_picture.row_step) * m_pixel_bytes]);
+    png_write_end(m_codec.png(), nullptr);
+    m_file.commit();
+  }
 
  private:
+  [[nodiscard]] bool is_turned() const { return m_contents.metadata->orientation != 1; }
+
+  void write_row(const std::byte* first) {
+    copy_strided(first, m_picture.col_step * m_pixel_bytes, m_line.data(), m_pixel_bytes, m_picture.cols, m_pixel_bytes);
+    if (m_contents.metadata->colours == Colours::white_is_zero) invert(m_line, m_pixel_bytes);
+    png_write_row(m_codec.png(), reinterpret_cast<png_const_bytep>(m_line.data()));
+  }
+
   void add_history(const PngCodec& codec) const {
     std::string lines = as_lines(m_contents.metadata->history);
     if (lines.empty()) return;
@@ -94,6 +110,12 @@ class PngWriter final : public Writer {
 
   OutputFile m_file;
   Contents m_contents;
+  Upright m_picture;
+  std::int64_t m_pixel_bytes;
+  std::vector<std::byte> m_line;
+  /// Of a picture that must be turned.
+  std::vector<std::byte> m_frame;
+  PngCodec m_codec;
 };
 
 }  // namespace

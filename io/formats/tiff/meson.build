@@ -2,6 +2,8 @@ tiff_deps = [
   # 4.5 brought handlers for each open file, and raised the most pages from 65535 to 2^20.
   dependency('libtiff-4', version: '>=4.5', required: get_option('tiff'), include_type: 'system'),
   dependency('pugixml', version: '>=1.10', required: get_option('tiff'), include_type: 'system'),
+  dependency('libdeflate', required: get_option('tiff'), include_type: 'system'),
+  dependency('libzstd', required: get_option('tiff'), include_type: 'system'),
   json,
 ]
 tiff_sources = files(

@@ -35,6 +35,13 @@ std::optional<std::uint64_t> best_ratio(std::uint16_t compression) {
 
 }  // namespace
 
+std::int64_t most_rows_per_task(const Contents& pages) {
+  if (!pages.has_rows()) return pages.shape.rows;
+  const std::int64_t together = std::max<std::int64_t>(pages.packed_rows, 1);
+  const std::int64_t runs = pieces_for(pages.shape.rows, together);
+  return together * items_per_piece(together * (pages.frame_bytes() / pages.shape.rows), runs);
+}
+
 TiffPage::TiffPage(const TiffHandle& handle, const InputFile& file, Palettes palettes)
     : m_handle(&handle),
       m_tiff(handle.get()),
@@ -61,9 +68,14 @@ TiffPage::TiffPage(const TiffHandle& handle, const InputFile& file, Palettes pal
   m_contents.has_channel_axis = shape.channels > 1;
   m_contents.has_plain_rows = is_plain() && tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_FILLORDER,
                                                                     FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+  if (m_contents.has_plain_rows) return;
+  const std::int64_t row_bytes = m_contents.frame_bytes() / shape.rows;
+  m_contents.packed_rows = std::min(m_tile_rows, shape.rows);
+  m_contents.packed_frames = m_compression == COMPRESSION_NONE ? 0 : 1;
+  m_contents.task_bytes = m_contents.packed_rows * row_bytes;
   // libtiff holds a tile as it is stored, and read() holds it decoded.
   m_contents.reader_bytes =
-      2 * m_tile_rows * m_tile_row_bytes + (m_palette.empty() ? 0 : m_contents.frame_bytes());
+      2 * m_tile_rows * m_tile_row_bytes + (m_palette.empty() ? 0 : most_rows_per_task(m_contents) * row_bytes);
 }
 
 void TiffPage::read_sample_type() {
@@ -240,35 +252,43 @@ SampleRun TiffPage::run() const {
   return {.offset = static_cast<std::int64_t>(TIFFGetStrileOffset(m_tiff, 0)), .sample = sample};
 }
 
-void TiffPage::read(std::span<std::byte> frame) const {
+void TiffPage::read(std::int64_t first_row, std::span<std::byte> rows, Lane& lane) const {
   const Path& path = m_file->path();
   const Shape& shape = m_contents.shape;
-  const Buffer stored(path, m_tile_rows * m_tile_row_bytes);
-  const Buffer indices(path, m_palette.empty() ? 0 : shape.rows * shape.cols * m_sample.size);
-  const auto decode = TIFFIsTiled(m_tiff) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-  (void)m_handle->take_complaint();
-  for (std::uint32_t index = 0; index < m_tiles; ++index) {
-    const Tile piece = tile(index);
-    const tmsize_t decoded = decode(m_tiff, index, stored.data(), piece.bytes);
-    if (const std::string complaint = m_handle->take_complaint();
-        decoded != piece.bytes || !complaint.empty()) {
-      fail(path, "damaged, or beyond this libtiff: cannot decode strip or tile ", index, ": ", complaint);
+  const IndexRange wanted{first_row, std::ssize(rows) / (m_contents.frame_bytes() / shape.rows)};
+  const std::span<std::byte> samples = m_palette.empty() ? rows : lane.scratch(1, wanted.count * shape.cols * m_sample.size, path);
+  const std::int64_t across = pieces_for(shape.cols, m_tile_cols);
+  const bool has_rows_as_wanted = TIFFIsTiled(m_tiff) == 0 && m_planes == 1 && m_bits == 8 * m_sample.size;
+  for (std::int64_t plane = 0; plane < m_planes; ++plane) {
+    const std::int64_t of_plane = plane * (m_tiles / m_planes);
+    const std::int64_t end = of_plane + pieces_for(wanted.end(), m_tile_rows) * across;
+    for (std::int64_t index = of_plane + wanted.first / m_tile_rows * across; index < end; ++index) {
+      const Tile piece = tile(index);
+      if (has_rows_as_wanted && piece.row >= wanted.first && piece.row + piece.rows <= wanted.end()) {
+        decode(index, samples.subspan((piece.row - wanted.first) * m_tile_row_bytes, piece.bytes));
+      } else {
+        const std::span<std::byte> stored = lane.scratch(0, piece.bytes, path);
+        decode(index, stored);
+        place(piece, stored.data(), wanted, samples.data());
+      }
     }
-    place(piece, stored.data(), m_palette.empty() ? frame.data() : indices.data());
   }
-  if (m_palette.empty()) {
-    decode_in_place(path, m_sample, frame);
-  } else {
-    expand_palette(indices.data(), frame.data());
-  }
+  m_palette.empty() ? decode_in_place(path, m_sample, rows) : expand_palette(samples, rows.data());
 }
 
-void TiffPage::place(const Tile& tile, const std::byte* stored, std::byte* samples) const {
+void TiffPage::decode(std::uint32_t index, std::span<std::byte> stored) const {
+  (void)m_handle->take_complaint();
+  const tmsize_t decoded = (TIFFIsTiled(m_tiff) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(m_tiff, index, stored.data(), std::ssize(stored));
+  if (const std::string complaint = m_handle->take_complaint(); decoded != std::ssize(stored) || !complaint.empty())
+    fail(m_file->path(), "damaged, or beyond this libtiff: cannot decode strip or tile ", index, ": ", complaint);
+}
+
+void TiffPage::place(const Tile& tile, const std::byte* stored, const IndexRange& wanted, std::byte* samples) const {
   const std::int64_t size = m_sample.size;
   const std::int64_t count = tile.cols * (m_samples_per_pixel / m_planes);
-  for (std::int64_t row = 0; row < tile.rows; ++row) {
-    const std::byte* from = stored + row * m_tile_row_bytes;
-    const std::int64_t pixel = (tile.row + row) * m_contents.shape.cols + tile.col;
+  for (std::int64_t row = std::max(tile.row, wanted.first); row < std::min(tile.row + tile.rows, wanted.end()); ++row) {
+    const std::byte* from = stored + (row - tile.row) * m_tile_row_bytes;
+    const std::int64_t pixel = (row - wanted.first) * m_contents.shape.cols + tile.col;
     std::byte* to = samples + (pixel * m_samples_per_pixel + tile.plane) * size;
     if (m_bits != 8 * size) {
       unpack(from, count, to);
@@ -300,13 +320,13 @@ void TiffPage::unpack(const std::byte* stored, std::int64_t count, std::byte* sa
   }
 }
 
-void TiffPage::expand_palette(const std::byte* indices, std::byte* frame) const {
-  for (std::int64_t pixel = 0; pixel < m_contents.shape.rows * m_contents.shape.cols; ++pixel) {
+void TiffPage::expand_palette(std::span<const std::byte> indices, std::byte* pixels) const {
+  for (std::size_t at = 0; at < indices.size(); at += m_sample.size) {
     std::uint16_t index = 0;
-    std::memcpy(&index, indices + pixel * m_sample.size, m_sample.size);
+    std::memcpy(&index, &indices[at], m_sample.size);
     for (const std::uint16_t value : std::span(m_palette[index]).first(m_contents.shape.channels)) {
-      if (m_contents.type == ElementType::u16) *frame++ = static_cast<std::byte>(value % 256);
-      *frame++ = static_cast<std::byte>(value / 256);
+      if (m_contents.type == ElementType::u16) *pixels++ = static_cast<std::byte>(value % 256);
+      *pixels++ = static_cast<std::byte>(value / 256);
     }
   }
 }

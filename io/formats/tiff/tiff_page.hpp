@@ -14,6 +14,9 @@
 
 namespace kopix::io {
 
+/// The most rows of such pages that a thread reads at a time: a few MiB, in whole strips or tiles.
+std::int64_t most_rows_per_task(const Contents& pages);
+
 /// What a file's palettes are for. A display table only shows the stored counts in some colour.
 enum class Palettes : std::uint8_t { pictures, display_tables };
 
@@ -38,7 +41,8 @@ class TiffPage {
   /// Of a page that has plain rows.
   [[nodiscard]] SampleRun run() const;
 
-  void read(std::span<std::byte> frame) const;
+  /// It takes the lane's buffers 0 and 1.
+  void read(std::int64_t first_row, std::span<std::byte> rows, Lane& lane) const;
 
  private:
   struct Tile {
@@ -58,9 +62,11 @@ class TiffPage {
   void read_tiling();
   void check_tiles() const;
   [[nodiscard]] Tile tile(std::uint32_t index) const;
-  void place(const Tile& tile, const std::byte* stored, std::byte* samples) const;
+  void decode(std::uint32_t index, std::span<std::byte> stored) const;
+  /// `samples` holds the wanted rows.
+  void place(const Tile& tile, const std::byte* stored, const IndexRange& wanted, std::byte* samples) const;
   void unpack(const std::byte* stored, std::int64_t count, std::byte* samples) const;
-  void expand_palette(const std::byte* indices, std::byte* frame) const;
+  void expand_palette(std::span<const std::byte> indices, std::byte* pixels) const;
 
   const TiffHandle* m_handle;
   TIFF* m_tiff;

@@ -1,6 +1,7 @@
 #include "io/formats/tiff/tiff_pages.hpp"
 
 #include <map>
+#include <optional>
 
 #include "common/failure.hpp"
 #include "io/formats/tiff/tiff_directory.hpp"
@@ -23,8 +24,8 @@ void OpenTiff::require_header(bool succeeded, std::size_t page) const {
        page == 0 ? "a page" : text("page ", page), complaint.empty() ? "" : ": ", complaint);
 }
 
-TiffPages::TiffPages(const OpenTiff& tiff) : m_path(tiff.file().path()) {
-  TIFF* const handle = tiff.handle().get();
+TiffPages::TiffPages(const OpenTiff& opened) : m_path(opened.file().path()) {
+  std::optional<OpenTiff> later;
   const auto key_of = [](const PageKind& kind) {
     const std::optional<Alpha>& alpha = kind.contents.alpha;
     return std::tuple(kind.likeness(), kind.colours, kind.is_planar, kind.resolution,
@@ -33,6 +34,8 @@ TiffPages::TiffPages(const OpenTiff& tiff) : m_path(tiff.file().path()) {
   };
   std::map<decltype(key_of({})), std::uint32_t> numbers;
   for (;;) {
+    const OpenTiff& tiff = later ? *later : opened;
+    TIFF* const handle = tiff.handle().get();
     m_offsets.push_back(TIFFCurrentDirOffset(handle));
     // This throws if the directory is cut off.
     (void)TiffDirectory(tiff.file(), m_offsets.back());
@@ -42,7 +45,12 @@ TiffPages::TiffPages(const OpenTiff& tiff) : m_path(tiff.file().path()) {
     m_kinds[known->second].contents.allow_for(kind.contents);
     m_kind_of.push_back(known->second);
     if (TIFFLastDirectory(handle) != 0) break;
+    if (count() == most_tiff_pages) fail(m_path, "it has more than ", most_tiff_pages, " pages, or they form a loop");
     tiff.require_header(TIFFReadDirectory(handle) != 0, m_offsets.size() + 1);
+    if (count() % OpenTiff::most_pages_seen != 0) continue;
+    const std::uint64_t next = TIFFCurrentDirOffset(handle);
+    const OpenTiff& fresh = later.emplace(m_path, opened.palettes());
+    fresh.require_header(TIFFSetSubDirectory(fresh.handle().get(), next) != 0, m_offsets.size() + 1);
   }
 }
 

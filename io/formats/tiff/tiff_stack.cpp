@@ -144,8 +144,16 @@ TiffStack stack_of(const InputFile& opened, const TiffLayout& layout, TiffSeries
   }
   // tifffile marks the last of any four planes as alpha.
   if (series.samples != 'S' || planes > 1) contents.alpha.reset();
-  if (stack.has_row_planes || stack.frames_per_page > 1) contents.has_plain_rows = false;
-  if (planes > 1 || stack.frames_per_page > 1) contents.reader_bytes += kind.contents.frame_bytes();
+  if (stack.has_row_planes || stack.frames_per_page > 1) {
+    contents.has_plain_rows = false;
+    contents.packed_rows = 0;
+    contents.packed_frames *= stack.frames_per_page;
+    contents.task_bytes = stack.frames_per_page * contents.frame_bytes();
+    contents.reader_bytes += 2 * kind.contents.frame_bytes();
+  } else if (planes > 1) {
+    contents.task_bytes *= planes;
+    contents.reader_bytes += most_rows_per_task(contents) * (kind.contents.frame_bytes() / shape.rows);
+  }
   require_axes(opened.path(), options, series, stack);
   stack.is_offset = series.imagej && series.imagej->is_offset && contents.type == ElementType::u16;
   if (stack.is_offset) contents.type = ElementType::i16;
