@@ -25,7 +25,7 @@ if mpi.found()
   )
 endif
 
-if have_tool and libtiff.found()
+if have_tool and 'tiff' in formats
   executable(
     'kopix-demo',
     use_cuda ? as_cuda.process('demo.cpp') : 'demo.cpp',

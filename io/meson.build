@@ -40,6 +40,7 @@ io_sources = files(
   'series.cpp',
   'series_metadata.cpp',
   'strips.cpp',
+  'unicode.cpp',
   'validity.cpp',
 )
 foreach name, format : known_formats
@@ -59,7 +60,28 @@ if 'tiff' in formats or 'hdf5' in formats
 endif
 summary({'Formats': formats, 'MPI': mpi.found()}, list_sep: ', ', section: 'Tool')
 
+# These loop over pixels. The rest takes no time to run, but much to optimise.
+pixel_loops = [
+  'axes', 'bitshuffle', 'chunk_grid', 'codecs', 'fits_writer', 'mrc_reader', 'mrc_writer', 'png_reader', 'png_writer',
+  'samples', 'scaling', 'shuffle', 'strips', 'tiff_page', 'tiff_reader', 'tiff_writer', 'transposed_copy', 'validity',
+]
+fast_sources = []
+quick_sources = []
+foreach source : io_sources
+  if import('fs').stem(source) in pixel_loops
+    fast_sources += source
+  else
+    quick_sources += source
+  endif
+endforeach
+io_target = {'cpp_args': format_args, 'dependencies': io_deps}
 io_dep = declare_dependency(
   dependencies: common_dep,
-  link_with: static_library('kopix-io', io_sources, cpp_args: format_args, dependencies: io_deps),
+  link_with: static_library(
+    'kopix-io',
+    quick_sources,
+    link_whole: static_library('kopix-io-pixels', fast_sources, kwargs: io_target),
+    override_options: quick_options,
+    kwargs: io_target,
+  ),
 )

@@ -1,6 +1,7 @@
 // Any bytes become UTF-8 that needs no more mending, words in lower case, and a name for each axis or none.
 
 #include "io/formats/hdf5/hdf5_text.hpp"
+#include "io/unicode.hpp"
 
 #include <cstdint>
 #include <cstdlib>
@@ -9,8 +10,8 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace kopix::io;
   const std::string bytes(data, data + size);
-  const std::string valid = as_utf8(bytes);
-  if (valid.size() < size || as_utf8(valid) != valid) std::abort();
+  const std::string valid = valid_utf8(bytes);
+  if (valid.size() < size || valid_utf8(valid) != valid) std::abort();
   for (const std::string& word : words_in(bytes)) {
     if (word.empty() || word.find_first_not_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos)
       std::abort();

@@ -12,7 +12,7 @@
 #include "io/formats/tiff/ome.hpp"
 #include "io/formats/tiff/shaped.hpp"
 #include "io/formats/tiff/tiff_directory.hpp"
-#include "io/formats/unicode.hpp"
+#include "io/unicode.hpp"
 
 namespace kopix::io {
 namespace {

@@ -46,6 +46,17 @@ void register_filter(const char* name) {
   H5Zregister(&filter);
 }
 
+void expect_chunks(const Hdf5Id& dataset, std::int64_t bytes) {
+  // In the file, a text of variable length takes up to twice the size of its type.
+  const bool has_numbers = sample_in(Hdf5Id(H5Dget_type(dataset.get()))).has_value();
+  room_for_chunks = room_between_filters(has_numbers ? bytes : 2 * bytes);
+  const std::vector<Filter> filters = filters_in(Hdf5Id(H5Dget_create_plist(dataset.get())));
+  // Shuffling keeps the size.
+  const auto first =
+      std::ranges::find_if(filters, [](const Filter& filter) { return filter.id != Filter::Id::shuffle; });
+  if (has_numbers && first != filters.end()) last_filter.emplace(first->id, bytes);
+}
+
 }  // namespace
 
 void register_filters() {
@@ -83,19 +94,11 @@ bool read_filtered(const Hdf5Id& dataset, hid_t type, hid_t in_memory, hid_t in_
                    std::optional<std::int64_t> source_chunk_bytes) {
   // Room that no codec fills costs nothing.
   constexpr std::int64_t if_unknown = 1 << 28;
-  // The properties of a virtual dataset are a copy of all its mappings, so they are not asked for.
-  const std::optional<std::int64_t> own_bytes = source_chunk_bytes ? std::nullopt : chunk_bytes_of(dataset);
-  const std::vector<Filter> filters =
-      own_bytes ? filters_in(Hdf5Id(H5Dget_create_plist(dataset.get()))) : std::vector<Filter>();
-  room_for_chunks = room_between_filters(own_bytes.value_or(source_chunk_bytes.value_or(if_unknown)));
+  room_for_chunks = room_between_filters(source_chunk_bytes.value_or(if_unknown));
   last_filter.reset();
-  // Shuffling keeps the size.
-  const auto first =
-      std::ranges::find_if(filters, [](const Filter& filter) { return filter.id != Filter::Id::shuffle; });
-  // In the file, a sample of variable length has another size than its type.
-  const bool has_numbers = sample_in(Hdf5Id(H5Dget_type(dataset.get()))).has_value();
-  if (own_bytes && has_numbers && first != filters.end()) last_filter.emplace(first->id, *own_bytes);
-  if (!has_numbers) room_for_chunks *= 2;
+  // The properties of a virtual dataset are a copy of all its mappings, so they are not asked for.
+  if (const std::int64_t bytes = source_chunk_bytes ? 0 : chunk_bytes_of(dataset).value_or(0); bytes > 0)
+    expect_chunks(dataset, bytes);
   return H5Dread(dataset.get(), type, in_memory, in_file, H5P_DEFAULT, samples) >= 0;
 }
 

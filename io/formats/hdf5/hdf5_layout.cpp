@@ -7,6 +7,7 @@
 
 #include "io/formats/hdf5/hdf5_attributes.hpp"
 #include "io/formats/hdf5/hdf5_axes.hpp"
+#include "io/unicode.hpp"
 
 namespace kopix::io {
 namespace {
@@ -82,7 +83,7 @@ class Layout {
     H5Tset_size(type.get(), H5T_VARIABLE);
     H5Tset_cset(type.get(), H5T_CSET_UTF8);
     std::vector<const char*> strings;
-    for (std::string& each : texts) strings.push_back((each = as_utf8(each)).c_str());
+    for (std::string& each : texts) strings.push_back((each = valid_utf8(each)).c_str());
     put(node, name, type.get(), is_scalar ? Extents() : Extents{std::ssize(texts)},
         static_cast<const void*>(strings.data()));
   }

@@ -1,42 +1,10 @@
 #include "io/formats/hdf5/hdf5_text.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cctype>
 #include <sstream>
 
 namespace kopix::io {
-namespace {
-
-/// The bytes of the UTF-8 character at the front, or 0 if there is none.
-std::size_t character_length(std::string_view bytes) {
-  const auto lead = static_cast<unsigned char>(bytes[0]);
-  if (lead < 0x80) return 1;
-  const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > std::min<std::size_t>(4, bytes.size())) return 0;
-  char32_t code = lead & (0x7f >> length);
-  for (const char byte : bytes.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3f);
-  }
-  const std::size_t shortest = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
-  return length == shortest && !is_surrogate && code <= 0x10ffff ? length : 0;
-}
-
-}  // namespace
-
-std::string as_utf8(std::string_view bytes) {
-  std::string valid;
-  while (!bytes.empty()) {
-    const std::size_t length = character_length(bytes);
-    const auto byte = static_cast<unsigned char>(bytes[0]);
-    if (length == 0) valid += {static_cast<char>(0xc0 | byte >> 6), static_cast<char>(byte & 0xbf)};
-    valid += bytes.substr(0, length);
-    bytes.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return valid;
-}
 
 std::vector<std::string> words_in(std::string_view name) {
   std::vector<std::string> words;

@@ -7,9 +7,6 @@
 
 namespace kopix::io {
 
-/// Takes any byte that is no part of a character for Latin-1, in which older programs write a micro sign.
-std::string as_utf8(std::string_view bytes);
-
 /// The words of a name such as x_pixel_size or PixelSizeX, in lower case.
 std::vector<std::string> words_in(std::string_view name);
 

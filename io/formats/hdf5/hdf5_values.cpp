@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/formats/hdf5/hdf5_filters.hpp"
+#include "io/unicode.hpp"
 
 namespace kopix::io {
 namespace {
@@ -69,7 +70,7 @@ std::vector<std::string> Hdf5Values::texts() const {
   std::vector<std::string> found = strings();
   for (std::string& each : found) {
     each.erase(each.find_last_not_of(' ') + 1);
-    each = as_utf8(each);
+    each = valid_utf8(each);
   }
   return found;
 }

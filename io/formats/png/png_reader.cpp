@@ -10,7 +10,7 @@
 #include "io/formats.hpp"
 #include "io/formats/palette.hpp"
 #include "io/formats/png/png_codec.hpp"
-#include "io/formats/unicode.hpp"
+#include "io/unicode.hpp"
 
 namespace kopix::io {
 namespace {

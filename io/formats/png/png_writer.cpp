@@ -9,7 +9,7 @@
 #include "io/formats.hpp"
 #include "io/formats/png/png_codec.hpp"
 #include "io/formats/strided_copy.hpp"
-#include "io/formats/unicode.hpp"
+#include "io/unicode.hpp"
 
 namespace kopix::io {
 namespace {
@@ -51,14 +51,16 @@ class PngWriter final : public Writer {
     png_set_write_fn(png, &m_file, write_bytes, [](png_structp) {});
     png_set_IHDR(png, m_codec.info(), static_cast<png_uint_32>(m_picture.cols),
                  static_cast<png_uint_32>(m_picture.rows), static_cast<int>(8 * size_of(contents.type)),
-                 colour_types.at(contents.shape.channels - 1), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-                 PNG_FILTER_TYPE_DEFAULT);
+                 colour_types.at(contents.shape.channels - 1), PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     add_history(m_codec);
     png_write_info(png, m_codec.info());
     png_set_swap(png);
   }
 
-  [[nodiscard]] std::int64_t held_bytes() const override { return is_turned() ? m_contents.frame_bytes() : 0; }
+  [[nodiscard]] std::int64_t held_bytes() const override {
+    return is_turned() ? m_contents.frame_bytes() : 0;
+  }
 
   void append(std::span<const std::byte> rows) override {
     if (is_turned()) {
@@ -80,7 +82,8 @@ class PngWriter final : public Writer {
   [[nodiscard]] bool is_turned() const { return m_contents.metadata->orientation != 1; }
 
   void write_row(const std::byte* first) {
-    copy_strided(first, m_picture.col_step * m_pixel_bytes, m_line.data(), m_pixel_bytes, m_picture.cols, m_pixel_bytes);
+    copy_strided(first, m_picture.col_step * m_pixel_bytes, m_line.data(), m_pixel_bytes, m_picture.cols,
+                 m_pixel_bytes);
     if (m_contents.metadata->colours == Colours::white_is_zero) invert(m_line, m_pixel_bytes);
     png_write_row(m_codec.png(), reinterpret_cast<png_const_bytep>(m_line.data()));
   }

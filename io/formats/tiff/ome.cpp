@@ -5,7 +5,7 @@
 
 #include "common/failure.hpp"
 #include "common/parse.hpp"
-#include "io/formats/unicode.hpp"
+#include "io/unicode.hpp"
 
 namespace kopix::io {
 namespace {

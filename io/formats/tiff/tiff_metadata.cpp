@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "io/formats/tiff/shaped.hpp"
-#include "io/formats/unicode.hpp"
+#include "io/unicode.hpp"
 
 namespace kopix::io {
 namespace {

@@ -7,7 +7,7 @@
 #include "io/formats.hpp"
 #include "io/formats/tiff/tiff_metadata.hpp"
 #include "io/formats/tiff/tiff_stack.hpp"
-#include "io/formats/unicode.hpp"
+#include "io/unicode.hpp"
 
 // Which of a file's series a name stands for.
 
