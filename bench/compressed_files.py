@@ -88,7 +88,7 @@ def on_all_cores(prepare: Callable[[], Callable[[int], None]], count: int) -> fl
     """The least seconds in which a process for each core does the tasks 0 to count - 1, once all are ready."""
     context = multiprocessing.get_context("fork")
     rounds = 3
-    barrier = context.Barrier(CORES + 1, timeout=600)
+    barrier = context.Barrier(CORES + 1, timeout=120)
 
     def work(core: int) -> None:
         task = prepare()
@@ -137,7 +137,7 @@ def bitshuffle_h5(runner: Runner, scale: float) -> Figures:
         library = ctypes.CDLL(str(Path(hdf5plugin.PLUGIN_PATH, "libh5bshuf.so")))
         frame = np.empty_like(frames[0])
         blocks = [chunk[12:] for chunk in chunks]
-        rest = [ctypes.c_void_p(frame.ctypes.data), *map(ctypes.c_size_t, (frame.size, frame.itemsize, 0))]
+        rest = [frame.ctypes, *map(ctypes.c_size_t, (frame.size, frame.itemsize, 0))]
 
         def unpack(number: int) -> None:
             if library.bshuf_decompress_lz4(blocks[number % len(blocks)], *rest) < 0:
@@ -173,7 +173,9 @@ def tiff_series(runner: Runner, scale: float) -> Figures:
         else:
             shutil.copyfile(f"f{number % len(frames)}.tif", f"f{number}.tif")
     own = runner.sum_without_start("f*.tif", "f0.tif", sum_of(frames, count))
-    peer = on_all_cores(lambda: lambda n: for_each_strip(n, b"r", libtiff.TIFFReadEncodedStrip, strips), count)
+    peer = on_all_cores(
+        lambda: lambda n: for_each_strip(n, b"r", libtiff.TIFFReadEncodedStrip, strips), count
+    )
     return {"real_time": own, "vs_peer": peer / own}
 
 
@@ -187,7 +189,11 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--ranks", type=int, nargs="*", default=[], help="also run under mpirun")
     arguments = parser.parse_args()
-    runner, results, runs = Runner(arguments.tool, arguments.repeats, arguments.ranks), arguments.results.resolve(), []
+    runner, results, runs = (
+        Runner(arguments.tool, arguments.repeats, arguments.ranks),
+        arguments.results.resolve(),
+        [],
+    )
     for name in arguments.cases:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             runs.append({"run_name": name, "time_unit": "s", **cases[name](runner, arguments.scale)})

@@ -173,6 +173,14 @@ void align(const job::Resources& resources, Request& request, const job::Align& 
   const io::Input& input = execution.input();
   const Contents result = result_for(target, execution.job(), request);
   require_input_kept(input, target, result);
+  if (step.skip_bad && result.shape.frames > 1) {
+    // What is known of evenly spaced frames would be lost with any that is left out.
+    Contents thinned = result;
+    thinned.shape.frames = 1;
+    thinned.changes.frames.reset();
+    thinned.changes.listed_frames = std::make_shared<const std::vector<std::int64_t>>(1, step.reference);
+    require_input_kept(input, target, thinned);
+  }
   if (!request.output_is_named) require_no_forgotten_output("align", input, target);
   std::optional<io::TextOutput> table;
   if (request.shifts && resources.ranks.is_first()) {

@@ -17,6 +17,7 @@ thread_local int tasks_at_once = 1;
 struct Workers::Loop {
   const Task& task;
   std::int64_t count;
+  std::int64_t lane_bytes;
   int lanes;
   int tasks_at_once;
   std::atomic<std::int64_t> next = 0;
@@ -27,7 +28,8 @@ struct Workers::Loop {
   std::int64_t failed_task = INT64_MAX;
 };
 
-Workers::Workers(int threads, std::function<void()> on_start) : m_threads(threads), m_on_start(std::move(on_start)) {}
+Workers::Workers(int threads, std::function<void()> on_start)
+    : m_threads(threads), m_on_start(std::move(on_start)) {}
 
 Workers::~Workers() {
   {
@@ -53,11 +55,12 @@ Timer Workers::time_unpacking() {
 
 void Workers::for_each(std::int64_t count, std::int64_t lane_bytes, const Task& task) {
   const auto lanes = static_cast<int>(std::clamp<std::int64_t>(count, 1, lanes_for(lane_bytes)));
-  Loop loop{task, count, lanes, tasks_at_once * lanes};
+  Loop loop{task, count, lane_bytes, lanes, tasks_at_once * lanes};
   if (lanes > 1) {
     const std::scoped_lock lock(m_mutex);
     try {
-      while (std::ssize(m_started) + 1 < std::min(loop.tasks_at_once, m_threads)) m_started.emplace_back(&Workers::serve, this);
+      while (std::ssize(m_started) + 1 < std::min(loop.tasks_at_once, m_threads))
+        m_started.emplace_back(&Workers::serve, this);
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
       // Under a limit on processes, the threads that there are do the work.
     }
@@ -103,17 +106,33 @@ void Workers::serve() {
 
 void Workers::work_on(Loop& loop, int lane) {
   const int outside = std::exchange(tasks_at_once, loop.tasks_at_once);
-  Lane own(*this, lane);
+  Lane own(*this, lane, loop.lane_bytes);
   for (std::int64_t index = loop.next++; index < loop.count; index = loop.next++) {
     try {
       loop.task(index, own);
     } catch (...) {
       loop.next = loop.count;
       const std::scoped_lock lock(m_mutex);
-      if (index < loop.failed_task) std::tie(loop.failure, loop.failed_task) = std::pair(std::current_exception(), index);
+      if (index < loop.failed_task)
+        std::tie(loop.failure, loop.failed_task) = std::pair(std::current_exception(), index);
     }
   }
   tasks_at_once = outside;
+}
+
+Workers::Scratch Workers::take_scratch(std::int64_t lane_bytes) {
+  const std::scoped_lock lock(m_mutex);
+  if (const auto kept = std::ranges::find(m_scratch, lane_bytes, &Scratch::lane_bytes);
+      kept != m_scratch.end()) {
+    Scratch taken = std::move(*kept);
+    m_scratch.erase(kept);
+    return taken;
+  }
+  // What other loops have left idle makes way, once there is more than a reader and a writer may have.
+  for (m_scratch_bytes += lane_bytes; !m_scratch.empty() && m_scratch_bytes > m_allowance / 3 * 2;
+       m_scratch.pop_front())
+    m_scratch_bytes -= m_scratch.front().lane_bytes;
+  return {lane_bytes, {}};
 }
 
 Lane::~Lane() {
@@ -123,14 +142,8 @@ Lane::~Lane() {
 }
 
 std::span<std::byte> Lane::scratch(int buffer, std::int64_t size, const std::filesystem::path& file) {
-  if (!m_scratch) {
-    const std::scoped_lock lock(m_workers.m_mutex);
-    std::vector<Workers::Scratch>& kept = m_workers.m_scratch;
-    if (kept.empty()) kept.emplace_back();
-    m_scratch = std::move(kept.back());
-    kept.pop_back();
-  }
-  Buffer& held = m_scratch->at(buffer);
+  if (!m_scratch) m_scratch = m_workers.take_scratch(m_bytes);
+  Buffer& held = m_scratch->buffers.at(buffer);
   if (std::ssize(held.all()) < size) held = Buffer(file, size);
   return held.first(size);
 }

@@ -24,8 +24,8 @@ class Lane;
 
 /// The threads that read, unpack, pack and write files, and the memory that they may take for it.
 ///
-/// Several threads may hand it loops at once, and a task may start a loop of its own. The caller always works on
-/// its own loop, so no loop waits for a free thread.
+/// Several threads may hand it loops at once, and a task may start a loop of its own. The caller always works
+/// on its own loop, so no loop waits for a free thread.
 class Workers {
  public:
   using Task = std::function<void(std::int64_t index, Lane& lane)>;
@@ -51,7 +51,8 @@ class Workers {
   /// gets the exception of the lowest number, as from a plain loop.
   void for_each(std::int64_t count, std::int64_t lane_bytes, const Task& task);
   /// The same for pieces of a run of items, when moving them takes no memory and about as long as a copy.
-  void for_each_piece(std::int64_t count, std::int64_t item_bytes, const std::function<void(const IndexRange&)>& task);
+  void for_each_piece(std::int64_t count, std::int64_t item_bytes,
+                      const std::function<void(const IndexRange&)>& task);
 
   /// For the time that the current thread spends in a codec.
   [[nodiscard]] Timer time_unpacking();
@@ -59,7 +60,14 @@ class Workers {
  private:
   friend class Lane;
   struct Loop;
-  using Scratch = std::array<Buffer, 3>;
+  /// It serves only loops with the same bytes for a lane, so that many small lanes never come to hold large
+  /// buffers.
+  struct Scratch {
+    std::int64_t lane_bytes = 0;
+    std::array<Buffer, 3> buffers;
+  };
+
+  Scratch take_scratch(std::int64_t lane_bytes);
 
   void serve();
   void work_on(Loop& loop, int lane);
@@ -75,7 +83,9 @@ class Workers {
   /// Those with free lanes.
   std::deque<Loop*> m_loops;
   /// Kept between loops, since fresh memory costs a page fault for every 4 KiB.
-  std::vector<Scratch> m_scratch;
+  std::deque<Scratch> m_scratch;
+  /// Of those, and of the ones in use.
+  std::int64_t m_scratch_bytes = 0;
   bool m_is_ending = false;
   std::vector<std::thread> m_started;
 };
@@ -83,7 +93,8 @@ class Workers {
 /// One thread's place in a loop. Its tasks run one after another.
 class Lane {
  public:
-  Lane(Workers& workers, int number) : m_workers(workers), m_number(number) {}
+  Lane(Workers& workers, int number, std::int64_t bytes)
+      : m_workers(workers), m_number(number), m_bytes(bytes) {}
   Lane(const Lane&) = delete;
   Lane& operator=(const Lane&) = delete;
   ~Lane();
@@ -91,11 +102,13 @@ class Lane {
   /// Below the loop's lanes_for(), and no other lane's at the same time. The caller's is 0.
   [[nodiscard]] int number() const { return m_number; }
   /// Buffer 0, 1 or 2, with anything in it. `file` is for the message if memory runs out.
-  [[nodiscard]] std::span<std::byte> scratch(int buffer, std::int64_t size, const std::filesystem::path& file);
+  [[nodiscard]] std::span<std::byte> scratch(int buffer, std::int64_t size,
+                                             const std::filesystem::path& file);
 
  private:
   Workers& m_workers;
   int m_number;
+  std::int64_t m_bytes;
   std::optional<Workers::Scratch> m_scratch;
 };
 

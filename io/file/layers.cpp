@@ -1,25 +1,10 @@
 #include "io/file/layers.hpp"
 
-#include <algorithm>
 #include <utility>
 
-#include "common/index_range.hpp"
 #include "io/chunk_grid.hpp"
 
 namespace kopix::io {
-namespace {
-
-/// Counts like an odometer over the first `axes` axes, in `steps`. False when it is back at the start.
-bool advance(Extents& place, std::size_t axes, const Extents& steps, const Extents& ends) {
-  for (std::size_t axis = axes; axis-- > 0;) {
-    place[axis] += steps[axis];
-    if (place[axis] < ends[axis]) return true;
-    place[axis] = 0;
-  }
-  return false;
-}
-
-}  // namespace
 
 Layers::Layers(Path path, Extents extents, const Extents& chunk, std::int64_t sample_bytes, Fetch fetch,
                Workers& workers, std::int64_t task_bytes, int frame_axes)
@@ -32,106 +17,100 @@ Layers::Layers(Path path, Extents extents, const Extents& chunk, std::int64_t sa
       m_workers(workers),
       m_task_bytes(task_bytes) {}
 
-void Layers::plan(std::int64_t most_bytes) {
-  m_piece = whole_chunks_within(most_bytes / m_sample_bytes, m_chunk, m_extents);
-  m_layer = m_extents;
-  m_layer[0] = m_piece[0];
-  if (m_frame_axes == 2 && m_piece[0] == 1) m_layer[1] = m_piece[1];
-}
-
 void Layers::read(std::int64_t first, std::span<std::byte> frames) {
-  if (m_buffer.data() == nullptr) {
-    // Only now is it known what the job leaves over.
-    plan(0);
-    const std::int64_t useful = std::max(bytes_of(m_layer), m_workers.threads() * m_task_bytes);
-    plan(std::max(std::min(useful, m_workers.spare_bytes()), least_piece_bytes));
-    m_buffer = Buffer(m_path, bytes_of(m_piece));
-  }
-  while (!frames.empty()) {
-    const Box layer = layer_of(first);
-    if (m_held != first_frame_of(layer)) unpack(layer);
-    const std::int64_t skipped_bytes = (first - first_frame_of(layer)) * frame_bytes();
-    const std::int64_t left_bytes = elements_in(layer.counts) * m_sample_bytes - skipped_bytes;
-    const std::int64_t count = std::min(left_bytes, std::ssize(frames)) / frame_bytes();
-    if (m_file) {
-      for (const Box& wanted : frames_of(m_extents, m_frame_axes, first, count))
-        read_back(layer, wanted, frames.data() + (first_frame_of(wanted) - first) * frame_bytes());
-    } else {
-      m_workers.for_each_piece(count * frame_bytes(), 1, [&](const IndexRange& some) {
-        std::copy_n(m_buffer.data() + skipped_bytes + some.first, some.count, frames.data() + some.first);
-      });
-    }
-    first += count;
-    frames = frames.subspan(count * frame_bytes());
+  if (m_buffer.data() == nullptr) plan(true);
+  const std::int64_t frame_bytes = bytes_of({m_extents.begin() + m_frame_axes, m_extents.end()});
+  const std::int64_t count = std::ssize(frames) / frame_bytes;
+  for (const Box& box : frames_of(m_extents, m_frame_axes, first, count)) {
+    read_box(box, frames);
+    frames = frames.subspan(bytes_of(box.counts));
   }
   // A job's darks and flats stay open, and must leave the spare memory to its input.
-  if (first * frame_bytes() == bytes_of(m_extents) && std::ssize(m_buffer.all()) > bytes()) {
+  if ((first + count) * frame_bytes == bytes_of(m_extents) && std::ssize(m_buffer.all()) > bytes())
     m_buffer = Buffer();
-    m_file.reset();
-    m_held.reset();
-  }
 }
 
-std::int64_t Layers::frame_bytes() const {
-  return elements_in({m_extents.begin() + m_frame_axes, m_extents.end()}) * m_sample_bytes;
+void Layers::read_rows(const Box& box, std::size_t row_axis, std::span<std::byte> rows) {
+  const Extents frame(box.starts.begin(), box.starts.begin() + row_axis);
+  const bool is_same_frame = std::exchange(m_frame_start, frame) == frame;
+  const auto is_edge = [&](std::int64_t row) {
+    return row % m_chunk[row_axis] == 0 || row == m_extents[row_axis];
+  };
+  const bool has_whole_chunks =
+      is_edge(box.starts[row_axis]) && is_edge(box.starts[row_axis] + box.counts[row_axis]);
+  // A crop reads each frame once, and gains nothing from what is kept.
+  const bool is_worth_keeping = is_same_frame && !has_whole_chunks &&
+                                bytes_of(m_chunk) <= std::max(m_workers.spare_bytes(), least_piece_bytes);
+  if (!spans_frames() && !is_worth_keeping) return m_fetch(box, rows);
+  if (m_buffer.data() == nullptr) plan(false);
+  read_box(box, rows);
 }
 
-std::int64_t Layers::first_frame_of(const Box& box) const {
-  return m_frame_axes == 2 ? box.starts[0] * m_extents[1] + box.starts[1] : box.starts[0];
+void Layers::plan(bool for_whole_frames) {
+  const std::int64_t layer_bytes = bytes_of(layer_for(m_chunk));
+  const std::int64_t busy_bytes = m_workers.threads() * m_task_bytes;
+  const std::int64_t useful =
+      for_whole_frames ? std::max(layer_bytes, busy_bytes) : std::min(layer_bytes, busy_bytes);
+  const std::int64_t most_bytes = std::max(std::min(useful, m_workers.spare_bytes()), least_piece_bytes);
+  m_piece = whole_chunks_within(most_bytes / m_sample_bytes, m_chunk, m_extents);
+  m_layer = layer_for(m_piece);
+  m_buffer = Buffer(m_path, bytes_of(m_piece));
+  m_held.reset();
+  m_stored.clear();
 }
 
-Box Layers::layer_of(std::int64_t frame) const {
-  Box layer = frames_of(m_extents, m_frame_axes, frame, 1).front();
-  for (int axis = 0; axis < m_frame_axes; ++axis) {
-    layer.starts[axis] -= layer.starts[axis] % m_layer[axis];
-    layer.counts[axis] = std::min(m_layer[axis], m_extents[axis] - layer.starts[axis]);
-  }
+Extents Layers::layer_for(const Extents& piece) const {
+  Extents layer = m_extents;
+  for (int axis = 0; axis < m_frame_axes && (axis == 0 || piece[axis - 1] == 1); ++axis)
+    layer[axis] = piece[axis];
   return layer;
 }
 
-void Layers::for_each_piece(const Box& layer,
-                            const std::function<void(const Box&, std::int64_t)>& visit) const {
-  Box piece = layer;
-  Extents place(m_extents.size());
-  std::int64_t offset = 0;
-  for (bool more = true; more; more = advance(place, place.size(), m_piece, layer.counts)) {
-    for (std::size_t axis = 0; axis < place.size(); ++axis) {
-      piece.starts[axis] = layer.starts[axis] + place[axis];
-      piece.counts[axis] = std::min(m_piece[axis], layer.counts[axis] - place[axis]);
+void Layers::read_box(const Box& wanted, std::span<std::byte> samples) {
+  const ChunkGrid pieces(wanted, m_piece);
+  for (std::int64_t index = 0; index < pieces.count(); ++index) {
+    const Box piece = intersection(pieces.chunk(index), {Extents(m_extents.size()), m_extents});
+    const Box part = intersection(piece, wanted);
+    const Box loaded = load(piece, part);
+    const std::optional<std::int64_t> from = run_in(loaded, part);
+    const std::optional<std::int64_t> to = run_in(wanted, part);
+    if (!from || !to) {
+      copy_common(loaded, m_buffer.data(), wanted, samples.data(), m_sample_bytes);
+      continue;
     }
-    visit(piece, offset);
-    offset += elements_in(piece.counts) * m_sample_bytes;
+    m_workers.for_each_piece(bytes_of(part.counts), 1, [&](const IndexRange& some) {
+      std::copy_n(m_buffer.data() + *from * m_sample_bytes + some.first, some.count,
+                  &samples[*to * m_sample_bytes + some.first]);
+    });
   }
 }
 
-void Layers::unpack(const Box& layer) {
+Box Layers::load(const Box& piece, const Box& wanted) {
+  if (m_held && m_held->starts == piece.starts) return piece;
+  const Extents layer_start = ChunkGrid(piece, m_layer).chunk(0).starts;
+  if (std::exchange(m_layer_start, layer_start) != layer_start) {
+    m_stored.clear();
+  } else if (m_held) {
+    if (!m_file) m_file.emplace(m_path, bytes_of(m_layer));
+    const std::int64_t offset = std::ssize(m_stored) * bytes_of(m_piece);
+    m_file->write(offset, m_buffer.first(bytes_of(m_held->counts)));
+    m_stored.emplace(m_held->starts, offset);
+  }
   m_held.reset();
-  if (m_layer != m_piece && !m_file) m_file.emplace(m_path, bytes_of(m_layer));
-  for_each_piece(layer, [&](const Box& piece, std::int64_t offset) {
-    const std::span<std::byte> samples = m_buffer.first(elements_in(piece.counts) * m_sample_bytes);
-    m_fetch(piece, samples);
-    if (m_file) m_file->write(offset, samples);
-  });
-  m_held = first_frame_of(layer);
-}
-
-void Layers::read_back(const Box& layer, const Box& wanted, std::byte* frames) {
-  // The wanted frames follow one another, so those that a piece has are one run of its bytes.
-  for_each_piece(layer, [&](Box piece, std::int64_t offset) {
-    std::int64_t step_bytes = elements_in(piece.counts) * m_sample_bytes;
-    for (int axis = 0; axis < m_frame_axes; ++axis) {
-      const std::int64_t start = std::max(piece.starts[axis], wanted.starts[axis]);
-      const std::int64_t end =
-          std::min(piece.starts[axis] + piece.counts[axis], wanted.starts[axis] + wanted.counts[axis]);
-      if (end <= start) return;
-      step_bytes /= piece.counts[axis];
-      offset += (start - piece.starts[axis]) * step_bytes;
-      piece.starts[axis] = start;
-      piece.counts[axis] = end - start;
-    }
-    m_file->read(offset, m_buffer.first(elements_in(piece.counts) * m_sample_bytes));
-    copy_common(piece, m_buffer.data(), wanted, frames, m_sample_bytes);
-  });
+  const auto stored = m_stored.find(piece.starts);
+  if (stored == m_stored.end() || !m_file) {
+    m_fetch(piece, m_buffer.first(bytes_of(piece.counts)));
+    return m_held.emplace(piece);
+  }
+  // The shortest run of the piece that holds what is wanted.
+  Box run = piece;
+  for (std::size_t axis = 0; axis < run.starts.size() && (axis == 0 || run.counts[axis - 1] == 1); ++axis) {
+    run.starts[axis] = wanted.starts[axis];
+    run.counts[axis] = wanted.counts[axis];
+  }
+  m_file->read(stored->second + run_in(piece, run).value_or(0) * m_sample_bytes,
+               m_buffer.first(bytes_of(run.counts)));
+  return run;
 }
 
 }  // namespace kopix::io

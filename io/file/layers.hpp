@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 
@@ -13,23 +14,29 @@
 
 namespace kopix::io {
 
-/// Reads frames from an array that is packed in chunks which span several. So as to unpack each chunk once,
-/// it keeps the latest layer of them: in memory if the workers can spare that, and else in a temporary file.
+/// Reads frames or rows from an array whose packed chunks hold more than that. So as not to unpack a chunk
+/// again, it keeps what it has seen of the latest layer of them: one piece in memory, and any others in a
+/// temporary file.
 class Layers {
  public:
   using Fetch = std::function<void(const Box&, std::span<std::byte>)>;
 
-  /// The first one or two of the three or four axes are the frames'. A fetch keeps all workers busy if it has
-  /// `task_bytes` for each.
+  /// The first `frame_axes` axes are the frames'. A fetch keeps all workers busy if it has `task_bytes` for
+  /// each.
   Layers(Path path, Extents extents, const Extents& chunk, std::int64_t sample_bytes, Fetch fetch,
          Workers& workers, std::int64_t task_bytes, int frame_axes = 1);
 
-  /// The least memory that it takes.
+  [[nodiscard]] bool spans_frames() const {
+    return elements_in({m_chunk.begin(), m_chunk.begin() + m_frame_axes}) > 1;
+  }
+  /// The least memory that it takes. Chunks within a frame are kept only if the workers can spare the memory.
   [[nodiscard]] std::int64_t bytes() const {
-    return std::max(bytes_of(m_chunk), std::min(least_piece_bytes, bytes_of(m_extents)));
+    return spans_frames() ? std::max(bytes_of(m_chunk), std::min(least_piece_bytes, bytes_of(m_extents))) : 0;
   }
 
   void read(std::int64_t first, std::span<std::byte> frames);
+  /// For a box of whole rows of one frame.
+  void read_rows(const Box& box, std::size_t row_axis, std::span<std::byte> rows);
 
  private:
   static constexpr std::int64_t least_piece_bytes = 4 << 20;
@@ -37,17 +44,14 @@ class Layers {
   [[nodiscard]] std::int64_t bytes_of(const Extents& extents) const {
     return elements_in(extents) * m_sample_bytes;
   }
-  /// Makes a piece as large as it may be within `most_bytes`, and a layer to match.
-  void plan(std::int64_t most_bytes);
-  [[nodiscard]] std::int64_t frame_bytes() const;
-  /// The number of a box's first frame.
-  [[nodiscard]] std::int64_t first_frame_of(const Box& box) const;
-  [[nodiscard]] Box layer_of(std::int64_t frame) const;
-  /// Calls visit(piece, its offset in the temporary file) for the pieces of a layer.
-  void for_each_piece(const Box& layer, const std::function<void(const Box&, std::int64_t)>& visit) const;
-  void unpack(const Box& layer);
-  /// Fills `frames` with those of a box in the layer that the temporary file holds.
-  void read_back(const Box& layer, const Box& wanted, std::byte* frames);
+  /// Makes the pieces as large as is useful, and as the workers can spare. A job knows that only once it
+  /// runs.
+  void plan(bool for_whole_frames);
+  /// The extents of a layer of such pieces.
+  [[nodiscard]] Extents layer_for(const Extents& piece) const;
+  void read_box(const Box& wanted, std::span<std::byte> samples);
+  /// Brings a part of a piece into the buffer, and gives what the buffer then holds.
+  Box load(const Box& piece, const Box& wanted);
 
   Path m_path;
   Extents m_extents;
@@ -62,10 +66,15 @@ class Layers {
   Fetch m_fetch;
   Workers& m_workers;
   std::int64_t m_task_bytes;
+  /// The start of the latest layer, and of the frame from which rows were last read.
+  Extents m_layer_start;
+  Extents m_frame_start;
   Buffer m_buffer;
+  /// The piece that the buffer holds.
+  std::optional<Box> m_held;
   std::optional<WorkFile> m_file;
-  /// The first frame of the layer that it holds.
-  std::optional<std::int64_t> m_held;
+  /// The offsets in that file of pieces, by their starts.
+  std::map<Extents, std::int64_t> m_stored;
 };
 
 }  // namespace kopix::io

@@ -7,20 +7,18 @@
 namespace kopix::job {
 namespace {
 
-/// Rows of chunks that span frames would be unpacked once for each frame.
-bool is_sorted_by_rows(const Contents& input) {
-  return input.has_rows() && input.packed_frames <= 1;
-}
-
+/// Whole chunks, unless a row of them is too much to hold. Then the reader keeps what it has unpacked.
 std::int64_t rows_together(const Contents& input) {
-  return is_sorted_by_rows(input) ? std::max<std::int64_t>(input.packed_rows, 1) : input.shape.rows;
+  if (!input.has_rows()) return input.shape.rows;
+  const std::int64_t row_bytes = input.frame_bytes() / input.shape.rows;
+  return std::max<std::int64_t>(std::min(input.packed_rows, best_block_bytes / row_bytes), 1);
 }
 
 /// A rank holds the part that it reads, the same in pieces for the others, and what it gets. That may be a
 /// whole part from each, if parts are some rows of a frame.
 std::int64_t parts_held(const Contents& input, const Ranks& ranks) {
   if (ranks.is_alone()) return 1;
-  return 2 + (is_sorted_by_rows(input) ? ranks.count() : 1);
+  return 2 + (input.has_rows() ? ranks.count() : 1);
 }
 
 }  // namespace
@@ -37,7 +35,7 @@ BandReading reading_for(const Source& input, const Bands& bands, const Ranks& ra
   const auto on_all_ranks = [&](bool holds) { return ranks.least(holds ? 1 : 0) == 1; };
   const bool is_small = items_per_piece(stack.frame_bytes(), 2) == 2;
   const bool may_be_cut = !stack.is_packed() && bands.elements.count <= most_readings * bands.length &&
-                          (is_small || !is_sorted_by_rows(stack));
+                          (is_small || !stack.has_rows());
   if (on_all_ranks(bands.elements.count == 0 || bands.are_read_directly(input) || may_be_cut))
     return BandReading::from_input;
   return on_all_ranks(stack.packed_frames == 1 && bands.elements.count == bands.length)

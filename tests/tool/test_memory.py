@@ -212,6 +212,8 @@ def large(tmp_path_factory):
         file.create_dataset("data", data=stack, chunks=(128, 32, 32), compression="gzip", compression_opts=1)
     save_hdf5(folder / "tiny.h5", np.zeros((60_000, 8, 8), "u1"), chunks=(1, 8, 8))
     save_hdf5(folder / "tiled.h5", stack[:1], chunks=(1, 4, 4))
+    save_hdf5(folder / "frames.h5", stack.reshape(16, 2048, 4096), chunks=(1, 2048, 4096), shuffle=True)
+    subprocess.run([os.environ["KOPIX"], "run", folder / "tiny.npy", folder / "pages.tif"], check=True)
     yield folder
     for path in folder.iterdir():
         path.unlink()
@@ -232,6 +234,8 @@ def large(tmp_path_factory):
         "combine packed.tif out.tif --memory 32M --method median",
         "run packed.tif out.h5 --memory 32M --threads 64 --compress zstd",
         "run columns.h5 out.fits --memory 32M --threads 64",
+        "run pages.tif out.npy --memory 8M --threads 16",
+        "run frames.h5 out.h5 --memory 128M --threads 16 --compress zstd",
         "combine deep.npy out.npy --memory 32M --method max",
         "align dark.npy out.npy --memory 32M --min-quality 0",
     ],

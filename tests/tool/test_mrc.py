@@ -114,11 +114,20 @@ def test_voxels_keep_their_size_and_place(kopix, pixels):
         assert file.voxel_size.x == 0
 
 
+def test_a_sheared_map_keeps_its_cell(kopix, pixels):
+    save("in.mrc", pixels((4, 5, 6)), volume=True, mapc=3, mapr=1, maps=2, cellb=(90, 94, 90), nzstart=-21)
+    kopix.refuses("run", "in.mrc", "in.mrc", "flip", "--vertical", saying=["origin, cell"])
+    kopix.succeeds("run", "in.mrc", "in.mrc", "crop", "--frames", "1:")
+    with opened("in.mrc") as file:
+        assert (file.header.mapc, file.header.cellb.beta, file.header.nzstart) == (3, 94, -20)
+
+
 def test_the_extended_header_stays_while_it_is_true(kopix, pixels):
     save("in.mrc", stack := pixels((3, 4, 5)), exttyp=b"SERI")
     with mrcfile.open("in.mrc", "r+") as file:
         file.set_extended_header(np.frombuffer(b"angles..", "V1"))
     kopix.refuses("run", "in.mrc", "in.mrc", "crop", "--frames", "1:", saying=["extended header"])
+    kopix.refuses("align", "in.mrc", "in.mrc", "--skip-bad", saying=["extended header"])
     kopix.succeeds("run", "in.mrc", "in.mrc", "convert", "--type", "f32")
     with opened("in.mrc") as file:
         assert file.extended_header.tobytes() == b"angles.."

@@ -134,6 +134,27 @@ def test_combine_unpacks_each_chunk_once(kopix, kind):
     assert 0 < in_bands - whole < STACK.nbytes + Path(name).stat().st_size / 4
 
 
+@pytest.mark.skipif(
+    not Path("/proc/self/io").exists(), reason="this kernel does not count the bytes that are read"
+)
+@pytest.mark.parametrize("chunks", [(3, 128, 128), (1, 3500, 64), (1, 700, 3000), "tiff", "fits"])
+def test_packed_frames_beyond_the_memory(kopix, chunks):
+    stack = np.tile(STACK[:3], (1, 7, 5))[..., :3000]
+    name = {"tiff": "in.tif", "fits": "in.fits"}.get(chunks, "in.h5")
+    if chunks == "tiff":
+        tifffile.imwrite(name, stack, photometric="minisblack", tile=(512, 512), **FAST_ZLIB)
+    elif chunks == "fits":
+        fits.CompImageHDU(stack, tile_shape=(2, 300, 500)).writeto(name)
+    else:
+        with h5py.File(name, "w") as file:
+            file.create_dataset("data", data=stack, chunks=chunks, **hdf5plugin.LZ4())
+    command = ["run", name, "out.fits", "--memory", "8M", "flip", "--vertical", "convert", "--type", "f32"]
+    assert bytes_read(kopix, *command) < 2.1 * Path(name).stat().st_size + 1.2 * stack.nbytes
+    assert np.array_equal(fits.getdata("out.fits"), stack[:, ::-1])
+    kopix.succeeds("combine", name, "out.npy", "--axes", "nhw", "--method", "max", "--memory", "8M")
+    assert np.array_equal(np.load("out.npy"), stack.max(0))
+
+
 def test_explain_ends_with_the_times(kopix):
     INPUTS["tiff strips"][1]()
     for command in (

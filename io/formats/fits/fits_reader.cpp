@@ -71,7 +71,9 @@ class Tiles {
   }
   Tiles(const Tiles&) = delete;
   Tiles& operator=(const Tiles&) = delete;
-  ~Tiles() { with_cfitsio([&] { m_handle.reset(); }); }
+  ~Tiles() {
+    with_cfitsio([&] { m_handle.reset(); });
+  }
 
   [[nodiscard]] fitsfile* get() const { return m_handle.get(); }
 
@@ -111,11 +113,11 @@ class FitsReader final : public Reader {
   }
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
-    if (m_image.unit.has_tiles) {
+    if (m_layers) {
       Box box = frames_of(m_layout.extents, m_axes.frame_axes(), frame, 1).front();
       box.starts[row_axis()] = first_row;
       box.counts[row_axis()] = std::ssize(rows) / (m_contents.frame_bytes() / m_contents.shape.rows);
-      unpack(box, rows);
+      m_layers->read_rows(box, row_axis(), rows);
     } else {
       const std::int64_t count = std::ssize(rows) / size_of(m_contents.type);
       read_plain(m_contents.element_at(frame, first_row), rows.first(count * m_scaling.sample.size));
@@ -135,7 +137,7 @@ class FitsReader final : public Reader {
   }
 
   void fetch(std::int64_t first, std::int64_t count, std::span<std::byte> samples) {
-    if (m_layers) return m_layers->read(first, samples);
+    if (m_layers && m_layers->spans_frames()) return m_layers->read(first, samples);
     if (!m_image.unit.has_tiles) return read_plain(m_contents.element_at(first, 0), samples);
     for (const Box& box : frames_of(m_layout.extents, m_axes.frame_axes(), first, count)) {
       unpack(box, samples);
@@ -169,7 +171,8 @@ class FitsReader final : public Reader {
       if (!tiles) tiles = std::make_unique<Tiles>(m_path, where);
       const Box part = intersection(tasks.chunk(task), box);
       const std::optional<std::int64_t> first = run_in(box, part);
-      std::byte* const room = first ? &samples[*first * size] : lane.scratch(0, elements_in(m_task) * size, m_path).data();
+      std::byte* const room =
+          first ? &samples[*first * size] : lane.scratch(0, elements_in(m_task) * size, m_path).data();
       with_cfitsio([&] { unpack_part(*tiles, part, room); });
       if (!first) copy_common(part, room, box, samples.data(), size);
     });
@@ -216,14 +219,15 @@ class FitsReader final : public Reader {
     // CFITSIO holds a tile as it is stored, unpacked and converted, and keeps the last of each column of
     // tiles. Its buffers of the file take about as much as a task.
     const std::int64_t columns = pieces_for(extents.back(), tile.back());
-    m_lane_bytes = (4 * std::max<std::int64_t>(size, 4) + columns * size) * elements_in(tile) + 2 * task_bytes;
+    m_lane_bytes =
+        (4 * std::max<std::int64_t>(size, 4) + columns * size) * elements_in(tile) + 2 * task_bytes;
     m_contents.reader_bytes += m_lane_bytes;
-    m_contents.task_bytes = elements_in(m_task) * size;
-    if (m_contents.packed_frames > 1) {
-      m_layers.emplace(m_path, extents, tile, size, std::bind_front(&FitsReader::unpack, this), *m_workers,
-                       std::exchange(m_contents.task_bytes, 0), m_axes.frame_axes());
-      m_contents.reader_bytes += m_layers->bytes();
-    }
+    m_contents.reader_bytes +=
+        m_layers
+            .emplace(m_path, extents, tile, size, std::bind_front(&FitsReader::unpack, this), *m_workers,
+                     elements_in(m_task) * size, m_axes.frame_axes())
+            .bytes();
+    if (m_contents.packed_frames == 1) m_contents.task_bytes = elements_in(m_task) * size;
   }
 
   Path m_path;

@@ -39,14 +39,14 @@ class Hdf5Reader final : public Reader {
     if (storage.is_filtered || m_chunks)
       m_contents.reader_bytes += (storage.is_filtered ? 3 : 1) * storage.chunk_bytes;
     const std::int64_t task_bytes = m_chunks ? m_chunks->task_bytes() : 0;
-    if (chunk_frames > 1) {
-      m_layers.emplace(m_array.path, m_array.extents, storage.chunk, m_array.sample.size,
-                       std::bind_front(&Hdf5Reader::fetch, this), *m_workers, task_bytes,
-                       m_axes.frame_axes());
-      m_contents.reader_bytes += m_layers->bytes();
-    } else {
-      m_contents.task_bytes = task_bytes;
+    if (knows_chunks && (storage.is_filtered || chunk_frames > 1)) {
+      m_contents.reader_bytes +=
+          m_layers
+              .emplace(m_array.path, m_array.extents, storage.chunk, m_array.sample.size,
+                       std::bind_front(&Hdf5Reader::fetch, this), *m_workers, task_bytes, m_axes.frame_axes())
+              .bytes();
     }
+    if (chunk_frames == 1) m_contents.task_bytes = task_bytes;
     if (storage.chunk.empty() && !storage.is_virtual && m_boxes.gives_stored_bytes()) find_plain_samples();
   }
 
@@ -56,7 +56,7 @@ class Hdf5Reader final : public Reader {
     const std::int64_t count = std::ssize(frames) / m_contents.frame_bytes();
     m_axes.fill(m_array.path, first, count, m_array.sample.size, frames,
                 [&](std::int64_t from, std::int64_t some, std::span<std::byte> stored) {
-                  if (m_layers) return m_layers->read(from, stored);
+                  if (m_layers && m_layers->spans_frames()) return m_layers->read(from, stored);
                   for (const Box& box : frames_of(m_array.extents, m_axes.frame_axes(), from, some)) {
                     fetch(box, stored);
                     stored = stored.subspan(elements_in(box.counts) * m_array.sample.size);
@@ -69,8 +69,12 @@ class Hdf5Reader final : public Reader {
     Box box = frames_of(m_array.extents, m_axes.frame_axes(), frame, 1).front();
     box.starts[row_axis()] = first_row;
     box.counts[row_axis()] = std::ssize(rows) / (m_contents.row_elements() * size_of(m_contents.type));
-    // The library reads just the rows of a chunk that has no filter.
-    m_chunks && !m_array.storage.is_filtered ? m_boxes.read(box, rows) : fetch(box, rows);
+    if (m_layers && m_array.storage.is_filtered) {
+      m_layers->read_rows(box, row_axis(), rows);
+    } else {
+      // The library reads just the rows of a chunk that has no filter.
+      m_chunks ? m_boxes.read(box, rows) : fetch(box, rows);
+    }
     decode_in_place(*m_workers, m_array.path, m_boxes.sample(), rows);
   }
 

@@ -31,25 +31,39 @@ double in_angstroms(const std::optional<Spacing>& spacing) {
   return spacing ? spacing->size * (metres_in(spacing->unit).value_or(0) / 1e-10) : 0;
 }
 
-/// Keeps a map where it lies among its neighbours and models, as long as no axis is reversed or swapped.
-void follow_origin(const MrcHeader& input, const Changes& changes, MrcHeader& header) {
-  if (!changes.pixels || !changes.frames || input.cell_angles != header.cell_angles) return;
-  const auto& [matrix, offset] = *changes.pixels;
-  if (matrix[0][1] != 0 || matrix[1][0] != 0 || matrix[0][0] < 0 || matrix[1][1] < 0 ||
-      changes.frames->step < 0)
-    return;
-  header.axes = input.axes;
+bool is_sheared(const MrcHeader& header) {
+  return header.cell_angles != MrcHeader().cell_angles && header.cell_angles != MrcHeader::Reals{};
+}
+
+/// Whether no axis is reversed or swapped.
+bool keeps_directions(const Changes& changes) {
+  if (!changes.pixels || !changes.frames) return false;
+  const auto& matrix = changes.pixels->matrix;
+  return matrix[0][1] == 0 && matrix[1][0] == 0 && matrix[0][0] > 0 && matrix[1][1] > 0 &&
+         changes.frames->step > 0;
+}
+
+/// Keeps a map where it lies among its neighbours and models. False if the header cannot say where that is.
+bool follow_origin(const MrcHeader& input, const Changes& changes, MrcHeader& header) {
   // IMOD gives the origin the opposite sign.
-  if (input.is_from_imod()) return;
+  if (!changes.pixels || !changes.frames || !keeps_directions(changes) || input.is_from_imod()) return false;
+  const auto& [matrix, offset] = *changes.pixels;
+  const Stride frames = input.space_group != 0 ? *changes.frames : Stride{};
   const bool has_origin = input.origin != MrcHeader::Reals{};
-  const std::array<double, 3> moved{offset[1], offset[0],
-                                    input.space_group != 0 ? static_cast<double>(changes.frames->first) : 0};
+  const std::array<double, 3> moved{offset[1], offset[0], static_cast<double>(frames.first)};
+  const bool is_cropped = matrix == PixelMap().matrix && frames.step == 1;
+  // The origin is in right-angled coordinates, but the starts count along the cell's own axes.
+  if (is_sheared(input) && (has_origin || !is_cropped)) return false;
   for (int axis = 0; axis < 3; ++axis) {
     const int along = input.axes[axis] - 1;
-    const double start = has_origin ? 0 : input.starts[axis];
-    header.origin[along] =
-        static_cast<float>(input.origin[along] + (start + moved[axis]) * input.pixel_size(axis));
+    const double start = (has_origin ? 0 : input.starts[axis]) + moved[axis];
+    if (is_sheared(input)) {
+      header.starts[axis] = static_cast<std::int32_t>(std::llround(start));
+    } else {
+      header.origin[along] = static_cast<float>(input.origin[along] + start * input.pixel_size(axis));
+    }
   }
+  return true;
 }
 
 MrcHeader new_header(const Contents& result) {
@@ -65,7 +79,13 @@ MrcHeader new_header(const Contents& result) {
   header.space_group = result.has_frame_axis && (sizes[2] > 0 || was_volume) ? 1 : 0;
   // Programs expect a stack of images to have a depth all the same.
   if (header.space_group == 0) sizes[2] = input != nullptr ? input->header.pixel_size(2) : sizes[0];
-  if (input != nullptr) follow_origin(input->header, result.changes, header);
+  if (input != nullptr) {
+    header.axes = input->header.axes;
+    if (is_sheared(input->header) && keeps_directions(result.changes))
+      header.cell_angles = input->header.cell_angles;
+    if (is_sheared(input->header) && !is_sheared(header)) sizes = {};
+    follow_origin(input->header, result.changes, header);
+  }
   for (int axis = 0; axis < 3; ++axis) {
     const int along = header.axes[axis] - 1;
     header.samples[along] = axis == 2 && header.space_group == 0 ? 1 : header.extents[axis];
@@ -210,6 +230,11 @@ class MrcWriter final : public Writer {
 std::string lost_from_mrc(const Path& path, const Contents& result) {
   const MrcHeader old = read_mrc_header(InputFile(path));
   if (old.extended_bytes > header_for(result).extended_bytes) return "extended header";
+  MrcHeader moved;
+  const bool has_place = old.origin != moved.origin || old.starts != moved.starts || is_sheared(old);
+  if (unmoved_input(result) == nullptr &&
+      (old.space_group > 1 || (has_place && !follow_origin(old, result.changes, moved))))
+    return "origin, cell or symmetry";
   return std::ssize(labels_for(result.metadata->history)) > MrcHeader::most_labels ? "oldest labels" : "";
 }
 

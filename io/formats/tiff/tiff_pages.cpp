@@ -1,19 +1,18 @@
 #include "io/formats/tiff/tiff_pages.hpp"
 
 #include <map>
-#include <optional>
 
 #include "common/failure.hpp"
 #include "io/formats/tiff/tiff_directory.hpp"
 
 namespace kopix::io {
 
-OpenTiff::OpenTiff(const Path& path, Palettes palettes) : m_file(path), m_tiff(path), m_palettes(palettes) {
+OpenTiff::OpenTiff(const Path& path, Palettes palettes) : m_file(path), m_tiff(m_file), m_palettes(palettes) {
   require_header(m_tiff.get() != nullptr, 1);
 }
 
 TiffPage OpenTiff::page_at(std::uint64_t offset) const {
-  require_header(TIFFSetSubDirectory(m_tiff.get(), offset) != 0, 0);
+  require_header(m_tiff.restart_at(offset), 0);
   return {m_tiff, m_file, m_palettes};
 }
 
@@ -24,8 +23,9 @@ void OpenTiff::require_header(bool succeeded, std::size_t page) const {
        page == 0 ? "a page" : text("page ", page), complaint.empty() ? "" : ": ", complaint);
 }
 
-TiffPages::TiffPages(const OpenTiff& opened) : m_path(opened.file().path()) {
-  std::optional<OpenTiff> later;
+TiffPages::TiffPages(const OpenTiff& tiff) : m_path(tiff.file().path()) {
+  // libtiff finds a loop among the pages that it remembers.
+  constexpr std::int64_t most_remembered = 4096;
   const auto key_of = [](const PageKind& kind) {
     const std::optional<Alpha>& alpha = kind.contents.alpha;
     return std::tuple(kind.likeness(), kind.colours, kind.is_planar, kind.resolution,
@@ -34,7 +34,6 @@ TiffPages::TiffPages(const OpenTiff& opened) : m_path(opened.file().path()) {
   };
   std::map<decltype(key_of({})), std::uint32_t> numbers;
   for (;;) {
-    const OpenTiff& tiff = later ? *later : opened;
     TIFF* const handle = tiff.handle().get();
     m_offsets.push_back(TIFFCurrentDirOffset(handle));
     // This throws if the directory is cut off.
@@ -45,12 +44,11 @@ TiffPages::TiffPages(const OpenTiff& opened) : m_path(opened.file().path()) {
     m_kinds[known->second].contents.allow_for(kind.contents);
     m_kind_of.push_back(known->second);
     if (TIFFLastDirectory(handle) != 0) break;
-    if (count() == most_tiff_pages) fail(m_path, "it has more than ", most_tiff_pages, " pages, or they form a loop");
+    if (count() == most_tiff_pages)
+      fail(m_path, "it has more than ", most_tiff_pages, " pages, or they form a loop");
     tiff.require_header(TIFFReadDirectory(handle) != 0, m_offsets.size() + 1);
-    if (count() % OpenTiff::most_pages_seen != 0) continue;
-    const std::uint64_t next = TIFFCurrentDirOffset(handle);
-    const OpenTiff& fresh = later.emplace(m_path, opened.palettes());
-    fresh.require_header(TIFFSetSubDirectory(fresh.handle().get(), next) != 0, m_offsets.size() + 1);
+    if (count() % most_remembered == 0)
+      tiff.require_header(tiff.handle().restart_at(TIFFCurrentDirOffset(handle)), m_offsets.size() + 1);
   }
 }
 

@@ -19,10 +19,6 @@ constexpr std::int64_t most_tiff_pages = 1 << 20;
 /// A TIFF file that is open for reading, by one thread at a time.
 class OpenTiff {
  public:
-  /// libtiff keeps about 100 bytes for each page that a handle has seen, so a long stack needs a new handle after
-  /// this many.
-  static constexpr std::int64_t most_pages_seen = 4096;
-
   OpenTiff(const Path& path, Palettes palettes);
 
   [[nodiscard]] const InputFile& file() const { return m_file; }
@@ -67,7 +63,7 @@ struct PageKind {
 class TiffPages {
  public:
   /// Goes through all pages of a file that was just opened.
-  explicit TiffPages(const OpenTiff& opened);
+  explicit TiffPages(const OpenTiff& tiff);
 
   [[nodiscard]] const Path& path() const { return m_path; }
   [[nodiscard]] std::int64_t count() const { return std::ssize(m_offsets); }
