@@ -206,6 +206,10 @@ Output::Output(const Path& name, UnfinishedFiles* list) : Destination{name, list
 
 std::unique_ptr<Writer> Output::open(const Contents& contents) const {
   if (numbering) return write_numbered(*this, *numbering, contents);
+  // Written last, so many channels would be read back as the columns of a stack.
+  const bool keeps_doubt = format->name == "tiff" && contents.shape.frames == 1;
+  if (contents.doubt == Doubt::frames_or_colours && contents.shape.channels > 4 && !keeps_doubt)
+    fail_for_doubt(file, contents, "the order of its axes");
   return format->write(*this, with_metadata_of_result(contents));
 }
 

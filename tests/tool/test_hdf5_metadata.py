@@ -5,6 +5,7 @@ import os
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -233,3 +234,10 @@ def test_in_place_keeps_the_attributes(kopix, pixels):
     kopix.succeeds("run", "in.h5", "in.h5", "transpose")
     with h5py.File("in.h5") as file:
         assert (file["data"].attrs["sample"], *file["data"].attrs["element_size_um"]) == ("rock", 3, 2)
+
+
+def test_rows_and_columns_are_labelled_if_the_planes_are_in_doubt(kopix, pixels):
+    stack = pixels((3, 16, 20))
+    tifffile.imwrite("in.tif", stack, photometric="rgb", planarconfig="separate")
+    assert list(attributes_after(kopix, source="in.tif")["DIMENSION_LABELS"]) == ["y", "x", ""]
+    assert_array_equal(kopix.result("out.h5"), np.moveaxis(stack, 0, -1))

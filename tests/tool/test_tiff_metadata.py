@@ -191,3 +191,13 @@ def test_text_stays_text(kopix, pixels):
 def test_imagej_notes_that_would_be_lost(kopix, pixels, notes):
     tifffile.imwrite("in.tif", pixels((3, 2, 6, 8)), imagej=True, metadata=notes)
     kopix.refuses("run", "in.tif", "in.tif", saying=["lose its tag"])
+
+
+def test_planes_in_doubt_stay_so_or_are_refused(kopix, pixels):
+    stack = pixels((6, 16, 20))
+    tifffile.imwrite("in.tif", stack, imagej=True)
+    kopix.succeeds("run", "in.tif", "out.tif")
+    kopix.succeeds("run", "out.tif", "out.tif")
+    for source, output in [("in.tif", "out.h5"), ("out.tif", "out.npy")]:
+        kopix.refuses("run", source, output, status=2, saying=["--axes nhw or --axes chw"])
+    assert_array_equal(kopix.result("out.tif", "--axes", "nhw"), stack)

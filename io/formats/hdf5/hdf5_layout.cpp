@@ -55,8 +55,8 @@ class Layout {
     Hdf5Node data = make_dataset(place, memory_type(sample_type_of(m_contents.type)).get(),
                                  extents_of(m_contents), creation);
     Names scales(m_letters.size(), ".");
-    if (m_contents.doubt == Doubt::none) write_axes(data);
     if (m_contents.doubt != Doubt::all_axes) {
+      write_axes(data);
       write_spacings(data);
       scales = write_scales(data);
     }
@@ -114,11 +114,13 @@ class Layout {
 
   void write_axes(const Hdf5Node& data) const {
     const bool keeps_label = m_native != nullptr && letter_of(m_native->frame_label) == 'n';
+    const bool is_sure = m_contents.doubt == Doubt::none;
+    const std::string frame_label = keeps_label ? m_native->frame_label : "frame";
     Names labels{"y", "x"};
-    if (m_contents.has_frame_axis)
-      labels.insert(labels.begin(), keeps_label ? m_native->frame_label : "frame");
-    if (m_contents.has_channel_axis) labels.emplace_back("channel");
+    if (m_contents.has_frame_axis) labels.insert(labels.begin(), is_sure ? frame_label : "");
+    if (m_contents.has_channel_axis) labels.emplace_back(is_sure ? "channel" : "");
     put_texts(data, "DIMENSION_LABELS", labels);
+    if (!is_sure) return;
     const std::string interpretation = interpretation_of(m_contents);
     if (is_nexus(m_path) || interpretation != "image") put_text(data, "interpretation", interpretation);
   }

@@ -209,6 +209,8 @@ void describe_stack(const Contents& result, NewDirectory& first_page) {
                           (resolution->unit == RESUNIT_NONE || is_placeholder(*resolution));
   if (native.is_hyperstack || has_labels || needs_unit || metadata.frame_spacing || !metadata.unit.empty()) {
     first_page.set_text(TIFFTAG_IMAGEDESCRIPTION, to_text(notes));
+    if (result.doubt == Doubt::frames_or_colours && notes.channels > 1)
+      first_page.set_text(TIFFTAG_SOFTWARE, std::string(software_in_doubt));
   } else if (result.doubt == Doubt::none) {
     first_page.set_text(TIFFTAG_IMAGEDESCRIPTION, shaped_text(plain_axes(result.shape)));
   }

@@ -4,12 +4,16 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "common/contents.hpp"
 #include "io/formats/tiff/imagej.hpp"
 #include "io/formats/tiff/tiff_directory.hpp"
 
 namespace kopix::io {
+
+/// The Software tag of an output whose channels may be frames, which ImageJ's description cannot say.
+inline constexpr std::string_view software_in_doubt = "kopix (channels or frames)";
 
 /// A page's resolution tags.
 struct Resolution {

@@ -20,11 +20,13 @@ bool could_be_unnamed_stack(const InputFile& opened, const TiffSeries& series, c
   constexpr std::int64_t most_usual_channels = 4;
   const StackAxes axes = series.planes.axes();
   if ((!series.imagej && !series.ome) || axes.size() != 1 || axes[0].letter != 'C' ||
-      axes[0].extent <= most_usual_channels || kind.contents.shape.channels > 1) {
+      kind.contents.shape.channels > 1) {
     return false;
   }
   const std::vector<std::string> software = TiffDirectory(opened).texts(TIFFTAG_SOFTWARE);
-  return !software.empty() && software[0].starts_with("tifffile");
+  if (software.empty()) return false;
+  return software[0] == software_in_doubt ||
+         (software[0].starts_with("tifffile") && axes[0].extent > most_usual_channels);
 }
 
 /// The axes of its frames, in the order in which they are read.
