@@ -1,6 +1,7 @@
 """Axes and metadata in HDF5 and NeXus files, against h5py."""
 
 import os
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -241,3 +242,23 @@ def test_rows_and_columns_are_labelled_if_the_planes_are_in_doubt(kopix, pixels)
     tifffile.imwrite("in.tif", stack, photometric="rgb", planarconfig="separate")
     assert list(attributes_after(kopix, source="in.tif")["DIMENSION_LABELS"]) == ["y", "x", ""]
     assert_array_equal(kopix.result("out.h5"), np.moveaxis(stack, 0, -1))
+
+
+@pytest.mark.parametrize(("user_block", "address_bytes"), [(0, 8), (512, 8), (0, 4)])
+def test_a_damaged_heap_costs_only_its_metadata(kopix, pixels, user_block, address_bytes):
+    stack = pixels((6, 16, 20))
+    creation = h5py.h5p.create(h5py.h5p.FILE_CREATE)
+    creation.set_userblock(user_block)
+    creation.set_sizes(address_bytes, address_bytes)
+    with h5py.File(h5py.h5f.create(b"in.h5", fcpl=creation)) as file:
+        file["data"], file["time"] = stack, np.arange(6.0)
+        file["data"].attrs.update(units="counts", notes=["", "dry"])
+        file["data"].dims[0].attach_scale(file["time"])
+    kept = attributes_after(kopix)
+    assert (kept["units"], list(kept["notes"]), "DIMENSION_LIST" in kept) == ("counts", ["", "dry"], True)
+    damaged = bytearray(Path("in.h5").read_bytes())
+    second_object = damaged.index(b"GCOL") + 40
+    damaged[second_object : second_object + 16] = bytes(16)
+    Path("in.h5").write_bytes(damaged)
+    assert not {"units", "notes", "DIMENSION_LIST"} & set(attributes_after(kopix))
+    assert_array_equal(kopix.result("in.h5"), stack)

@@ -4,6 +4,8 @@
 #include <map>
 #include <string_view>
 
+#include "io/formats/hdf5/hdf5_heap.hpp"
+
 namespace kopix::io {
 namespace {
 
@@ -15,8 +17,11 @@ std::vector<Hdf5Node> attached_scales(const Hdf5Node& dataset, std::size_t rank)
   const Hdf5Id list(H5Aopen(dataset.id.get(), "DIMENSION_LIST", H5P_DEFAULT));
   if (!list.valid() || Hdf5Values(list).extents() != Extents{static_cast<std::int64_t>(rank)}) return scales;
   std::vector<hvl_t> references(rank);
-  if (H5Aread(list.get(), Hdf5Id(H5Tvlen_create(H5T_STD_REF_OBJ)).get(), references.data()) < 0)
+  const auto read = [&](hid_t type, void* values) { return H5Aread(list.get(), type, values) >= 0; };
+  if (!has_sound_heap(list, rank, sizeof(hobj_ref_t), read) ||
+      !read(Hdf5Id(H5Tvlen_create(H5T_STD_REF_OBJ)).get(), references.data())) {
     return scales;
+  }
   for (std::size_t axis = 0; axis < rank; ++axis) {
     if (references[axis].len > 0) {
       Hdf5Node& scale = scales[axis];

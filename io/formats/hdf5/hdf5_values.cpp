@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/formats/hdf5/hdf5_filters.hpp"
+#include "io/formats/hdf5/hdf5_heap.hpp"
 #include "io/unicode.hpp"
 
 namespace kopix::io {
@@ -57,6 +58,7 @@ std::vector<std::string> Hdf5Values::strings() const {
       found.emplace_back(fixed->substr(start, size).c_str());
   }
   if (H5Tis_variable_str(m_type.get()) <= 0) return found;
+  if (!has_sound_heap(m_holder, m_count, 1, std::bind_front(&Hdf5Values::read, this))) return found;
   std::vector<char*> strings(m_count);
   if (!read(m_type.get(), static_cast<void*>(strings.data()))) return found;
   for (char* const string : strings) {

@@ -20,6 +20,7 @@ hdf5_sources = files(
   'hdf5_file.cpp',
   'hdf5_filters.cpp',
   'hdf5_handle.cpp',
+  'hdf5_heap.cpp',
   'hdf5_inventory.cpp',
   'hdf5_layout.cpp',
   'hdf5_metadata.cpp',
