@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "io/file_statements.hpp"
+
 namespace kopix::io {
 namespace {
 
@@ -134,25 +136,50 @@ void count_from(const Contents& file, std::int64_t first, bool holds_all, Change
   if (!holds_all) changes.frames.reset();
 }
 
+/// The file whose native metadata a series' result gets, and the number of its first frame.
+std::pair<Contents, std::int64_t> leading_file(const Contents& result) {
+  const Changes& changes = result.changes;
+  const std::int64_t frame = changes.input_frame(0);
+  auto leading = result.metadata->file_of(changes.reference.value_or(frame));
+  const auto& [reference, reference_first] = leading;
+  if (frames_used(result) > 1 || reference.shape.frames > 1 || frame == reference_first) return leading;
+  // A frame that was aligned with another file's takes only the coordinates from there.
+  auto [own, first] = result.metadata->file_of(frame);
+  const auto* const statements = own.metadata->native_as<FileStatements>();
+  if (statements == nullptr || own.shape.frames > 1) return leading;
+  Metadata shifted = *own.metadata;
+  shifted.native = statements->with_coordinates_of(*reference.metadata);
+  if (!shifted.native) return leading;
+  own.metadata = std::make_shared<const Metadata>(std::move(shifted));
+  return {own, first};
+}
+
+/// It makes the result's changes count from the leading file.
+Metadata followed_in_series(Contents& result) {
+  Changes& changes = result.changes;
+  const auto [file, first] = leading_file(result);
+  const auto [least, greatest] =
+      std::minmax({changes.input_frame(0), changes.input_frame(frames_used(result) - 1)});
+  if (changes.frames && least >= first && greatest < first + file.shape.frames) {
+    count_from(file, first, true, changes);
+    result.metadata = file.metadata;
+    return followed(result);
+  }
+  Metadata now = followed(result);
+  count_from(file, first, false, changes);
+  now.history = file.metadata->history;
+  const auto* const statements = file.metadata->native_as<FileStatements>();
+  const auto* const disputes = result.metadata->native_as<Disputes>();
+  now.native = statements != nullptr && disputes != nullptr ? statements->without(disputes->names)
+                                                            : file.metadata->native;
+  return now;
+}
+
 }  // namespace
 
 Contents with_metadata_of_result(Contents result) {
-  Changes& changes = result.changes;
-  Metadata now;
-  if (result.metadata->file_of) {
-    const auto [file, first] = result.metadata->file_of(changes.reference.value_or(changes.input_frame(0)));
-    const auto [least, greatest] =
-        std::minmax({changes.input_frame(0), changes.input_frame(frames_used(result) - 1)});
-    const bool holds_all = changes.frames && least >= first && greatest < first + file.shape.frames;
-    if (!holds_all) now = followed(result);
-    count_from(file, first, holds_all, changes);
-    result.metadata = file.metadata;
-    if (holds_all) now = followed(result);
-    now.history = file.metadata->history;
-    now.native = file.metadata->native;
-  } else {
-    now = followed(result);
-  }
+  const Changes& changes = result.changes;
+  Metadata now = result.metadata->file_of ? followed_in_series(result) : followed(result);
   if (!changes.command.empty()) now.history.push_back(changes.command);
   result.metadata = std::make_shared<const Metadata>(std::move(now));
   return result;

@@ -1,6 +1,7 @@
 #include "io/series_metadata.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "common/failure.hpp"
@@ -17,9 +18,15 @@ bool is_inverted(Colours colours) {
   return colours == Colours::white_is_zero || colours == Colours::cmyk;
 }
 
+std::map<std::string, std::string> statements_in(const Metadata& metadata) {
+  const auto* const statements = metadata.native_as<FileStatements>();
+  return statements != nullptr ? statements->values() : std::map<std::string, std::string>();
+}
+
 }  // namespace
 
-SeriesMetadata::SeriesMetadata(const Contents& first) : m_all(*first.metadata) {
+SeriesMetadata::SeriesMetadata(const Contents& first)
+    : m_all(*first.metadata), m_first_statements(statements_in(m_all)) {
   // No file knows how far the next one is.
   m_all.frame_spacing.reset();
   m_all.takes.clear();
@@ -29,7 +36,8 @@ SeriesMetadata::SeriesMetadata(const Contents& first) : m_all(*first.metadata) {
 void SeriesMetadata::add(const Path& file, const Contents& found) {
   const Metadata& own = *found.metadata;
   if (own.orientation != m_all.orientation)
-    fail(file, "its orientation differs from an earlier file's, so they form no stack; take each kind by itself");
+    fail(file,
+         "its orientation differs from an earlier file's, so they form no stack; take each kind by itself");
   if (own.colours != m_all.colours && (is_inverted(own.colours) || is_inverted(m_all.colours)))
     fail(file, "0 is white in it or in an earlier file, but not in both, so they form no stack");
   keep_if_equal(m_all.colours, own.colours);
@@ -39,6 +47,9 @@ void SeriesMetadata::add(const Path& file, const Contents& found) {
   keep_if_equal(m_all.channel_names, own.channel_names);
   if (own.angles.empty()) m_all.angles.clear();
   if (!m_all.angles.empty()) m_all.angles.insert(m_all.angles.end(), own.angles.begin(), own.angles.end());
+  std::vector<std::pair<std::string, std::string>> unshared;
+  std::ranges::set_symmetric_difference(m_first_statements, statements_in(own), std::back_inserter(unshared));
+  for (const auto& [name, value] : unshared) m_disputes.names.insert(name);
   add_take(found);
 }
 
@@ -65,6 +76,7 @@ std::shared_ptr<const Metadata> SeriesMetadata::of_all(
     if (!opened || opened->second != first) opened.emplace(open(files[index])->contents(), first);
     return *opened;
   };
+  m_all.native = std::make_shared<const Disputes>(std::move(m_disputes));
   return std::make_shared<const Metadata>(std::move(m_all));
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/reader.hpp"
+#include "io/file_statements.hpp"
 
 namespace kopix::io {
 
@@ -26,6 +27,8 @@ class SeriesMetadata {
   void add_take(const Contents& found);
 
   Metadata m_all;
+  std::map<std::string, std::string> m_first_statements;
+  Disputes m_disputes;
 };
 
 }  // namespace kopix::io

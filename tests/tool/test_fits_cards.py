@@ -184,3 +184,30 @@ def test_units_from_other_formats(kopix, unit, written):
         file.create_dataset("data", data=IMAGE).attrs["units"] = unit
     holds(header_after(kopix, "run in.h5 out.fits"), BUNIT=written)
     holds(header_after(kopix, "run out.fits out.fits"), BUNIT=written)
+
+
+def test_a_series_drops_what_its_files_dispute(kopix):
+    shared = {"BAYERPAT": "RGGB", "YBINNING": 1}
+    save(shared | {"XBINNING": 1, "XPIXSZ": 3.76, "GAIN": 2, "FILTER": "R", "CRVAL1": 10.0}, name="in0.fits")
+    save(
+        shared | {"XBINNING": 2, "XPIXSZ": 7.52, "GAIN": 2.0, "XBAYROFF": 1, "CRVAL1": 11.0}, name="in1.fits"
+    )
+    header = header_after(kopix, "combine in?.fits out.fits")
+    holds(header, BAYERPAT=None, XBINNING=None, YBINNING=None, XPIXSZ=None, FILTER=None, GAIN=2, CRVAL1=10)
+    holds(header_after(kopix, "run in?.fits out.fits crop --frames 1"), BAYERPAT="RGGB", XBINNING=2)
+
+
+def test_aligned_files_take_only_the_coordinates_of_the_reference(kopix, pixels):
+    sky = pixels((64, 64))
+    for number, band in enumerate("RGB"):
+        cards = {"FILTER": band, "AIRMASS": 1.0 + number, "CRPIX1": 30.0 + number, "EXPTIME": 5.0 + number}
+        save(cards, np.roll(sky, number, 1), f"in{number}.fits")
+    kopix.succeeds("align", "in?.fits", "out%d.fits", "--reference", 1)
+    for number, band in enumerate("RGB"):
+        holds(
+            fits.getheader(f"out{number}.fits"),
+            FILTER=band,
+            AIRMASS=1 + number,
+            CRPIX1=31,
+            EXPTIME=5 + number,
+        )

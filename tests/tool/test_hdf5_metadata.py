@@ -262,3 +262,10 @@ def test_a_damaged_heap_costs_only_its_metadata(kopix, pixels, user_block, addre
     Path("in.h5").write_bytes(damaged)
     assert not {"units", "notes", "DIMENSION_LIST"} & set(attributes_after(kopix))
     assert_array_equal(kopix.result("in.h5"), stack)
+
+
+def test_a_series_drops_the_attributes_that_its_files_dispute(kopix, pixels):
+    for number, unit in enumerate(["counts", "mm"]):
+        save(pixels((5, 7)), units=unit, exposure_time=1.0 + 9 * number, sample="rock")
+        os.rename("in.h5", f"in{number}.h5")
+    assert set(attributes_after(kopix, source="in?.h5")) == {"DIMENSION_LABELS", "history", "sample"}

@@ -195,18 +195,22 @@ bool update_distortions(Cards& cards, const OutputLayout& layout, const Substitu
   return substitute_sip(cards, change);
 }
 
-/// Returns whether there were any.
-bool remove_world_coordinates(Cards& cards) {
-  const Cards versions = cards.take_if([](const Card& card) {
+Cards take_world_coordinates(Cards& cards) {
+  Cards versions = cards.take_if([](const Card& card) {
     const std::optional<Key> key = key_of(card);
     return key && key->version != physical;
   });
   // Cameras use some of a plate's keywords too.
   const bool has_plate = cards.has("AMD?(RE)[XY]+([0-9])");
-  const Cards rest =
-      cards.take(text(sip_cards, '|', iraf_cards, '|', other_cards, '|', has_plate ? plate_cards : ""));
+  versions.add(
+      cards.take(text(sip_cards, '|', iraf_cards, '|', other_cards, '|', has_plate ? plate_cards : "")));
+  return versions;
+}
+
+/// Returns whether there were any.
+bool remove_world_coordinates(Cards& cards) {
   cards.take("PLTSOLVD");
-  return !versions.empty() || !rest.empty();
+  return !take_world_coordinates(cards).empty();
 }
 
 }  // namespace
@@ -238,6 +242,12 @@ bool update_coordinates(Cards& cards, const OutputLayout& layout, const std::opt
     cards.take(text(other_cards, "|PLTSOLVD"));
   }
   return keeps_all;
+}
+
+Cards take_coordinates(Cards& cards) {
+  Cards taken = take_world_coordinates(cards);
+  taken.add(cards.take("LTV[0-9]|LTM[0-9]_[0-9]|RADESYS|RADECSYS|EQUINOX|EPOCH|PLTSOLVD"));
+  return taken;
 }
 
 void name_axis(Cards& cards, int number, std::string_view type) {

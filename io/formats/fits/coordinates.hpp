@@ -16,6 +16,9 @@ int described_axes(const Cards& cards);
 /// false is returned.
 bool update_coordinates(Cards& cards, const OutputLayout& layout, const std::optional<PixelMap>& pixels);
 
+/// Removes the cards of all solutions, with their distortions and their frame of reference, and returns them.
+Cards take_coordinates(Cards& cards);
+
 /// Sets the CTYPE of an axis, and keeps the primary description valid.
 void name_axis(Cards& cards, int number, std::string_view type);
 

@@ -1,5 +1,7 @@
 #include "io/formats/fits/detector.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -15,6 +17,14 @@ namespace {
 
 /// Cards::set_number removes a card that gets this.
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+constexpr const char* levels =
+    "SATURAT[EI]*|SATLEVEL|DATASAT|MAXLIN|LINLIMIT|PEDESTAL|BLKLEVEL|BIASLEV*|SKYLEVEL|CBLACK|CWHITE|"
+    "MIPS-@(LO|HI)";
+constexpr const char* read_noises = "RDNOISE|READNOIS|READNSE?|RON";
+constexpr const char* zero_points =
+    "MAGZ@(ERO|P|PT)|ZEROP@(T|NT|OIN)|ZP|ZPT|ZMAG|PHOT@(ZP|ZPT|FLAM|FNU)|FLUXMAG0|FLXSCALE";
+constexpr const char* gains = "?(E|CCD|ATOD)GAIN|GAIN[A-D0-9]|CVF";
 
 double if_whole(double number) {
   return std::abs(number - std::round(number)) < 1e-6 && std::abs(number) < 1e9 ? std::round(number)
@@ -225,22 +235,36 @@ void remove_stale_values(Cards& cards, const Grid& grid, const Changes& changes)
       grid.is_whole_input && changes.frames == Stride{} && changes.joining == Joining::none;
   if (changes.values != Values::same || !has_same_pixels)
     cards.take("DATA@(MEAN|MEDN|RMS|AVG)|GOOD@(MIN|MAX|MEAN)|NGOODPIX|CCDMEAN|IRAF-M@(IN|AX)");
-  if (changes.values != Values::same) {
-    cards.take(
-        "SATURAT[EI]*|SATLEVEL|DATASAT|MAXLIN|LINLIMIT|PEDESTAL|BLKLEVEL|BIASLEV*|SKYLEVEL|CBLACK|CWHITE|"
-        "MIPS-@(LO|HI)");
-  }
+  if (changes.values != Values::same) cards.take(levels);
   if (changes.values > Values::same_unit || changes.mixes_neighbours || changes.is_resampled ||
       changes.joining != Joining::none) {
-    cards.take("RDNOISE|READNOIS|READNSE?|RON");
+    cards.take(read_noises);
   }
   // A zero point is for the sum over a star's pixels.
-  if (changes.values > Values::same_unit || !grid.keeps_pitch())
-    cards.take("MAGZ@(ERO|P|PT)|ZEROP@(T|NT|OIN)|ZP|ZPT|ZMAG|PHOT@(ZP|ZPT|FLAM|FNU)|FLUXMAG0|FLXSCALE");
-  if (changes.values == Values::rescaled) cards.take("?(E|CCD|ATOD)GAIN|GAIN[A-D0-9]|CVF");
+  if (changes.values > Values::same_unit || !grid.keeps_pitch()) cards.take(zero_points);
+  if (changes.values == Values::rescaled) cards.take(gains);
 }
 
 }  // namespace
+
+void remove_disputed(Cards& cards, const std::set<std::string>& keywords) {
+  // The cards of each of these make one statement, so that some alone would mislead.
+  for (const std::string_view group : {"BAYERPAT|[XY]BAYROFF|BAYOFF[XY]|CFAIMAGE|COLORTYP|CFAPAT|CFATYPE",
+                                       "[XY]BINNING|[XYHV]BIN|BIN[XY]|CCD[XY]BIN|CCDBIN?([12])|BINAXIS[12]|"
+                                       "ESO DET WIN1 BIN[XY]|CCDSUM|BINNING",
+                                       "[XY]PIXSZ", "[XY]ORGSUBF"}) {
+    const std::string pattern = text("@(", group, ')');
+    const auto is_member = [&](const std::string& keyword) {
+      return fnmatch(pattern.c_str(), keyword.c_str(), FNM_EXTMATCH) == 0;
+    };
+    if (std::ranges::any_of(keywords, is_member)) cards.take(group);
+  }
+  const std::string others = text(
+      levels, '|', read_noises, '|', zero_points, '|', gains,
+      "|PIXSCAL?([E12])|[XY]PIXSCAL|SECPIX?([12])|PIXSIZE?([12])|PIXELSIZ|SCALE|PIXAR_@(SR|A2)|FWHM|HF[DR]|"
+      "@(DATA|TRIM|BIAS|CCD|AMP|DET)SEC|CENTERA[12]|SUBRECT|FILTER*|OFFSET|ISOSPEED");
+  cards.take_if([&](const Card& card) { return keywords.contains(card.keyword()) && card.is(others); });
+}
 
 bool update_detector(Cards& cards, const Header& input, const Contents& result) {
   const Grid grid(input.shape, result);

@@ -1,5 +1,6 @@
 #include "io/formats/fits/header.hpp"
 
+#include <ios>
 #include <memory>
 #include <set>
 #include <utility>
@@ -52,6 +53,33 @@ void name_axes(Cards& cards, const OutputLayout& layout, bool is_rgb) {
 }
 
 }  // namespace
+
+std::map<std::string, std::string> Header::values() const {
+  std::map<std::string, std::string> all;
+  for (const Card& card : cards) {
+    if (!card.has_value()) continue;
+    // One number has many spellings.
+    const std::optional<double> number = card.number();
+    all.try_emplace(card.keyword(), number ? text(std::hexfloat, *number) : card.word());
+  }
+  return all;
+}
+
+std::shared_ptr<const NativeMetadata> Header::without(const std::set<std::string>& disputed) const {
+  const auto copy = std::make_shared<Header>(*this);
+  remove_disputed(copy->cards, disputed);
+  return copy;
+}
+
+std::shared_ptr<const NativeMetadata> Header::with_coordinates_of(const Metadata& reference) const {
+  const auto* const other = reference.native_as<Header>();
+  if (other == nullptr || other->roles != roles) return nullptr;
+  const auto copy = std::make_shared<Header>(*this);
+  take_coordinates(copy->cards);
+  Cards others = other->cards;
+  copy->cards.add(take_coordinates(others));
+  return copy;
+}
 
 Cards with_inherited(const Cards& own, Cards primary) {
   std::set<std::string> keywords;

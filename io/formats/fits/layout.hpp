@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/axes.hpp"
+#include "io/file_statements.hpp"
 #include "io/formats/fits/cards.hpp"
 
 // Which of a FITS image's axes are columns, rows, channels and frames. FITS numbers them from 1, fastest
@@ -31,7 +32,13 @@ struct InputLayout {
 };
 
 /// What is kept of a FITS input.
-struct Header final : NativeMetadata {
+struct Header final : FileStatements {
+  [[nodiscard]] std::map<std::string, std::string> values() const override;
+  [[nodiscard]] std::shared_ptr<const NativeMetadata> without(
+      const std::set<std::string>& disputed) const override;
+  [[nodiscard]] std::shared_ptr<const NativeMetadata> with_coordinates_of(
+      const Metadata& reference) const override;
+
   /// Without those on storage.
   Cards cards;
   /// See InputLayout::roles.

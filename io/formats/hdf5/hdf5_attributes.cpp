@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "common/failure.hpp"
+
 namespace kopix::io {
 namespace {
 
@@ -63,7 +65,35 @@ Hdf5Scale sampled(const Hdf5Scale& scale, std::int64_t count,
   return result;
 }
 
+/// What stands for the coordinates along an axis among the names of attributes, none of which has a null.
+std::string scale_key(int axis) {
+  return text('\0', axis);
+}
+
 }  // namespace
+
+std::map<std::string, std::string> Hdf5Native::values() const {
+  std::map<std::string, std::string> all;
+  for (const Hdf5Attribute& attribute : attributes) {
+    for (const std::string& value : attribute.values) all[attribute.name] += value + '\0';
+  }
+  for (const int axis : {1, 2}) {
+    const std::vector<double>& places = scales[axis].values;
+    (all[scale_key(axis)] = scales[axis].unit)
+        .append(reinterpret_cast<const char*>(places.data()), places.size() * sizeof(double));
+  }
+  return all;
+}
+
+std::shared_ptr<const NativeMetadata> Hdf5Native::without(const std::set<std::string>& disputed) const {
+  const auto copy = std::make_shared<Hdf5Native>(*this);
+  std::erase_if(copy->attributes, [&](const Hdf5Attribute& each) { return disputed.contains(each.name); });
+  if (disputed.contains("element_size_um")) copy->thickness.reset();
+  for (const int axis : {1, 2}) {
+    if (disputed.contains(scale_key(axis))) copy->scales[axis] = {};
+  }
+  return copy;
+}
 
 std::vector<Hdf5Attribute> attributes_of(const Hdf5Node& dataset) {
   std::vector<Hdf5Attribute> attributes;

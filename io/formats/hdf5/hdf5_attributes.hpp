@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "io/file_statements.hpp"
 #include "io/formats/hdf5/hdf5_node.hpp"
 
 // What passes from an HDF5 input to an HDF5 output only, and whether it is still true there.
@@ -33,7 +34,11 @@ struct Hdf5Scale {
 /// Those of the frames, the rows and the columns.
 using Hdf5Scales = std::array<Hdf5Scale, 3>;
 
-struct Hdf5Native final : NativeMetadata {
+struct Hdf5Native final : FileStatements {
+  [[nodiscard]] std::map<std::string, std::string> values() const override;
+  [[nodiscard]] std::shared_ptr<const NativeMetadata> without(
+      const std::set<std::string>& disputed) const override;
+
   /// Hdf5Node::identity of the dataset.
   std::string identity;
   /// As the dataset has them.
