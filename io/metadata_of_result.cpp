@@ -87,17 +87,22 @@ std::vector<Take> takes_of(const Contents& result, std::vector<Take> takes) {
   for (const Take& take : takes) starts.push_back(starts.back() + take.frames);
   std::vector<std::int64_t> used(takes.size());
   std::vector<bool> has_first(takes.size());
+  std::string first_start;
   for (std::int64_t index = 0; index < frames_used(result); ++index) {
     const std::int64_t frame = changes.input_frame(index);
     const auto file = std::ranges::upper_bound(starts, frame) - starts.begin() - 1;
     ++used[file];
     if (frame == starts[file]) has_first[file] = true;
+    if (index == 0 && (has_first[file] || takes[file].is_one_exposure)) first_start = takes[file].start;
   }
   TakeTally tally;
   for (std::size_t file = 0; file < takes.size(); ++file) {
     if (used[file] > 0) tally.add(takes[file], used[file], has_first[file]);
   }
-  return {tally.total(result)};
+  Take total = tally.total(result);
+  // Some programs read a stack's start as the earliest, and others as that of its first frame.
+  if (changes.joining == Joining::none && total.start != first_start) total.start.clear();
+  return {total};
 }
 
 /// It does not copy the input's lists, since each frame of a long stack may become a file.

@@ -136,6 +136,14 @@ def test_the_times_of_a_series(kopix):
     holds(header_after(kopix, "combine light*.fits out.fits"), EXPTIME=30, NCOMBINE=3)
     header = header_after(kopix, "run light*.fits out.fits crop --frames 2")
     holds(header, NCOMBINE=None, **{"TIME-OBS": "01:30:00", "DATE-END": "2024-03-01T01:30:30"})
+    for frames, start in [
+        ("0:", None),
+        ("1:", "2024-03-01T01:10:00"),
+        ("2:0:-1", None),
+        ("1::-1", "2024-03-01T01:10:00"),
+    ]:
+        header = header_after(kopix, f"run light*.fits out.fits crop --frames {frames}")
+        assert header.get("DATE-OBS") in ([start, start[:10]] if start else [None])
     save({"EXPTIME": 60.0}, name="light3.fits")
     holds(header_after(kopix, "run light*.fits out.fits"), EXPTIME=None, EXPOSURE=None, **{"DATE-OBS": None})
 
