@@ -5,6 +5,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from astropy.io import fits
 from numpy.testing import assert_array_equal
 
@@ -219,3 +220,14 @@ def test_aligned_files_take_only_the_coordinates_of_the_reference(kopix, pixels)
             CRPIX1=31,
             EXPTIME=5 + number,
         )
+
+
+@pytest.mark.parametrize(("photometric", "shape"), [("MINISWHITE", (5, 7)), ("SEPARATED", (5, 7, 4))])
+def test_the_meaning_of_samples_survives(kopix, pixels, photometric, shape):
+    image = pixels(shape, "u1")
+    tifffile.imwrite("in.tif", image, photometric=photometric, extratags=[(274, "H", 1, 6)])
+    holds(header_after(kopix, "run in.tif out.fits"), EXIFORNT=6)
+    kopix.succeeds("run", "out.fits", "out.tif")
+    with tifffile.TiffFile("out.tif") as tiff:
+        assert (tiff.pages[0].photometric.name, tiff.pages[0].tags[274].value) == (photometric, 6)
+        assert_array_equal(tiff.asarray(), image)

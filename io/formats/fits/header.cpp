@@ -40,6 +40,33 @@ void set_unit(Cards& cards, const std::string& unit) {
   }
 }
 
+// FITS has no keywords for these, so they are kopix's own.
+constexpr const char* colours_keyword = "PHOTINTP";
+constexpr const char* orientation_keyword = "EXIFORNT";
+
+void read_display(const Cards& cards, std::int64_t channels, Metadata& metadata) {
+  const std::string colours = cards.word(colours_keyword);
+  if (channels == 3 && cards.word("CTYPE3") == colour_axis) metadata.colours = Colours::rgb;
+  if (colours == "MINISWHITE") metadata.colours = Colours::white_is_zero;
+  if (colours == "CMYK" && channels >= 4) metadata.colours = Colours::cmyk;
+  if (colours == "MINISBLACK" && channels > 1) metadata.colours = Colours::separate;
+  const double orientation = cards.number(orientation_keyword).value_or(1);
+  if (orientation >= 1 && orientation <= 8) metadata.orientation = static_cast<int>(orientation);
+}
+
+void set_display(Cards& cards, const Contents& result) {
+  const Metadata& metadata = *result.metadata;
+  cards.take(text(colours_keyword, '|', orientation_keyword));
+  const auto set_colours = [&](const char* name) {
+    cards.set(Card::of_text(colours_keyword, name, "photometric interpretation, as in TIFF"));
+  };
+  if (metadata.colours == Colours::white_is_zero) set_colours("MINISWHITE");
+  if (metadata.colours == Colours::cmyk) set_colours("CMYK");
+  if (metadata.colours == Colours::separate && result.shape.channels > 1) set_colours("MINISBLACK");
+  if (metadata.orientation != 1)
+    cards.set(Card::of_number(orientation_keyword, metadata.orientation, "orientation, as in Exif", false));
+}
+
 /// Says which axes are frames and channels, where their coordinates do not.
 void name_axes(Cards& cards, const OutputLayout& layout, bool is_rgb) {
   for (int number = 3; number <= layout.rank; ++number) {
@@ -99,8 +126,7 @@ void describe(Contents& contents, Cards cards, std::string roles) {
   header->shape = contents.shape;
   auto metadata = std::make_shared<Metadata>();
   if (const Card* const unit = header->cards.find("BUNIT")) metadata->unit = unit->value();
-  if (contents.shape.channels == 3 && header->cards.word("CTYPE3") == colour_axis)
-    metadata->colours = Colours::rgb;
+  read_display(header->cards, contents.shape.channels, *metadata);
   metadata->takes = {take_in(*header)};
   contents.exposure = exposure_in(header->cards);
   contents.row_order = row_order_in(header->cards);
@@ -128,6 +154,7 @@ ResultHeader::ResultHeader(const Contents& result) {
   if (!keeps_coordinates) lost = "world coordinates";
   update_take(cards, input, result);
   set_unit(cards, metadata.unit);
+  set_display(cards, result);
 
   for (const Card& card : cards) lines += card.standard_lines();
   for (const std::string& command : metadata.history) lines += commentary("HISTORY", command);
