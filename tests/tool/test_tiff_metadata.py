@@ -201,3 +201,24 @@ def test_planes_in_doubt_stay_so_or_are_refused(kopix, pixels):
     for source, output in [("in.tif", "out.h5"), ("out.tif", "out.npy")]:
         kopix.refuses("run", source, output, status=2, saying=["--axes nhw or --axes chw"])
     assert_array_equal(kopix.result("out.tif", "--axes", "nhw"), stack)
+
+
+@pytest.mark.parametrize(
+    ("frames", "expected"),
+    [
+        ("1::3", {"frames": 4, "finterval": 5}),
+        ("::6", {"frames": 2, "finterval": 10}),
+        ("3:6:2", {"slices": 2, "spacing": 4}),
+        ("1:5", {}),
+    ],
+)
+def test_frames_are_times_or_slices_only_if_that_is_true(kopix, pixels, frames, expected):
+    stack = pixels((4, 3, 5, 7))
+    tifffile.imwrite(
+        "in.tif", stack, imagej=True, metadata={"axes": "TZYX", "finterval": 5, "spacing": 2, "unit": "um"}
+    )
+    kopix.succeeds("run", "in.tif", "out.tif", "crop", "--frames", frames)
+    assert {
+        key: value for key, value in imagej().items() if key in ("frames", "finterval", "slices", "spacing")
+    } == expected
+    assert_array_equal(kopix.result("out.tif"), kopix.result("in.tif", "crop", "--frames", frames))

@@ -72,6 +72,27 @@ bool is_time(std::string_view unit) {
   return std::ranges::count(units, unit) > 0;
 }
 
+std::optional<Spacing> every(std::int64_t step, std::optional<Spacing> spacing) {
+  if (spacing) spacing->size *= static_cast<double>(std::abs(step));
+  return spacing;
+}
+
+/// For frames of an input with both T and Z that are not whole time points.
+void set_picked_frames(const Contents& result, const TiffMetadata& native, ImageJDescription& notes) {
+  const std::int64_t frames = result.shape.frames;
+  const std::optional<Stride>& taken = result.changes.frames;
+  if (taken && taken->step % native.slices == 0) {
+    notes.times = frames;
+    notes.interval = every(taken->step / native.slices, native.interval);
+  } else if (taken && taken->first / native.slices == taken->at(frames - 1) / native.slices) {
+    notes.slices = frames;
+    notes.slice_spacing = every(taken->step, native.slice_spacing);
+  } else if (notes.channels > 1 || !notes.images) {
+    // They are neither, but ImageJ parts channels only if all the counts multiply to that of the pages.
+    notes.slices = frames;
+  }
+}
+
 /// T and Z stay apart while the result is whole time points of the input.
 void set_frames(const Contents& result, const TiffMetadata& native, ImageJDescription& notes) {
   const std::int64_t frames = result.shape.frames;
@@ -85,6 +106,7 @@ void set_frames(const Contents& result, const TiffMetadata& native, ImageJDescri
     notes.interval = native.interval;
     return;
   }
+  if (native.times > 1 && native.slices > 1 && frames > 1) return set_picked_frames(result, native, notes);
   const std::optional<Spacing>& spacing = result.metadata->frame_spacing;
   const bool are_times = spacing ? is_time(spacing->unit) : native.times > 1 && native.slices == 1;
   (are_times ? notes.times : notes.slices) = frames;
