@@ -81,7 +81,8 @@ Input open_files(const std::vector<Path>& names, const ReadOptions& given, const
   input.path =
       names.size() == 1 ? names[0] : Path(text(names[0].string(), " and ", names.size() - 1, " more"));
   input.format = &input_format(stamps->first().path(), given);
-  input.reader = members->is_series ? read_series(given.workers, members->names, open) : open(members->names[0]);
+  input.reader =
+      members->is_series ? read_series(given.workers, members->names, open) : open(members->names[0]);
   input.contents = input.reader->contents();
   for (const Path& file : std::exchange(input.contents.linked_files, {})) stamps->add(file);
   if (given.no_alpha) input.contents.alpha.reset();
@@ -99,6 +100,7 @@ void keep_only_valid(Input& input, const std::shared_ptr<Workers>& workers, cons
                      "--valid would apply to its alpha channel too; give --no-alpha if that is meant");
   input.reader = read_valid(input.path, workers, input.reader, range);
   input.contents.type = input.reader->contents().type;
+  input.contents.changes.values = Values::same_unit;
 }
 
 }  // namespace

@@ -64,9 +64,13 @@ class NumberedWriter final : public Writer {
 
 std::optional<Numbering> Numbering::in(const Path& name) {
   const std::string own = name.filename();
-  const std::regex counter("%0([1-9])d|%d(?![A-Za-z])");
+  const std::regex counter("%0([1-9][0-9]?)d|%d(?![A-Za-z])");
   std::smatch found;
-  if (!std::regex_search(own, found, counter)) return std::nullopt;
+  if (!std::regex_search(own, found, counter)) {
+    if (std::regex_search(own, found, std::regex("%[0-9]+d(?![A-Za-z])")))
+      fail<UsageError>(name, found.str(), " is no counter; write %d, or one with leading zeros such as %03d");
+    return std::nullopt;
+  }
   const std::string after = found.suffix();
   if (std::regex_search(after, counter))
     fail<UsageError>(name, "it has two counters, but the frames have one");

@@ -269,3 +269,28 @@ def test_a_series_drops_the_attributes_that_its_files_dispute(kopix, pixels):
         save(pixels((5, 7)), units=unit, exposure_time=1.0 + 9 * number, sample="rock")
         os.rename("in.h5", f"in{number}.h5")
     assert set(attributes_after(kopix, source="in?.h5")) == {"DIMENSION_LABELS", "history", "sample"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "dropped"),
+    [
+        ("--valid :500", "max mean"),
+        ("crop --frames ::2", "max mean fps frame_rate frame_time dt"),
+        ("crop --cols 2:", "max mean nx ny beam_x"),
+    ],
+)
+def test_rates_sizes_and_statistics_are_true_or_absent(kopix, pixels, steps, dropped):
+    names = {"max", "mean", "fps", "frame_rate", "frame_time", "dt", "nx", "ny", "beam_x"}
+    save(pixels((6, 16, 20), "f4"), **dict.fromkeys(names, 1.0))
+    assert names - set(attributes_after(kopix, *steps.split())) == set(dropped.split())
+
+
+def test_the_frames_that_align_keeps_keep_their_coordinates(kopix, pixels):
+    sky = pixels((64, 64))
+    save(np.array([sky, np.roll(sky, 1, 0), pixels((64, 64)), np.roll(sky, 2, 0)]))
+    with h5py.File("in.h5", "r+") as file:
+        file["time"] = [0.0, 1.0, 4.0, 9.0]
+        file["data"].dims[0].attach_scale(file["time"])
+    assert kopix("align", "in.h5", "out.h5", "--skip-bad", "--reference", 0).returncode == 0
+    with h5py.File("out.h5") as file:
+        assert_array_equal(file["data"].dims[0][0], [0, 1, 9])

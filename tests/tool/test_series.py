@@ -122,3 +122,10 @@ def test_progress_shows_on_a_terminal_only(kopix, pixels):
     # A GPU may finish before there is anything to show.
     assert re.fullmatch(r"(\r\x1b\[K\[#+\] 100%  \d+ MB/s  0:00 left\r\x1b\[K)?\$", shown)
     assert len(shown) > 1 or "CUDA" in kopix.succeeds("--version")
+
+
+def test_the_width_of_a_counter(kopix, pixels):
+    np.save("in.npy", pixels((2, 5, 7)))
+    kopix.refuses("run", "in.npy", "n_%3d.tif", status=2, saying=["%3d is no counter"])
+    kopix.succeeds("run", "in.npy", "n_%010d.tif")
+    assert sorted(map(str, Path().glob("n_*"))) == ["n_0000000000.tif", "n_0000000001.tif"]

@@ -21,6 +21,8 @@ std::string encoded(const Hdf5Id& id, herr_t (*encode)(hid_t, void*, std::size_t
 /// What a job has left as it was.
 struct Kept {
   bool frames;
+  /// The time from one frame to the next.
+  bool pace;
   bool places;
   bool spacings;
   bool channels;
@@ -39,6 +41,7 @@ Kept kept_by(const Hdf5Native& input, const Contents& result) {
   };
   const bool channels = changes.channels == Stride{} && shape.channels == changes.original.channels;
   return {.frames = changes.frames == Stride{} && shape.frames == changes.original.frames && !is_joined,
+          .pace = changes.frames && changes.frames->step == 1 && !is_joined,
           .places = changes.pixels == PixelMap{} && shape.rows == changes.original.rows &&
                     shape.cols == changes.original.cols,
           .spacings = is_one(0) && is_one(1) &&
@@ -155,6 +158,10 @@ bool stays_true(const Hdf5Attribute& attribute, const Hdf5Native& input, const C
       {has({"center", "centre", "cor", "origin", "offset", "roi", "transform", "affine", "extent", "width",
             "height", "rows", "cols", "columns"}),
        kept.places},
+      {has({"fps", "framerate", "dt"}) || (has({"frame"}) && has({"rate", "time", "period", "interval"})),
+       kept.pace},
+      {has({"nx", "ny"}) || (has({"beam"}) && has({"x", "y"})), kept.places},
+      {has({"nz", "nt"}), kept.frames},
       {has({"shape", "dims", "dimensions"}), all_places && kept.layout},
       {has({"frames", "nframes", "nimages"}) ||
            (has_one_per(original.frames) && !has({"size", "spacing", "resolution"})),
@@ -176,7 +183,7 @@ Hdf5Scales scales_of_result(const Hdf5Native& input, const Contents& result) {
   const Changes& changes = result.changes;
   Hdf5Scales scales;
   // Each file of a series has its own coordinates, which the changes then do not lead to.
-  if (changes.joining == Joining::none && changes.frames && result.has_frame_axis)
+  if (changes.joining == Joining::none && (changes.frames || changes.listed_frames) && result.has_frame_axis)
     scales[0] = sampled(input.scales[0], result.shape.frames,
                         [&](std::int64_t frame) { return changes.input_frame(frame); });
   if (!changes.pixels) return scales;
