@@ -1,6 +1,8 @@
 // Any bytes become UTF-8 that needs no more mending, words in lower case, and a name for each axis or none.
+// Read as a collection of the global heap, they hold no object that is larger than they are.
 
 #include "io/formats/hdf5/hdf5_text.hpp"
+#include "io/formats/hdf5/hdf5_collection.hpp"
 #include "io/unicode.hpp"
 
 #include <cstdint>
@@ -18,5 +20,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   const std::size_t names = axis_names_in({bytes}, 3).size();
   if (names != 0 && names != 3) std::abort();
+  for (const auto& [index, length] : objects_in_collection(bytes, 8)) {
+    if (length > size) std::abort();
+  }
   return 0;
 }

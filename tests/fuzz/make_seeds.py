@@ -62,6 +62,7 @@ for number, label in enumerate(
     [b"theta:y:x", b"ZYX", b"PixelSize_x", b"\xb5m", "\u00b5\u212b\U0001f52c".encode()]
 ):
     (labels / f"seed{number}").write_bytes(label)
+(labels / "heap").write_bytes(b"GCOL\1\0\0\0" + np.array([64, 1, 3, 0x756461, 0, 24, 0], "<u8").tobytes())
 
 FITS_CARDS = [
     "CTYPE1='RA---TAN-SIP';CTYPE2='DEC--TAN-SIP';CD1_1=1;CD2_2=2;A_ORDER=2;A_2_0=1E-3;B_ORDER=2;AP_ORDER=1",

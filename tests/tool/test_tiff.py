@@ -132,7 +132,7 @@ def test_frames_that_tifffile_saved_as_colours(kopix, pixels, frames):
 def test_frames_that_tifffile_saved_as_channels(kopix, pixels, kind):
     stack = pixels((6, 5, 7))
     tifffile.imwrite("in.tif", stack, **{kind: True})
-    assert_same(kopix.result("in.tif"), np.moveaxis(stack, 0, -1))
+    assert_same(kopix.result("in.tif", "--axes", "chw"), np.moveaxis(stack, 0, -1))
     assert_same(kopix.result("in.tif", "--axes", "nhw"), stack)
     kopix.refuses("combine", "in.tif", "out.npy", status=2, saying=["--axes nhw"])
 

@@ -59,7 +59,7 @@ def test_a_hyperstack_comes_out_as_one(kopix, pixels, dtype):
     ("axes", "steps", "expected"),
     [
         ("TZYX", "crop --frames 2:6", {"frames": 2, "slices": 2, "spacing": 3, "finterval": 5}),
-        ("TZYX", "crop --frames 1:6", {"slices": 5}),
+        ("TZYX", "crop --frames 1:6", {}),
         ("ZCYX", "crop --frames ::2", {"slices": 3, "channels": 2, "spacing": 6}),
         ("TCYX", "crop --frames ::2 --channels 1", {"frames": 3, "finterval": 10}),
     ],

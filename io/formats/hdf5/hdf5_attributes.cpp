@@ -90,7 +90,11 @@ std::map<std::string, std::string> Hdf5Native::values() const {
 
 std::shared_ptr<const NativeMetadata> Hdf5Native::without(const std::set<std::string>& disputed) const {
   const auto copy = std::make_shared<Hdf5Native>(*this);
-  std::erase_if(copy->attributes, [&](const Hdf5Attribute& each) { return disputed.contains(each.name); });
+  // The unit of packed values holds only with their scaling.
+  const bool loses_unit = disputed.contains("scale_factor") || disputed.contains("scaling_factor");
+  std::erase_if(copy->attributes, [&](const Hdf5Attribute& each) {
+    return disputed.contains(each.name) || (loses_unit && each.name == "units");
+  });
   if (disputed.contains("element_size_um")) copy->thickness.reset();
   for (const int axis : {1, 2}) {
     if (disputed.contains(scale_key(axis))) copy->scales[axis] = {};

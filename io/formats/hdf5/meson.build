@@ -15,6 +15,7 @@ hdf5_sources = files(
   'hdf5_boxes.cpp',
   'hdf5_choice.cpp',
   'hdf5_chunks.cpp',
+  'hdf5_collection.cpp',
   'hdf5_dataset.cpp',
   'hdf5_detector.cpp',
   'hdf5_file.cpp',
