@@ -5,6 +5,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from astropy.io import fits
 from numpy.testing import assert_array_equal
 
@@ -136,6 +137,14 @@ def test_the_times_of_a_series(kopix):
     holds(header_after(kopix, "combine light*.fits out.fits"), EXPTIME=30, NCOMBINE=3)
     header = header_after(kopix, "run light*.fits out.fits crop --frames 2")
     holds(header, NCOMBINE=None, **{"TIME-OBS": "01:30:00", "DATE-END": "2024-03-01T01:30:30"})
+    for frames, start in [
+        ("0:", None),
+        ("1:", "2024-03-01T01:10:00"),
+        ("2:0:-1", None),
+        ("1::-1", "2024-03-01T01:10:00"),
+    ]:
+        header = header_after(kopix, f"run light*.fits out.fits crop --frames {frames}")
+        assert header.get("DATE-OBS") in ([start, start[:10]] if start else [None])
     save({"EXPTIME": 60.0}, name="light3.fits")
     holds(header_after(kopix, "run light*.fits out.fits"), EXPTIME=None, EXPOSURE=None, **{"DATE-OBS": None})
 
@@ -184,3 +193,41 @@ def test_units_from_other_formats(kopix, unit, written):
         file.create_dataset("data", data=IMAGE).attrs["units"] = unit
     holds(header_after(kopix, "run in.h5 out.fits"), BUNIT=written)
     holds(header_after(kopix, "run out.fits out.fits"), BUNIT=written)
+
+
+def test_a_series_drops_what_its_files_dispute(kopix):
+    shared = {"BAYERPAT": "RGGB", "YBINNING": 1}
+    save(shared | {"XBINNING": 1, "XPIXSZ": 3.76, "GAIN": 2, "FILTER": "R", "CRVAL1": 10.0}, name="in0.fits")
+    save(
+        shared | {"XBINNING": 2, "XPIXSZ": 7.52, "GAIN": 2.0, "XBAYROFF": 1, "CRVAL1": 11.0}, name="in1.fits"
+    )
+    header = header_after(kopix, "combine in?.fits out.fits")
+    holds(header, BAYERPAT=None, XBINNING=None, YBINNING=None, XPIXSZ=None, FILTER=None, GAIN=2, CRVAL1=10)
+    holds(header_after(kopix, "run in?.fits out.fits crop --frames 1"), BAYERPAT="RGGB", XBINNING=2)
+
+
+def test_aligned_files_take_only_the_coordinates_of_the_reference(kopix, pixels):
+    sky = pixels((64, 64))
+    for number, band in enumerate("RGB"):
+        cards = {"FILTER": band, "AIRMASS": 1.0 + number, "CRPIX1": 30.0 + number, "EXPTIME": 5.0 + number}
+        save(cards, np.roll(sky, number, 1), f"in{number}.fits")
+    kopix.succeeds("align", "in?.fits", "out%d.fits", "--reference", 1)
+    for number, band in enumerate("RGB"):
+        holds(
+            fits.getheader(f"out{number}.fits"),
+            FILTER=band,
+            AIRMASS=1 + number,
+            CRPIX1=31,
+            EXPTIME=5 + number,
+        )
+
+
+@pytest.mark.parametrize(("photometric", "shape"), [("MINISWHITE", (5, 7)), ("SEPARATED", (5, 7, 4))])
+def test_the_meaning_of_samples_survives(kopix, pixels, photometric, shape):
+    image = pixels(shape, "u1")
+    tifffile.imwrite("in.tif", image, photometric=photometric, extratags=[(274, "H", 1, 6)])
+    holds(header_after(kopix, "run in.tif out.fits"), EXIFORNT=6)
+    kopix.succeeds("run", "out.fits", "out.tif")
+    with tifffile.TiffFile("out.tif") as tiff:
+        assert (tiff.pages[0].photometric.name, tiff.pages[0].tags[274].value) == (photometric, 6)
+        assert_array_equal(tiff.asarray(), image)

@@ -1,10 +1,12 @@
 """Axes and metadata in HDF5 and NeXus files, against h5py."""
 
 import os
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -233,3 +235,64 @@ def test_in_place_keeps_the_attributes(kopix, pixels):
     kopix.succeeds("run", "in.h5", "in.h5", "transpose")
     with h5py.File("in.h5") as file:
         assert (file["data"].attrs["sample"], *file["data"].attrs["element_size_um"]) == ("rock", 3, 2)
+
+
+def test_rows_and_columns_are_labelled_if_the_planes_are_in_doubt(kopix, pixels):
+    stack = pixels((3, 16, 20))
+    tifffile.imwrite("in.tif", stack, photometric="rgb", planarconfig="separate")
+    assert list(attributes_after(kopix, source="in.tif")["DIMENSION_LABELS"]) == ["y", "x", ""]
+    assert_array_equal(kopix.result("out.h5"), np.moveaxis(stack, 0, -1))
+
+
+@pytest.mark.parametrize(("user_block", "address_bytes"), [(0, 8), (512, 8), (0, 4)])
+def test_a_damaged_heap_costs_only_its_metadata(kopix, pixels, user_block, address_bytes):
+    stack = pixels((6, 16, 20))
+    creation = h5py.h5p.create(h5py.h5p.FILE_CREATE)
+    creation.set_userblock(user_block)
+    creation.set_sizes(address_bytes, address_bytes)
+    with h5py.File(h5py.h5f.create(b"in.h5", fcpl=creation)) as file:
+        file["data"], file["time"] = stack, np.arange(6.0)
+        file["data"].attrs.update(units="counts", notes=["", "dry"])
+        file["data"].dims[0].attach_scale(file["time"])
+    kept = attributes_after(kopix)
+    assert (kept["units"], list(kept["notes"])) == ("counts", ["", "dry"])
+    # The library cannot follow references of 4 bytes.
+    assert "DIMENSION_LIST" in kept or address_bytes == 4
+    damaged = bytearray(Path("in.h5").read_bytes())
+    second_object = damaged.index(b"GCOL") + 40
+    damaged[second_object : second_object + 16] = bytes(16)
+    Path("in.h5").write_bytes(damaged)
+    assert not {"units", "notes", "DIMENSION_LIST"} & set(attributes_after(kopix))
+    assert_array_equal(kopix.result("in.h5"), stack)
+
+
+def test_a_series_drops_the_attributes_that_its_files_dispute(kopix, pixels):
+    for number, unit in enumerate(["counts", "mm"]):
+        save(pixels((5, 7)), units=unit, exposure_time=1.0 + 9 * number, sample="rock")
+        os.rename("in.h5", f"in{number}.h5")
+    assert set(attributes_after(kopix, source="in?.h5")) == {"DIMENSION_LABELS", "history", "sample"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "dropped"),
+    [
+        ("--valid :500", "max mean"),
+        ("crop --frames ::2", "max mean fps frame_rate frame_time dt"),
+        ("crop --cols 2:", "max mean nx ny beam_x"),
+    ],
+)
+def test_rates_sizes_and_statistics_are_true_or_absent(kopix, pixels, steps, dropped):
+    names = {"max", "mean", "fps", "frame_rate", "frame_time", "dt", "nx", "ny", "beam_x"}
+    save(pixels((6, 16, 20), "f4"), **dict.fromkeys(names, 1.0))
+    assert names - set(attributes_after(kopix, *steps.split())) == set(dropped.split())
+
+
+def test_the_frames_that_align_keeps_keep_their_coordinates(kopix, pixels):
+    sky = pixels((64, 64))
+    save(np.array([sky, np.roll(sky, 1, 0), pixels((64, 64)), np.roll(sky, 2, 0)]))
+    with h5py.File("in.h5", "r+") as file:
+        file["time"] = [0.0, 1.0, 4.0, 9.0]
+        file["data"].dims[0].attach_scale(file["time"])
+    assert kopix("align", "in.h5", "out.h5", "--skip-bad", "--reference", 0).returncode == 0
+    with h5py.File("out.h5") as file:
+        assert_array_equal(file["data"].dims[0][0], [0, 1, 9])

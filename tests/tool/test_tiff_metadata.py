@@ -59,7 +59,7 @@ def test_a_hyperstack_comes_out_as_one(kopix, pixels, dtype):
     ("axes", "steps", "expected"),
     [
         ("TZYX", "crop --frames 2:6", {"frames": 2, "slices": 2, "spacing": 3, "finterval": 5}),
-        ("TZYX", "crop --frames 1:6", {"slices": 5}),
+        ("TZYX", "crop --frames 1:6", {}),
         ("ZCYX", "crop --frames ::2", {"slices": 3, "channels": 2, "spacing": 6}),
         ("TCYX", "crop --frames ::2 --channels 1", {"frames": 3, "finterval": 10}),
     ],
@@ -191,3 +191,34 @@ def test_text_stays_text(kopix, pixels):
 def test_imagej_notes_that_would_be_lost(kopix, pixels, notes):
     tifffile.imwrite("in.tif", pixels((3, 2, 6, 8)), imagej=True, metadata=notes)
     kopix.refuses("run", "in.tif", "in.tif", saying=["lose its tag"])
+
+
+def test_planes_in_doubt_stay_so_or_are_refused(kopix, pixels):
+    stack = pixels((6, 16, 20))
+    tifffile.imwrite("in.tif", stack, imagej=True)
+    kopix.succeeds("run", "in.tif", "out.tif")
+    kopix.succeeds("run", "out.tif", "out.tif")
+    for source, output in [("in.tif", "out.h5"), ("out.tif", "out.npy")]:
+        kopix.refuses("run", source, output, status=2, saying=["--axes nhw or --axes chw"])
+    assert_array_equal(kopix.result("out.tif", "--axes", "nhw"), stack)
+
+
+@pytest.mark.parametrize(
+    ("frames", "expected"),
+    [
+        ("1::3", {"frames": 4, "finterval": 5}),
+        ("::6", {"frames": 2, "finterval": 10}),
+        ("3:6:2", {"slices": 2, "spacing": 4}),
+        ("1:5", {}),
+    ],
+)
+def test_frames_are_times_or_slices_only_if_that_is_true(kopix, pixels, frames, expected):
+    stack = pixels((4, 3, 5, 7))
+    tifffile.imwrite(
+        "in.tif", stack, imagej=True, metadata={"axes": "TZYX", "finterval": 5, "spacing": 2, "unit": "um"}
+    )
+    kopix.succeeds("run", "in.tif", "out.tif", "crop", "--frames", frames)
+    assert {
+        key: value for key, value in imagej().items() if key in ("frames", "finterval", "slices", "spacing")
+    } == expected
+    assert_array_equal(kopix.result("out.tif"), kopix.result("in.tif", "crop", "--frames", frames))

@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "common/failure.hpp"
+
 namespace kopix::io {
 namespace {
 
@@ -19,6 +21,8 @@ std::string encoded(const Hdf5Id& id, herr_t (*encode)(hid_t, void*, std::size_t
 /// What a job has left as it was.
 struct Kept {
   bool frames;
+  /// The time from one frame to the next.
+  bool pace;
   bool places;
   bool spacings;
   bool channels;
@@ -37,6 +41,7 @@ Kept kept_by(const Hdf5Native& input, const Contents& result) {
   };
   const bool channels = changes.channels == Stride{} && shape.channels == changes.original.channels;
   return {.frames = changes.frames == Stride{} && shape.frames == changes.original.frames && !is_joined,
+          .pace = changes.frames && changes.frames->step == 1 && !is_joined,
           .places = changes.pixels == PixelMap{} && shape.rows == changes.original.rows &&
                     shape.cols == changes.original.cols,
           .spacings = is_one(0) && is_one(1) &&
@@ -63,7 +68,39 @@ Hdf5Scale sampled(const Hdf5Scale& scale, std::int64_t count,
   return result;
 }
 
+/// What stands for the coordinates along an axis among the names of attributes, none of which has a null.
+std::string scale_key(int axis) {
+  return text('\0', axis);
+}
+
 }  // namespace
+
+std::map<std::string, std::string> Hdf5Native::values() const {
+  std::map<std::string, std::string> all;
+  for (const Hdf5Attribute& attribute : attributes) {
+    for (const std::string& value : attribute.values) all[attribute.name] += value + '\0';
+  }
+  for (const int axis : {1, 2}) {
+    const std::vector<double>& places = scales[axis].values;
+    (all[scale_key(axis)] = scales[axis].unit)
+        .append(reinterpret_cast<const char*>(places.data()), places.size() * sizeof(double));
+  }
+  return all;
+}
+
+std::shared_ptr<const NativeMetadata> Hdf5Native::without(const std::set<std::string>& disputed) const {
+  const auto copy = std::make_shared<Hdf5Native>(*this);
+  // The unit of packed values holds only with their scaling.
+  const bool loses_unit = disputed.contains("scale_factor") || disputed.contains("scaling_factor");
+  std::erase_if(copy->attributes, [&](const Hdf5Attribute& each) {
+    return disputed.contains(each.name) || (loses_unit && each.name == "units");
+  });
+  if (disputed.contains("element_size_um")) copy->thickness.reset();
+  for (const int axis : {1, 2}) {
+    if (disputed.contains(scale_key(axis))) copy->scales[axis] = {};
+  }
+  return copy;
+}
 
 std::vector<Hdf5Attribute> attributes_of(const Hdf5Node& dataset) {
   std::vector<Hdf5Attribute> attributes;
@@ -125,6 +162,10 @@ bool stays_true(const Hdf5Attribute& attribute, const Hdf5Native& input, const C
       {has({"center", "centre", "cor", "origin", "offset", "roi", "transform", "affine", "extent", "width",
             "height", "rows", "cols", "columns"}),
        kept.places},
+      {has({"fps", "framerate", "dt"}) || (has({"frame"}) && has({"rate", "time", "period", "interval"})),
+       kept.pace},
+      {has({"nx", "ny"}) || (has({"beam"}) && has({"x", "y"})), kept.places},
+      {has({"nz", "nt"}), kept.frames},
       {has({"shape", "dims", "dimensions"}), all_places && kept.layout},
       {has({"frames", "nframes", "nimages"}) ||
            (has_one_per(original.frames) && !has({"size", "spacing", "resolution"})),
@@ -146,7 +187,7 @@ Hdf5Scales scales_of_result(const Hdf5Native& input, const Contents& result) {
   const Changes& changes = result.changes;
   Hdf5Scales scales;
   // Each file of a series has its own coordinates, which the changes then do not lead to.
-  if (changes.joining == Joining::none && changes.frames && result.has_frame_axis)
+  if (changes.joining == Joining::none && (changes.frames || changes.listed_frames) && result.has_frame_axis)
     scales[0] = sampled(input.scales[0], result.shape.frames,
                         [&](std::int64_t frame) { return changes.input_frame(frame); });
   if (!changes.pixels) return scales;
