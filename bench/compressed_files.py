@@ -47,8 +47,8 @@ def save_chunks(name: str, frames: np.ndarray, count: int, **codec: object) -> l
 
 
 class Runner:
-    def __init__(self, tool: Path, repeats: int, ranks: list[int]) -> None:
-        self.tool, self.repeats, self.ranks = tool.resolve(), repeats, ranks
+    def __init__(self, tool: Path, repeats: int, ranks: list[int], alone: bool) -> None:
+        self.tool, self.repeats, self.ranks, self.alone = tool.resolve(), repeats, ranks, alone
 
     def seconds(self, command: list[str], label: str) -> float:
         times = []
@@ -65,7 +65,8 @@ class Runner:
         return self.seconds([str(self.tool), *line.split()], line)
 
     def explain_and_share(self, line: str) -> None:
-        self.kopix(f"{line} --explain")
+        if not self.alone:
+            self.kopix(f"{line} --explain")
         for ranks in self.ranks:
             launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
             self.seconds([*launcher, str(self.tool), *line.split(), "--explain"], f"  on {ranks} ranks")
@@ -116,6 +117,9 @@ def deflate_h5(runner: Runner, scale: float) -> Figures:
     save_chunks("in.h5", frames, round(400 * scale), compression="gzip")
     np.save("dark.npy", frames[0] // 20)
     np.save("flat.npy", frames[1] * 2)
+    if runner.alone:
+        runner.explain_and_share(f"run in.h5 out.npy {MAIN_JOB}")
+        return {"real_time": runner.kopix(f"run in.h5 out.npy {MAIN_JOB}")}
     script = [sys.executable, str(PEER)]
     # This run has CuPy compile its kernels.
     subprocess.run([*script, "one_in.h5"], check=True)
@@ -146,7 +150,7 @@ def bitshuffle_h5(runner: Runner, scale: float) -> Figures:
         return unpack
 
     own = runner.sum_without_start("in.h5", "one_in.h5", sum_of(frames, count))
-    return {"real_time": own, "vs_peer": on_all_cores(prepare, count) / own}
+    return {"real_time": own} | ({} if runner.alone else {"vs_peer": on_all_cores(prepare, count) / own})
 
 
 def tiff_series(runner: Runner, scale: float) -> Figures:
@@ -173,6 +177,8 @@ def tiff_series(runner: Runner, scale: float) -> Figures:
         else:
             shutil.copyfile(f"f{number % len(frames)}.tif", f"f{number}.tif")
     own = runner.sum_without_start("f*.tif", "f0.tif", sum_of(frames, count))
+    if runner.alone:
+        return {"real_time": own}
     peer = on_all_cores(
         lambda: lambda n: for_each_strip(n, b"r", libtiff.TIFFReadEncodedStrip, strips), count
     )
@@ -188,12 +194,10 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="multiplies the frames; 1 takes 8 GB")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--ranks", type=int, nargs="*", default=[], help="also run under mpirun")
+    parser.add_argument("--alone", action="store_true", help="leave out the peers")
     arguments = parser.parse_args()
-    runner, results, runs = (
-        Runner(arguments.tool, arguments.repeats, arguments.ranks),
-        arguments.results.resolve(),
-        [],
-    )
+    runner = Runner(arguments.tool, arguments.repeats, arguments.ranks, arguments.alone)
+    results, runs = arguments.results.resolve(), []
     for name in arguments.cases:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             runs.append({"run_name": name, "time_unit": "s", **cases[name](runner, arguments.scale)})

@@ -57,6 +57,7 @@ std::int64_t FileSink::writer_bytes() const {
 }
 
 void FileSink::write(std::int64_t first, std::span<const std::byte> elements) {
+  constexpr std::int64_t least_shared_bytes = 1 << 20;
   Workers& workers = *m_target.workers;
   const Timer timer(workers.timings(), Activity::writing);
   const std::int64_t size = size_of(m_contents.type);
@@ -66,9 +67,11 @@ void FileSink::write(std::int64_t first, std::span<const std::byte> elements) {
     return m_writer->append(elements);
   }
   if (!m_array) m_array.emplace(m_target.file, make_interim());
-  workers.for_each_piece(std::ssize(elements), 1, [&](const IndexRange& bytes) {
-    m_array->write(m_offset + first * size + bytes.first, elements.subspan(bytes.first, bytes.count));
-  });
+  const auto write_piece = [&, &array = *m_array](const IndexRange& bytes) {
+    array.write(m_offset + first * size + bytes.first, elements.subspan(bytes.first, bytes.count));
+  };
+  const bool is_shared = count * size >= least_shared_bytes && m_array->gains_from_threads();
+  is_shared ? workers.for_each_piece(count * size, 1, write_piece) : write_piece({0, count * size});
 }
 
 void FileSink::finish() {

@@ -1,8 +1,12 @@
 #include "common/work_file.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
@@ -58,6 +62,14 @@ void WorkFile::write(std::int64_t offset, std::span<const std::byte> bytes) cons
     bytes = bytes.subspan(count);
     offset += count;
   }
+}
+
+bool WorkFile::gains_from_threads() const {
+  constexpr std::array<std::uint32_t, 5> local{TMPFS_MAGIC, EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,
+                                               BTRFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC};
+  struct statfs system{};
+  return fstatfs(m_descriptor, &system) == 0 &&
+         std::ranges::count(local, static_cast<std::uint32_t>(system.f_type)) == 0;
 }
 
 void WorkFile::flush() const {

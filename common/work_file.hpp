@@ -21,6 +21,9 @@ class WorkFile {
 
   void read(std::int64_t offset, std::span<std::byte> bytes) const;
   void write(std::int64_t offset, std::span<const std::byte> bytes) const;
+  /// Linux's local file systems lock a file for each write, so more threads would only spin, on cores that
+  /// could unpack. Network and cluster file systems gain from them.
+  [[nodiscard]] bool gains_from_threads() const;
   /// Hands what was written to the file system, which may only now find that it is full.
   void flush() const;
 

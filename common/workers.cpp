@@ -58,8 +58,11 @@ void Workers::for_each(std::int64_t count, std::int64_t lane_bytes, const Task& 
   Loop loop{task, count, lane_bytes, lanes, tasks_at_once * lanes};
   if (lanes > 1) {
     const std::scoped_lock lock(m_mutex);
+    // A reader and a writer each get their lanes, or one's long tasks would start after the other's had
+    // ended.
+    m_helpers_wanted += lanes - 1;
     try {
-      while (std::ssize(m_started) + 1 < std::min(loop.tasks_at_once, m_threads))
+      while (std::ssize(m_started) < std::min(m_helpers_wanted, 2 * m_threads))
         m_started.emplace_back(&Workers::serve, this);
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
       // Under a limit on processes, the threads that there are do the work.
@@ -70,6 +73,7 @@ void Workers::for_each(std::int64_t count, std::int64_t lane_bytes, const Task& 
   work_on(loop, 0);
   std::unique_lock lock(m_mutex);
   std::erase(m_loops, &loop);
+  m_helpers_wanted -= lanes - 1;
   loop.has_no_helpers.wait(lock, [&] { return loop.helpers == 0; });
   if (loop.failure) std::rethrow_exception(loop.failure);
 }

@@ -30,7 +30,8 @@ class Workers {
  public:
   using Task = std::function<void(std::int64_t index, Lane& lane)>;
 
-  /// `threads` counts the caller. Each of the others starts when it is first needed, and calls `on_start`.
+  /// A loop has up to `threads`, with its caller. Each of the others starts when it is first needed, and
+  /// calls `on_start`.
   explicit Workers(int threads = 1, std::function<void()> on_start = {});
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
@@ -86,6 +87,7 @@ class Workers {
   std::deque<Scratch> m_scratch;
   /// Of those, and of the ones in use.
   std::int64_t m_scratch_bytes = 0;
+  int m_helpers_wanted = 0;
   bool m_is_ending = false;
   std::vector<std::thread> m_started;
 };

@@ -38,7 +38,7 @@ CopyBlocks plan_copy(const Source& input, const Resources& resources, std::int64
     });
     blocks.rows = rows > run ? rows / run * run : std::max(rows, least);
   } else {
-    blocks = {memory.blocks(input.path, frames, stack.frame_bytes(), resources.busy_frames(stack),
+    blocks = {memory.blocks(input.path, frames, stack.frame_bytes(), resources.busy_frames(stack, true),
                             [&](const Blocks& tried) { return bytes_for(tried, stack.shape.rows); }),
               stack.shape.rows};
   }

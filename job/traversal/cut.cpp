@@ -108,7 +108,8 @@ Cut choose_cut(const Job& job, const Resources& resources, std::int64_t moved_by
   }
   memory.require(job.input.path, least_whole, what);
   const std::int64_t frames = resources.ranks.share_of(job.result().shape.frames).count;
-  return {memory.blocks(job.input.path, frames, moved_bytes, resources.busy_frames(input),
+  return {memory.blocks(job.input.path, frames, moved_bytes,
+                        resources.busy_frames(input, moved_bytes > input.frame_bytes()),
                         [&](const Blocks& tried) { return bytes_for({tried, views}); }),
           views};
 }
