@@ -86,7 +86,7 @@ def sum_of(frames: np.ndarray, count: int) -> np.ndarray:
 
 
 def on_all_cores(prepare: Callable[[], Callable[[int], None]], count: int) -> float:
-    """The least seconds in which a process for each core does the tasks 0 to count - 1, once all are ready."""
+    """The least seconds in which a ready process for each core does the tasks 0 to count - 1."""
     context = multiprocessing.get_context("fork")
     rounds = 3
     barrier = context.Barrier(CORES + 1, timeout=120)

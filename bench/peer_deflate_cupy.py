@@ -23,10 +23,14 @@ def main() -> None:
             pixels = zlib.decompress(chunk, bufsize=dtype.itemsize * shape[0] * shape[1])
             return np.frombuffer(pixels, dtype).reshape(shape)
 
-        ahead: deque[Future[np.ndarray]] = deque(pool.submit(unpack, n) for n in range(min(3 * threads, count)))
+        ahead: deque[Future[np.ndarray]] = deque(
+            pool.submit(unpack, n) for n in range(min(3 * threads, count))
+        )
         dark, flat = (cp.asarray(np.load(name), "f4") for name in ("dark.npy", "flat.npy"))
         gain = 255 / (flat - dark)
-        np.lib.format.write_array_header_1_0(out, {"descr": "|u1", "fortran_order": False, "shape": data.shape})
+        np.lib.format.write_array_header_1_0(
+            out, {"descr": "|u1", "fortran_order": False, "shape": data.shape}
+        )
         for frame in range(count):
             if frame + len(ahead) < count:
                 ahead.append(pool.submit(unpack, frame + len(ahead)))

@@ -83,7 +83,8 @@ class CommandLine {
       m_files.fill_in(*m_app.get_subcommands().front(), m_request);
       m_request.command = command_for_history(std::span(argv, argc), m_request);
     }
-    const job::Resources resources{ranks, job::Budget(m_memory, ranks.on_this_machine()), start_workers(ranks, m_threads),
+    const job::Resources resources{ranks, job::Budget(m_memory, ranks.on_this_machine()),
+                                   start_workers(ranks, m_threads),
                                    ranks.is_first() ? progress_bar : nullptr};
     resources.leave_rest_to_workers(resources.memory.bytes());
     m_request.files.options.workers = resources.workers;
@@ -117,7 +118,8 @@ class CommandLine {
   void add_output(CLI::App& command) {
     m_files.add_output(command);
     job::Params params;
-    const job::Choices<io::Compression> codecs{{"deflate", io::Compression::deflate}, {"zstd", io::Compression::zstd}};
+    const job::Choices<io::Compression> codecs{{"deflate", io::Compression::deflate},
+                                               {"zstd", io::Compression::zstd}};
     params.choice("compress", m_request.compression, codecs, "Pack a TIFF or HDF5 output");
     add_params(command, params);
   }

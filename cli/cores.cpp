@@ -46,7 +46,8 @@ std::int64_t ranks_on_same_cores(const job::Ranks& ranks) {
   std::array<char, HOST_NAME_MAX + 1> host{};
   gethostname(host.data(), HOST_NAME_MAX);
   const std::size_t own = std::hash<std::string>()(
-      std::string(host.data()).append(reinterpret_cast<const char*>(allowed_cores.data()), sizeof allowed_cores));
+      std::string(host.data())
+          .append(reinterpret_cast<const char*>(allowed_cores.data()), sizeof allowed_cores));
   std::vector<std::size_t> all{own};
   ranks.gather(all);
   all.resize(ranks.count());
@@ -59,7 +60,8 @@ std::int64_t ranks_on_same_cores(const job::Ranks& ranks) {
 std::shared_ptr<Workers> start_workers(const job::Ranks& ranks, std::int64_t threads) {
   constexpr std::int64_t most_threads = 1024;
   if (threads == 0) {
-    const double own = std::min(1.0 * CPU_COUNT_S(sizeof allowed_cores, allowed_cores.data()) / static_cast<double>(ranks_on_same_cores(ranks)),
+    const double own = std::min(1.0 * CPU_COUNT_S(sizeof allowed_cores, allowed_cores.data()) /
+                                    static_cast<double>(ranks_on_same_cores(ranks)),
                                 cores_by_quota() / ranks.on_this_machine());
     threads = std::llround(own);
   }

@@ -33,7 +33,9 @@ std::string command_for_history(std::span<char* const> arguments, const Request&
   std::string previous;
   for (const std::string word : arguments.subspan(1)) {
     const std::string option = std::exchange(previous, word);
-    const auto is_or_follows = [&](std::string_view name) { return word.starts_with(name) || option == name; };
+    const auto is_or_follows = [&](std::string_view name) {
+      return word.starts_with(name) || option == name;
+    };
     if (word == "--explain" || is_or_follows("--memory") || is_or_follows("--threads")) continue;
     const bool may_be_output = !request.output_is_named || option == "-o" || option == "--output";
     if (word == output && may_be_output && !std::exchange(is_input, false)) {

@@ -78,6 +78,8 @@ struct Contents {
   std::int64_t packed_rows = 0;
   /// The pixels that one thread takes on at a time. A read keeps all threads busy if it has as many for each.
   std::int64_t task_bytes = 0;
+  /// Whether several threads may call Reader::read at once.
+  bool reads_concurrently = false;
   /// Reading fewer bytes from a frame takes as long as reading this many. A disk's least is a page.
   std::int64_t least_read_bytes = 4096;
   /// The most memory that its reader takes beside the frames that it fills, on one thread.

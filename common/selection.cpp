@@ -47,8 +47,9 @@ std::unique_ptr<Reader> read_selection(std::shared_ptr<Reader> stack, std::int64
 Source selection_of(const Source& stack, std::vector<std::int64_t> frames) {
   Source selected = stack;
   selected.contents.shape.frames = std::ssize(frames);
-  selected.reader = read_selection(stack.reader, selected.contents.shape.frames,
-                                   [frames = std::move(frames)](std::int64_t index) { return frames[index]; });
+  selected.reader =
+      read_selection(stack.reader, selected.contents.shape.frames,
+                     [frames = std::move(frames)](std::int64_t index) { return frames[index]; });
   return selected;
 }
 

@@ -14,7 +14,9 @@ enum class Activity : std::uint8_t { reading, unpacking, transferring, computing
 class Timings {
  public:
   void add(Activity activity, double seconds) { m_seconds.at(static_cast<std::size_t>(activity)) += seconds; }
-  [[nodiscard]] double of(Activity activity) const { return m_seconds.at(static_cast<std::size_t>(activity)); }
+  [[nodiscard]] double of(Activity activity) const {
+    return m_seconds.at(static_cast<std::size_t>(activity));
+  }
 
  private:
   std::array<std::atomic<double>, 5> m_seconds{};
@@ -27,7 +29,9 @@ class Timer {
       : m_timings(timings), m_activity(activity), m_threads(threads) {}
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
-  ~Timer() { m_timings.add(m_activity, std::chrono::duration<double>(Clock::now() - m_start).count() / m_threads); }
+  ~Timer() {
+    m_timings.add(m_activity, std::chrono::duration<double>(Clock::now() - m_start).count() / m_threads);
+  }
 
  private:
   using Clock = std::chrono::steady_clock;

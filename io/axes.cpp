@@ -117,8 +117,8 @@ void require_axes_agree(const Path& path, const ReadOptions& options, std::strin
   const std::string_view given = options.axes;
   if (given.empty() || options.like) return;
   const auto of_frame = [](std::string_view axes) { return axes.substr(axes.find_first_not_of('n')); };
-  const bool frames_agree = given.starts_with("nn") ? stated.starts_with("nn")
-                                                    : given.starts_with('n') || !stated.starts_with('n');
+  const bool frames_agree =
+      given.starts_with("nn") ? stated.starts_with("nn") : given.starts_with('n') || !stated.starts_with('n');
   if (!frames_agree || of_frame(given) != of_frame(stated))
     fail<UsageError>(path, "states its own axes, ", stated, ", which --axes ", given, " contradicts");
 }

@@ -40,7 +40,8 @@ Box ChunkGrid::chunk(std::int64_t index) const {
 Extents whole_chunks_within(std::int64_t elements, const Extents& chunk, const Extents& extents) {
   Extents piece = intersection({Extents(chunk.size()), chunk}, {Extents(chunk.size()), extents}).counts;
   for (std::size_t axis = piece.size(); axis-- > 0;)
-    piece[axis] = std::min(piece[axis] * std::max<std::int64_t>(elements / elements_in(piece), 1), extents[axis]);
+    piece[axis] =
+        std::min(piece[axis] * std::max<std::int64_t>(elements / elements_in(piece), 1), extents[axis]);
   return piece;
 }
 
@@ -69,9 +70,10 @@ void copy_common(const Box& from_box, const std::byte* from, const Box& to_box, 
   Extents place = part.starts;
   for (std::int64_t left = elements_in(part.counts); left > 0; left -= run) {
     std::memcpy(to + index_in(to_box, place) * size, from + index_in(from_box, place) * size, run * size);
-    for (std::size_t axis = first_in_run;
-         axis-- > 0 && ++place[axis] == part.starts[axis] + part.counts[axis];)
+    for (std::size_t axis = first_in_run; axis-- > 0;) {
+      if (++place[axis] < part.starts[axis] + part.counts[axis]) break;
       place[axis] = part.starts[axis];
+    }
   }
 }
 

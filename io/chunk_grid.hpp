@@ -24,8 +24,8 @@ class ChunkGrid {
   Box m_touched;
 };
 
-/// The most whole chunks of an array that have no more than `elements`, or else one. It grows along the fastest
-/// axis first, and is cut to the array.
+/// The most whole chunks of an array that have no more than `elements`, or else one. It grows along the
+/// fastest axis first, and is cut to the array.
 Extents whole_chunks_within(std::int64_t elements, const Extents& chunk, const Extents& extents);
 
 Box intersection(const Box& one, const Box& other);

@@ -56,8 +56,8 @@ struct OpenArray {
   std::int64_t offset = 0;
 };
 
-/// Takes rows as a Reader gives them, in order and any number at a time. The file appears at finish(); a writer destroyed before that leaves
-/// nothing behind.
+/// Takes rows as a Reader gives them, in order and any number at a time. The file appears at finish(); a
+/// writer destroyed before that leaves nothing behind.
 class Writer {
  public:
   Writer() = default;

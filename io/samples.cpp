@@ -98,9 +98,12 @@ ElementType element_type_for(const std::filesystem::path& file, SampleType store
 }
 
 void swap_bytes(std::span<std::byte> numbers, std::int64_t size) {
-  if (size == 2) swap_words<std::uint16_t>(numbers, [](std::uint16_t word) { return __builtin_bswap16(word); });
-  if (size == 4) swap_words<std::uint32_t>(numbers, [](std::uint32_t word) { return __builtin_bswap32(word); });
-  if (size == 8) swap_words<std::uint64_t>(numbers, [](std::uint64_t word) { return __builtin_bswap64(word); });
+  if (size == 2)
+    swap_words<std::uint16_t>(numbers, [](std::uint16_t word) { return __builtin_bswap16(word); });
+  if (size == 4)
+    swap_words<std::uint32_t>(numbers, [](std::uint32_t word) { return __builtin_bswap32(word); });
+  if (size == 8)
+    swap_words<std::uint64_t>(numbers, [](std::uint64_t word) { return __builtin_bswap64(word); });
 }
 
 void decode_in_place(const std::filesystem::path& file, SampleType stored, std::span<std::byte> elements) {

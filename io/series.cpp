@@ -11,7 +11,8 @@ namespace {
 
 class Series final : public Reader {
  public:
-  Series(std::shared_ptr<Workers> workers, std::vector<Path> files, std::function<std::unique_ptr<Reader>(const Path&)> open)
+  Series(std::shared_ptr<Workers> workers, std::vector<Path> files,
+         std::function<std::unique_ptr<Reader>(const Path&)> open)
       : m_workers(std::move(workers)),
         m_files(std::move(files)),
         m_open(std::move(open)),
@@ -32,9 +33,11 @@ class Series final : public Reader {
         metadata.add(m_files[some.first + index], found[index]);
       }
     });
-    // Short files are read side by side, each by one thread. A plain one is soon read by all of them together.
-    const std::int64_t frames_per_file = m_ends.back() / std::ssize(m_files);
-    if (m_contents.is_packed() && frames_per_file == 1) m_contents.task_bytes = m_contents.frame_bytes();
+    // Short files are read side by side, each by one thread. A plain one is soon read by all of them
+    // together.
+    m_contents.reads_concurrently = m_files.size() > 1 && m_ends.back() == std::ssize(m_files);
+    if (m_contents.is_packed() && m_ends.back() < 2 * std::ssize(m_files))
+      m_contents.task_bytes = m_contents.frame_bytes();
     if (m_files.size() > 1) m_contents.metadata = metadata.of_all(m_files, m_ends, m_open);
     m_contents.shape.frames = m_ends.back();
     m_contents.has_frame_axis = true;
@@ -53,8 +56,10 @@ class Series final : public Reader {
     const std::int64_t end = first + std::ssize(frames) / frame_bytes;
     const std::int64_t first_file = file_of(first);
     const std::int64_t last_file = file_of(end - 1);
-    std::unique_ptr<Reader> held = std::move(m_reader);
-    const std::int64_t held_file = std::exchange(m_current, last_file);
+    // A file of one frame is not read again, so it is not kept open, and calls share nothing.
+    const bool keeps_last = !m_contents.reads_concurrently;
+    std::unique_ptr<Reader> held = keeps_last ? std::move(m_reader) : nullptr;
+    const std::int64_t held_file = keeps_last ? std::exchange(m_current, last_file) : -1;
     if (held_file < first_file || held_file > last_file) held.reset();
     m_workers->for_each(last_file - first_file + 1, file_bytes(), [&](std::int64_t task, Lane& /*lane*/) {
       const std::int64_t file = first_file + task;
@@ -62,7 +67,7 @@ class Series final : public Reader {
       const std::int64_t from = std::max(first, start_of(file));
       const std::int64_t count = std::min(end, m_ends[file]) - from;
       reader->read(from - start_of(file), frames.subspan((from - first) * frame_bytes, count * frame_bytes));
-      if (file == last_file) m_reader = std::move(reader);
+      if (keeps_last && file == last_file) m_reader = std::move(reader);
     });
   }
 
@@ -91,7 +96,8 @@ class Series final : public Reader {
     if (m_contents.row_order == RowOrder::unstated) m_contents.row_order = found.row_order;
     if (found.row_order != RowOrder::unstated && found.row_order != m_contents.row_order) {
       fail(file,
-           "its ROWORDER is the opposite of an earlier file's, so they form no stack; take each kind by itself");
+           "its ROWORDER is the opposite of an earlier file's, so they form no stack; take each kind by "
+           "itself");
     }
   }
 
@@ -116,7 +122,8 @@ class Series final : public Reader {
   [[nodiscard]] std::unique_ptr<Reader> reopen(std::int64_t file) const {
     std::unique_ptr<Reader> reader = open_alike(file);
     const std::int64_t gained = reader->contents().shape.frames - (m_ends[file] - start_of(file));
-    if (gained < 0 || (gained > 0 && !m_contents.is_growing)) fail(m_files[file], "it changed during the run");
+    if (gained < 0 || (gained > 0 && !m_contents.is_growing))
+      fail(m_files[file], "it changed during the run");
     return reader;
   }
 

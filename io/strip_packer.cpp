@@ -42,7 +42,8 @@ StripPacker::StripPacker(const Output& output, Emit emit)
 void StripPacker::pack(const Strip& strip, Lane& lane, const std::function<Bytes()>& prepare) {
   try {
     const Bytes bytes = prepare();
-    const Bytes result = packed(m_compression, bytes, lane.scratch(2, std::ssize(bytes) + std::ssize(bytes) / 64 + 1024, m_file));
+    const Bytes result = packed(m_compression, bytes,
+                                lane.scratch(2, std::ssize(bytes) + std::ssize(bytes) / 64 + 1024, m_file));
     // Tasks start in order, so every earlier strip is under way.
     std::unique_lock lock(m_mutex);
     m_has_moved_on.wait(lock, [&] { return m_next == strip.number || m_has_failed; });

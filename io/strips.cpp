@@ -64,8 +64,8 @@ void StripCutter::write(const std::vector<std::span<const std::byte>>& bands) {
       if (m_planes == 1) {
         std::ranges::copy(band, samples.begin());
       } else {
-        copy_strided(&band[own.plane * m_element_size], m_planes * m_element_size, samples.data(), m_element_size,
-                     std::ssize(samples) / m_element_size, m_element_size);
+        copy_strided(&band[own.plane * m_element_size], m_planes * m_element_size, samples.data(),
+                     m_element_size, std::ssize(samples) / m_element_size, m_element_size);
       }
       return samples;
     };

@@ -48,8 +48,10 @@ void widen_valid(std::span<std::byte> elements, const IndexRange& values, const 
 
 class ValidReader final : public Reader {
  public:
-  ValidReader(std::shared_ptr<Workers> workers, std::shared_ptr<Reader> stored, const ValidRange& range, const std::vector<std::uint8_t>& mask)
-      : m_workers(std::move(workers)), m_stored(std::move(stored)),
+  ValidReader(std::shared_ptr<Workers> workers, std::shared_ptr<Reader> stored, const ValidRange& range,
+              const std::vector<std::uint8_t>& mask)
+      : m_workers(std::move(workers)),
+        m_stored(std::move(stored)),
         m_range(range),
         m_contents(m_stored->contents()),
         m_stored_type(std::exchange(m_contents.type, type_with_nan(m_contents.type, range))) {
@@ -93,7 +95,8 @@ class ValidReader final : public Reader {
         with_type(m_stored_type, [&]<class Stored>(Stored /*zero*/) {
           const IndexRange values{first + some.first, some.count};
           if (size == sizeof(double)) return widen_valid<Stored, double>(elements, values, m_range);
-          if constexpr (sizeof(Stored) <= sizeof(float)) widen_valid<Stored, float>(elements, values, m_range);
+          if constexpr (sizeof(Stored) <= sizeof(float))
+            widen_valid<Stored, float>(elements, values, m_range);
         });
       });
       left = first;
@@ -122,7 +125,8 @@ class ValidReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> read_valid(const Path& path, std::shared_ptr<Workers> workers, std::shared_ptr<Reader> stored, const ValidRange& range,
+std::unique_ptr<Reader> read_valid(const Path& path, std::shared_ptr<Workers> workers,
+                                   std::shared_ptr<Reader> stored, const ValidRange& range,
                                    const std::vector<std::uint8_t>& mask) {
   if (is_complex(stored->contents().type))
     fail<UsageError>(path, "its pixels are complex, so no range of them is valid");

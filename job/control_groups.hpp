@@ -6,8 +6,8 @@
 
 namespace kopix::job {
 
-/// The folders of this process's control groups and those above them, for a controller such as "memory". Batch
-/// systems and containers set their limits there.
+/// The folders of this process's control groups and those above them, for a controller such as "memory".
+/// Batch systems and containers set their limits there.
 std::vector<std::filesystem::path> control_groups(std::string_view controller);
 
 }  // namespace kopix::job

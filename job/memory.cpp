@@ -71,15 +71,19 @@ void Budget::require(const Path& input, std::int64_t least, std::string_view wha
   }
 }
 
-Blocks Budget::blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes, std::int64_t busy_frames,
+Blocks Budget::blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes,
+                      std::int64_t busy_frames,
                       const std::function<std::int64_t(const Blocks&)>& bytes_for) const {
   const std::int64_t least = bytes_for({.frames = 1, .overlap = false});
   require(input, least, "even one frame at a time");
   // Small frames with much workspace each would otherwise take all there is, and gain nothing.
-  const std::int64_t wanted = std::max(least + 16 * best_block_bytes, bytes_for({.frames = std::clamp<std::int64_t>(frames, 1, busy_frames), .overlap = true}));
+  const std::int64_t wanted =
+      std::max(least + 16 * best_block_bytes,
+               bytes_for({.frames = std::clamp<std::int64_t>(frames, 1, busy_frames), .overlap = true}));
   const std::int64_t room = std::min(bytes(), wanted);
   // A block of whole rounds of the workers leaves none of them idle at its end.
-  const std::int64_t best = std::max<std::int64_t>(best_block_bytes / moved_bytes / busy_frames, 1) * busy_frames;
+  const std::int64_t best =
+      std::max<std::int64_t>(best_block_bytes / moved_bytes / busy_frames, 1) * busy_frames;
   const std::int64_t longest = std::clamp<std::int64_t>(frames, 1, best);
   if (longest >= frames && bytes_for({.frames = longest, .overlap = false}) <= room)
     return {.frames = longest};

@@ -26,7 +26,9 @@ class Budget {
   [[nodiscard]] Budget within(std::optional<std::int64_t> free_on_gpu) const;
   /// What a job plans with. It leaves a quarter for the threads that unpack and pack.
   [[nodiscard]] std::int64_t bytes() const { return m_bytes - m_bytes / 4; }
-  [[nodiscard]] std::int64_t rest_after(std::int64_t taken) const { return std::max<std::int64_t>(m_bytes - taken, 0); }
+  [[nodiscard]] std::int64_t rest_after(std::int64_t taken) const {
+    return std::max<std::int64_t>(m_bytes - taken, 0);
+  }
 
   /// The most that the smallest possible step of a job may take.
   [[nodiscard]] std::int64_t stretched() const;
@@ -35,7 +37,8 @@ class Budget {
 
   /// The best blocks for `frames` frames that move `moved_bytes` each, if blocks need `bytes_for` in all.
   /// Where there is room, they have at least `busy_frames`.
-  [[nodiscard]] Blocks blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes, std::int64_t busy_frames,
+  [[nodiscard]] Blocks blocks(const Path& input, std::int64_t frames, std::int64_t moved_bytes,
+                              std::int64_t busy_frames,
                               const std::function<std::int64_t(const Blocks&)>& bytes_for) const;
 
  private:

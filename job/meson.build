@@ -16,6 +16,7 @@ job_planning = static_library(
   'traversal/copy_frames.cpp',
   'traversal/cut.cpp',
   'traversal/halos.cpp',
+  'traversal/read_ahead.cpp',
   'traversal/row_exchange.cpp',
   dependencies: [common_dep, runtime_deps],
   override_options: quick_options,

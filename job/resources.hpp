@@ -29,11 +29,9 @@ struct Resources {
   [[nodiscard]] bool explains() const { return kernels_of != nullptr; }
   /// Gives the workers the memory that a job has no use for.
   void leave_rest_to_workers(std::int64_t job_bytes) const { workers->allow(memory.rest_after(job_bytes)); }
-  /// The frames that it takes for one read of the input to keep all workers busy. Among many, one core is
-  /// left to write, since a block is not done until its slowest chunk is.
-  [[nodiscard]] std::int64_t busy_frames(const Contents& input, bool writes_meanwhile = false) const {
-    const std::int64_t threads = workers->threads() - (writes_meanwhile && workers->threads() > 4 ? 1 : 0);
-    return std::max<std::int64_t>(pieces_for(threads * input.task_bytes, input.frame_bytes()), 1);
+  /// The frames that it takes for one read of the input to keep all workers busy.
+  [[nodiscard]] std::int64_t busy_frames(const Contents& input) const {
+    return std::max<std::int64_t>(pieces_for(workers->threads() * input.task_bytes, input.frame_bytes()), 1);
   }
 };
 

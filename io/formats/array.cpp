@@ -44,7 +44,8 @@ class ArrayReader final : public Reader {
   }
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
-    read_samples(*m_workers, m_file, m_array.offset, m_array.sample, m_contents.element_at(frame, first_row), rows);
+    read_samples(*m_workers, m_file, m_array.offset, m_array.sample, m_contents.element_at(frame, first_row),
+                 rows);
   }
 
  private:

@@ -7,6 +7,7 @@
 #include "job/operations.hpp"
 #include "job/traversal/band_reader.hpp"
 #include "job/traversal/first_look.hpp"
+#include "job/traversal/read_ahead.hpp"
 #include "job/traversal/timing.hpp"
 #include "job/traversal/traversals.hpp"
 
@@ -167,7 +168,8 @@ Route plan_route(const Source& input, const Pass& pass, const Resources& resourc
       route.reading = BandReading::sorted;
     }
   } else if (bands.length == stack.frame_elements() && route.blocks.overlap) {
-    const std::int64_t wanted = std::min(pieces_for(route.blocks.frames, busy) * busy, stack.shape.frames);
+    const std::int64_t round = block_frames_for(stack, resources);
+    const std::int64_t wanted = std::min(pieces_for(route.blocks.frames, round) * round, stack.shape.frames);
     const std::int64_t frames =
         most_that_fit(wanted, [&](std::int64_t tried) { return bytes_for({tried, true}) <= memory.bytes(); });
     route.blocks.frames = std::max(route.blocks.frames, frames);
@@ -191,7 +193,9 @@ void run_by_bands(const Job& job, const Resources& resources, Sink& output) {
   const std::int64_t readings = route.reading == BandReading::sorted ? 2 : 1;
   Progress progress(resources, readings * stack.shape.frames * bands.elements.count * size_of(stack.type));
   resources.leave_rest_to_workers(route.bytes);
-  const BandReader reader(input, bands, route.reading, route.blocks.frames, resources, progress);
+  const bool is_whole = bands.length == stack.frame_elements();
+  const Source ahead = reading_ahead(input, {}, is_whole ? stack.shape.frames : 0, resources);
+  const BandReader reader(ahead, bands, route.reading, route.blocks.frames, resources, progress);
   std::optional<BandRun> run;
   bands.elements.for_each_piece(bands.length, [&](const IndexRange& band) {
     if (!run || run->length() != band.count)

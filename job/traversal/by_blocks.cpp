@@ -7,6 +7,7 @@
 #include "job/row_reading.hpp"
 #include "job/traversal/first_look.hpp"
 #include "job/traversal/pass_chain.hpp"
+#include "job/traversal/read_ahead.hpp"
 #include "job/traversal/timing.hpp"
 #include "job/traversal/traversals.hpp"
 
@@ -99,13 +100,16 @@ class BlockRun {
       return m_chain.trip({frame, std::min(frames, wanted.end() - frame)}, place / length % bands);
     };
     const Stride picked = frames_to_read(m_chain.prepared());
+    const std::int64_t first_read = trip_at(0).frames.front().first;
+    const Source ahead = reading_ahead(m_input, picked.then({first_read}),
+                                       trip_at(last * length).frames.front().end() - first_read, m_resources);
     const HostStage read = [&](const HostFrames& block, std::int64_t place) {
       const Trip trip = trip_at(place);
       for_each_piece(block, trip.frames.front(), trip.rows.front(), input,
                      [&](std::int64_t frame, std::int64_t row, auto bytes) {
                        std::ssize(bytes) < input.frame_bytes()
                            ? m_input.read_rows(picked.at(frame), row, bytes)
-                           : m_input.read(picked.then({frame}), bytes);
+                           : ahead.read(picked.then({frame}), bytes);
                      });
     };
     const HostStage write = [&](const HostFrames& block, std::int64_t place) {

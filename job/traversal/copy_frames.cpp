@@ -5,6 +5,7 @@
 #include "common/buffer.hpp"
 #include "job/progress.hpp"
 #include "job/row_reading.hpp"
+#include "job/traversal/read_ahead.hpp"
 #include "job/traversal/traversals.hpp"
 
 namespace kopix::job {
@@ -38,7 +39,7 @@ CopyBlocks plan_copy(const Source& input, const Resources& resources, std::int64
     });
     blocks.rows = rows > run ? rows / run * run : std::max(rows, least);
   } else {
-    blocks = {memory.blocks(input.path, frames, stack.frame_bytes(), resources.busy_frames(stack, true),
+    blocks = {memory.blocks(input.path, frames, stack.frame_bytes(), block_frames_for(stack, resources),
                             [&](const Blocks& tried) { return bytes_for(tried, stack.shape.rows); }),
               stack.shape.rows};
   }
@@ -59,11 +60,12 @@ void copy_frames(const Source& input, const Resources& resources, Sink& output) 
   Buffer next(input.path, block_bytes);
   Buffer last(input.path, blocks.overlap ? block_bytes : 0);
   Progress progress(resources, share.count * stack.frame_bytes());
+  const Source ahead = reading_ahead(input, {share.first}, share.count, resources);
   std::future<void> writing;
   share.for_each_piece(blocks.frames, [&](const IndexRange& frames) {
     IndexRange{0, stack.shape.rows}.for_each_piece(blocks.rows, [&](const IndexRange& rows) {
       const std::span<std::byte> pixels = next.first(frames.count * rows.count * row_bytes);
-      rows.count == stack.shape.rows ? input.read(frames.first, pixels)
+      rows.count == stack.shape.rows ? ahead.read(frames.first, pixels)
                                      : input.read_rows(frames.first, rows.first, pixels);
       if (writing.valid()) writing.get();
       const auto write = [&output, pixels, first = stack.element_at(frames.first, rows.first)] {

@@ -8,6 +8,7 @@
 
 #include "job/row_reading.hpp"
 #include "job/traversal/halos.hpp"
+#include "job/traversal/read_ahead.hpp"
 
 namespace kopix::job {
 namespace {
@@ -108,8 +109,7 @@ Cut choose_cut(const Job& job, const Resources& resources, std::int64_t moved_by
   }
   memory.require(job.input.path, least_whole, what);
   const std::int64_t frames = resources.ranks.share_of(job.result().shape.frames).count;
-  return {memory.blocks(job.input.path, frames, moved_bytes,
-                        resources.busy_frames(input, moved_bytes > input.frame_bytes()),
+  return {memory.blocks(job.input.path, frames, moved_bytes, block_frames_for(input, resources),
                         [&](const Blocks& tried) { return bytes_for({tried, views}); }),
           views};
 }

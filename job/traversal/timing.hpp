@@ -20,7 +20,9 @@ void computing(const Resources& resources, const Exec& exec, const Work& work) {
 /// For a stream's options.
 inline std::function<void(double)> transfer_timer(const Resources& resources) {
   if (!resources.explains()) return nullptr;
-  return [workers = resources.workers](double seconds) { workers->timings().add(Activity::transferring, seconds); };
+  return [workers = resources.workers](double seconds) {
+    workers->timings().add(Activity::transferring, seconds);
+  };
 }
 
 }  // namespace kopix::job

@@ -41,7 +41,13 @@ def save(name, stack, codec, **options):
 @for_each_codec
 def test_each_codec_in_each_size_of_sample(kopix, pixels, codec):
     # Noise leaves some codecs nothing to gain, and the library then skips them. f2 goes through the library.
-    for dtype, chunks in {"u1": (1, 61, 67), ">u2": (2, 20, 30), "u4": (1, 61, 67), "f8": (1, 5, 1), "f2": (1, 61, 67)}.items():
+    for dtype, chunks in {
+        "u1": (1, 61, 67),
+        ">u2": (2, 20, 30),
+        "u4": (1, 61, 67),
+        "f8": (1, 5, 1),
+        "f2": (1, 61, 67),
+    }.items():
         stack = np.concatenate([counts((2, 61, 67), dtype), pixels((1, 61, 67), dtype)]).astype(dtype)
         save("in.h5", stack, codec, chunks=chunks)
         assert np.array_equal(kopix.result("in.h5"), stack)
@@ -91,7 +97,13 @@ def test_chunks_are_found_in_any_index(kopix, options, greatest):
     stack[2, :120] = 5
     with h5py.File("in.h5", "w", **options) as file:
         data = file.create_dataset(
-            "data", stack.shape, "u4", chunks=(1, 120, 90), maxshape=greatest, fillvalue=5, **CODECS["bitshuffle lz4"]
+            "data",
+            stack.shape,
+            "u4",
+            chunks=(1, 120, 90),
+            maxshape=greatest,
+            fillvalue=5,
+            **CODECS["bitshuffle lz4"],
         )
         data[:2], data[3:], data[2, 120:] = stack[:2], stack[3:], stack[2, 120:]
         file["plain"] = stack
@@ -114,7 +126,9 @@ def test_packed_sources_of_a_virtual_dataset(kopix, places):
 
 
 @pytest.mark.parametrize("codec", ["deflate", "zstd"])
-@pytest.mark.parametrize(("shape", "dtype"), [((3, 700, 901), "u2"), ((5, 7), "f4"), ((2, 9, 8, 3), "u1"), ((6, 5), "i4")])
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((3, 700, 901), "u2"), ((5, 7), "f4"), ((2, 9, 8, 3), "u1"), ((6, 5), "i4")]
+)
 def test_packed_outputs(kopix, codec, shape, dtype):
     np.save("in.npy", stack := counts(shape, dtype))
     for name in ("out.h5", "out.tif"):

@@ -105,7 +105,9 @@ def test_ranks_share_the_unpacking_for_combine(kopix, pixels, shape, chunks, opt
     equals_one_process(kopix, 3, f"combine in.h5 out.npy {options}")
 
 
-@pytest.mark.parametrize("output", ["out.h5", "out.h5 --compress zstd", "out.tif --compress deflate", "s%02d.mrc"])
+@pytest.mark.parametrize(
+    "output", ["out.h5", "out.h5 --compress zstd", "out.tif --compress deflate", "s%02d.mrc"]
+)
 def test_ranks_write_the_same_file(kopix, pixels, output):
     np.save("in.npy", pixels((7, 20, 33)))
     equals_one_process(kopix, 2, f"run in.npy {output} flip --vertical")

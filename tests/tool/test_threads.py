@@ -47,6 +47,7 @@ INPUTS = {
     "hdf5": hdf5(),
     "hdf5 plain chunks": hdf5(chunks=(1, 300, 611)),
     "hdf5 frames": hdf5(chunks=(1, 500, 611), **hdf5plugin.Bitshuffle()),
+    "hdf5 whole frames": hdf5(chunks=(1, 500, 611), compression="lzf"),
     "hdf5 tiles": hdf5(chunks=(1, 64, 100), shuffle=True, **hdf5plugin.Zstd()),
     "hdf5 layers": hdf5(chunks=(4, 128, 611), compression="lzf"),
     "tiff": tiff(),
@@ -90,6 +91,17 @@ def test_any_number_of_threads_writes_the_same_file(kopix, output):
         written.add(Path(output.split()[0]).read_bytes())
     assert len(written) == 1
     assert np.array_equal(kopix.result(output.split()[0]), STACK)
+
+
+def test_a_damaged_file_stops_the_reading_ahead(kopix):
+    for number, frame in enumerate(STACK):
+        tifffile.imwrite(f"in{number}.tif", frame, **FAST_ZLIB)
+    assert np.array_equal(kopix.result("in?.tif", "--threads", 3, "flip", "--vertical"), STACK[:, ::-1])
+    with open("in2.tif", "r+b") as file:
+        file.seek(9000)
+        file.write(bytes(50))
+    for command in ("run", "combine"):
+        kopix.refuses(command, "in?.tif", "out.npy", "--threads", 3, saying=["in2.tif", "in frame 2"])
 
 
 def test_a_damaged_strip_stops_all_threads(kopix):

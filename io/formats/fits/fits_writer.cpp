@@ -27,13 +27,15 @@ std::string header_for(const Contents& contents) {
   const ResultHeader result(contents);
   std::string lines;
   const auto add = [&](const std::string& keyword, const auto& value) {
-    lines += text(std::left, std::setw(8), keyword, "= ", std::right, std::setw(20), value, std::string(card_bytes - 30, ' '));
+    lines += text(std::left, std::setw(8), keyword, "= ", std::right, std::setw(20), value,
+                  std::string(card_bytes - 30, ' '));
   };
   const std::int64_t bits = 8 * size_of(contents.type);
   add("SIMPLE", 'T');
   add("BITPIX", is_integer(contents.type) ? bits : -bits);
   add("NAXIS", result.extents.size());
-  for (std::size_t axis = 0; axis < result.extents.size(); ++axis) add(text("NAXIS", axis + 1), result.extents[axis]);
+  for (std::size_t axis = 0; axis < result.extents.size(); ++axis)
+    add(text("NAXIS", axis + 1), result.extents[axis]);
   add("EXTEND", 'T');
   if (is_offset(contents.type)) {
     add("BZERO", std::int64_t{1} << (bits - 1));
@@ -59,7 +61,8 @@ class FitsWriter final : public Writer {
 
   void finish() override {
     const std::int64_t bytes = m_contents.shape.frames * m_contents.frame_bytes();
-    m_output.write_at(std::ssize(m_header) + bytes, std::vector<std::byte>(pieces_for(bytes, record_bytes) * record_bytes - bytes));
+    m_output.write_at(std::ssize(m_header) + bytes,
+                      std::vector<std::byte>(pieces_for(bytes, record_bytes) * record_bytes - bytes));
     m_output.commit();
   }
 
@@ -69,7 +72,8 @@ class FitsWriter final : public Writer {
     const std::int64_t size = size_of(m_contents.type);
     const std::span<std::byte> samples = fetch();
     swap_bytes(samples, size);
-    for (std::size_t high = 0; is_offset(m_contents.type) && high < samples.size(); high += size) samples[high] ^= std::byte{0x80};
+    for (std::size_t high = 0; is_offset(m_contents.type) && high < samples.size(); high += size)
+      samples[high] ^= std::byte{0x80};
     const std::int64_t row = (strip.frame * shape.channels + strip.plane) * shape.rows + strip.rows.first;
     m_output.write_at(std::ssize(m_header) + row * shape.cols * size, samples);
   }

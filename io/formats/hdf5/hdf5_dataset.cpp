@@ -47,6 +47,7 @@ class Hdf5Reader final : public Reader {
               .bytes();
     }
     if (chunk_frames == 1) m_contents.task_bytes = task_bytes;
+    m_contents.reads_concurrently = m_chunks && chunk_frames == 1;
     if (storage.chunk.empty() && !storage.is_virtual && m_boxes.gives_stored_bytes()) find_plain_samples();
   }
 

@@ -95,7 +95,8 @@ class MrcReader final : public Reader {
 
   void read_rows(std::int64_t frame, std::int64_t first_row, std::span<std::byte> rows) override {
     if (!m_has_nibbles)
-      return read_samples(*m_workers, m_file, m_offset, m_sample, m_contents.element_at(frame, first_row), rows);
+      return read_samples(*m_workers, m_file, m_offset, m_sample, m_contents.element_at(frame, first_row),
+                          rows);
     const std::int64_t cols = m_contents.shape.cols;
     const std::int64_t count = std::ssize(rows) / cols;
     m_file.read(m_offset + (frame * m_contents.shape.rows + first_row) * m_row_bytes,

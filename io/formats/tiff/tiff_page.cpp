@@ -74,8 +74,8 @@ TiffPage::TiffPage(const TiffHandle& handle, const InputFile& file, Palettes pal
   m_contents.packed_frames = m_compression == COMPRESSION_NONE ? 0 : 1;
   m_contents.task_bytes = m_contents.packed_rows * row_bytes;
   // libtiff holds a tile as it is stored, and read() holds it decoded.
-  m_contents.reader_bytes =
-      2 * m_tile_rows * m_tile_row_bytes + (m_palette.empty() ? 0 : most_rows_per_task(m_contents) * row_bytes);
+  m_contents.reader_bytes = 2 * m_tile_rows * m_tile_row_bytes +
+                            (m_palette.empty() ? 0 : most_rows_per_task(m_contents) * row_bytes);
 }
 
 void TiffPage::read_sample_type() {
@@ -256,7 +256,8 @@ void TiffPage::read(std::int64_t first_row, std::span<std::byte> rows, Lane& lan
   const Path& path = m_file->path();
   const Shape& shape = m_contents.shape;
   const IndexRange wanted{first_row, std::ssize(rows) / (m_contents.frame_bytes() / shape.rows)};
-  const std::span<std::byte> samples = m_palette.empty() ? rows : lane.scratch(1, wanted.count * shape.cols * m_sample.size, path);
+  const std::span<std::byte> samples =
+      m_palette.empty() ? rows : lane.scratch(1, wanted.count * shape.cols * m_sample.size, path);
   const std::int64_t across = pieces_for(shape.cols, m_tile_cols);
   const bool has_rows_as_wanted = TIFFIsTiled(m_tiff) == 0 && m_planes == 1 && m_bits == 8 * m_sample.size;
   for (std::int64_t plane = 0; plane < m_planes; ++plane) {
@@ -278,15 +279,20 @@ void TiffPage::read(std::int64_t first_row, std::span<std::byte> rows, Lane& lan
 
 void TiffPage::decode(std::uint32_t index, std::span<std::byte> stored) const {
   (void)m_handle->take_complaint();
-  const tmsize_t decoded = (TIFFIsTiled(m_tiff) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(m_tiff, index, stored.data(), std::ssize(stored));
-  if (const std::string complaint = m_handle->take_complaint(); decoded != std::ssize(stored) || !complaint.empty())
-    fail(m_file->path(), "damaged, or beyond this libtiff: cannot decode strip or tile ", index, ": ", complaint);
+  const tmsize_t decoded = (TIFFIsTiled(m_tiff) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+      m_tiff, index, stored.data(), std::ssize(stored));
+  if (const std::string complaint = m_handle->take_complaint();
+      decoded != std::ssize(stored) || !complaint.empty())
+    fail(m_file->path(), "damaged, or beyond this libtiff: cannot decode strip or tile ", index, ": ",
+         complaint);
 }
 
-void TiffPage::place(const Tile& tile, const std::byte* stored, const IndexRange& wanted, std::byte* samples) const {
+void TiffPage::place(const Tile& tile, const std::byte* stored, const IndexRange& wanted,
+                     std::byte* samples) const {
   const std::int64_t size = m_sample.size;
   const std::int64_t count = tile.cols * (m_samples_per_pixel / m_planes);
-  for (std::int64_t row = std::max(tile.row, wanted.first); row < std::min(tile.row + tile.rows, wanted.end()); ++row) {
+  for (std::int64_t row = std::max(tile.row, wanted.first);
+       row < std::min(tile.row + tile.rows, wanted.end()); ++row) {
     const std::byte* from = stored + (row - tile.row) * m_tile_row_bytes;
     const std::int64_t pixel = (row - wanted.first) * m_contents.shape.cols + tile.col;
     std::byte* to = samples + (pixel * m_samples_per_pixel + tile.plane) * size;

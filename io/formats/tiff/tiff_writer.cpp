@@ -25,7 +25,8 @@ constexpr std::int64_t header_bytes = 16;
 /// Scales alpha to what TIFF takes for opaque.
 void make_alpha_full(const Contents& contents, const Alpha& alpha, std::span<std::byte> pixels) {
   with_type(contents.type, [&, full = opaque_in(contents.type)]<class T>(T value) {
-    for (std::size_t at = alpha.channel * sizeof value; at < pixels.size(); at += contents.shape.channels * sizeof value) {
+    for (std::size_t at = alpha.channel * sizeof value; at < pixels.size();
+         at += contents.shape.channels * sizeof value) {
       std::memcpy(&value, &pixels[at], sizeof value);
       value = static_cast<T>(value / alpha.opaque * full);
       std::memcpy(&pixels[at], &value, sizeof value);
@@ -35,7 +36,8 @@ void make_alpha_full(const Contents& contents, const Alpha& alpha, std::span<std
 
 /// TIFF's horizontal predictor. All but the first pixel of each row become differences, which pack better.
 template <class Word>
-void take_differences(std::span<const std::byte> rows, std::int64_t row_bytes, std::int64_t pixel_bytes, std::byte* result) {
+void take_differences(std::span<const std::byte> rows, std::int64_t row_bytes, std::int64_t pixel_bytes,
+                      std::byte* result) {
   for (std::int64_t row = 0; row < std::ssize(rows); row += row_bytes) {
     std::memcpy(result + row, &rows[row], pixel_bytes);
     for (std::int64_t at = row + pixel_bytes; at < row + row_bytes; at += sizeof(Word)) {
@@ -95,13 +97,16 @@ class TiffWriter final : public Writer {
   [[nodiscard]] bool is_packed() const { return m_compression != Compression::none; }
   [[nodiscard]] bool has_predictor() const { return is_packed() && is_integer(m_contents.type); }
   [[nodiscard]] bool rescales_alpha() const {
-    return m_pages_per_frame == 1 && m_contents.alpha && m_contents.alpha->opaque != opaque_in(m_contents.type);
+    return m_pages_per_frame == 1 && m_contents.alpha &&
+           m_contents.alpha->opaque != opaque_in(m_contents.type);
   }
   [[nodiscard]] std::int64_t plain_offset(std::int64_t page, std::int64_t row) const {
     return header_bytes + (page * m_contents.shape.rows + row) * m_row_bytes;
   }
 
-  void write(std::int64_t offset, const std::string& bytes) const { m_file.write_at(offset, std::as_bytes(std::span(bytes))); }
+  void write(std::int64_t offset, const std::string& bytes) const {
+    m_file.write_at(offset, std::as_bytes(std::span(bytes)));
+  }
 
   [[nodiscard]] std::int64_t tags_start() const {
     return 2 * pieces_for(is_packed() ? m_packed_starts.back() : plain_offset(m_pages, 0), 2);
@@ -123,7 +128,9 @@ class TiffWriter final : public Writer {
       if (!has_predictor()) return samples;
       const std::span<std::byte> room = lane.scratch(1, std::ssize(samples), m_file.path());
       const std::int64_t size = size_of(m_contents.type);
-      const auto differences = size == 1 ? take_differences<std::uint8_t> : (size == 2 ? take_differences<std::uint16_t> : take_differences<std::uint32_t>);
+      const auto differences =
+          size == 1 ? take_differences<std::uint8_t>
+                    : (size == 2 ? take_differences<std::uint16_t> : take_differences<std::uint32_t>);
       differences(samples, m_row_bytes, m_row_bytes / m_contents.shape.cols, room.data());
       return room;
     };
@@ -168,12 +175,14 @@ class TiffWriter final : public Writer {
   void set_strips(std::int64_t number, NewDirectory& page) const {
     const std::int64_t strips = pieces_for(m_contents.shape.rows, m_strip_rows);
     // The strips of a frame's pages were packed in turn.
-    std::int64_t packed = number / m_pages_per_frame * strips * m_pages_per_frame + number % m_pages_per_frame;
+    std::int64_t packed =
+        number / m_pages_per_frame * strips * m_pages_per_frame + number % m_pages_per_frame;
     std::vector<std::int64_t> offsets;
     std::vector<std::int64_t> lengths;
     IndexRange{0, m_contents.shape.rows}.for_each_piece(m_strip_rows, [&](const IndexRange& rows) {
       offsets.push_back(is_packed() ? m_packed_starts[packed] : plain_offset(number, rows.first));
-      lengths.push_back(is_packed() ? m_packed_starts[packed + 1] - offsets.back() : rows.count * m_row_bytes);
+      lengths.push_back(is_packed() ? m_packed_starts[packed + 1] - offsets.back()
+                                    : rows.count * m_row_bytes);
       packed += m_pages_per_frame;
     });
     page.set_longs(TIFFTAG_ROWSPERSTRIP, {m_strip_rows});
