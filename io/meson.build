@@ -63,7 +63,7 @@ summary({'Formats': formats, 'MPI': mpi.found()}, list_sep: ', ', section: 'Tool
 # These loop over pixels. The rest takes no time to run, but much to optimise.
 pixel_loops = [
   'axes', 'bitshuffle', 'chunk_grid', 'codecs', 'fits_writer', 'mrc_reader', 'mrc_writer', 'png_reader', 'png_writer',
-  'samples', 'scaling', 'shuffle', 'strips', 'tiff_page', 'tiff_reader', 'tiff_writer', 'transposed_copy', 'validity',
+  'samples', 'scaling', 'shuffle', 'strips', 'tiff_deflate', 'tiff_page', 'tiff_reader', 'tiff_writer', 'transposed_copy', 'validity',
 ]
 fast_sources = []
 quick_sources = []

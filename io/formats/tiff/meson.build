@@ -12,6 +12,7 @@ tiff_sources = files(
   'ome_set.cpp',
   'plane_map.cpp',
   'shaped.cpp',
+  'tiff_deflate.cpp',
   'tiff_directory.cpp',
   'tiff_extras.cpp',
   'tiff_handle.cpp',

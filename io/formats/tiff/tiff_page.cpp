@@ -12,6 +12,7 @@
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
 #include "io/formats/strided_copy.hpp"
+#include "io/formats/tiff/tiff_deflate.hpp"
 
 namespace kopix::io {
 namespace {
@@ -266,10 +267,10 @@ void TiffPage::read(std::int64_t first_row, std::span<std::byte> rows, Lane& lan
     for (std::int64_t index = of_plane + wanted.first / m_tile_rows * across; index < end; ++index) {
       const Tile piece = tile(index);
       if (has_rows_as_wanted && piece.row >= wanted.first && piece.row + piece.rows <= wanted.end()) {
-        decode(index, samples.subspan((piece.row - wanted.first) * m_tile_row_bytes, piece.bytes));
+        decode(index, samples.subspan((piece.row - wanted.first) * m_tile_row_bytes, piece.bytes), lane);
       } else {
         const std::span<std::byte> stored = lane.scratch(0, piece.bytes, path);
-        decode(index, stored);
+        decode(index, stored, lane);
         place(piece, stored.data(), wanted, samples.data());
       }
     }
@@ -277,7 +278,38 @@ void TiffPage::read(std::int64_t first_row, std::span<std::byte> rows, Lane& lan
   m_palette.empty() ? decode_in_place(path, m_sample, rows) : expand_palette(samples, rows.data());
 }
 
-void TiffPage::decode(std::uint32_t index, std::span<std::byte> stored) const {
+bool TiffPage::inflate(std::uint32_t index, std::span<std::byte> stored, Lane& lane) const {
+  const Path& path = m_file->path();
+  // Some programs fill a last strip up to the height of the others, or to the height that the tag gives.
+  const std::int64_t stated_rows =
+      TIFFIsTiled(m_tiff) != 0 ? 0 : tiff_tag<std::uint32_t>(m_tiff, TIFFTAG_ROWSPERSTRIP, 0);
+  const std::int64_t most_rows =
+      std::clamp(stated_rows, m_tile_rows, std::max<std::int64_t>(m_tile_rows, 1024));
+  const std::int64_t most_bytes = most_rows * m_tile_row_bytes;
+  const std::int64_t spare_bytes = most_bytes > std::ssize(stored) ? most_bytes : 0;
+  const auto packed_bytes = static_cast<std::int64_t>(
+      std::min<std::uint64_t>(TIFFGetStrileByteCount(m_tiff, index), 2 * most_bytes + 4096));
+  const std::span<std::byte> both = lane.scratch(2, packed_bytes + spare_bytes, path);
+  const std::span<std::byte> packed = both.first(packed_bytes);
+  const std::span<std::byte> room = spare_bytes > 0 ? both.last(spare_bytes) : stored;
+  m_file->read(static_cast<std::int64_t>(TIFFGetStrileOffset(m_tiff, index)), packed);
+  if (tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
+    TIFFReverseBits(reinterpret_cast<std::uint8_t*>(packed.data()), packed_bytes);
+  if (inflate_strip(packed, room) < std::ssize(stored))
+    fail(path, "damaged: cannot decode strip or tile ", index);
+  const auto predictor = tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
+  if (m_bits != 8 * m_sample.size || (predictor != PREDICTOR_NONE && predictor != PREDICTOR_HORIZONTAL))
+    return false;
+  if (spare_bytes > 0) std::ranges::copy(room.first(stored.size()), stored.begin());
+  if (TIFFIsBigEndian(m_tiff) != 0) swap_bytes(stored, m_sample.size);
+  if (predictor == PREDICTOR_HORIZONTAL)
+    add_up_differences(stored, m_tile_row_bytes, m_tile_row_bytes / m_tile_cols, m_sample.size);
+  return true;
+}
+
+void TiffPage::decode(std::uint32_t index, std::span<std::byte> stored, Lane& lane) const {
+  const bool has_deflate = m_compression == COMPRESSION_ADOBE_DEFLATE || m_compression == COMPRESSION_DEFLATE;
+  if (has_deflate && inflate(index, stored, lane)) return;
   (void)m_handle->take_complaint();
   const tmsize_t decoded = (TIFFIsTiled(m_tiff) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
       m_tiff, index, stored.data(), std::ssize(stored));

@@ -41,7 +41,7 @@ class TiffPage {
   /// Of a page that has plain rows.
   [[nodiscard]] SampleRun run() const;
 
-  /// It takes the lane's buffers 0 and 1.
+  /// It takes the lane's buffers.
   void read(std::int64_t first_row, std::span<std::byte> rows, Lane& lane) const;
 
  private:
@@ -62,7 +62,9 @@ class TiffPage {
   void read_tiling();
   void check_tiles() const;
   [[nodiscard]] Tile tile(std::uint32_t index) const;
-  void decode(std::uint32_t index, std::span<std::byte> stored) const;
+  void decode(std::uint32_t index, std::span<std::byte> stored, Lane& lane) const;
+  /// Throws if a deflate stream is damaged. False if libtiff must decode it all the same.
+  [[nodiscard]] bool inflate(std::uint32_t index, std::span<std::byte> stored, Lane& lane) const;
   /// `samples` holds the wanted rows.
   void place(const Tile& tile, const std::byte* stored, const IndexRange& wanted, std::byte* samples) const;
   void unpack(const std::byte* stored, std::int64_t count, std::byte* samples) const;
