@@ -1,6 +1,7 @@
 #include "job/passes.hpp"
 
 #include <cstddef>
+#include <stdexcept>
 
 namespace kopix::job {
 namespace {
@@ -40,6 +41,12 @@ std::optional<RowWindow> Pass::window() const {
   if (stages.empty()) return RowWindow{};
   // What is fused with a filter is pointwise.
   return stages[stages.size() > 1 && part_at(stages, 0).correction != nullptr ? 1 : 0].effect.window;
+}
+
+RowWindow Pass::local_window() const {
+  const std::optional<RowWindow> own = window();
+  if (!own) throw std::logic_error(name() + " needs whole frames");
+  return *own;
 }
 
 std::vector<Pass> plan_passes(const Job& job) {

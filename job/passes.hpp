@@ -22,6 +22,8 @@ struct Pass {
   [[nodiscard]] std::int64_t input_rows() const;
   /// Nothing if it needs whole frames.
   [[nodiscard]] std::optional<RowWindow> window() const;
+  /// Of a pass that has one.
+  [[nodiscard]] RowWindow local_window() const;
 };
 
 /// Fuses a filter with a correct before it and a convert after it, where that keeps their working type.

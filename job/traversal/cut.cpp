@@ -37,12 +37,12 @@ class Banding {
   Banding(std::span<const Pass> local, const Contents& input, const BytesFor& bytes_for)
       : m_passes(local.size()),
         m_bytes_for(bytes_for),
-        m_multiple(local.back().window().value().multiple),
+        m_multiple(local.back().local_window().multiple),
         m_most(local.back().result.shape.rows) {
     // How far the input moves on for each row of a band.
     double advance = 1;
     for (const Pass& pass : local) {
-      const RowWindow window = pass.window().value();
+      const RowWindow window = pass.local_window();
       advance *= std::abs(static_cast<double>(window.step)) / static_cast<double>(window.divisor);
       // A step may read darks or take a first look in bands as tall as its input.
       if (!pass.is_view()) m_most = std::max(m_most, pass.input_rows());

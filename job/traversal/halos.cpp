@@ -81,7 +81,7 @@ bool has_frame_halo(const Pass& pass) {
 std::vector<RowRuns> rows_for(std::span<const Pass> passes, const IndexRange& wanted) {
   std::vector<RowRuns> rows(passes.size() + 1, RowRuns{wanted});
   for (std::size_t index = passes.size(); index-- > 0;) {
-    const RowWindow window = passes[index].window().value();
+    const RowWindow window = passes[index].local_window();
     const std::int64_t extent = passes[index].input_rows();
     RowRuns needed;
     for (const IndexRange& made : rows[index + 1]) {
@@ -98,7 +98,7 @@ std::vector<std::int64_t> most_rows_for(std::span<const Pass> passes, std::int64
   // Each window that wraps may add a run at the far edge, and each run has a halo of its own.
   std::int64_t far_runs = 0;
   for (std::size_t index = passes.size(); index-- > 0;) {
-    const RowWindow window = passes[index].window().value();
+    const RowWindow window = passes[index].local_window();
     const std::int64_t extent = passes[index].input_rows();
     const std::int64_t needed = window.most_for(most[index + 1], extent) + far_runs * (window.height + 1);
     most[index] = std::min(std::max(needed, passes[index].is_view() ? 0 : looked_at), extent);

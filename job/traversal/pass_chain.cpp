@@ -64,7 +64,7 @@ Footprint PassChain::prepare(const Device* device) {
     m_operations.push_back(make_operation(pass, shape, device, footprint,
                                           is_local ? std::optional(most_rows_at(index)) : std::nullopt));
     m_rooms.push_back({image(!pass.is_view() && !fills_output(index), pass, pass.result.type, shape),
-                       image(is_local && pass.window().value().wraps, pass, input.type,
+                       image(is_local && pass.local_window().wraps, pass, input.type,
                              shape_of(input, frames, most_rows_at(index)))});
   }
   return footprint;
@@ -121,7 +121,7 @@ Frames PassChain::input_of(const Exec& exec, std::size_t pass, const std::vector
                            const IndexRange& rows) const {
   const auto find = [&](const IndexRange& run) {
     const auto piece =
-        std::find_if(held.begin(), held.end(), [&](const Piece& one) { return one.rows.end() >= run.end(); });
+        std::ranges::find_if(held, [&](const Piece& one) { return one.rows.end() >= run.end(); });
     return rows_of(piece->frames, {run.first - piece->rows.first, run.count});
   };
   const RowRuns runs = runs_of(rows, m_passes[pass].input_rows());
@@ -146,7 +146,7 @@ std::vector<PassChain::Piece> PassChain::run_pass(const Exec& exec, std::size_t 
   std::int64_t used = 0;
   for (const IndexRange& rows : is_local ? trip.rows[index + 1] : RowRuns{{0, pass.result.shape.rows}}) {
     const IndexRange needed =
-        is_local ? pass.window().value().rows_for(rows, pass.input_rows()) : IndexRange{0, pass.input_rows()};
+        is_local ? pass.local_window().rows_for(rows, pass.input_rows()) : IndexRange{0, pass.input_rows()};
     const Frames input = input_of(exec, index, held, needed);
     const Frames room = rooms.empty() ? Frames() : part_in(rooms, made.count, {used, rows.count});
     const auto run_step = [&] {

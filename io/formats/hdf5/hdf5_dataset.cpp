@@ -96,10 +96,10 @@ class Hdf5Reader final : public Reader {
 
   void fetch(const Box& box, std::span<std::byte> stored) {
     if (m_chunks) return m_chunks->read(box, stored);
-    if (!m_file) return m_boxes.read(box, stored);
+    const std::optional<std::int64_t> first = run_in({Extents(box.starts.size()), m_array.extents}, box);
+    if (!m_file || !first) return m_boxes.read(box, stored);
     const std::int64_t size = m_array.sample.size;
-    const std::int64_t first = run_in({Extents(box.starts.size()), m_array.extents}, box).value();
-    read_samples(*m_workers, *m_file, m_offset + first * size, SampleType{}, 0,
+    read_samples(*m_workers, *m_file, m_offset + *first * size, SampleType{}, 0,
                  stored.first(elements_in(box.counts) * size));
   }
 

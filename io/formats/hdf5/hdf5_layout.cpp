@@ -95,7 +95,8 @@ class Layout {
   void make_groups_for(const Path& name) const {
     Path group = "/";
     for (const Path& part : name.parent_path().relative_path()) {
-      if (H5Lexists(m_root.file.get(), (group /= part).c_str(), H5P_DEFAULT) > 0) continue;
+      group /= part;
+      if (H5Lexists(m_root.file.get(), group.c_str(), H5P_DEFAULT) > 0) continue;
       const Hdf5Id made(H5Gcreate2(m_root.file.get(), group.c_str(), H5P_DEFAULT,
                                    timeless(H5P_GROUP_CREATE).get(), H5P_DEFAULT));
       require_hdf5(m_path, "cannot make the group " + group.string(), made.valid());

@@ -42,9 +42,11 @@ Hdf5Id storage_for(const Output& output, const Contents& contents) {
 /// A new file with one image. It takes the library's lock by itself, and leaves it to the input meanwhile.
 class Hdf5Writer final : public Writer {
  public:
-  Hdf5Writer(const Output& output, const Contents& contents) : m_output(output), m_contents(contents) {
+  Hdf5Writer(const Output& output, const Contents& contents)
+      : m_output(output),
+        m_contents(contents),
+        m_packer(output, std::bind_front(&Hdf5Writer::write_chunk, this)) {
     if (output.compression == Compression::none) return;
-    m_packer.emplace(output, std::bind_front(&Hdf5Writer::write_chunk, this));
     m_strips.emplace(output, contents, 1, std::bind_front(&Hdf5Writer::pack_chunk, this));
   }
 
@@ -68,7 +70,7 @@ class Hdf5Writer final : public Writer {
     require_nothing_lost(output.file, name, data, m_contents);
     write_inventory(output.file, data / "/");
     m_dataset = data.id;
-    if (m_packer) return;
+    if (m_strips) return;
     // The pixels of a contiguous dataset are one run of the file, which needs no library to fill.
     const haddr_t address = H5Dget_offset(m_dataset.get());
     require(address != HADDR_UNDEF);
@@ -80,18 +82,18 @@ class Hdf5Writer final : public Writer {
   void append(Bytes rows) override { m_strips ? m_strips->append(rows) : m_output.write(rows); }
 
   [[nodiscard]] std::optional<OpenArray> open_array() const override {
-    return m_packer ? std::nullopt : std::optional(OpenArray{m_output.unfinished(), m_offset});
+    return m_strips ? std::nullopt : std::optional(OpenArray{m_output.unfinished(), m_offset});
   }
 
   void finish() override {
-    if (m_packer) with_hdf5([&] { close(); });
+    if (m_strips) with_hdf5([&] { close(); });
     m_output.commit();
   }
 
  private:
   void pack_chunk(const Strip& strip, const StripCutter::Fetch& fetch, Lane& lane) {
     const std::int64_t size = size_of(m_contents.type);
-    m_packer.value().pack(strip, lane, [&] {
+    m_packer.pack(strip, lane, [&] {
       // A frame's last chunk has the full size too.
       const Room room = lane.scratch(
           1, StripCutter::strip_rows(m_contents) * m_contents.row_elements() * size, m_output.path());
@@ -123,7 +125,8 @@ class Hdf5Writer final : public Writer {
 
   OutputFile m_output;
   Contents m_contents;
-  std::optional<StripPacker> m_packer;
+  StripPacker m_packer;
+  /// Only of a packed dataset.
   std::optional<StripCutter> m_strips;
   Hdf5Id m_file;
   Hdf5Id m_dataset;
