@@ -13,7 +13,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace kopix::io;
   const std::string bytes(data, data + size);
   const std::string valid = valid_utf8(bytes);
-  if (valid.size() < size || valid_utf8(valid) != valid) std::abort();
+  // Java writes a surrogate pair in 6 bytes, which become 4. Nothing else shrinks.
+  if (3 * valid.size() < 2 * size || valid_utf8(valid) != valid) std::abort();
   for (const std::string& word : words_in(bytes)) {
     if (word.empty() || word.find_first_not_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos)
       std::abort();
