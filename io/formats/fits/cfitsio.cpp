@@ -15,6 +15,9 @@ void Close::operator()(fitsfile* file) const {
 }
 
 void with_cfitsio(const std::function<void()>& work) {
+  // CFITSIO sets itself up in its first call, which other threads may overtake.
+  static std::once_flag started;
+  std::call_once(started, fits_init_cfitsio);
   if (fits_is_reentrant() != 0) return work();
   static std::mutex library;
   const std::scoped_lock lock(library);
