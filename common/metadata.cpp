@@ -1,17 +1,17 @@
 #include "common/metadata.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
+
+#include "common/parse.hpp"
 
 namespace kopix {
 namespace {
 
 /// In small letters.
 std::string singular_of(std::string_view unit) {
-  std::string word(unit);
-  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string word = lower_case(unit);
   if (word.ends_with('s')) word.pop_back();
   return word;
 }

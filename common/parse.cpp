@@ -36,6 +36,12 @@ std::optional<std::vector<Number>> parse_list(std::string_view text, std::string
 
 }  // namespace
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   return parse_whole<std::int64_t>(text);
 }
@@ -96,8 +102,7 @@ std::optional<ValidRange> parse_valid_range(std::string_view text) {
 }
 
 std::optional<ElementType> parse_type(std::string_view text) {
-  std::string name(text);
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string name = lower_case(text);
   for (const std::string_view kind : {"uint", "int", "float", "complex"}) {
     if (name.starts_with(kind)) name.erase(1, kind.size() - 1);
   }

@@ -30,6 +30,8 @@ struct ValidRange {
   double high = std::numeric_limits<double>::infinity();
 };
 
+std::string lower_case(std::string_view text);
+
 std::optional<std::int64_t> parse_integer(std::string_view text);
 /// A finite number.
 std::optional<double> parse_number(std::string_view text);

@@ -5,10 +5,10 @@
 #endif
 
 #include <algorithm>
-#include <cctype>
 #include <string>
 
 #include "common/failure.hpp"
+#include "common/parse.hpp"
 #include "io/file/input_file.hpp"
 #include "io/metadata_of_result.hpp"
 
@@ -143,8 +143,7 @@ const Format& built_in(const Path& path, const Format& format) {
 }  // namespace
 
 const Format* format_by_extension(const Path& path) {
-  std::string extension = path.extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = lower_case(path.extension().native());
   for (const Format& format : formats()) {
     if (std::ranges::count(format.extensions, extension) > 0) return &format;
   }

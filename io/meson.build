@@ -56,14 +56,14 @@ foreach name, format : known_formats
   endif
 endforeach
 if 'tiff' in formats or 'hdf5' in formats
-  io_sources += files('strip_packer.cpp')
+  io_sources += files('codecs/deflate.cpp', 'strip_packer.cpp')
 endif
 summary({'Formats': formats, 'MPI': mpi.found()}, list_sep: ', ', section: 'Tool')
 
 # These loop over pixels. The rest takes no time to run, but much to optimise.
 pixel_loops = [
   'axes', 'bitshuffle', 'chunk_grid', 'codecs', 'fits_writer', 'mrc_reader', 'mrc_writer', 'png_reader', 'png_writer',
-  'samples', 'scaling', 'shuffle', 'strips', 'tiff_deflate', 'tiff_page', 'tiff_reader', 'tiff_writer', 'transposed_copy', 'validity',
+  'samples', 'scaling', 'shuffle', 'strips', 'tiff_page', 'tiff_predictor', 'tiff_reader', 'tiff_writer', 'transposed_copy', 'validity',
 ]
 fast_sources = []
 quick_sources = []

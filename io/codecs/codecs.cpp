@@ -1,7 +1,6 @@
 #include "io/codecs/codecs.hpp"
 
 #include <blosc.h>
-#include <libdeflate.h>
 #include <lz4.h>
 #include <lzf.h>
 #include <zstd.h>
@@ -13,6 +12,7 @@
 #include <new>
 
 #include "common/failure.hpp"
+#include "io/codecs/deflate.hpp"
 
 namespace kopix::io {
 namespace {
@@ -64,15 +64,9 @@ Room front_of(Room room, std::uint64_t claimed) {
 }
 
 Room unpack_deflate(Bytes packed, Room room) {
-  thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> tables(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!tables) throw std::bad_alloc();
-  std::size_t size = 0;
-  if (libdeflate_zlib_decompress(tables.get(), packed.data(), packed.size(), room.data(), room.size(),
-                                 &size) != LIBDEFLATE_SUCCESS) {
-    fail_for("deflate");
-  }
-  return room.first(size);
+  const std::optional<Room> unpacked = inflate_zlib(packed, room);
+  if (!unpacked) fail_for("deflate");
+  return *unpacked;
 }
 
 Room unpack_zstd(Bytes packed, Room room) {

@@ -1,22 +1,12 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <span>
-#include <stdexcept>
+
+#include "io/codecs/packed_bytes.hpp"
 
 // Compression as HDF5's filters frame it. Any number of threads may call these at once.
 
 namespace kopix::io {
-
-using Bytes = std::span<const std::byte>;
-using Room = std::span<std::byte>;
-
-/// What is wrong with packed bytes. The caller knows their file, and adds its name.
-class DamagedBytes : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 // Each fills the front of `room`, and returns that part. It throws if the room is too small, so no header can
 // make it take more memory than the caller expects.

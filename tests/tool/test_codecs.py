@@ -53,6 +53,14 @@ def test_each_codec_in_each_size_of_sample(kopix, pixels, codec):
         assert np.array_equal(kopix.result("in.h5"), stack)
 
 
+@pytest.mark.parametrize("codec", ["bitshuffle", "bitshuffle lz4", "bitshuffle zstd"])
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f8"])
+def test_chunks_larger_than_a_cache_at_odd_addresses(kopix, codec, dtype):
+    stack = counts((3, 1501, 1499), dtype)
+    save("in.h5", stack, codec, chunks=(1, 1501, 1499))
+    assert np.array_equal(kopix.result("in.h5"), stack)
+
+
 @for_each_codec
 @pytest.mark.parametrize("dtype", ["u2", "f2"])
 def test_a_damaged_chunk_names_its_frame(kopix, codec, dtype):

@@ -11,8 +11,9 @@
 #include "common/buffer.hpp"
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
+#include "io/codecs/deflate.hpp"
 #include "io/formats/strided_copy.hpp"
-#include "io/formats/tiff/tiff_deflate.hpp"
+#include "io/formats/tiff/tiff_predictor.hpp"
 
 namespace kopix::io {
 namespace {
@@ -295,7 +296,9 @@ bool TiffPage::inflate(std::uint32_t index, std::span<std::byte> stored, Lane& l
   m_file->read(static_cast<std::int64_t>(TIFFGetStrileOffset(m_tiff, index)), packed);
   if (tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
     TIFFReverseBits(reinterpret_cast<std::uint8_t*>(packed.data()), packed_bytes);
-  if (inflate_strip(packed, room) < std::ssize(stored))
+  // libtiff takes a stream that unpacks to too much for a good one, and never reaches its checksum. Damage
+  // often does just that.
+  if (inflate_zlib(packed, room).value_or(Room()).size() < stored.size())
     fail(path, "damaged: cannot decode strip or tile ", index);
   const auto predictor = tiff_tag<std::uint16_t>(m_tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
   if (m_bits != 8 * m_sample.size || (predictor != PREDICTOR_NONE && predictor != PREDICTOR_HORIZONTAL))

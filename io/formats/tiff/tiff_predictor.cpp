@@ -1,10 +1,6 @@
-#include "io/formats/tiff/tiff_deflate.hpp"
-
-#include <libdeflate.h>
+#include "io/formats/tiff/tiff_predictor.hpp"
 
 #include <cstring>
-#include <memory>
-#include <new>
 
 namespace kopix::io {
 namespace {
@@ -25,16 +21,6 @@ void add_up(std::span<std::byte> rows, std::int64_t row_bytes, std::int64_t pixe
 }
 
 }  // namespace
-
-std::int64_t inflate_strip(std::span<const std::byte> packed, std::span<std::byte> room) {
-  thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> tables(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!tables) throw std::bad_alloc();
-  std::size_t size = 0;
-  const libdeflate_result result =
-      libdeflate_zlib_decompress(tables.get(), packed.data(), packed.size(), room.data(), room.size(), &size);
-  return result == LIBDEFLATE_SUCCESS ? static_cast<std::int64_t>(size) : 0;
-}
 
 void add_up_differences(std::span<std::byte> rows, std::int64_t row_bytes, std::int64_t pixel_bytes,
                         std::int64_t size) {
