@@ -251,9 +251,8 @@ def test_too_little_gpu_memory(kopix):
     # A sparse file of 1 TiB.
     with open("huge.raw", "wb") as file:
         file.truncate(2**40)
-    done = kopix(
-        "run", "huge.raw", "out.npy", "--shape", f"{2**20},{2**20}", "--input-type", "u8", "transpose"
-    )
+    line = f"run huge.raw out.npy --shape {2**20},{2**20} --input-type u8 transpose bin --factor 1024"
+    done = kopix(*line.split())
     os.remove("huge.raw")
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "huge.raw: too little Cuda memory" in done.stderr
