@@ -1,4 +1,4 @@
-"""Times the job of the align_u16 case, by the same method, in CuPy."""
+"""The job of the align_u16 case, by the same method, in CuPy. peer_cupy.py runs it."""
 
 import statistics
 
@@ -73,15 +73,10 @@ def align(stack: cp.ndarray, transfers: list[cp.ndarray], aligned: cp.ndarray) -
     return shifts
 
 
-def main() -> None:
+def microseconds() -> float:
     stack = drifting_stack()
     arguments = stack, phase_filters(stack[:1]), cp.empty(stack.shape, "f4")
     truth = cp.array([(n, n // 2) for n in range(FRAMES)])
     if not abs(align(*arguments) - truth).max() < 0.1:
         raise SystemExit("wrong shifts")
-    seconds = statistics.median(benchmark(align, arguments, n_repeat=9, n_warmup=2).gpu_times[0])
-    print(f"CuPy {cp.__version__}: {seconds * 1e6:.0f} us")
-
-
-if __name__ == "__main__":
-    main()
+    return float(statistics.median(benchmark(align, arguments, n_repeat=9, n_warmup=2).gpu_times[0])) * 1e6

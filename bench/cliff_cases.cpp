@@ -1,13 +1,12 @@
-#include <array>
 #include <cmath>
+#include <limits>
 #include <string>
 #include <utility>
 
 #include <kopix/kopix.hpp>
 
-#include "device.hpp"
-#include "job.hpp"
 #include "reference_windows.hpp"
+#include "scene.hpp"
 
 namespace bench {
 namespace {
@@ -19,320 +18,330 @@ using kopix::Resampling;
 using kopix::Shape;
 using reference::Position;
 
-/// The last three are Kokkos's other layouts: LayoutLeft for each frame and for a stack, and LayoutStride.
-enum class Order : std::uint8_t { padded, dense, planar, left, frames_left, region };
+// These leave the images out of their jobs; Scene::complete adds them.
 
-struct Variation {
-  std::string name;
-  Shape shape;
-  Order order = Order::padded;
-  std::int64_t radius = 4;
-};
-
-kopix::Strides strides_in(Order order, ElementType type, const Shape& shape) {
-  const auto [frames, rows, cols, channels] = shape;
-  const std::int64_t odd_pitch = (cols * channels + 4) | 1;
-  switch (order) {
-    case Order::padded:
-      return kopix::detail::padded_strides(type, shape, kopix::Channels::interleaved);
-    case Order::planar:
-      return kopix::detail::padded_strides(type, shape, kopix::Channels::planar);
-    case Order::left:
-      return {rows * cols * channels, 1, rows, rows * cols};
-    case Order::frames_left:
-      return {1, frames, frames * rows, frames * rows * cols};
-    case Order::region:
-      return {rows * odd_pitch, odd_pitch, channels, 1};
-    case Order::dense:
-      break;
-  }
-  return dense_strides(shape);
+Job known_job(Operation operation, const Call& call, const kopix::FilterOptions& filter = {}) {
+  return {.operation = operation, .sources = {}, .destination = {}, .filter = filter, .call = call};
 }
 
-/// The images of one case, all in its order. The last one added is the destination, if there is one.
-class Scene {
- public:
-  Scene(const Variation& variation, ElementType type)
-      : variation(variation), source(add(type, variation.shape, 100, 200)) {}
-
-  kopix::ImageView<void> add(ElementType type, const Shape& shape, double low = 0, double high = 1) {
-    const kopix::Strides strides = strides_in(variation.order, type, shape);
-    const auto first =
-        static_cast<std::int64_t>(variation.order == Order::region ? 3 - m_images.size() % 3 : 0);
-    const std::int64_t span = 1 + (shape.frames - 1) * strides.frame + (shape.rows - 1) * strides.row +
-                              (shape.cols - 1) * strides.col + (shape.channels - 1) * strides.channel;
-    const kopix::Image<void>& memory = m_memory.emplace_back("image", type, Shape{1, 1, first + span});
-    const kopix::ImageView<void> view(memory.roi(0, first, 1, span).data(), type, shape, strides);
-    m_images.push_back(is_complex(type) ? region_of(view) : randomised(view, low, high));
-    return view;
-  }
-
-  [[nodiscard]] kopix::ImageView<void> add_alike() { return add(source.type(), source.shape()); }
-
-  /// For a result that is no image, or has no reference for single pixels.
-  [[nodiscard]] Job job(const Call& call, const std::function<void()>& check) const {
-    return {.sources = m_images,
-            .destination = {},
-            .call = [call, memory = m_memory] { call(); },
-            .check = check};
-  }
-
-  /// `described` says what the reference needs. A part of the result keeps the sweep's checks quick.
-  [[nodiscard]] Job job(Job described) const {
-    described.sources.assign(m_images.begin(), m_images.end() - 1);
-    described.destination = m_images.back();
-    const int axis =
-        described.destination.extents[0] > 1 ? kopix::detail::frame_axis : kopix::detail::row_axis;
-    const auto last_part = [axis](const Region& image) {
-      return image.sliced(axis, image.extents[axis] - 1, 1);
-    };
-    std::ranges::transform(described.sources, described.sources.begin(), last_part);
-    described.destination = last_part(described.destination);
-    return job(described.call, [described] { check_pixels(described, 100); });
-  }
-
- private:
-  std::vector<kopix::Image<void>> m_memory;
-  std::vector<Region> m_images;
-
- public:
-  const Variation variation;
-  const kopix::ImageView<void> source;
-};
-
-Job pixel_job(const Scene& scene, const Call& call, const decltype(Job::expected)& expected) {
-  return scene.job(
-      {.operation = Operation::other, .sources = {}, .destination = {}, .call = call, .expected = expected});
+Job pixel_job(const Call& call, const decltype(Job::expected)& expected, std::int64_t window = 1) {
+  Job job = known_job(Operation::other, call);
+  job.expected = expected;
+  job.window = window;
+  return job;
 }
 
-Job known_job(const Scene& scene, Operation operation, const Call& call,
-              const kopix::FilterOptions& filter = {}) {
-  return scene.job(
-      {.operation = operation, .sources = {}, .destination = {}, .filter = filter, .call = call});
+/// For a result that is no image, or has no reference for single pixels.
+Job checked_job(const Call& call, const std::function<void()>& check) {
+  Job job = known_job(Operation::other, call);
+  job.check = check;
+  return job;
 }
 
 Job copy_job(Scene& scene) {
-  return known_job(scene, Operation::copy,
-                   [from = scene.source, to = scene.add_alike()] { copy(Exec(), from, to); });
+  return known_job(Operation::copy,
+                   [from = scene.source(), to = scene.add_result_alike()] { copy(Exec(), from, to); });
 }
 
 Job convert_job(Scene& scene) {
-  const auto result = scene.add(scene.source.type() == f32 ? u8 : f32, scene.source.shape());
-  return known_job(scene, Operation::convert,
-                   [result, from = scene.source] { convert(Exec(), from, result); });
+  const auto from = scene.source();
+  const auto result = scene.add_result(from.type() == f32 ? u8 : f32, from.shape());
+  return known_job(Operation::convert, [=] { convert(Exec(), from, result); });
 }
 
 Job subtract_job(Scene& scene) {
-  const auto other = scene.add_alike();
-  const auto result = scene.add_alike();
-  return known_job(scene, Operation::subtract,
-                   [=, from = scene.source] { subtract(Exec(), from, other, result); });
+  const auto from = scene.source();
+  const auto other = scene.add_source(scene.type_for(from.type()), from.shape(), 0, 100);
+  const auto result = scene.add_result(from.type(), from.shape());
+  return known_job(Operation::subtract, [=] { subtract(Exec(), from, other, result); });
 }
 
 Job correct_job(Scene& scene, bool with_blur) {
-  const auto raw = scene.source;
+  const auto raw = scene.source();
   const Shape frame{1, raw.rows(), raw.cols(), raw.channels()};
-  const auto dark = scene.add(f32, frame, 9, 11);
-  const auto flat = scene.add(f32, frame, 200, 300);
-  const auto result = scene.add(f32, raw.shape());
-  if (!with_blur)
-    return known_job(scene, Operation::correct, [=] { correct(Exec(), raw, dark, flat, result); });
+  const auto dark = scene.add_source(scene.type_for(f32), frame, 9, 11);
+  const auto flat = scene.add_source(scene.type_for(f32), frame, 200, 300);
+  const auto result = scene.add_result(f32, raw.shape());
+  if (!with_blur) return known_job(Operation::correct, [=] { correct(Exec(), raw, dark, flat, result); });
   const kopix::FilterOptions blur = as_filter(kopix::GaussianOptions{.sigma = 1});
   return known_job(
-      scene, Operation::pipeline, [=] { pipeline(Exec(), raw, dark, flat, result, {.filter = blur}); }, blur);
+      Operation::pipeline, [=] { pipeline(Exec(), raw, dark, flat, result, {.filter = blur}); }, blur);
 }
 
 Job transpose_job(Scene& scene) {
-  const auto result = scene.add(scene.source.type(), scene.source.transposed().shape());
-  return pixel_job(
-      scene, [result, from = scene.source] { transpose(Exec(), from, result); },
-      [](const Region& from, const Position& at) {
-        return reference::exactly(reference::get(from, {at.frame, at.col, at.row, at.channel}));
-      });
+  const auto result = scene.add_result(scene.source().type(), scene.source().transposed().shape());
+  return pixel_job([result, from = scene.source()] { transpose(Exec(), from, result); },
+                   [](const Region& from, const Position& at) {
+                     return reference::exactly(reference::get(from, {at.frame, at.col, at.row, at.channel}));
+                   });
 }
 
 Job flip_job(Scene& scene) {
-  return pixel_job(
-      scene, [from = scene.source, to = scene.add_alike()] { flip(Exec(), from, to, {.horizontal = true}); },
-      [](const Region& from, const Position& at) {
-        return reference::exactly(reference::get(from.flipped(kopix::detail::col_axis), at));
-      });
+  return pixel_job([from = scene.source(),
+                    to = scene.add_result_alike()] { flip(Exec(), from, to, {.horizontal = true}); },
+                   [](const Region& from, const Position& at) {
+                     return reference::exactly(reference::get(from.flipped(kopix::detail::col_axis), at));
+                   });
 }
 
 Job filter_job(Scene& scene, const kopix::FilterOptions& options) {
-  const kopix::FilterPlan plan(Exec(), scene.source.shape(), options);
-  const auto result = scene.add_alike();
-  return known_job(
-      scene, Operation::filter, [=, from = scene.source] { filter(Exec(), from, result, plan); }, options);
+  const auto from = scene.source();
+  const auto result = scene.add_result_alike();
+  const kopix::FilterPlan plan(Exec(), from.shape(), options);
+  return known_job(Operation::filter, [=] { filter(Exec(), from, result, plan); }, options);
+}
+
+Job gaussian_job(Scene& scene) {
+  return filter_job(scene, as_filter(kopix::GaussianOptions{static_cast<double>(scene.radius_or(4)) / 4}));
+}
+
+Job box_job(Scene& scene) {
+  return filter_job(scene, as_filter(kopix::BoxOptions{2 * scene.radius_or(4) + 1}));
 }
 
 Job median_job(Scene& scene) {
-  return pixel_job(
-      scene, [from = scene.source, to = scene.add_alike()] { median(Exec(), from, to); },
-      [](const Region& from, const Position& at) { return reference::median(from, from.type, {}, {}, at); });
+  const auto result = scene.add_result_alike();
+  const std::int64_t size = 2 * scene.radius_or(1) + 1;
+  return pixel_job([=, from = scene.source()] { kopix::median(Exec(), from, result, {size}); },
+                   [=](const Region& from, const Position& at) {
+                     return reference::median(from, result.type(), {size}, {}, at);
+                   },
+                   size * size);
 }
 
 Job bin_job(Scene& scene) {
-  const auto result = scene.add(f32, kopix::binned_shape(scene.source.shape(), {2}));
+  const auto result = scene.add_result(scene.type_for(f32), kopix::binned_shape(scene.source().shape(), {2}));
   return pixel_job(
-      scene, [result, from = scene.source] { bin(Exec(), from, result, {2}); },
-      [](const Region& from, const Position& at) { return reference::bin(from, f32, {2}, at); });
+      [result, from = scene.source()] { bin(Exec(), from, result, {2}); },
+      [=](const Region& from, const Position& at) { return reference::bin(from, result.type(), {2}, at); });
 }
 
 Job resize_job(Scene& scene, Resampling method) {
-  const auto from = scene.source;
-  const auto result =
-      scene.add(from.type(), {from.frames(), from.rows() * 2 / 3, from.cols() * 2 / 3, from.channels()});
-  return pixel_job(
-      scene, [=] { resize(Exec(), from, result, {method}); },
-      [=](const Region& part, const Position& at) {
-        return reference::resize(part, region_of(result), method, at);
-      });
+  const auto from = scene.source();
+  const auto result = scene.add_result(scene.type_for(from.type()), {from.frames(), from.rows() * 2 / 3,
+                                                                     from.cols() * 2 / 3, from.channels()});
+  return pixel_job([=] { resize(Exec(), from, result, {method}); },
+                   [=](const Region& part, const Position& at) {
+                     return reference::resize(part, region_of(result), method, at);
+                   });
 }
 
 Job shift_job(Scene& scene) {
   const kopix::Shift by{0.25, -1.6};
-  return pixel_job(
-      scene,
-      [by, from = scene.source, to = scene.add(f32, scene.source.shape())] { shift(Exec(), from, by, to); },
-      [by](const Region& from, const Position& at) { return reference::shift(from, f32, by, {}, at); });
+  const auto result = scene.add_result(scene.type_for(f32), scene.source().shape());
+  return pixel_job([=, from = scene.source()] { shift(Exec(), from, by, result); },
+                   [=](const Region& from, const Position& at) {
+                     return reference::shift(from, result.type(), by, {}, at);
+                   });
 }
 
 Job combine_job(Scene& scene, int axis, Combination method) {
-  const auto from = scene.source;
-  const auto result = scene.add(f32, {axis == 0 ? 1 : from.frames(), axis == 1 ? 1 : from.rows(),
-                                      axis == 2 ? 1 : from.cols(), from.channels()});
+  const auto from = scene.source();
+  const auto result =
+      scene.add_result(scene.type_for(f32), {axis == 0 ? 1 : from.frames(), axis == 1 ? 1 : from.rows(),
+                                             axis == 2 ? 1 : from.cols(), from.channels()});
   return pixel_job(
-      scene,
       [=] {
         if (axis == 0) combine(Exec(), from, result, {method});
         if (axis == 1) column_profile(Exec(), from, result, {method});
         if (axis == 2) row_profile(Exec(), from, result, {method});
       },
       [=](const Region& part, const Position& at) {
-        return reference::combine(part, axis, f32, {method}, at);
-      });
+        return reference::combine(part, axis, result.type(), {method}, at);
+      },
+      region_of(from).extents[axis]);
 }
 
 Job statistics_job(Scene& scene) {
-  const auto from = scene.source;
+  const auto from = scene.source();
   const Kokkos::View<kopix::Statistics*> frames("frames", from.frames());
   const Kokkos::View<kopix::Statistics> total("total");
-  return scene.job([=, plan = kopix::StatisticsPlan(
-                           Exec(), from.shape())] { statistics(Exec(), from, frames, total, plan); },
-                   [=] {
-                     const auto found = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), total);
-                     require(found().count == from.shape().elements(), "count");
-                   });
+  return checked_job([=, plan = kopix::StatisticsPlan(
+                             Exec(), from.shape())] { statistics(Exec(), from, frames, total, plan); },
+                     [=] {
+                       const auto found = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), total);
+                       require(found().count + found().nan_count == from.shape().elements(), "count");
+                     });
+}
+
+/// The statistics of millions of tiny frames would take long to reach the host, so only their total does.
+kopix::Statistics total_of(const kopix::ImageView<void>& image) {
+  const Kokkos::View<kopix::Statistics*> frames("frames", image.frames());
+  const Kokkos::View<kopix::Statistics> total("total");
+  statistics(Exec(), image, frames, total, kopix::StatisticsPlan(Exec(), image.shape()));
+  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), total)();
 }
 
 Job histogram_job(Scene& scene) {
-  const auto from = scene.source;
+  const auto from = scene.source();
   const Kokkos::View<std::int64_t*> counts("counts", 256);
-  const kopix::Statistics all = statistics(Exec(), from).total;
-  return scene.job([=] { histogram(Exec(), from, counts, {all.min, all.max}); },
-                   [=] {
-                     std::int64_t counted = 0;
-                     for (const std::int64_t count : kopix::values_on_host(Exec(), counts)) counted += count;
-                     require(counted == all.count, "counts");
-                   });
+  const kopix::Statistics all = total_of(from);
+  return checked_job([=] { histogram(Exec(), from, counts, {all.min, all.max}); },
+                     [=] {
+                       std::int64_t counted = 0;
+                       for (const std::int64_t count : kopix::values_on_host(Exec(), counts))
+                         counted += count;
+                       require(counted == all.count, "counts");
+                     });
 }
 
 Job percentile_job(Scene& scene) {
-  const auto from = scene.source;
+  const auto from = scene.source();
   const Kokkos::View<double*> middle("middle", 1);
-  return scene.job([=, plan = kopix::PercentilePlan(
-                           Exec(), {.percents = {50}})] { percentiles(Exec(), from, middle, plan); },
-                   [=] {
-                     // The values are spread evenly.
-                     const kopix::Statistics all = statistics(Exec(), from).total;
-                     const double found = kopix::values_on_host(Exec(), middle)[0];
-                     require(std::abs(found - all.mean) < (all.max - all.min) / 100, "median");
-                   });
+  return checked_job([=, plan = kopix::PercentilePlan(
+                             Exec(), {.percents = {50}})] { percentiles(Exec(), from, middle, plan); },
+                     [=] {
+                       // The values are spread evenly.
+                       const kopix::Statistics all = total_of(from);
+                       const double found = kopix::values_on_host(Exec(), middle)[0];
+                       require(std::abs(found - all.mean) < (all.max - all.min) / 100, "median");
+                     });
 }
 
 Job rfft_job(Scene& scene) {
-  const auto from = scene.source;
-  const auto spectrum = scene.add(complex_type(from.type()), kopix::half_spectrum_shape(from.shape()));
+  const auto from = scene.source();
+  const auto spectrum = scene.add_result(complex_type(from.type()), kopix::half_spectrum_shape(from.shape()));
   const kopix::FftPlan plan(Exec(), from.shape(), working_type(from.type()));
-  return scene.job([=] { rfft(Exec(), from, spectrum, plan); },
-                   [=] {
-                     const kopix::Statistics all = statistics(Exec(), from).total;
-                     const double constant = statistics(Exec(), spectrum.real().roi(0, 0, 1, 1)).total.sum;
-                     require(std::abs(constant - all.sum) < 1e-5 * all.max * static_cast<double>(all.count),
-                             "constant term");
-                   });
+  return checked_job([=] { rfft(Exec(), from, spectrum, plan); },
+                     [=] {
+                       const kopix::Statistics all = total_of(from);
+                       const double constant = total_of(spectrum.real().roi(0, 0, 1, 1)).sum;
+                       require(std::abs(constant - all.sum) < 1e-5 * all.max * static_cast<double>(all.count),
+                               "constant term");
+                     });
 }
 
-struct Swept {
-  std::string name;
-  Job (*make)(Scene&);
-  bool has_radius = false;
-};
+using Variations = std::vector<Variation>;
 
-std::vector<Swept> swept_operations() {
-  return {
-      {"copy", copy_job},
-      {"convert", convert_job},
-      {"subtract", subtract_job},
-      {"correct", [](Scene& scene) { return correct_job(scene, false); }},
-      {"transpose", transpose_job},
-      {"flip", flip_job},
-      {"gaussian",
-       [](Scene& scene) {
-         return filter_job(
-             scene, as_filter(kopix::GaussianOptions{static_cast<double>(scene.variation.radius) / 4}));
-       },
-       true},
-      {"box",
-       [](Scene& scene) {
-         return filter_job(scene, as_filter(kopix::BoxOptions{2 * scene.variation.radius + 1}));
-       },
-       true},
-      {"pipeline", [](Scene& scene) { return correct_job(scene, true); }},
-      {"median", median_job},
-      {"bin", bin_job},
-      {"resize", [](Scene& scene) { return resize_job(scene, Resampling::linear); }},
-      {"resize_area", [](Scene& scene) { return resize_job(scene, Resampling::area); }},
-      {"shift", shift_job},
-      {"combine_mean", [](Scene& scene) { return combine_job(scene, 0, Combination::mean); }},
-      {"combine_median", [](Scene& scene) { return combine_job(scene, 0, Combination::median); }},
-      {"column_profile", [](Scene& scene) { return combine_job(scene, 1, Combination::mean); }},
-      {"row_profile", [](Scene& scene) { return combine_job(scene, 2, Combination::mean); }},
-      {"statistics", statistics_job},
-      {"histogram", histogram_job},
-      {"percentiles", percentile_job},
-      {"rfft", rfft_job},
-  };
+/// Square frames of an odd side, with about as many pixels in all as `plain`.
+Shape squares_like(const Shape& plain, std::int64_t frames) {
+  const std::int64_t side = std::lround(std::sqrt(plain.elements() / frames)) | 1;
+  return {frames, side, side};
 }
 
-/// All have about as many bytes. Types that no detector writes get only the plain one.
-std::vector<Variation> variations_for(ElementType type, bool has_radius) {
-  constexpr std::int64_t frames = 16;
-  constexpr std::int64_t cols = 2048;
-  const std::int64_t rows = (on_gpu() ? 4096 : 128) / size_of(type);
+/// Those that every operation gets. All have about as many bytes as the plain one.
+Variations layouts_and_shapes(const Shape& plain) {
+  const auto [frames, rows, cols, channels] = plain;
   const std::int64_t pixels = rows * cols;
-  const Shape plain{frames, rows, cols};
   const Shape rgb{frames, rows, 640, 3};
-  if (type != u8 && type != u16 && type != f32) return {{"plain", plain}};
-  std::vector<Variation> variations{
-      {"plain", plain},
+  return {
       {"channels2", {frames, rows, cols / 2, 2}},
       {"channels3", rgb},
       {"channels4", {frames, rows, cols / 4, 4}},
       {"planar3", rgb, Order::planar},
       {"left", plain, Order::left},
-      {"frames_left", plain, Order::frames_left},
+      {"right_to_left", plain, Order::right_to_left},
+      // A few frames lie as channels do. Only many show what it costs that frames are the fastest axis.
+      {"stack_left16", plain, Order::frames_left},
+      {"stack_left96", {96, rows / 2, 700}, Order::frames_left},
+      {"stack_left1000", {1000, rows / 8, 256}, Order::frames_left},
       {"region", plain, Order::region},
-      {"odd_width", {frames, rows, 2025}, Order::dense},
+      {"width515", {frames * pixels / 515 / 515, 515, 515}, Order::dense},
+      {"width2025", {frames, rows, 2025}, Order::dense},
       {"tiny8", {frames * pixels / 64, 8, 8}, Order::dense},
       {"tiny32", {frames * pixels / 1024, 32, 32}, Order::dense},
       {"tall", {frames, pixels / 16, 16}, Order::dense},
       {"wide", {frames, 4, pixels / 4}},
   };
-  for (const std::int64_t radius : {1, 2, 8, 16, 32, 33, 64}) {
-    if (has_radius) variations.push_back({"radius" + std::to_string(radius), plain, Order::padded, radius});
+}
+
+Variations nothing_more(const Shape& /*plain*/) {
+  return {};
+}
+
+Variations only_nan(const Shape& plain) {
+  return {{.name = "nan", .shape = plain, .values = Values::with_nan}};
+}
+
+Variations nan_and_types(const Shape& plain) {
+  Variations variations = only_nan(plain);
+  variations.push_back({.name = "mixed_types", .shape = plain, .mixes_types = true});
+  return variations;
+}
+
+Variations with_sizes(Variations variations, const Shape& shape, const std::vector<std::int64_t>& sizes) {
+  for (const std::int64_t size : sizes)
+    variations.push_back({.name = "size" + std::to_string(size), .shape = shape, .radius = size / 2});
+  return variations;
+}
+
+Variations filter_sizes(const Shape& plain) {
+  return with_sizes(nan_and_types(plain), plain, {3, 5, 17, 33, 65, 67, 129, 301});
+}
+
+/// Large medians are slow by nature, and fill a GPU with few frames.
+Variations median_sizes(const Shape& plain) {
+  return with_sizes(nan_and_types(plain), {2, plain.rows, plain.cols}, {5, 7, 9, 15, 51});
+}
+
+Variations frame_counts(const Shape& plain) {
+  Variations variations = nan_and_types(plain);
+  for (const std::int64_t frames : {100, 200, 1000})
+    variations.push_back({"frames" + std::to_string(frames), squares_like(plain, frames)});
+  return variations;
+}
+
+/// Outliers make clipping take more rounds.
+Variations frame_counts_and_tails(const Shape& plain) {
+  Variations variations = frame_counts(plain);
+  for (const std::int64_t frames : {100, 1000}) {
+    variations.push_back({.name = "outliers" + std::to_string(frames),
+                          .shape = squares_like(plain, frames),
+                          .values = Values::heavy_tailed});
   }
+  return variations;
+}
+
+struct Swept {
+  std::string name;
+  Job (*make)(Scene&);
+  Variations (*more_variations)(const Shape&) = nan_and_types;
+  /// Stacks with more frames are left out.
+  std::int64_t most_frames = std::numeric_limits<std::int64_t>::max();
+};
+
+std::vector<Swept> swept_operations() {
+  return {
+      {"copy", copy_job, nothing_more},
+      {"convert", convert_job, only_nan},
+      {"subtract", subtract_job},
+      {"correct", [](Scene& scene) { return correct_job(scene, false); }},
+      {"transpose", transpose_job, nothing_more},
+      {"flip", flip_job, nothing_more},
+      {"gaussian", gaussian_job, filter_sizes},
+      {"box", box_job, filter_sizes},
+      {"pipeline", [](Scene& scene) { return correct_job(scene, true); }},
+      {"median", median_job, median_sizes},
+      {"bin", bin_job},
+      {"resize", [](Scene& scene) { return resize_job(scene, Resampling::linear); }},
+      {"resize_area", [](Scene& scene) { return resize_job(scene, Resampling::area); }},
+      {"shift", shift_job},
+      {"combine_mean", [](Scene& scene) { return combine_job(scene, 0, Combination::mean); }, frame_counts},
+      {"combine_median", [](Scene& scene) { return combine_job(scene, 0, Combination::median); },
+       frame_counts},
+      // The reference would take seconds to clip a million frames.
+      {"combine_clip", [](Scene& scene) { return combine_job(scene, 0, Combination::sigma_clip); },
+       frame_counts_and_tails, 1000},
+      {"column_profile", [](Scene& scene) { return combine_job(scene, 1, Combination::mean); }},
+      {"row_profile", [](Scene& scene) { return combine_job(scene, 2, Combination::mean); }},
+      {"statistics", statistics_job, only_nan},
+      {"histogram", histogram_job, only_nan},
+      {"percentiles", percentile_job, only_nan},
+      {"rfft", rfft_job, nothing_more},
+  };
+}
+
+/// The three commonest types get every variation, and the others only the plain one.
+Variations variations_for(const Swept& operation, ElementType type) {
+  const Shape plain{16, (on_gpu() ? 4096 : 128) / size_of(type), 2048};
+  Variations variations{{"plain", plain}};
+  if (type != u8 && type != u16 && type != f32) return variations;
+  for (const Variations& more : {layouts_and_shapes(plain), operation.more_variations(plain)})
+    variations.insert(variations.end(), more.begin(), more.end());
+  std::erase_if(variations, [&](const Variation& variation) {
+    return (variation.values == Values::with_nan && is_integer(type)) ||
+           variation.shape.frames > operation.most_frames;
+  });
   return variations;
 }
 
@@ -342,13 +351,16 @@ std::vector<Case> cliff_cases() {
   std::vector<Case> cases;
   for (const Swept& operation : swept_operations()) {
     for (const ElementType type : kopix::element_types) {
-      for (const Variation& variation : variations_for(type, operation.has_radius)) {
+      for (const Variation& variation : variations_for(operation, type)) {
         const auto make = [=] {
           Scene scene(variation, type);
-          return operation.make(scene);
+          return scene.complete(operation.make(scene));
         };
         cases.push_back(
-            {"cliffs/" + operation.name + '/' + std::string(name_of(type)) + '/' + variation.name, make, 2});
+            {.name = "cliffs/" + operation.name + '/' + std::string(name_of(type)) + '/' + variation.name,
+             .make = make,
+             .effort = brief,
+             .has_peers = false});
       }
     }
   }

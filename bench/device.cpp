@@ -3,8 +3,10 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <stdexcept>
+#include <vector>
 
 namespace bench {
 namespace {
@@ -63,27 +65,56 @@ void plain_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
 }
 #endif
 
+using HostBlock = Kokkos::View<std::byte*, Kokkos::SharedHostPinnedSpace>;
+
+/// Fresh host memory takes many times as long to map as to fill from the device, so blocks are used again.
+std::vector<std::shared_ptr<HostBlock>>& host_blocks() {
+  static std::vector<std::shared_ptr<HostBlock>> blocks;
+  return blocks;
+}
+
+std::shared_ptr<HostBlock> free_host_block(std::size_t bytes) {
+  const std::size_t size = std::bit_ceil(bytes);
+  for (const auto& block : host_blocks()) {
+    if (block.use_count() == 1 && block->size() >= size && block->size() <= 4 * size) return block;
+  }
+  return host_blocks().emplace_back(
+      std::make_shared<HostBlock>(Kokkos::view_alloc(Kokkos::WithoutInitializing, "host copy"), size));
+}
+
 }  // namespace
 
 template <class T>
 struct RandomFill {
   T* data;
+  std::uint64_t seed;
   double low;
   double high;
+  Values values;
 
   KOKKOS_FUNCTION void operator()(std::size_t index) const {
-    auto bits = static_cast<std::uint64_t>(reinterpret_cast<std::uintptr_t>(data) % 1'000'003) + index;
+    std::uint64_t bits = seed + index;
     for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 31U)) * 0x9E37'79B9'7F4A'7C15U;
     if constexpr (std::is_integral_v<T>) {
-      data[index] = static_cast<T>(bits >> 32U);
-    } else {
-      data[index] = static_cast<T>(low + (high - low) * 0x1p-53 * static_cast<double>(bits >> 11U));
+      if (values == Values::full_range || values == Values::with_nan) {
+        data[index] = static_cast<T>(bits >> 32U);
+        return;
+      }
+    }
+    double share = 0x1p-53 * static_cast<double>(bits >> 11U);
+    if (values == Values::heavy_tailed)
+      share = Kokkos::clamp(0.5 + 0.02 * Kokkos::tan(Kokkos::numbers::pi * (share - 0.5)), 0.0, 1.0);
+    data[index] = static_cast<T>(low + (high - low) * share);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (values == Values::with_nan && (bits >> 16U) % 100 == 0)
+        data[index] = static_cast<T>(kopix::detail::not_a_number);
     }
   }
 };
 
 int with_kokkos(int& argc, char** argv, const std::function<int()>& body) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
+  Kokkos::push_finalize_hook([] { host_blocks().clear(); });
   return body();
 }
 
@@ -103,6 +134,19 @@ std::string device_name() {
 #endif
 }
 
+std::string kokkos_version() {
+  return std::to_string(KOKKOS_VERSION_MAJOR) + '.' + std::to_string(KOKKOS_VERSION_MINOR) + '.' +
+         std::to_string(KOKKOS_VERSION_PATCH);
+}
+
+std::string cuda_version() {
+#ifdef KOKKOS_ENABLE_CUDA
+  return std::to_string(CUDART_VERSION / 1000) + '.' + std::to_string(CUDART_VERSION % 1000 / 10);
+#else
+  return {};
+#endif
+}
+
 double seconds_per_call(const Call& call, int calls) {
   Event start;
   Event stop;
@@ -116,7 +160,7 @@ double copy_rate() {
   constexpr std::size_t bytes = std::size_t{256} << 20U;
   const Kokkos::View<std::byte*> from("from", bytes);
   const Kokkos::View<std::byte*> to("to", bytes);
-  randomise({from.data(), ElementType::u32, {1, 1, bytes / 4, 1}, {0, 0, 1, 0}}, 0, 0);
+  randomise({from.data(), ElementType::u32, {1, 1, bytes / 4, 1}, {0, 0, 1, 0}});
   std::array<double, 5> seconds{};
   for (double& time : seconds)
     time = seconds_per_call([&] { plain_copy(to.data(), from.data(), bytes); }, on_gpu() ? 20 : 1);
@@ -124,21 +168,25 @@ double copy_rate() {
   return 2.0 * bytes / seconds[seconds.size() / 2];
 }
 
-Region randomise(const Region& image, double low, double high) {
+Region randomise(const Region& image, double low, double high, Values values) {
+  // No two fills are alike, so a result left in reused memory is never the right one.
+  static std::uint64_t fills = 0;
+  const std::uint64_t seed = ++fills << 40U;
   const std::span<std::byte> bytes = bytes_spanned(image);
   kopix::with_type(image.type, [&](auto zero) {
     using T = decltype(zero);
     Kokkos::parallel_for("randomise", bytes.size() / sizeof(T),
-                         RandomFill<T>{reinterpret_cast<T*>(bytes.data()), low, high});
+                         RandomFill<T>{reinterpret_cast<T*>(bytes.data()), seed, low, high, values});
   });
   return image;
 }
 
 HostCopy host_copy(const Region& image) {
   const std::span<std::byte> bytes = bytes_spanned(image);
-  HostCopy copy{std::vector<std::byte>(bytes.size()), image};
-  copy.region.data = copy.bytes.data() + (image.data - bytes.data());
-  Kokkos::deep_copy(Kokkos::View<std::byte*, Kokkos::HostSpace, Unmanaged>(copy.bytes.data(), bytes.size()),
+  const std::shared_ptr<HostBlock> block = free_host_block(bytes.size());
+  HostCopy copy{block, image};
+  copy.region.data = block->data() + (image.data - bytes.data());
+  Kokkos::deep_copy(Kokkos::View<std::byte*, Kokkos::HostSpace, Unmanaged>(block->data(), bytes.size()),
                     Kokkos::View<std::byte*, Exec::memory_space, Unmanaged>(bytes.data(), bytes.size()));
   return copy;
 }

@@ -2,8 +2,9 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <string>
-#include <vector>
 
 #include "job.hpp"
 
@@ -17,6 +18,9 @@ int with_kokkos(int& argc, char** argv, const std::function<int()>& body);
 bool on_gpu();
 int host_threads();
 std::string device_name();
+std::string kokkos_version();
+/// Empty in a build without CUDA.
+std::string cuda_version();
 
 /// The mean of `calls` calls back to back, by the device's clock.
 double seconds_per_call(const Call& call, int calls);
@@ -24,12 +28,24 @@ double seconds_per_call(const Call& call, int calls);
 /// Bytes read plus bytes written per second by a 256 MiB copy within the device's memory.
 double copy_rate();
 
-/// Integers take their whole range; floats lie between `low` and `high`.
-Region randomise(const Region& image, double low, double high);
+enum class Values : std::uint8_t {
+  /// Evenly spread between `low` and `high`, but integers take their whole range.
+  full_range,
+  /// Integers too lie between `low` and `high`.
+  bounded,
+  /// As full_range, and one float in a hundred is NaN.
+  with_nan,
+  /// A narrow Cauchy distribution midway between `low` and `high`, cut off at both.
+  heavy_tailed,
+};
+
+Region randomise(const Region& image, double low = 0.0, double high = 1.0,
+                 Values values = Values::full_range);
 
 template <class Picture>
-Region randomised(const Picture& picture, double low = 0.0, double high = 1.0) {
-  return randomise(region_of(picture), low, high);
+Region randomised(const Picture& picture, double low = 0.0, double high = 1.0,
+                  Values values = Values::full_range) {
+  return randomise(region_of(picture), low, high, values);
 }
 
 /// One copy of as many bytes as the source has pixels for, whatever the layouts.
@@ -40,7 +56,7 @@ Call flat_copies_at_once(const std::array<Region, 2>& sources, const std::array<
 Call pitched_copy(const Region& source, const Region& destination);
 
 struct HostCopy {
-  std::vector<std::byte> bytes;
+  std::shared_ptr<const void> memory;
   Region region;
 };
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <kopix/detail/planes.hpp>
+
 #include "job.hpp"
 
 namespace bench {
@@ -16,8 +18,17 @@ struct FourierJob {
 };
 
 // Each peer is a build feature.
-Call cufft_call(const FourierJob& job);
+Peer cufft_peer(const FourierJob& job);
 /// Complex f32 only, with a measured plan.
-Call fftw_call(const FourierJob& job, int threads);
+Peer fftw_peer(const FourierJob& job, int threads);
+
+// These look at the last frame, and throw if it is wrong.
+
+/// Compares a few frequencies with their direct sums.
+void check_spectrum(const kopix::detail::Planes& signal, const kopix::detail::Planes& spectrum);
+/// For a transform there and back that does not normalise.
+void check_round_trip(const Region& signal, const Region& result);
+/// As a transfer function, a periodic Hann window is the taps -1/4, 1/2, -1/4 along each axis.
+void check_hann_filter(const Region& source, const Region& result, double tolerance);
 
 }  // namespace bench

@@ -1,81 +1,27 @@
-#include <complex>
-#include <numbers>
-#include <random>
-#include <stdexcept>
+#include <string>
+#include <utility>
 
 #include "fourier.hpp"
 #include "placed.hpp"
-#include "reference.hpp"
 
 namespace bench {
 namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 using Kind = FourierJob::Kind;
-using Complex = std::complex<double>;
 using kopix::Shape;
 using kopix::detail::Planes;
 using kopix::detail::planes_of;
 
-/// The last frame of real or complex data, on the host.
-class LastFrame {
- public:
-  explicit LastFrame(const Planes& planes) {
-    for (const Region& part : planes.present()) {
-      m_parts.push_back(host_copy(part.sliced(kopix::detail::frame_axis, part.extents[0] - 1, 1)));
-    }
-  }
-
-  [[nodiscard]] Complex operator()(std::int64_t row, std::int64_t col) const {
-    const auto part = [&](const HostCopy& copy) { return reference::get(copy.region, {0, row, col, 0}); };
-    return {part(m_parts[0]), m_parts.size() > 1 ? part(m_parts[1]) : 0};
-  }
-
- private:
-  std::vector<HostCopy> m_parts;
-};
-
-std::vector<Complex> wave(std::int64_t frequency, std::int64_t length) {
-  std::vector<Complex> values;
-  values.reserve(length);
-  for (std::int64_t point = 0; point < length; ++point) {
-    values.push_back(std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(point * frequency % length) /
-                                         static_cast<double>(length)));
-  }
-  return values;
-}
-
-/// Compares a few frequencies of the last frame with their direct sums.
-void check_spectrum(const Planes& signal, const Planes& spectrum) {
-  const LastFrame points(signal);
-  const LastFrame found(spectrum);
-  const Shape shape = signal.shape();
-  std::mt19937_64 engine(shape.rows);
-  for (int sample = 0; sample < 3; ++sample) {
-    const auto row = static_cast<std::int64_t>(engine() % shape.rows);
-    const auto col = static_cast<std::int64_t>(engine() % spectrum.shape().cols);
-    const std::vector<Complex> down = wave(row, shape.rows);
-    const std::vector<Complex> along = wave(col, shape.cols);
-    Complex sum;
-    double energy = 0;
-    reference::for_each_position({1, shape.rows, shape.cols}, [&](const reference::Position& at) {
-      const Complex point = points(at.row, at.col);
-      sum += point * down[at.row] * along[at.col];
-      energy += std::norm(point);
-    });
-    if (!(std::abs(sum - found(row, col)) < 5e-6 * std::sqrt(energy)))
-      throw std::runtime_error("wrong spectrum");
-  }
-}
-
 Peer library_peer([[maybe_unused]] const FourierJob& job) {
 #if defined(KOPIX_WITH_CUFFT)
-  return {"cuFFT", cufft_call(job)};
+  return cufft_peer(job);
 #elif defined(KOPIX_WITH_FFTW)
-  if (!on_gpu() && job.kind == Kind::complex && !job.in_double)
-    return {"FFTW", fftw_call(job, host_threads())};
-#endif
+  if (!on_gpu() && job.kind == Kind::complex && !job.in_double) return fftw_peer(job, host_threads());
   return {};
+#else
+  return {};
+#endif
 }
 
 Job transform_job(const FourierJob& job, const Planes& signal, const Planes& spectrum, Call call) {
@@ -156,7 +102,8 @@ Job host_job(const Shape& shape) {
                           });
   job.peer = {};
 #ifdef KOPIX_WITH_FFTW
-  job.peer = {"FFTW on one core", fftw_call({Kind::split, shape}, 1)};
+  job.peer = fftw_peer({Kind::split, shape}, 1);
+  job.peer.name += " on one core";
 #endif
   return job;
 }
@@ -165,29 +112,15 @@ Job filter_job(const Shape& shape) {
   const kopix::FftPlan plan(Exec(), shape, ElementType::u16);
   const auto raw = dense<std::uint16_t>(shape);
   const auto result = dense<float>(shape);
-  // As a transfer function, a periodic Hann window is the taps -1/4, 1/2, -1/4 along each axis.
   const kopix::Image<float> window("window", {1, shape.rows, shape.cols});
   kopix::hann_window(Exec(), window, {.periodic = true});
   const kopix::Image<float> gain("gain", kopix::half_spectrum_shape(window.shape()));
   kopix::copy(Exec(), window.roi(0, 0, gain.rows(), gain.cols()), gain);
-  const auto check = [=] {
-    const LastFrame pixels(planes_of(region_of(raw.view)));
-    const LastFrame found(planes_of(region_of(result.view)));
-    reference::for_each_position({1, shape.rows, shape.cols}, [&](const reference::Position& at) {
-      const auto along = [&](std::int64_t row) {
-        return 2.0 * pixels(row, at.col) - pixels(row, (at.col + 1) % shape.cols) -
-               pixels(row, (at.col + shape.cols - 1) % shape.cols);
-      };
-      const Complex sum = 2.0 * along(at.row) - along((at.row + 1) % shape.rows) -
-                          along((at.row + shape.rows - 1) % shape.rows);
-      if (!(std::abs(sum / 16.0 - found(at.row, at.col)) < 0.05)) throw std::runtime_error("wrong pixel");
-    });
-  };
   return {.sources = {randomised(raw.view)},
           .destination = region_of(result.view),
           .call = [=] { kopix::fourier_filter(Exec(), raw.view, gain, result.view, plan); },
           .peer = library_peer({Kind::filter, shape}),
-          .check = check};
+          .check = [=] { check_hann_filter(region_of(raw.view), region_of(result.view), 0.05); }};
 }
 
 Job complex_job(const Shape& shape) {
@@ -200,6 +133,9 @@ std::vector<Case> fourier_cases() {
   const auto stack = [](std::int64_t frames, std::int64_t rows, std::int64_t cols) {
     return Shape{on_gpu() ? frames : (frames + 7) / 8, rows, cols};
   };
+  const auto squares = [=](int log2_points, std::int64_t side) {
+    return stack((std::int64_t{1} << log2_points) / (side * side), side, side);
+  };
   const Shape medium = stack(32, 1024, 1024);
   std::vector<Case> cases{
       {"fft_c2c_256", [=] { return complex_job(stack(512, 256, 256)); }},
@@ -211,6 +147,9 @@ std::vector<Case> fourier_cases() {
       {"fft_c2c_2048", [=] { return complex_job(stack(8, 2048, 2048)); }},
       {"fft_c2c_4096", [=] { return complex_job(stack(2, 4096, 4096)); }},
       {"fft_c2c_256_single", [=] { return complex_job({1, 256, 256}); }},
+      {"fft_c2c_170", [=] { return complex_job(squares(25, 170)); }},
+      {"fft_c2c_300", [=] { return complex_job(squares(25, 300)); }},
+      {"fft_c2c_1000", [=] { return complex_job(squares(25, 1000)); }},
       {"fft_c2c_509", [=] { return complex_job(stack(128, 509, 509)); }},
       {"fft_c2c_line", [=] { return complex_job(stack(32, 1, 1 << 20)); }},
       {"fft_r2c_1024", [=] { return forward_job<float, float>(medium); }},
@@ -223,8 +162,8 @@ std::vector<Case> fourier_cases() {
       {"fft_filter_1024", [=] { return filter_job(medium); }},
   };
   for (std::int64_t side = 16; side <= 512; ++side) {
-    cases.push_back({"squares/" + std::to_string(side),
-                     [=] { return complex_job(stack((1 << 24) / (side * side), side, side)); }, 3});
+    cases.push_back(
+        {"squares/" + std::to_string(side), [=] { return complex_job(squares(24, side)); }, brief});
   }
   return cases;
 }

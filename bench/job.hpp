@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,11 +22,25 @@ using kopix::detail::Region;
 /// Enqueues one call. An empty one means that a peer has nothing for this job.
 using Call = std::function<void()>;
 
-enum class Operation : std::uint8_t { convert, subtract, correct, filter, copy, pipeline, resize, other };
+enum class Operation : std::uint8_t {
+  convert,
+  subtract,
+  correct,
+  filter,
+  copy,
+  pipeline,
+  resize,
+  median,
+  other
+};
 
 struct Peer {
   std::string name;
   Call call;
+  /// Throws if the result of a call is wrong. Without one, the peer must write the job's own destination.
+  std::function<void()> check = {};
+  /// It only moves as many bytes as the job, so it has no result to check.
+  bool only_copies = false;
 };
 
 /// One call of kopix, and enough about it for a reference to check it and for peers to repeat it.
@@ -43,18 +58,38 @@ struct Job {
   Peer peer = {};
   /// Throws if the result is wrong. It stands in for `operation`, which the reference and the peers go by.
   std::function<void()> check = {};
-  /// For resize and other operations, a pixel of the result, from the source on the host.
+  /// For resize, median and other operations, a pixel of the result, from the source on the host.
   std::function<reference::Expected(const Region&, const reference::Position&)> expected = {};
+  /// How many of the source's values `expected` reads for one pixel.
+  std::int64_t window = 1;
+  /// If not 0, only so many of the last frames are checked, or of the last rows if the result is one frame.
+  std::int64_t checked_slices = 0;
+  /// The share of the sources' bytes that the result depends on.
+  double share_read = 1;
 };
 
-/// Runs the job once, and throws unless random pixels, many of them near the edges, are the reference's.
-void check_pixels(const Job& job, std::int64_t samples);
+/// Runs the job once, and throws unless its result is right. Of `pixels` random ones, many lie near the
+/// edges. Large windows get fewer, since the reference is slow.
+void check_job(const Job& job, std::int64_t pixels);
+/// The same for a peer, which may round differently, and whose borders are its own.
+void check_peer(const Job& job, const Peer& peer, std::int64_t pixels);
 void require(bool is_right, const char* what);
+
+/// How much time a case may take.
+struct Effort {
+  int samples = 20;
+  double sample_seconds = 0.005;
+  std::int64_t checked_pixels = 20'000;
+};
+
+/// For series of hundreds of cases.
+inline constexpr Effort brief{.samples = 3, .sample_seconds = 0.001, .checked_pixels = 100};
 
 struct Case {
   std::string name;
   std::function<Job()> make;
-  int samples = 20;
+  Effort effort = {};
+  bool has_peers = true;
 };
 
 std::vector<Case> arithmetic_cases();
@@ -68,10 +103,15 @@ std::vector<Case> layout_cases();
 std::vector<Case> cliff_cases();
 
 // Each peer is a build feature.
-Call npp_call(const Job& job);
+Peer npp_peer(const Job& job);
 Call opencv_call(const Job& job);
 Call mdrange_call(const Job& job);
 /// For a gapless u16 image, over the whole range. Every CUDA build has it.
-Call cub_histogram_call(const Region& source, int bins);
+Call cub_histogram_call(const Region& source, std::span<std::uint32_t> counts);
+
+/// The peers' filters take one frame, and keep its type.
+inline bool is_one_frame_of_one_type(const Job& job) {
+  return job.destination.extents[0] == 1 && job.sources[0].type == job.destination.type;
+}
 
 }  // namespace bench

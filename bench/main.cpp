@@ -1,9 +1,10 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <array>
 #include <iostream>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 #include "device.hpp"
 #include "job.hpp"
@@ -16,47 +17,72 @@ double least_bytes(const Job& job) {
   const auto bytes = [](const Region& image) {
     return static_cast<double>(image.shape().elements() * size_of(image.type));
   };
-  double total = bytes(job.destination);
-  for (const Region& source : job.sources) total += bytes(source);
-  return total;
+  double read = 0;
+  for (const Region& source : job.sources) read += bytes(source);
+  return job.share_read * read + bytes(job.destination);
 }
 
-void check(const Job& job) {
-  if (!job.check) return check_pixels(job, 20'000);
-  job.call();
-  job.check();
+/// Enough calls to hide the cost of reading the clock. The check has made the first, cold call.
+int calls_per_sample(const Call& call, const Effort& effort) {
+  return std::clamp(static_cast<int>(effort.sample_seconds / seconds_per_call(call, 1)), 1, 1000);
 }
 
-/// Enough calls to hide the cost of reading the clock. Finding out is the warm-up.
-int calls_per_sample(const Call& call) {
-  constexpr double sample_seconds = 0.005;
-  call();
-  return std::clamp(static_cast<int>(sample_seconds / seconds_per_call(call, 2)), 1, 1000);
-}
-
-double median_seconds(const Call& call) {
-  const int calls = calls_per_sample(call);
-  std::array<double, 5> seconds{};
+double median_seconds(const Call& call, const Effort& effort) {
+  const int calls = calls_per_sample(call, effort);
+  std::vector<double> seconds(std::min(effort.samples, 5));
   for (double& time : seconds) time = seconds_per_call(call, calls);
   std::ranges::sort(seconds);
   return seconds[seconds.size() / 2];
 }
 
 /// The library of the platform, if it was built in and has this operation.
-Call library_peer([[maybe_unused]] const Job& job) {
+Peer library_peer([[maybe_unused]] const Job& job) {
 #if defined(KOPIX_WITH_NPP)
-  return npp_call(job);
+  return npp_peer(job);
 #elif defined(KOPIX_WITH_OPENCV)
-  return opencv_call(job);
+  return {"OpenCV", opencv_call(job)};
 #else
   return {};
 #endif
 }
 
-void measure(benchmark::State& state, const Case& measured) {
+Peer plain_peer([[maybe_unused]] const Job& job) {
+#ifdef KOPIX_WITH_MDRANGE
+  return {"plain Kokkos", mdrange_call(job)};
+#else
+  return {};
+#endif
+}
+
+/// A peer that fails loses its own figure, and leaves kopix's. Returns whether none failed.
+bool compare_with_peers(benchmark::State& state, const Case& measured, const Job& job, double seconds) {
+  bool all_right = true;
+  const auto compare = [&](const std::string& counter, Peer (*peer_of)(const Job&)) {
+    try {
+      const Peer peer = peer_of(job);
+      if (!peer.call) return;
+      check_peer(job, peer, measured.effort.checked_pixels / 10);
+      state.counters[counter] = median_seconds(peer.call, measured.effort) / seconds;
+      if (counter == "vs_peer") state.SetLabel("peer: " + peer.name);
+    } catch (const std::exception& error) {
+      std::cerr << measured.name << ": no " << counter << ", since the peer failed: " << error.what() << '\n';
+      all_right = false;
+    }
+  };
+  if (job.peer.call) {
+    compare("vs_peer", [](const Job& with_peer) { return with_peer.peer; });
+  } else if (!job.check) {
+    compare("vs_plain", plain_peer);
+    compare("vs_peer", library_peer);
+  }
+  return all_right;
+}
+
+/// Returns whether all peers gave right results, and throws if kopix did not.
+bool measure(benchmark::State& state, const Case& measured) {
   const Job job = measured.make();
-  check(job);
-  const int calls = calls_per_sample(job.call);
+  check_job(job, measured.effort.checked_pixels);
+  const int calls = calls_per_sample(job.call, measured.effort);
   double total = 0;
   for ([[maybe_unused]] auto iteration : state) {
     const double seconds = seconds_per_call(job.call, calls);
@@ -68,19 +94,7 @@ void measure(benchmark::State& state, const Case& measured) {
   static const double copy = copy_rate();
   state.counters["GB_per_s"] = rate / 1e9;
   state.counters["of_copy"] = rate / copy;
-  const auto compare = [&](const Peer& peer) {
-    state.counters["vs_peer"] = median_seconds(peer.call) / seconds;
-    state.SetLabel("peer: " + peer.name);
-  };
-  if (job.peer.call) return compare(job.peer);
-  if (job.check || job.operation == Operation::other) return;
-#ifdef KOPIX_WITH_MDRANGE
-  if (const Call plain = mdrange_call(job)) {
-    compare({"MDRangePolicy", plain});
-    state.counters["vs_mdrange"] = state.counters["vs_peer"];
-  }
-#endif
-  if (const Call call = library_peer(job)) compare({on_gpu() ? "NPP" : "OpenCV", call});
+  return !measured.has_peers || compare_with_peers(state, measured, job, seconds);
 }
 
 std::vector<Case> all_cases() {
@@ -97,11 +111,13 @@ int run_benchmarks(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::AddCustomContext("device", device_name());
+  benchmark::AddCustomContext("kokkos", kokkos_version());
+  if (on_gpu()) benchmark::AddCustomContext("cuda", cuda_version());
   bool failed = false;
   for (const Case& each : all_cases()) {
     const auto run = [each, &failed](benchmark::State& state) {
       try {
-        measure(state, each);
+        if (!measure(state, each)) failed = true;
       } catch (const std::exception& error) {
         failed = true;
         state.SkipWithError(error.what());
@@ -111,7 +127,7 @@ int run_benchmarks(int argc, char** argv) {
     const std::string name = on_gpu() ? each.name : "cpu_" + each.name;
     benchmark::RegisterBenchmark(name.c_str(), run)
         ->UseManualTime()
-        ->Iterations(each.samples)
+        ->Iterations(each.effort.samples)
         ->Unit(benchmark::kMicrosecond);
   }
   benchmark::RunSpecifiedBenchmarks();

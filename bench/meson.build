@@ -7,7 +7,7 @@ bench_kernel_sources = files('arithmetic_cases.cpp', 'cliff_cases.cpp', 'device.
 if use_cuda
   bench_kernel_sources += files('peer_cub.cpp')
 endif
-bench_plain_sources = files('check.cpp', 'main.cpp')
+bench_plain_sources = files('check.cpp', 'check_fourier.cpp', 'main.cpp')
 peer_deps = []
 peers = []
 

@@ -66,7 +66,8 @@ Job channels_job(const Shape& shape, Channels from, Channels to) {
 
 Job tall_upload_job(const Shape& shape) {
   Job job = upload_job(shape, 32);
-  job.peer = {"one flat copy", flat_copy(job.sources[0], job.destination)};
+  job.peer = {
+      .name = "one flat copy", .call = flat_copy(job.sources[0], job.destination), .only_copies = true};
   return job;
 }
 

@@ -7,8 +7,8 @@
 
 namespace bench {
 
-Call cub_histogram_call(const Region& source, int bins) {
-  const Kokkos::View<unsigned*> counts("counts", bins);
+Call cub_histogram_call(const Region& source, std::span<std::uint32_t> counts) {
+  const auto bins = static_cast<int>(counts.size());
   const auto run = [=](void* workspace, std::size_t& bytes) {
     const cudaError_t status = cub::DeviceHistogram::HistogramEven(
         workspace, bytes, reinterpret_cast<const std::uint16_t*>(source.data), counts.data(), bins + 1, 0,

@@ -1,8 +1,13 @@
+// cuFFT runs without callbacks, so whatever comes before or after a transform is a pass of its own.
+
 #include <cufft.h>
 
+#include <cmath>
 #include <memory>
+#include <numbers>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "fourier.hpp"
 #include "placed.hpp"
@@ -47,54 +52,107 @@ cufftComplex* points(const Placed<float>& numbers) {
   return reinterpret_cast<cufftComplex*>(numbers.view.data());
 }
 
-Call complex_call(const FourierJob& job) {
+/// Pairs of numbers as complex points.
+template <class T>
+kopix::detail::Planes planes_of_pairs(const Placed<T>& numbers) {
+  const kopix::Shape shape = numbers.view.shape();
+  return kopix::detail::planes_of(
+      kopix::detail::make_dense_region(numbers.view.data(), complex_type(kopix::element_type_of<T>),
+                                       {shape.frames, shape.rows, shape.cols / 2}));
+}
+
+template <class T>
+Peer checked_complex(const Call& call, const Placed<T>& in, const Placed<T>& out) {
+  return {"cuFFT", call, [=] { check_spectrum(planes_of_pairs(in), planes_of_pairs(out)); }};
+}
+
+Peer complex_peer(const FourierJob& job) {
   const auto plan = std::make_shared<Plan>(job.shape, job.in_double ? CUFFT_Z2Z : CUFFT_C2C);
   if (job.in_double) {
-    return [=, in = random_numbers<double>(job.shape, 2), out = random_numbers<double>(job.shape, 2)] {
+    const Placed<double> in = random_numbers<double>(job.shape, 2);
+    const Placed<double> out = random_numbers<double>(job.shape, 2);
+    const Call transform = [=] {
       require(cufftExecZ2Z(plan->handle(), reinterpret_cast<cufftDoubleComplex*>(in.view.data()),
                            reinterpret_cast<cufftDoubleComplex*>(out.view.data()), CUFFT_FORWARD));
     };
+    return checked_complex(transform, in, out);
   }
   const Placed<float> in = random_numbers<float>(job.shape, 2);
   const Placed<float> out = random_numbers<float>(job.shape, 2);
   const Call transform = [=] {
     require(cufftExecC2C(plan->handle(), points(in), points(out), CUFFT_FORWARD));
   };
-  if (job.kind == Kind::complex) return transform;
-  // Plain copies stand for the best that packing and unpacking could do.
+  if (job.kind == Kind::complex) return checked_complex(transform, in, out);
+  // Plain copies stand for packing and unpacking, which as passes of their own can be no faster.
   const Placed<float> planes = random_numbers<float>(job.shape, 2);
   const Placed<float> result = random_numbers<float>(job.shape, 2);
   const Call pack = flat_copy(region_of(planes.view), region_of(in.view));
   const Call unpack = flat_copy(region_of(out.view), region_of(result.view));
-  return [=, kept = std::pair(planes, result)] {
+  const Call all = [=] {
     pack();
     transform();
     unpack();
   };
+  return checked_complex(all, planes, result);
+}
+
+Call forward_call(const Placed<float>& signal, const Placed<float>& spectrum) {
+  return [=, plan = std::make_shared<Plan>(signal.view.shape(), CUFFT_R2C)] {
+    require(cufftExecR2C(plan->handle(), signal.view.data(), points(spectrum)));
+  };
+}
+
+Call inverse_call(const Placed<float>& spectrum, const Placed<float>& signal) {
+  return [=, plan = std::make_shared<Plan>(signal.view.shape(), CUFFT_C2R)] {
+    require(cufftExecC2R(plan->handle(), points(spectrum), signal.view.data()));
+  };
+}
+
+/// A periodic Hann window for both parts of each point of a half spectrum. It also normalises the transforms.
+Placed<float> hann_gain(std::int64_t rows, std::int64_t cols) {
+  const auto hann = [](std::int64_t index, std::int64_t length) {
+    const auto points = static_cast<double>(length);
+    return (0.5 - 0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(index) / points)) / points;
+  };
+  const kopix::Shape shape{1, rows, 2 * (cols / 2 + 1)};
+  std::vector<float> values;
+  reference::for_each_position(shape, [&](const reference::Position& at) {
+    values.push_back(static_cast<float>(hann(at.row, rows) * hann(at.col / 2, cols)));
+  });
+  const Placed<float> gain = dense<float>(shape);
+  flat_copy(kopix::detail::make_dense_region(values.data(), ElementType::f32, shape), region_of(gain.view))();
+  Exec().fence();
+  return gain;
 }
 
 }  // namespace
 
-Call cufft_call(const FourierJob& job) {
-  if (job.kind == Kind::complex || job.kind == Kind::split) return complex_call(job);
-  const kopix::Shape half = kopix::half_spectrum_shape(job.shape);
+Peer cufft_peer(const FourierJob& job) {
+  if (job.kind == Kind::complex || job.kind == Kind::split) return complex_peer(job);
   const Placed<float> signal = random_numbers<float>(job.shape, 1);
-  const Placed<float> spectrum = random_numbers<float>(half, 2);
-  const Call forward = [=, plan = std::make_shared<Plan>(job.shape, CUFFT_R2C)] {
-    require(cufftExecR2C(plan->handle(), signal.view.data(), points(spectrum)));
-  };
-  const Call inverse = [=, plan = std::make_shared<Plan>(job.shape, CUFFT_C2R)] {
-    require(cufftExecC2R(plan->handle(), points(spectrum), signal.view.data()));
-  };
-  if (job.kind != Kind::filter) return job.kind == Kind::to_half ? forward : inverse;
+  const Placed<float> spectrum = random_numbers<float>(kopix::half_spectrum_shape(job.shape), 2);
+  const Call forward = forward_call(signal, spectrum);
+  if (job.kind == Kind::to_half) {
+    return {"cuFFT", forward, [=] {
+              check_spectrum(kopix::detail::planes_of(region_of(signal.view)), planes_of_pairs(spectrum));
+            }};
+  }
+  const Placed<float> result = random_numbers<float>(job.shape, 1);
+  const Call inverse = inverse_call(spectrum, result);
+  if (job.kind == Kind::from_half) {
+    // The inverse overwrites its input, so only the first call, which is the one checked, has this spectrum.
+    forward();
+    return {"cuFFT", inverse, [=] { check_round_trip(region_of(signal.view), region_of(result.view)); }};
+  }
   // kopix converts and multiplies for the peer, at copy speed.
-  return [=, raw = random_numbers<std::uint16_t>(job.shape, 1),
-          gain = random_numbers<float>({1, half.rows, half.cols}, 2)] {
+  const Placed<std::uint16_t> raw = random_numbers<std::uint16_t>(job.shape, 1);
+  const Call all = [=, gain = hann_gain(job.shape.rows, job.shape.cols)] {
     kopix::convert(Exec(), raw.view, signal.view);
     forward();
     kopix::multiply(Exec(), spectrum.view, gain.view, spectrum.view);
     inverse();
   };
+  return {"cuFFT", all, [=] { check_hann_filter(region_of(raw.view), region_of(result.view), 0.5); }};
 }
 
 }  // namespace bench

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <random>
 #include <stdexcept>
 
 #include "fourier.hpp"
 
 namespace bench {
 
-Call fftw_call(const FourierJob& job, int threads) {
+Peer fftw_peer(const FourierJob& job, int threads) {
   if (fftwf_init_threads() == 0) throw std::runtime_error("FFTW could not start its threads");
   fftwf_plan_with_nthreads(threads);
   const auto points = static_cast<std::size_t>(job.shape.elements());
@@ -24,8 +25,13 @@ Call fftw_call(const FourierJob& job, int threads) {
                           reinterpret_cast<fftwf_complex*>(out.get()), nullptr, 1, frame, FFTW_FORWARD,
                           FFTW_MEASURE),
       fftwf_destroy_plan);
-  std::fill_n(in.get(), 2 * points, 1.0F);
-  return [plan, in, out] { fftwf_execute(plan.get()); };
+  std::minstd_rand engine;
+  std::generate_n(in.get(), 2 * points, [&] { return std::uniform_real_distribution<float>(-1, 1)(engine); });
+  const auto planes = [shape = job.shape](const std::shared_ptr<float>& numbers) {
+    return kopix::detail::planes_of(kopix::detail::make_dense_region(numbers.get(), ElementType::c64, shape));
+  };
+  return {"FFTW", [plan, in, out] { fftwf_execute(plan.get()); },
+          [=] { check_spectrum(planes(in), planes(out)); }};
 }
 
 }  // namespace bench

@@ -1,29 +1,49 @@
-// The kernels that a Kokkos user would write first: one element per index of an MDRangePolicy, default tiles.
+// The kernels that a careful Kokkos user would write: one element per index, launched in the fastest of
+// several ways.
 
 #include <Kokkos_Core.hpp>
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include <kopix/kopix.hpp>
 
+#include "device.hpp"
 #include "job.hpp"
 
 namespace bench::plain {
 
-template <class T>
-using View = Kokkos::View<T**, Kokkos::LayoutStride, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+using kopix::detail::col_axis;
+using kopix::detail::row_axis;
 
-/// Frames and planes follow one another as more rows; interleaved channels are more columns.
+/// What a padded LayoutRight View is to a kernel: the compiler knows that columns are neighbours.
 template <class T>
-View<T> as_matrix(const Region& image) {
+struct Matrix {
+  T* data;
+  std::int64_t pitch;
+  int rows;
+  int cols;
+
+  KOKKOS_FUNCTION T& operator()(int row, int col) const { return data[row * pitch + col]; }
+};
+
+bool runs_down_columns(const Region& image) {
+  return image.strides[row_axis] < image.strides[col_axis];
+}
+
+/// Frames and planes follow one another as more rows; interleaved channels are more columns. LayoutLeft is
+/// its transpose.
+template <class T>
+Matrix<T> as_matrix(const Region& given) {
+  const Region image = runs_down_columns(given) ? given.swapped(row_axis, col_axis) : given;
   const kopix::Shape shape = image.shape();
   const bool interleaved = shape.channels > 1 && image.strides[3] == 1;
-  const auto rows = static_cast<std::size_t>(shape.frames * shape.rows * (interleaved ? 1 : shape.channels));
-  const auto cols = static_cast<std::size_t>(shape.cols * (interleaved ? shape.channels : 1));
-  return View<T>(reinterpret_cast<T*>(image.data),
-                 Kokkos::LayoutStride(rows, image.strides[1], cols, interleaved ? 1 : image.strides[2]));
+  return {reinterpret_cast<T*>(image.data), image.strides[row_axis],
+          static_cast<int>(shape.frames * shape.rows * (interleaved ? 1 : shape.channels)),
+          static_cast<int>(shape.cols * (interleaved ? shape.channels : 1))};
 }
 
 template <class T, class Real>
@@ -38,8 +58,8 @@ KOKKOS_INLINE_FUNCTION T stored(Real value) {
 
 template <class From, class To>
 struct Convert {
-  View<From> source;
-  View<To> destination;
+  Matrix<From> source;
+  Matrix<To> destination;
   float scale;
   float offset;
 
@@ -49,8 +69,8 @@ struct Convert {
 };
 
 struct Subtract {
-  View<float> destination;
-  View<std::uint16_t> dark;
+  Matrix<float> destination;
+  Matrix<std::uint16_t> dark;
 
   KOKKOS_FUNCTION void operator()(int row, int col) const {
     destination(row, col) -= static_cast<float>(dark(row, col));
@@ -58,13 +78,13 @@ struct Subtract {
 };
 
 struct Correct {
-  View<std::uint16_t> raw;
-  View<float> dark;
-  View<float> flat;
-  View<float> destination;
+  Matrix<std::uint16_t> raw;
+  Matrix<float> dark;
+  Matrix<float> flat;
+  Matrix<float> destination;
 
   KOKKOS_FUNCTION void operator()(int row, int col) const {
-    const int frame_row = row % dark.extent_int(0);
+    const int frame_row = row % dark.rows;
     const float gain = flat(frame_row, col) - dark(frame_row, col);
     destination(row, col) = gain <= 0 ? 0 : (static_cast<float>(raw(row, col)) - dark(frame_row, col)) / gain;
   }
@@ -72,8 +92,8 @@ struct Correct {
 
 template <class From, class To, class Real>
 struct FilterPass {
-  View<From> source;
-  View<To> destination;
+  Matrix<From> source;
+  Matrix<To> destination;
   Kokkos::Array<Real, kopix::max_direct_taps> taps;
   int count;
   int row_step;
@@ -84,8 +104,7 @@ struct FilterPass {
     for (int k = 0; k < count; ++k) {
       const int from_row = row + (k - count / 2) * row_step;
       const int from_col = col + (k - count / 2) * col_step;
-      if (from_row >= 0 && from_row < source.extent_int(0) && from_col >= 0 &&
-          from_col < source.extent_int(1)) {
+      if (from_row >= 0 && from_row < source.rows && from_col >= 0 && from_col < source.cols) {
         sum += taps[k] * static_cast<Real>(source(from_row, from_col));
       }
     }
@@ -96,34 +115,70 @@ struct FilterPass {
 /// Any strides; a thread takes one pixel with all its channels.
 template <class T>
 struct Copy {
-  View<T> destination;
   const T* source;
+  T* destination;
   Kokkos::Array<std::int64_t, 3> from;
-  std::int64_t to_channel;
+  Kokkos::Array<std::int64_t, 3> to;
   int channels;
 
   KOKKOS_FUNCTION void operator()(int row, int col) const {
     for (int channel = 0; channel < channels; ++channel) {
-      (&destination(row, col))[channel * to_channel] =
+      destination[row * to[0] + col * to[1] + channel * to[2]] =
           source[row * from[0] + col * from[1] + channel * from[2]];
     }
   }
 };
 
-/// Iterates in the order of the destination's layout, as a careful user would.
+/// With Iterate::Left, every version of Kokkos gives neighbouring threads neighbouring first indices.
+template <class Kernel>
+struct InTiles {
+  Kernel kernel;
+
+  KOKKOS_FUNCTION void operator()(int col, int row) const { kernel(row, col); }
+};
+
+template <class Kernel>
+struct Flat {
+  Kernel kernel;
+  int cols;
+
+  KOKKOS_FUNCTION void operator()(int index) const { kernel(index / cols, index % cols); }
+};
+
+/// Columns by rows. Zeros leave the choice to Kokkos.
+constexpr std::array<std::array<int, 2>, 8> tilings{
+    {{0, 0}, {256, 1}, {128, 1}, {128, 2}, {64, 4}, {32, 8}, {16, 16}, {8, 32}}};
+
+Call fastest(const std::vector<Call>& calls) {
+  Call best;
+  double least = std::numeric_limits<double>::infinity();
+  for (const Call& call : calls) {
+    call();
+    if (const double seconds = seconds_per_call(call, 2); seconds < least) {
+      least = seconds;
+      best = call;
+    }
+  }
+  return best;
+}
+
+template <class Kernel>
+Call launcher(const Kernel& kernel, int rows, int cols) {
+  using Index = Kokkos::IndexType<int>;
+  using Tiled = Kokkos::MDRangePolicy<Kokkos::Rank<2, Kokkos::Iterate::Left, Kokkos::Iterate::Left>, Index>;
+  std::vector<Call> calls;
+  calls.emplace_back([policy = Kokkos::RangePolicy<Index>(0, rows * cols),
+                      flat = Flat<Kernel>{kernel, cols}] { Kokkos::parallel_for("plain", policy, flat); });
+  for (const std::array<int, 2>& tile : tilings) {
+    calls.emplace_back([policy = Tiled({0, 0}, {cols, rows}, {tile[0], tile[1]}),
+                        tiled = InTiles<Kernel>{kernel}] { Kokkos::parallel_for("plain", policy, tiled); });
+  }
+  return fastest(calls);
+}
+
 template <class Kernel>
 Call launcher(const Kernel& kernel) {
-  return [kernel] {
-    const auto launch = [&](auto rank) {
-      using Policy = Kokkos::MDRangePolicy<decltype(rank), Kokkos::IndexType<int>>;
-      Kokkos::parallel_for(
-          "plain", Policy({0, 0}, {kernel.destination.extent_int(0), kernel.destination.extent_int(1)}),
-          kernel);
-    };
-    using enum Kokkos::Iterate;
-    kernel.destination.stride(1) < kernel.destination.stride(0) ? launch(Kokkos::Rank<2, Right, Right>())
-                                                                : launch(Kokkos::Rank<2, Left, Left>());
-  };
+  return launcher(kernel, kernel.destination.rows, kernel.destination.cols);
 }
 
 template <class From, class To>
@@ -135,17 +190,17 @@ Call convert(const Job& job) {
 
 template <class T>
 Call copy(const Region& from, const Region& to) {
-  const View<T> pixels(reinterpret_cast<T*>(to.data),
-                       Kokkos::LayoutStride(to.extents[1], to.strides[1], to.extents[2], to.strides[2]));
-  return launcher(Copy<T>{pixels,
-                          reinterpret_cast<const T*>(from.data),
+  if (runs_down_columns(to)) return copy<T>(from.swapped(row_axis, col_axis), to.swapped(row_axis, col_axis));
+  return launcher(Copy<T>{reinterpret_cast<const T*>(from.data),
+                          reinterpret_cast<T*>(to.data),
                           {from.strides[1], from.strides[2], from.strides[3]},
-                          to.strides[3],
-                          static_cast<int>(to.extents[3])});
+                          {to.strides[1], to.strides[2], to.strides[3]},
+                          static_cast<int>(to.extents[3])},
+                  static_cast<int>(to.extents[1]), static_cast<int>(to.extents[2]));
 }
 
 template <class Real, class From, class To>
-Call filter_pass(const Job& job, const View<From>& source, const View<To>& destination, bool horizontal) {
+Call filter_pass(const Job& job, const Matrix<From>& source, const Matrix<To>& destination, bool horizontal) {
   const std::vector<double>& taps = (horizontal ? job.filter.horizontal : job.filter.vertical).values();
   FilterPass<From, To, Real> pass{source,
                                   destination,
@@ -161,7 +216,7 @@ Call filter_pass(const Job& job, const View<From>& source, const View<To>& desti
 template <class T, class Real>
 Call two_passes(const Job& job) {
   const kopix::Image<Real> between("between", job.destination.shape());
-  const View<Real> rows = as_matrix<Real>(region_of(between.view()));
+  const Matrix<Real> rows = as_matrix<Real>(region_of(between.view()));
   return [between, first = filter_pass<Real>(job, as_matrix<T>(job.sources[0]), rows, true),
           second = filter_pass<Real>(job, rows, as_matrix<T>(job.destination), false)] {
     first();
@@ -198,6 +253,7 @@ bench::Call bench::mdrange_call(const Job& job) {
           [&](auto zero) { return plain::copy<decltype(zero)>(job.sources[0], job.destination); });
     case Operation::pipeline:
     case Operation::resize:
+    case Operation::median:
     case Operation::other:
       return {};
     case Operation::convert:
@@ -208,11 +264,12 @@ bench::Call bench::mdrange_call(const Job& job) {
       return plain::launcher(
           plain::Subtract{as_matrix<float>(job.destination), as_matrix<std::uint16_t>(job.sources[1])});
     case Operation::correct:
+      if (job.sources[0].type != ElementType::u16 || job.sources[1].type != ElementType::f32) return {};
       return plain::launcher(
           plain::Correct{as_matrix<std::uint16_t>(job.sources[0]), as_matrix<float>(job.sources[1]),
                          as_matrix<float>(job.sources[2]), as_matrix<float>(job.destination)});
     case Operation::filter:
       break;
   }
-  return plain::filter(job);
+  return is_one_frame_of_one_type(job) ? plain::filter(job) : Call();
 }

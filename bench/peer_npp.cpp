@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <string>
 
@@ -165,20 +166,50 @@ Call resize_rgb8(const Job& job, const NppStreamContext& context) {
   };
 }
 
-}  // namespace
+/// NPP has no batched median, so each frame is a call.
+template <class T, class BufferSize, class Filter>
+Call median(const Job& job, const NppStreamContext& context, BufferSize buffer_size, Filter filter) {
+  const Pitched<T> from(job.sources[0]);
+  const Pitched<T> to(job.destination);
+  const auto side = static_cast<int>(std::lround(std::sqrt(job.window)));
+  Npp32u bytes = 0;
+  require(buffer_size(to.size, {side, side}, &bytes, NPP_BORDER_REPLICATE, context));
+  return [=, buffer = Kokkos::View<Npp8u*>("buffer", bytes)] {
+    for (std::int64_t frame = 0; frame < job.destination.extents[0]; ++frame) {
+      require(filter(from.data + frame * job.sources[0].strides[0], from.step, from.size, {0, 0},
+                     to.data + frame * job.destination.strides[0], to.step, to.size, {side, side},
+                     {side / 2, side / 2}, buffer.data(), NPP_BORDER_REPLICATE, context));
+    }
+  };
+}
 
-Call npp_call(const Job& job) {
-  const NppStreamContext context = stream_context();
+Call median(const Job& job, const NppStreamContext& context) {
+  if (job.destination.type == ElementType::u16) {
+    return median<Npp16u>(job, context, nppiFilterMedianBorderGetBufferSize_16u_C1R_Ctx,
+                          nppiFilterMedianBorder_16u_C1R_Ctx);
+  }
+  return median<Npp32f>(job, context, nppiFilterMedianBorderGetBufferSize_32f_C1R_Ctx,
+                        nppiFilterMedianBorder_32f_C1R_Ctx);
+}
+
+Call call_for(const Job& job, const NppStreamContext& context) {
   if (job.operation == Operation::copy) return copy(job, context);
   if (job.operation == Operation::convert)
     return job.destination.extents[3] == 1 ? convert(job, context) : Call();
   if (job.operation == Operation::resize) return resize_rgb8(job, context);
+  if (job.operation == Operation::median) return median(job, context);
   if (job.operation == Operation::subtract) return subtract(job, context);
-  if (job.operation != Operation::filter) return {};
+  if (job.operation != Operation::filter || !is_one_frame_of_one_type(job)) return {};
   if (job.destination.type == ElementType::u16) return blur_rgb16(job, context);
   if (job.destination.type == ElementType::f32) return gaussian_f32(job, context);
   if (job.destination.type == ElementType::u8) return gaussian5_u8(job, context);
   return {};
+}
+
+}  // namespace
+
+Peer npp_peer(const Job& job) {
+  return {"NPP", call_for(job, stream_context())};
 }
 
 }  // namespace bench

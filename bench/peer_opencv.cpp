@@ -33,28 +33,19 @@ cv::Mat as_kernel(const kopix::Numbers& taps, std::int64_t divisor) {
 }  // namespace
 
 Call opencv_call(const Job& job) {
-  if (job.operation == Operation::copy || job.operation == Operation::resize ||
-      (job.operation == Operation::convert && job.destination.extents[3] > 1))
-    return {};
+  const bool is_offered = job.operation == Operation::subtract ||
+                          (job.operation == Operation::convert && job.destination.extents[3] == 1) ||
+                          (job.operation == Operation::filter && is_one_frame_of_one_type(job));
+  if (!is_offered) return {};
   cv::setNumThreads(host_threads());
   const cv::Mat source = as_matrix(job.sources[0]);
   const cv::Mat destination = as_matrix(job.destination);
-  switch (job.operation) {
-    case Operation::convert:
-      return
-          [=] { source.convertTo(destination, destination.type(), job.convert.scale, job.convert.offset); };
-    case Operation::subtract:
-      return [=, dark = as_matrix(job.sources[1])] {
-        cv::subtract(source, dark, destination, cv::noArray(), CV_32F);
-      };
-    case Operation::correct:
-    case Operation::copy:
-    case Operation::pipeline:
-    case Operation::resize:
-    case Operation::other:
-      return {};
-    case Operation::filter:
-      break;
+  if (job.operation == Operation::convert)
+    return [=] { source.convertTo(destination, destination.type(), job.convert.scale, job.convert.offset); };
+  if (job.operation == Operation::subtract) {
+    return [=, dark = as_matrix(job.sources[1])] {
+      cv::subtract(source, dark, destination, cv::noArray(), CV_32F);
+    };
   }
   if (job.filter.border == kopix::Border::reflect) {
     const int taps = static_cast<int>(job.filter.horizontal.values().size());

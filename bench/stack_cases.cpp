@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <span>
 
 #include "placed.hpp"
 #include "reference_windows.hpp"
@@ -67,22 +69,35 @@ kopix::Image<u16> peaked(const Shape& shape) {
   return image;
 }
 
-Job histogram_job(const Shape& shape) {
-  constexpr int bins = 4096;
-  const kopix::Image<u16> source = peaked(shape);
+kopix::Image<u16> uniform(const Shape& shape) {
+  const kopix::Image<u16> image("uniform", shape);
+  randomised(image);
+  return image;
+}
+
+/// For one frame, over the whole range.
+std::vector<std::int64_t> histogram_on_host(const kopix::Image<u16>& image, std::size_t bins) {
+  const HostCopy copy = host_copy(region_of(image));
+  std::vector<std::int64_t> counts(bins);
+  for (std::int64_t row = 0; row < image.rows(); ++row) {
+    const auto* first = reinterpret_cast<const u16*>(reference::address(copy.region, {.row = row}));
+    for (const u16 value : std::span(first, image.cols())) ++counts[value * bins >> 16U];
+  }
+  return counts;
+}
+
+Job histogram_job(const kopix::Image<u16>& source, std::size_t bins) {
   const Kokkos::View<std::int64_t*> counts("counts", bins);
+  const auto checker = [expected = histogram_on_host(source, bins)](const auto& found) {
+    return [=] { require(std::ranges::equal(kopix::values_on_host(Exec(), found), expected), "counts"); };
+  };
   Job job{.sources = {region_of(source)},
           .destination = {},
           .call = [=] { kopix::histogram(Exec(), source, counts, {0, 65536}); },
-          .check =
-              [=] {
-                std::vector<std::int64_t> expected(bins);
-                for (const double value : reference::values_of(host_copy(region_of(source)).region))
-                  ++expected[static_cast<std::size_t>(value) / 16];
-                require(kopix::values_on_host(Exec(), counts) == expected, "counts");
-              }};
+          .check = checker(counts)};
 #ifdef KOKKOS_ENABLE_CUDA
-  job.peer = {"CUB", cub_histogram_call(region_of(source), bins)};
+  const Kokkos::View<std::uint32_t*> peer_counts("peer's counts", bins);
+  job.peer = {"CUB", cub_histogram_call(region_of(source), {peer_counts.data(), bins}), checker(peer_counts)};
 #endif
   return job;
 }
@@ -90,33 +105,49 @@ Job histogram_job(const Shape& shape) {
 Job percentile_job(const Shape& shape) {
   const kopix::Image<u16> source = peaked(shape);
   const Kokkos::View<double*> results("results", 2);
+  const auto check = [=] {
+    std::vector<std::int64_t> up_to = histogram_on_host(source, 65536);
+    std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+    const auto of_rank = [&](std::int64_t rank) {
+      return static_cast<double>(std::ranges::upper_bound(up_to, rank) - up_to.begin());
+    };
+    const auto is_percentile = [&](double found, std::int64_t percent) {
+      const std::int64_t rank = (shape.elements() - 1) * percent / 100;
+      return found >= of_rank(rank) && found <= of_rank(rank + 1);
+    };
+    const std::vector<double> found = kopix::values_on_host(Exec(), results);
+    require(is_percentile(found[0], 1) && is_percentile(found[1], 99), "percentile");
+  };
   return {
       .sources = {region_of(source)},
       .destination = {},
       .call = [=, plan = kopix::PercentilePlan(
                       Exec(), {.percents = {1, 99}})] { kopix::percentiles(Exec(), source, results, plan); },
-      .check =
-          [=] {
-            const std::vector<double> values = reference::values_of(host_copy(region_of(source)).region);
-            const double found = kopix::values_on_host(Exec(), results)[1];
-            const std::int64_t share = std::ssize(values) / 100;
-            require(std::ranges::count_if(values, [&](double value) { return value > found; }) <= share &&
-                        std::ranges::count_if(values, [&](double value) { return value >= found; }) >= share,
-                    "percentile");
-          }};
+      .check = check};
 }
 
-template <class T>
+template <class From, class To = From>
 Job median_job(const Shape& shape, std::int64_t size, std::optional<double> threshold = {}) {
-  return image_job<T, T>(
+  Job job = image_job<From, To>(
       shape, shape,
       [=](const auto& source, const auto& result) {
         threshold ? kopix::despeckle(Exec(), source, result, {*threshold, size})
                   : kopix::median(Exec(), source, result, {size});
       },
       [=](const Region& source, const Position& at) {
-        return reference::median(source, kopix::element_type_of<T>, {size}, threshold, at);
+        return reference::median(source, kopix::element_type_of<To>, {size}, threshold, at);
       });
+  job.window = size * size;
+  if (std::is_same_v<From, To> && !threshold) job.operation = Operation::median;
+  return job;
+}
+
+/// It has no peer, since NPP does not skip NaN.
+Job nan_median_job(const Shape& shape) {
+  Job job = median_job<float>(shape, 3);
+  randomise(job.sources[0], 0, 1, Values::with_nan);
+  job.operation = Operation::other;
+  return job;
 }
 
 Job bin_job(const Shape& shape, std::int64_t factor) {
@@ -129,7 +160,7 @@ Job bin_job(const Shape& shape, std::int64_t factor) {
 }
 
 Job combine_job(const Shape& shape, int axis, Combination method) {
-  return image_job<u16, float>(
+  Job job = image_job<u16, float>(
       shape, {axis == 0 ? 1 : shape.frames, axis == 1 ? 1 : shape.rows, axis == 2 ? 1 : shape.cols},
       [=](const auto& source, const auto& result) {
         if (axis == 0) kopix::combine(Exec(), source, result, {method});
@@ -139,6 +170,8 @@ Job combine_job(const Shape& shape, int axis, Combination method) {
       [=](const Region& source, const Position& at) {
         return reference::combine(source, axis, ElementType::f32, {method}, at);
       });
+  job.window = job.sources[0].extents[axis];
+  return job;
 }
 
 Job resize_job(const Shape& from, const Shape& to, kopix::Resampling method) {
@@ -148,6 +181,9 @@ Job resize_job(const Shape& from, const Shape& to, kopix::Resampling method) {
       [=](const auto& source, const auto& result) { kopix::resize(Exec(), source, result, {method}); },
       [=](const Region& source, const Position& at) { return reference::resize(source, like, method, at); });
   if (method == kopix::Resampling::linear) job.operation = Operation::resize;
+  // Whole rows are skipped. Skipped columns share their sectors of memory with those that are read.
+  if (method == kopix::Resampling::nearest)
+    job.share_read = static_cast<double>(to.rows) / static_cast<double>(from.rows);
   return job;
 }
 
@@ -200,23 +236,37 @@ std::vector<Case> stack_cases() {
   const Shape frame{1, 8192 / shrink, 8192 / shrink};
   const Shape video{64 / shrink / shrink, 1080, 1920, 3};
   const Shape smaller{video.frames, 720, 1280, 3};
+  const auto camera = [=](std::int64_t frames) { return Shape{frames, 2160 / shrink, 2560 / shrink}; };
+  const auto squares = [=](std::int64_t frames, std::int64_t side) {
+    return Shape{frames, side / shrink, side / shrink};
+  };
+  const Effort slow{.samples = 3};
   return {
       {"stats_u16", [=] { return statistics_job<u16>(stack); }},
       {"stats_u16_masked", [=] { return statistics_job<u16>(stack, true); }},
       {"stats_f32", [=] { return statistics_job<float>(stack); }},
-      {"histogram_u16", [=] { return histogram_job(frame); }},
+      {"histogram_u16", [=] { return histogram_job(peaked(frame), 4096); }},
+      {"histogram_u16_uniform", [=] { return histogram_job(uniform(frame), 4096); }},
+      {"histogram256_u16", [=] { return histogram_job(peaked(frame), 256); }},
+      {"histogram256_u16_uniform", [=] { return histogram_job(uniform(frame), 256); }},
       {"percentiles_u16", [=] { return percentile_job(frame); }},
       {"row_profile_u16", [=] { return combine_job(frame, 2, Combination::mean); }},
       {"column_profile_u16", [=] { return combine_job(frame, 1, Combination::mean); }},
       {"combine_mean_u16", [=] { return combine_job(stack, 0, Combination::mean); }},
       {"combine_median_u16", [=] { return combine_job(stack, 0, Combination::median); }},
-      {"combine_median128_u16",
-       [=] { return combine_job({128, stack.rows / 2, stack.cols / 2}, 0, Combination::median); }},
+      {"combine_median128_u16", [=] { return combine_job(squares(128, 1024), 0, Combination::median); }},
+      {"combine_median200_u16", [=] { return combine_job(squares(200, 819), 0, Combination::median); }},
+      {"combine_median1000_u16", [=] { return combine_job(squares(1000, 366), 0, Combination::median); }},
       {"combine_clip_u16", [=] { return combine_job(stack, 0, Combination::sigma_clip); }},
+      {"combine_clip100_u16", [=] { return combine_job(squares(100, 1158), 0, Combination::sigma_clip); }},
       {"median3_u16", [=] { return median_job<u16>(frame, 3); }},
       {"median3_f32", [=] { return median_job<float>(frame, 3); }},
+      {"median3_u16_f32", [=] { return median_job<u16, float>(camera(8), 3); }},
+      {"median3_f32_nan", [=] { return nan_median_job(camera(8)); }},
       {"median5_u16", [=] { return median_job<u16>(frame, 5); }},
-      {"median7_u16", [=] { return median_job<u16>(frame, 7); }, 3},
+      {"median7_u16", [=] { return median_job<u16>(frame, 7); }, slow},
+      {"median9_u16", [=] { return median_job<u16>(camera(2), 9); }, slow},
+      {"median15_u16", [=] { return median_job<u16>(camera(2), 15); }, slow},
       {"despeckle3_u16", [=] { return median_job<u16>(frame, 3, 20'000); }},
       {"bin2_u16", [=] { return bin_job(stack, 2); }},
       {"bin8_u16", [=] { return bin_job(stack, 8); }},
