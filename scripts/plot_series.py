@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the documentation's plots from the benchmarks' series: layout/ and squares/."""
+"""Draws the plots of docs/layout.md from the benchmarks' series layout/."""
 
 import argparse
 from collections.abc import Callable
@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from figures import KOPIX_COLOUR, PEER_COLOUR, read_results, save
+from figures import KOPIX_COLOUR, PEER_COLOUR, save
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from results import read_group
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,10 @@ PLOTS = {
 
 def read_series(file: Path) -> tuple[str, dict[str, list[Point]]]:
     """The device's name, and the points of each series."""
-    device, cases = read_results(file, ("layout", "squares"))
+    device, cases = read_group(file, "layout")
     series: dict[str, list[Point]] = {}
     for whole_name, case in cases.items():
-        name, label = whole_name.removeprefix("layout/").rsplit("/", 1)
+        name, label = whole_name.rsplit("/", 1)
         point = Point(
             label=label.replace("_to_", "\nto "),
             microseconds=case["real_time"],
@@ -111,36 +112,9 @@ def draw_bars(panels: list[Panel], series: dict[str, list[Point]]) -> Figure:
     return figure
 
 
-def has_small_factors(length: int) -> bool:
-    for prime in (2, 3, 5, 7, 11, 13):
-        while length % prime == 0:
-            length //= prime
-    return length == 1
-
-
-def draw_squares(points: list[Point]) -> Figure:
-    figure, (speed, ratio) = plt.subplots(2, 1, figsize=(10, 6), sharex=True, layout="constrained")
-    sides = [int(point.label) for point in points]
-    speed.scatter(sides, [point.of_copy for point in points], 8, KOPIX_COLOUR, label="kopix")
-    speed.scatter(sides, [OF_COPY.of_peer(point) for point in points], 8, PEER_COLOUR, label=points[0].peer)
-    for smooth, name, colour in [(True, "Factors up to 13", KOPIX_COLOUR), (False, "Other sizes", "grey")]:
-        chosen = [point for point in points if has_small_factors(int(point.label)) == smooth]
-        ratio.scatter([int(p.label) for p in chosen], [p.vs_peer for p in chosen], 8, colour, label=name)
-    ratio.axhline(1, color=PEER_COLOUR, linewidth=1)
-    speed.set(title="Complex f32 transforms of square frames", ylabel=OF_COPY.name)
-    ratio.set(xlabel="Side", ylabel=f"Times {points[0].peer}'s speed")
-    for axes in (speed, ratio):
-        axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
-        axes.legend(ncols=2, loc="upper right", frameon=False)
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "results", type=Path, help="from scripts/dev bench --benchmark_filter=layout/ or squares/"
-    )
+    parser.add_argument("results", type=Path, help="from scripts/dev bench --benchmark_filter=layout/")
     parser.add_argument("folder", type=Path, help="receives one SVG file per plot")
     arguments = parser.parse_args()
     try:
@@ -148,17 +122,13 @@ def main() -> None:
     except (OSError, ValueError, KeyError) as error:
         parser.exit(1, f"{arguments.results}: cannot read benchmark results: {error}\n")
     if not series:
-        parser.exit(1, f"{arguments.results}: no series; run with --benchmark_filter=layout/ or squares/\n")
+        parser.exit(1, f"{arguments.results}: no series; run with --benchmark_filter=layout/\n")
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for name, panels in PLOTS.items():
         if measured := [panel for panel in panels if panel.series in series]:
             save(draw_bars(measured, series), arguments.folder / f"{name}.svg", device)
         else:
             print(f"no cases for {name}.svg")
-    if "squares" in series:
-        save(draw_squares(series["squares"]), arguments.folder / "squares.svg", device)
-    else:
-        print("no cases for squares.svg")
 
 
 if __name__ == "__main__":

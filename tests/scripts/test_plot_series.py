@@ -16,15 +16,6 @@ def test_the_peer_stands_beside_kopix(script, tmp_path):
     assert texts(tmp_path / "plots/offset.svg") >= {"100.00", "400.00"}
 
 
-def test_squares_are_set_against_their_peer(script, tmp_path):
-    done = script(
-        "plot_series.py", {f"squares/{side}": {"label": "peer: cuFFT"} for side in (16, 17)}, "plots"
-    )
-    assert done.returncode == 0, done.stderr
-    expected = {"A <card>", "cuFFT", "Times cuFFT's speed", "Factors up to 13", "Other sizes"}
-    assert texts(tmp_path / "plots/squares.svg") >= expected
-
-
 @pytest.mark.parametrize(
     ("cases", "sentence"),
     [
