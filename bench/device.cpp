@@ -139,11 +139,11 @@ std::string kokkos_version() {
          std::to_string(KOKKOS_VERSION_PATCH);
 }
 
-std::string cuda_version() {
+int cuda_version() {
 #ifdef KOKKOS_ENABLE_CUDA
-  return std::to_string(CUDART_VERSION / 1000) + '.' + std::to_string(CUDART_VERSION % 1000 / 10);
+  return CUDART_VERSION;
 #else
-  return {};
+  return 0;
 #endif
 }
 

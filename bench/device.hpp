@@ -19,8 +19,8 @@ bool on_gpu();
 int host_threads();
 std::string device_name();
 std::string kokkos_version();
-/// Empty in a build without CUDA.
-std::string cuda_version();
+/// 13010 stands for 13.1. It is 0 in a build without CUDA.
+int cuda_version();
 
 /// The mean of `calls` calls back to back, by the device's clock.
 double seconds_per_call(const Call& call, int calls);

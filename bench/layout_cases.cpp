@@ -22,7 +22,7 @@ struct Scale {
     for (int channel = 0; channel < channels; ++channel) {
       const From value = source[row * from.row + col * from.col + channel * from.channel];
       To& result = destination[row * to.row + col * to.col + channel * to.channel];
-      if constexpr (std::is_same_v<From, To>) {
+      if constexpr (std::is_integral_v<To>) {
         result = value;
       } else {
         result = static_cast<To>(value) * scale;

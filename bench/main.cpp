@@ -112,7 +112,9 @@ int run_benchmarks(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::AddCustomContext("device", device_name());
   benchmark::AddCustomContext("kokkos", kokkos_version());
-  if (on_gpu()) benchmark::AddCustomContext("cuda", cuda_version());
+  if (const int version = cuda_version(); version > 0)
+    benchmark::AddCustomContext("cuda",
+                                std::to_string(version / 1000) + '.' + std::to_string(version % 1000 / 10));
   bool failed = false;
   for (const Case& each : all_cases()) {
     const auto run = [each, &failed](benchmark::State& state) {

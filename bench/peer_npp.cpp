@@ -5,15 +5,23 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numeric>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <kopix/kopix.hpp>
 
 #include "job.hpp"
+#include "reference_windows.hpp"
 
 namespace bench {
 namespace {
+
+using kopix::detail::col_axis;
+using kopix::detail::frame_axis;
+using kopix::detail::row_axis;
 
 NppStreamContext stream_context() {
   const Kokkos::Cuda exec;
@@ -84,6 +92,8 @@ Call subtract(const Job& job, const NppStreamContext& context) {
 }
 
 Call blur_rgb16(const Job& job, const NppStreamContext& context) {
+  // NPP's sums are signed 32-bit integers, and its results are wrong where they overflow.
+  if (job.filter.divisor * 65535 > std::numeric_limits<Npp32s>::max()) return {};
   const bool horizontal = job.filter.vertical.values().empty();
   const bool planar = job.destination.strides[3] != 1;
   const auto along_rows = planar ? nppiFilterRowBorder_16u_C1R_Ctx : nppiFilterRowBorder_16u_C3R_Ctx;
@@ -167,29 +177,86 @@ Call resize_rgb8(const Job& job, const NppStreamContext& context) {
 }
 
 /// NPP has no batched median, so each frame is a call.
-template <class T, class BufferSize, class Filter>
-Call median(const Job& job, const NppStreamContext& context, BufferSize buffer_size, Filter filter) {
-  const Pitched<T> from(job.sources[0]);
-  const Pitched<T> to(job.destination);
-  const auto side = static_cast<int>(std::lround(std::sqrt(job.window)));
-  Npp32u bytes = 0;
-  require(buffer_size(to.size, {side, side}, &bytes, NPP_BORDER_REPLICATE, context));
-  return [=, buffer = Kokkos::View<Npp8u*>("buffer", bytes)] {
-    for (std::int64_t frame = 0; frame < job.destination.extents[0]; ++frame) {
-      require(filter(from.data + frame * job.sources[0].strides[0], from.step, from.size, {0, 0},
-                     to.data + frame * job.destination.strides[0], to.step, to.size, {side, side},
-                     {side / 2, side / 2}, buffer.data(), NPP_BORDER_REPLICATE, context));
+template <class T, class Filter>
+Call for_each_frame(const Region& source, const Region& destination, const Filter& filter) {
+  return [=] {
+    for (std::int64_t frame = 0; frame < source.extents[frame_axis]; ++frame) {
+      require(filter(Pitched<T>(source.sliced(frame_axis, frame, 1)),
+                     Pitched<T>(destination.sliced(frame_axis, frame, 1))));
     }
   };
 }
 
+template <class T, class BufferSize, class Filter>
+Call bordered_median(const Job& job, int side, const NppStreamContext& context, BufferSize buffer_size,
+                     Filter filter) {
+  Npp32u bytes = 0;
+  require(buffer_size(Pitched<T>(job.destination).size, {side, side}, &bytes, NPP_BORDER_REPLICATE, context));
+  const Kokkos::View<Npp8u*> buffer("buffer", bytes);
+  return for_each_frame<T>(
+      job.sources[0], job.destination, [=](const Pitched<T>& from, const Pitched<T>& to) {
+        return filter(from.data, from.step, from.size, {0, 0}, to.data, to.step, to.size, {side, side},
+                      {side / 2, side / 2}, buffer.data(), NPP_BORDER_REPLICATE, context);
+      });
+}
+
+/// It leaves out the pixels whose windows reach past an edge.
+Call inner_median_u16(const Job& job, int side, const NppStreamContext& context) {
+  const auto inner = [=](const Region& image) {
+    return image.sliced(row_axis, side / 2, image.extents[row_axis] - side + 1)
+        .sliced(col_axis, side / 2, image.extents[col_axis] - side + 1);
+  };
+  Npp32u bytes = 0;
+  require(nppiFilterMedianGetBufferSize_16u_C1R_Ctx(Pitched<Npp16u>(inner(job.destination)).size,
+                                                    {side, side}, &bytes, context));
+  const Kokkos::View<Npp8u*> buffer("buffer", bytes);
+  return for_each_frame<Npp16u>(inner(job.sources[0]), inner(job.destination),
+                                [=](const Pitched<Npp16u>& from, const Pitched<Npp16u>& to) {
+                                  return nppiFilterMedian_16u_C1R_Ctx(
+                                      from.data, from.step, to.data, to.step, to.size, {side, side},
+                                      {side / 2, side / 2}, buffer.data(), context);
+                                });
+}
+
+/// On an H100 with CUDA 13.0, the form with borders is the faster up to 5 x 5. Past that it is three times
+/// slower than the other, and at 15 x 15 it makes an illegal access.
 Call median(const Job& job, const NppStreamContext& context) {
+  const auto side = static_cast<int>(std::lround(std::sqrt(job.window)));
+  if (side > 5)
+    return job.destination.type == ElementType::u16 ? inner_median_u16(job, side, context) : Call();
   if (job.destination.type == ElementType::u16) {
-    return median<Npp16u>(job, context, nppiFilterMedianBorderGetBufferSize_16u_C1R_Ctx,
-                          nppiFilterMedianBorder_16u_C1R_Ctx);
+    return bordered_median<Npp16u>(job, side, context, nppiFilterMedianBorderGetBufferSize_16u_C1R_Ctx,
+                                   nppiFilterMedianBorder_16u_C1R_Ctx);
   }
-  return median<Npp32f>(job, context, nppiFilterMedianBorderGetBufferSize_32f_C1R_Ctx,
-                        nppiFilterMedianBorder_32f_C1R_Ctx);
+  return bordered_median<Npp32f>(job, side, context, nppiFilterMedianBorderGetBufferSize_32f_C1R_Ctx,
+                                 nppiFilterMedianBorder_32f_C1R_Ctx);
+}
+
+/// Two of NPP's calls do as much work as the job, but with other weights. Both were found from their results.
+Job as_npp_does_it(Job job) {
+  if (job.operation == Operation::resize) {
+    const auto scale = [&](int axis) {
+      return static_cast<double>(job.sources[0].extents[axis]) /
+             static_cast<double>(job.destination.extents[axis]);
+    };
+    job.expected = [down = scale(row_axis), along = scale(col_axis)](const Region& source,
+                                                                     const reference::Position& at) {
+      // It samples the source at scale * index - 1/4.
+      const kopix::Shift by{static_cast<double>(at.row) * (1 - down) + 0.25,
+                            static_cast<double>(at.col) * (1 - along) + 0.25};
+      return reference::shift(source, source.type, by, {}, at);
+    };
+  }
+  if (job.operation == Operation::filter && job.destination.type == ElementType::u8) {
+    // Its quick 5 x 5 Gaussian has a fixed sigma.
+    const std::vector<double> whole = kopix::gaussian_taps(1.4);
+    std::vector<double> taps(whole.begin() + std::ssize(whole) / 2 - 2,
+                             whole.begin() + std::ssize(whole) / 2 + 3);
+    const double sum = std::reduce(taps.begin(), taps.end());
+    for (double& tap : taps) tap /= sum;
+    job.filter = {.horizontal = taps, .vertical = taps};
+  }
+  return job;
 }
 
 Call call_for(const Job& job, const NppStreamContext& context) {
@@ -209,7 +276,8 @@ Call call_for(const Job& job, const NppStreamContext& context) {
 }  // namespace
 
 Peer npp_peer(const Job& job) {
-  return {"NPP", call_for(job, stream_context())};
+  const Peer peer{"NPP", call_for(job, stream_context())};
+  return {peer.name, peer.call, [peer, own = as_npp_does_it(job)] { check_peer(own, peer, 2000); }};
 }
 
 }  // namespace bench
