@@ -109,10 +109,18 @@ Signal signal_of(const Shape& shape, const std::vector<Complex>& values) {
 
 Shape random_shape(Random& random) {
   const auto side = [&] {
-    return random.integer(0, 1) == 0 ? random.integer(1, 24)
-                                     : random.one_of(std::to_array({1, 2, 16, 32, 34, 37, 48, 64, 70, 128}));
+    return random.integer(0, 1) == 0
+               ? random.integer(1, 24)
+               : random.one_of(std::to_array({1, 2, 16, 29, 32, 34, 37, 48, 64, 70, 100, 128}));
   };
   return {random.integer(1, 3), side(), side(), random.one_of(std::to_array({1, 1, 1, 3}))};
+}
+
+/// A scrambled placement in which this axis has the least stride. It must have more than one element.
+Placement with_fastest(int axis, ElementType type, const Shape& shape) {
+  for (Placement placement{Layout::scrambled};; ++placement.offset) {
+    if (std::abs(GuardedImage(type, shape, placement).original().strides[axis]) == 1) return placement;
+  }
 }
 
 FftOptions random_options(Random& random) {
@@ -154,7 +162,7 @@ TEST_SUITE_BEGIN("fft");
 // A GPU fills its tiles only if the job has lines for all of its multiprocessors.
 TEST_CASE("long stacks of small frames come out like single frames") {
   Random random(10);
-  for (const std::int64_t cols : {2, 3, 4, 7, 8, 12, 16, 17, 25, 32, 34, 60, 64, 101, 128, 200, 256}) {
+  for (const std::int64_t cols : {2, 3, 4, 7, 8, 12, 16, 17, 25, 32, 34, 60, 64, 101, 128, 170, 200, 256}) {
     const Known known = known_at_random(random, {1, random.integer(1, 33), cols}, FftAxes::both);
     INFO(known.signal.shape);
     for (const ElementType type : {c64, c128}) {
@@ -184,6 +192,29 @@ PROPERTY("any layout, type, batch, axes and norm", 3, 240) {
                                   GuardedSignal::stale(expected.shape), random);
   check_run(transform, source, destination, options, expected);
   CHECK(relative_error(source.signal(), input) == 0);
+}
+
+TEST_CASE("frames, rows or columns may be the fastest axis of the signal, and of the spectrum") {
+  using kopix::detail::col_axis, kopix::detail::frame_axis, kopix::detail::row_axis;
+  Random random(12);
+  for (const Shape& shape : {Shape{8, 16, 64}, Shape{5, 21, 34}, Shape{6, 37, 15, 2}, Shape{4, 2, 1200}}) {
+    const Known known = known_at_random(random, shape, FftAxes::both);
+    const kopix::FftPlan plan(Exec(), shape, c64);
+    const kopix::FftPlan real_plan(Exec(), shape, f32);
+    for (const int signal_axis : {frame_axis, row_axis, col_axis}) {
+      for (const int spectrum_axis : {frame_axis, row_axis, col_axis}) {
+        const auto placed = [](int axis, ElementType type, const Signal& signal) {
+          return GuardedSignal(type, signal, with_fastest(axis, type, signal.shape));
+        };
+        const Signal stale = GuardedSignal::stale(shape);
+        check_run(Transform::fft, placed(signal_axis, c64, known.signal), placed(spectrum_axis, c64, stale),
+                  plan, known.spectrum);
+        const GuardedSignal half = placed(spectrum_axis, c64, GuardedSignal::stale(known.half.shape));
+        check_run(Transform::rfft, placed(signal_axis, f32, known.signal), half, real_plan, known.half);
+        check_run(Transform::irfft, half, placed(signal_axis, f32, stale), real_plan, known.signal.real());
+      }
+    }
+  }
 }
 
 PROPERTY("complex transforms run in place", 4, 40) {

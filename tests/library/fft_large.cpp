@@ -57,9 +57,10 @@ void check_against_fftw(const Shape& shape, ElementType type, Layout layout) {
 TEST_SUITE_BEGIN("fft large");
 
 TEST_CASE("long and prime lines, along each axis") {
-  // Smooth; a prime for a tile; a large prime factor; primes for several passes.
-  for (const std::int64_t length :
-       {2048, 5005, 5400, 8192, 30030, 1021, 1392, 2039, 2 * 2579, 16 * 509, 2801, 2819, 10007}) {
+  // Smooth; two primes with steps of their own; a prime for a tile; a large prime factor; primes for several
+  // passes.
+  for (const std::int64_t length : {2048, 5005, 5400, 8192, 30030, 37 * 41, 83 * 89, 1021, 1392, 2039,
+                                    2 * 2579, 16 * 509, 2801, 2819, 10007}) {
     for (const Shape& shape : {Shape{1, 3, length}, Shape{1, length, 4}}) {
       for (const ElementType type : {c64, f32, c128, f64}) {
         for (const Layout layout : {Layout::dense, Layout::column_major})
@@ -81,6 +82,8 @@ TEST_CASE("frames as detectors and cameras make them") {
   check_against_fftw({1, 509, 509}, c128, Layout::dense);
   check_against_fftw({1, 2167, 207}, f32, Layout::dense);
   check_against_fftw({1, 197, 2070}, f32, Layout::dense);
+  check_against_fftw({1, 1700, 74}, c64, Layout::dense);
+  check_against_fftw({1, 1480, 62}, f64, Layout::dense);
   check_against_fftw({1, 600, 1000}, f32, Layout::column_major);
 }
 

@@ -17,26 +17,38 @@ KOPIX_INLINE std::byte* offset_by(std::byte* address, int count, int bytes) {
 #endif
 }
 
+/// Makes the compiler load again what it has stored, rather than keep it in registers.
+KOPIX_INLINE void forget_memory() {
+  asm volatile("" ::: "memory");
+}
+
 /// Loads through the read-only cache, from a table that no kernel writes.
 template <class T>
 KOPIX_INLINE T load_table(const T* address) {
 #ifdef __CUDA_ARCH__
   using Words =
       std::conditional_t<sizeof(T) == 4, unsigned, std::conditional_t<sizeof(T) == 8, uint2, uint4>>;
-  return same_bits<T>(__ldg(reinterpret_cast<const Words*>(address)));
+  Words words[sizeof(T) / sizeof(Words)];
+  KOPIX_UNROLL
+  for (unsigned i = 0; i < sizeof(T) / sizeof(Words); ++i)
+    words[i] = __ldg(reinterpret_cast<const Words*>(address) + i);
+  return same_bits<T>(words);
 #else
   return *address;
 #endif
 }
 
-/// Loads an aligned complex number without keeping it in L1. It is read only once, and would evict the
-/// tables.
-template <class Point>
+/// Loads an aligned complex number. Unless `Cached`, it is not kept in L1, where it would evict tables.
+template <class Point, bool Cached>
 KOPIX_INLINE Point load_point(const void* address) {
   Point point;
 #ifdef __CUDA_ARCH__
   const auto global = __cvta_generic_to_global(address);
-  if constexpr (sizeof(Point) == 8) {
+  if constexpr (Cached && sizeof(Point) == 8) {
+    asm volatile("ld.global.v2.f32 {%0, %1}, [%2];" : "=f"(point.re), "=f"(point.im) : "l"(global));
+  } else if constexpr (Cached) {
+    asm volatile("ld.global.v2.f64 {%0, %1}, [%2];" : "=d"(point.re), "=d"(point.im) : "l"(global));
+  } else if constexpr (sizeof(Point) == 8) {
     asm volatile("ld.global.L1::no_allocate.v2.f32 {%0, %1}, [%2];"
                  : "=f"(point.re), "=f"(point.im)
                  : "l"(global));
@@ -53,7 +65,7 @@ KOPIX_INLINE Point load_point(const void* address) {
 
 template <class Point>
 KOPIX_INLINE Point load_point_if(bool wanted, const void* address) {
-  return wanted ? load_point<Point>(address) : Point{};
+  return wanted ? load_point<Point, true>(address) : Point{};
 }
 
 template <class Point>

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <numbers>
+#include <numeric>
 #include <type_traits>
 #include <utility>
 
 #include <kopix/detail/backend/instructions.hpp>
 
-// Butterflies: forward Fourier transforms of up to 16 points, in registers. The number of points is the
+// Butterflies: forward Fourier transforms of a few points, in registers. The number of points is the
 // radix. A Value is a real number, or on a host a vector of them.
 
 namespace kopix::detail {
@@ -93,28 +94,35 @@ KOPIX_INLINE Complex<Value> twiddled(const Complex<Value>& value) {
 
 /// The factor of a composite radix that is transformed first, or 1 for a prime.
 template <int Radix>
-inline constexpr int first_factor = Radix > 4 && Radix % 4 == 0   ? 4
+inline constexpr int first_factor = Radix == 24                   ? 3
+                                    : Radix > 4 && Radix % 4 == 0 ? 4
                                     : Radix > 2 && Radix % 2 == 0 ? 2
                                     : Radix > 3 && Radix % 3 == 0 ? 3
+                                    : Radix > 5 && Radix % 5 == 0 ? 5
                                                                   : 1;
+
+template <int First, int Second>
+inline constexpr bool are_coprime = std::gcd(First, Second) == 1;
 
 template <int Radix, class Value>
 KOPIX_INLINE void butterfly(Complex<Value> (&points)[Radix]);
 
 /// The points j and Radix - j meet the same cosines and opposite sines. Working on their sums and differences
-/// halves the multiplications.
-template <int Radix, class Value>
-KOPIX_INLINE void odd_prime_butterfly(Complex<Value> (&points)[Radix]) {
+/// halves the multiplications. It calls put(k, result) as soon as it has one, and reads `points` before that.
+template <int Radix, class Value, class Put>
+KOPIX_INLINE void odd_prime_butterfly(const Complex<Value> (&points)[Radix], const Put& put) {
   constexpr int pairs = Radix / 2;
   const Complex<Value> first = points[0];
+  Complex<Value> total = first;
   Complex<Value> sums[pairs];
   Complex<Value> differences[pairs];
   KOPIX_UNROLL
   for (int j = 0; j < pairs; ++j) {
     sums[j] = points[j + 1] + points[Radix - 1 - j];
     differences[j] = (points[j + 1] - points[Radix - 1 - j]).over_i();
-    points[0] = points[0] + sums[j];
+    total = total + sums[j];
   }
+  put(0, total);
   unrolled<pairs>([&](auto pair) KOPIX_INLINE_LAMBDA {
     constexpr int k = decltype(pair)::value + 1;
     Complex<Value> even = first;
@@ -128,8 +136,8 @@ KOPIX_INLINE void odd_prime_butterfly(Complex<Value> (&points)[Radix]) {
                    : Complex<Value>{multiply_add(differences[j].re, s, odd.re),
                                     multiply_add(differences[j].im, s, odd.im)};
     });
-    points[k] = even + odd;
-    points[Radix - k] = even - odd;
+    put(k, even + odd);
+    put(Radix - k, even - odd);
   });
 }
 
@@ -138,7 +146,7 @@ KOPIX_INLINE void odd_prime_butterfly(Complex<Value> (&points)[Radix]) {
 template <int First, int Second, class Value>
 KOPIX_INLINE void composite_butterfly(Complex<Value> (&points)[First * Second]) {
   constexpr int radix = First * Second;
-  constexpr bool coprime = First % Second != 0;
+  constexpr bool coprime = are_coprime<First, Second>;
   Complex<Value> middle[First][Second];
   unrolled<Second>([&](auto column) KOPIX_INLINE_LAMBDA {
     constexpr int b = decltype(column)::value;
@@ -164,7 +172,8 @@ KOPIX_INLINE void butterfly(Complex<Value> (&points)[Radix]) {
     points[0] = points[0] + points[1];
     points[1] = difference;
   } else if constexpr (first_factor<Radix> == 1) {
-    odd_prime_butterfly(points);
+    odd_prime_butterfly(points,
+                        [&](int k, const Complex<Value>& result) KOPIX_INLINE_LAMBDA { points[k] = result; });
   } else {
     composite_butterfly<first_factor<Radix>, Radix / first_factor<Radix>>(points);
   }

@@ -9,6 +9,13 @@
 
 namespace kopix::detail {
 
+/// The twiddle factor of leg k is w^k. These are w and w^4, whose products give the others.
+template <class Real>
+struct alignas(16) TwoTwiddles {
+  Complex<Real> first;
+  Complex<Real> fourth;
+};
+
 /// One thread's work in one step. It takes `Radix` points from each of `Rows` rows and transforms along the
 /// rows, and across them too if the step joins them. If it `Untangles`, the two points of a row are instead
 /// the frequencies k and N - k of a packed real line.
@@ -21,67 +28,52 @@ class Butterflies {
 
   KOPIX_INLINE Butterflies(const Tile& tile, const FftStep& step) : m_tile(tile), m_step(step) {}
 
-  /// `next` is the thread's first entry, and wait() returns once the step before has written the legs. Even a
-  /// load that hits L1 queues behind other threads' misses, so each table lookup is issued well before its
-  /// use.
-  template <class Wait>
-  KOPIX_INLINE void run(Entry next, std::byte* source, std::byte* destination, const Wait& wait) {
-    const int count = m_step.entries.count;
-    look_up(next, m_tile.slot);
-    wait();
-    KOPIX_NO_UNROLL
-    for (int item = m_tile.slot; item < count;) {
-      const Entry at = next;
-      item += m_tile.slots();
-      if (!once && item < count) next = m_tile.entry(m_step.entries, item);
-      const int leg_cells = Untangles ? m_mirror.cell() - at.cell() : m_step.leg_cells;
-      Legs legs;
-      // Frequency N of the packed transform equals frequency 0, so both legs then read the same cell.
-      load(legs, at, source, Untangles && !m_step.transposed && at.along() == 0 ? 0 : leg_cells);
-      if constexpr (Untangles) {
-        untangle(legs, at);
-      } else {
-        transform(legs, at);
-      }
-      store(legs, at, destination, leg_cells);
-      if (once || item >= count) break;
-      look_up(next, item);
+  /// Loads a butterfly's factors ahead of their use. The general kernel holds its twiddle factors in scratch
+  /// instead.
+  KOPIX_INLINE void look_up([[maybe_unused]] Entry at, [[maybe_unused]] int item) {
+    if constexpr (Untangles) {
+      m_mirror = m_tile.entry_at(m_step.entries.start, m_step.entries.count + item);
+      m_factors.first = m_tile.template small_factors<Complex<Real>>(m_step.twiddles, at.along());
+    } else if constexpr (!general) {
+      if (m_step.twiddles != no_table) m_factors = twiddles_of(at);
     }
+  }
+
+  /// Does the butterfly that was looked up last. start_on(side) gives where the line starts in memory.
+  template <class StartOn>
+  KOPIX_INLINE void run(Entry at, const StartOn& start_on) const {
+    const int leg_cells = Untangles ? m_mirror.cell() - at.cell() : m_step.leg_cells;
+    Legs legs;
+    // Frequency N of the packed transform equals frequency 0, so both legs then read the same cell.
+    load(legs, at, start_on, Untangles && !m_step.transposed && at.along() == 0 ? 0 : leg_cells);
+    if constexpr (Untangles) {
+      untangle(legs, at);
+    } else if constexpr (Radix > largest_plain_radix && first_factor<Radix> == 1) {
+      if (!transform_into_cells(legs, at)) return;
+    } else {
+      transform(legs, at);
+    }
+    store(legs, at, start_on, leg_cells);
   }
 
  private:
   static constexpr bool general = Where == StepPlace::anywhere;
-  /// Whether a thread has only one butterfly, and needs no loop. A tile of the staged kernel has at most 16
-  /// points for each thread.
-  static constexpr bool once = !general && !Untangles && Radix * Rows == largest_radix;
+  static constexpr bool convolves = general && Rows == 1 && Radix <= largest_plain_radix;
 
   [[nodiscard]] KOPIX_INLINE bool across() const { return general && Rows == 1 && m_step.across; }
 
-  [[nodiscard]] KOPIX_INLINE int index_of(Entry at) const {
-    return (across() ? at.across() : at.along()) * m_step.frequency_step;
+  /// What chooses a butterfly's factors.
+  [[nodiscard]] KOPIX_INLINE int frequency_of(Entry at, int lane) const {
+    return (across() ? at.across() : at.along()) * m_step.frequency_step +
+           (m_step.by_line ? (general ? m_tile.frequencies[lane] : larger(m_tile.frequencies[lane], 0)) : 0);
   }
 
-  /// Where a table has the factor for a butterfly's first leg. Those for the other legs follow `factor_group`
-  /// apart.
   [[nodiscard]] KOPIX_INLINE auto factors_of(int table, Entry at, int lane) const {
-    const int frequency = index_of(at) + (m_step.by_line ? m_tile.frequencies[lane] : 0);
-    return m_tile.factor(table + (frequency & -factor_group) * (Radix - 1) + frequency);
+    return m_tile.factor(table + first_factor_of(frequency_of(at, lane), Radix));
   }
 
-  /// Loads a butterfly's factors ahead of their use. The general kernel has no registers to spare for twiddle
-  /// factors, and loads each as it multiplies.
-  KOPIX_INLINE void look_up([[maybe_unused]] Entry at, [[maybe_unused]] int item) {
-    if constexpr (Untangles) {
-      m_mirror = m_tile.entry({m_step.entries.start + m_step.entries.count, m_step.entries.count}, item);
-      m_factors[0] = Tile::in_every_lane(m_tile.factor(m_step.twiddles + at.along()));
-    } else if constexpr (!general) {
-      if (m_step.twiddles == no_table) return;
-      const auto* const factors = factors_of(m_step.twiddles, at, 0);
-      KOPIX_UNROLL
-      for (int leg = 1; leg < Radix; ++leg) {
-        if (leg < 4 || leg % 4 == 0) m_factors[leg] = Tile::in_every_lane(factors + leg * factor_group);
-      }
-    }
+  [[nodiscard]] KOPIX_INLINE TwoTwiddles<Real> twiddles_of(Entry at) const {
+    return m_tile.template small_factors<TwoTwiddles<Real>>(m_step.twiddles, 2 * frequency_of(at, 0));
   }
 
   KOPIX_INLINE auto in_memory(FftSide side, std::byte* line, Entry at) const {
@@ -101,20 +93,23 @@ class Butterflies {
     }
   }
 
-  KOPIX_INLINE void load(Legs& legs, Entry at, [[maybe_unused]] std::byte* source, int leg_cells) const {
+  template <class StartOn>
+  KOPIX_INLINE void load(Legs& legs, Entry at, [[maybe_unused]] const StartOn& start_on,
+                         int leg_cells) const {
     if constexpr (Tile::on_gpu && (general || Where == StepPlace::first)) {
       if (!general || m_step.from != LegStorage::scratch)
-        return in_memory(read_side, source, at).load(m_step.from, legs);
+        return in_memory(read_side, start_on(read_side), at).load(m_step.from, legs);
     }
     for_each_cell(legs, at, leg_cells,
                   [](Cell& leg, const Cell& cell) KOPIX_INLINE_LAMBDA { leg.set(cell); });
   }
 
-  KOPIX_INLINE void store(Legs& legs, Entry at, [[maybe_unused]] std::byte* destination,
+  template <class StartOn>
+  KOPIX_INLINE void store(Legs& legs, Entry at, [[maybe_unused]] const StartOn& start_on,
                           int leg_cells) const {
     if constexpr (Tile::on_gpu && (general || Where == StepPlace::last)) {
       if (!general || m_step.to != LegStorage::scratch)
-        return in_memory(write_side, destination, at).store(m_step.to, legs);
+        return in_memory(write_side, start_on(write_side), at).store(m_step.to, legs);
     }
     for_each_cell(legs, at, leg_cells,
                   [](const Cell& leg, Cell& cell) KOPIX_INLINE_LAMBDA { cell.set(leg); });
@@ -147,8 +142,8 @@ class Butterflies {
     const bool has_twiddles = m_step.twiddles != no_table;
     if (has_twiddles && !m_step.transposed) twiddle(legs, at);
     along_and_across(legs);
-    if ((general || (Where == StepPlace::inner && Rows == 1)) && m_step.product != Product::none) {
-      if (general && Rows == 1 && m_step.product == Product::kernel) {
+    if ((convolves || (Where == StepPlace::inner && Rows == 1)) && m_step.product != Product::none) {
+      if (convolves && m_step.product == Product::kernel) {
         multiply(legs, m_step.kernel, at, true);
       } else if constexpr (Tile::on_gpu) {
         in_memory(transfer_side, m_tile.line_on(transfer_side), at).filter(legs);
@@ -160,22 +155,41 @@ class Butterflies {
     if (has_twiddles) twiddle(legs, at);
   }
 
+  /// A large prime's results would need as many registers again as its legs, so they go straight to their
+  /// cells. Returns whether they are in `legs` too, to be stored elsewhere or with other values.
+  KOPIX_INLINE bool transform_into_cells(Legs& legs, Entry at) const {
+    const bool has_twiddles = m_step.twiddles != no_table;
+    if (has_twiddles && !m_step.transposed) twiddle(legs, at);
+    Cell* const first = m_tile.cells + at.cell();
+    odd_prime_butterfly(legs[0], [&](int leg, const Cell& result)
+                                     KOPIX_INLINE_LAMBDA { first[leg * m_step.leg_cells] = result; });
+    if (m_step.to == LegStorage::scratch && !(has_twiddles && m_step.transposed)) return false;
+    forget_memory();
+    for_each_cell(legs, at, m_step.leg_cells,
+                  [](Cell& leg, const Cell& cell) KOPIX_INLINE_LAMBDA { leg = cell; });
+    if (has_twiddles && m_step.transposed) twiddle(legs, at);
+    return true;
+  }
+
   KOPIX_INLINE static void scale_leg(Legs& legs, int leg, const Cell& factor) {
     KOPIX_UNROLL
     for (int row = 0; row < Rows; ++row) legs[row][leg] = legs[row][leg] * factor;
   }
 
   KOPIX_INLINE void twiddle(Legs& legs, [[maybe_unused]] Entry at) const {
-    if constexpr (general) {
-      multiply(legs, m_step.twiddles, at, m_step.chirps);
-    } else {
-      // The twiddle factor of leg k is w^k. Only w, w^2, w^3, w^4, w^8 and w^12 were loaded, and the other
-      // nine are products of two of those.
+    if constexpr (Tile::on_gpu) {
+      if (convolves && m_step.chirps) return multiply(legs, m_step.twiddles, at, true);
+      const TwoTwiddles<Real> given = general ? twiddles_of(at) : m_factors;
+      const Cell square = given.first * given.first;
+      const Cell low[3] = {given.first, square, square * given.first};
+      Cell high = given.fourth;
       KOPIX_UNROLL
       for (int leg = 1; leg < Radix; ++leg) {
-        scale_leg(legs, leg,
-                  leg < 4 || leg % 4 == 0 ? m_factors[leg] : m_factors[leg % 4] * m_factors[leg - leg % 4]);
+        if (leg > 4 && leg % 4 == 0) high = high * given.fourth;
+        scale_leg(legs, leg, leg < 4 ? low[leg - 1] : leg % 4 == 0 ? high : high * low[leg % 4 - 1]);
       }
+    } else {
+      multiply(legs, m_step.twiddles, at, m_step.chirps);
     }
   }
 
@@ -184,10 +198,10 @@ class Butterflies {
   KOPIX_INLINE void multiply(Legs& legs, int table, Entry at, bool first_leg) const {
     if (Tile::on_gpu || m_tile.one_frequency || !m_step.by_line) {
       const auto* const factors = factors_of(table, at, 0);
-      if (Rows == 1 && first_leg) scale_leg(legs, 0, Tile::in_every_lane(factors));
+      if (Rows == 1 && first_leg) scale_leg(legs, 0, Tile::in_every_lane(load_table(factors)));
       KOPIX_UNROLL
       for (int leg = 1; leg < Radix; ++leg)
-        scale_leg(legs, leg, Tile::in_every_lane(factors + leg * factor_group));
+        scale_leg(legs, leg, Tile::in_every_lane(load_table(factors + leg * factor_group)));
     } else {
       for (int leg = 0; leg < Radix; ++leg) {
         scale_leg(legs, leg, Tile::gathered([&](int lane) KOPIX_INLINE_LAMBDA {
@@ -209,7 +223,7 @@ class Butterflies {
       // A real line's lowest and highest frequencies are real, whatever a caller's spectrum says.
       if (m_step.transposed && at.along() == 0) a.im = b.im = typename Tile::Value{};
       const Cell even = a + b;
-      const Cell odd = (a - b) * m_factors[0];
+      const Cell odd = (a - b) * Tile::in_every_lane(m_factors.first);
       legs[row][0] = {(even.re + odd.re) * scale, (even.im + odd.im) * scale};
       legs[row][1] = {(even.re - odd.re) * scale, (odd.im - even.im) * scale};
     }
@@ -220,21 +234,17 @@ class Butterflies {
   const FftStep& m_step;
   Entry m_mirror{};
   /// These are initialised because the compiler would otherwise keep their registers for the whole kernel.
-  Cell m_factors[general ? 1 : Radix] = {};
+  TwoTwiddles<Real> m_factors = {};
 };
 
-/// Runs a step with the Butterflies that were compiled for its shape, which must be among `Shapes`.
-template <StepPlace Where, class Tile, class Wait, class... Shapes>
-KOPIX_INLINE void run_butterflies(TypeList<Shapes...> /*shapes*/, const Tile& tile, const FftStep& step,
-                                  Entry first, std::byte* source, std::byte* destination, const Wait& wait) {
-  const auto run_if_chosen = [&](auto shape) KOPIX_INLINE_LAMBDA {
-    using Shape = decltype(shape);
-    if (!Shape::fits(step)) return false;
-    Butterflies<Tile, Where, Shape::radix, Shape::rows, Shape::untangles>(tile, step)
-        .run(first, source, destination, wait);
-    return true;
-  };
-  static_cast<void>((run_if_chosen(Shapes{}) || ...));
+/// Calls use(shape) with the one of `Shapes` that a step has.
+template <class Use, class... Shapes>
+KOPIX_INLINE void with_shape(TypeList<Shapes...> /*shapes*/, const FftStep& step, const Use& use) {
+  const int key = shape_key(step);
+  static_cast<void>(((key == Shapes::key && (use(Shapes{}), true)) || ...));
 }
+
+template <class Tile, StepPlace Where, class Shape>
+using ButterfliesOf = Butterflies<Tile, Where, Shape::radix, Shape::rows, Shape::untangles>;
 
 }  // namespace kopix::detail

@@ -2,20 +2,18 @@
 
 #include "engine/fft/fft_butterflies.hpp"
 #include "engine/fft/fft_points.hpp"
+#include "engine/fft/fft_primes.hpp"
 
 // The kernels that run a pass by following its steps.
 
 namespace kopix::detail {
 
-struct NoWait {
-  KOPIX_INLINE void operator()() const {}
-};
-
 /// Runs any pass. On a host, the `Width` lines of a tile are the lanes of a vector; on a GPU, Width is 1.
-template <class Real, bool Gpu, int Width>
+template <class Real, bool Gpu, int Width, class Shapes>
 struct GeneralFftKernel {
   BoundPass<Real> pass;
   FftStep steps[max_bound_steps];
+  StepItems items[max_bound_steps];
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
@@ -25,32 +23,59 @@ struct GeneralFftKernel {
 
   template <class Team>
   KOPIX_INLINE void run(const Team& team) const {
-    using Tile = ThreadTile<Real, Team::threads, Width>;
+    using Tile = ThreadTile<Real, Team::threads, Width, Gpu>;
     using Kind = FftStep::Kind;
-    Tile tile{pass};
+    Tile whole{pass, team.scratch(), pass.first_line + team.number() * pass.team_step};
+    if constexpr (Gpu) {
+      whole.hold_tables(team.lane());
+    } else if (!whole.take_line(0)) {
+      return;
+    }
     KOPIX_NO_UNROLL
     for (int number = 0; number < pass.step_count; ++number) {
       const FftStep& step = steps[number];
-      if (number == 0 || (pass.reassigns_threads && number == pass.step_count - 1)) {
-        tile.assign_threads(team, pass.sides[number == 0 ? read_side : write_side]);
-      }
-      // These do not depend on the previous step's results, so they can overlap the wait at the barrier.
-      const Entry first = tile.entry(step.entries, tile.slot);
-      std::byte* const source = Gpu && step.from != LegStorage::scratch ? tile.line_on(read_side) : nullptr;
-      std::byte* const destination =
-          Gpu && step.to != LegStorage::scratch ? tile.line_on(write_side) : nullptr;
-      if (number > 0) team.barrier();
+      // A GPU's thread keeps nothing from one step to the next, which leaves all registers to the
+      // butterflies.
+      Tile tile = whole;
+      team.barrier();
       if (step.kind <= Kind::untangle) {
-        run_butterflies<StepPlace::anywhere>(EveryShape{}, tile, step, first, source, destination, NoWait{});
-      } else if (step.kind <= Kind::filter) {
-        const bool filters = step.kind == Kind::filter;
-        PointMover<Tile>(tile, pass.sides[filters ? transfer_side : read_side]).load(step.entries, filters);
-      } else if (step.kind == Kind::store) {
-        PointMover<Tile>(tile, pass.sides[write_side]).store(step.entries);
+        with_shape(Shapes{}, step, [&](auto shape) KOPIX_INLINE_LAMBDA {
+          run_butterflies<decltype(shape)>(team.lane(), tile, step, items[number]);
+        });
+      } else if (step.kind == Kind::prime) {
+        run_prime_step(team, tile, step, items[number]);
       } else {
-        for (int cell = tile.slot; cell < pass.line_cells; cell += tile.slots())
-          tile.cells[cell] = typename Tile::Cell{};
+        if constexpr (Gpu) tile.assign(team.lane(), items[number].lines_first);
+        move_points(tile, step);
       }
+    }
+  }
+
+  template <class Shape, class Tile>
+  KOPIX_INLINE void run_butterflies(int thread, Tile& tile, const FftStep& step,
+                                    const StepItems& work) const {
+    KOPIX_NO_UNROLL
+    for (int item = thread; item < work.count; item += Gpu ? pass.threads : 1) {
+      const bool exists = tile.take_item(work, item);
+      const Entry at = tile.entry_at(step.entries.start, tile.slot);
+      if (!exists) continue;
+      ButterfliesOf<Tile, StepPlace::anywhere, Shape> butterflies(tile, step);
+      butterflies.look_up(at, tile.slot);
+      butterflies.run(at, [&](FftSide side) KOPIX_INLINE_LAMBDA { return tile.line_on(side); });
+    }
+  }
+
+  template <class Tile>
+  KOPIX_INLINE void move_points(const Tile& tile, const FftStep& step) const {
+    using Kind = FftStep::Kind;
+    if (step.kind <= Kind::filter) {
+      const bool filters = step.kind == Kind::filter;
+      PointMover<Tile>(tile, pass.sides[filters ? transfer_side : read_side]).load(step.entries, filters);
+    } else if (step.kind == Kind::store) {
+      PointMover<Tile>(tile, pass.sides[write_side]).store(step.entries);
+    } else {
+      for (int cell = tile.slot; cell < pass.line_cells; cell += tile.slots())
+        tile.cells[cell] = typename Tile::Cell{};
     }
   }
 };
@@ -67,23 +92,44 @@ struct StagedFftKernel {
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
     if constexpr (compiling_for_device) {
-      ThreadTile<Real, Team::threads, 1> tile{pass};
-      const auto barrier = [&]() KOPIX_INLINE_LAMBDA { team.barrier(); };
-      tile.assign_threads(team, pass.sides[read_side]);
-      const Entry first_entry = tile.entry(first.entries, tile.slot);
-      run_butterflies<StepPlace::first>(OuterShapes{}, tile, first, first_entry, tile.line_on(read_side),
-                                        nullptr, NoWait{});
+      ThreadTile<Real, Team::threads, 1, false> tile{pass, team.scratch(),
+                                                     pass.first_line + team.number() * pass.team_step};
+      tile.assign(team.lane(), pass.sides[read_side].lines_first);
+      run_step<StepPlace::first>(OuterShapes{}, team, tile, first);
       KOPIX_NO_UNROLL
-      for (int number = 0; number < pass.step_count - 2; ++number) {
-        const Entry entry = tile.entry(inner[number].entries, tile.slot);
-        run_butterflies<StepPlace::inner>(InnerShapes{}, tile, inner[number], entry, nullptr, nullptr,
-                                          barrier);
-      }
-      if (pass.reassigns_threads) tile.assign_threads(team, pass.sides[write_side]);
-      const Entry last_entry = tile.entry(last.entries, tile.slot);
-      std::byte* const destination = tile.line_on(write_side);
-      run_butterflies<StepPlace::last>(OuterShapes{}, tile, last, last_entry, nullptr, destination, barrier);
+      for (int number = 0; number < pass.step_count - 2; ++number)
+        run_step<StepPlace::inner>(InnerShapes{}, team, tile, inner[number]);
+      if (pass.reassigns_threads) tile.assign(team.lane(), pass.sides[write_side].lines_first);
+      run_step<StepPlace::last>(OuterShapes{}, team, tile, last);
     }
+  }
+
+  /// A thread keeps its line. Even a load that hits L1 queues behind other threads' misses, so each table
+  /// lookup is issued well before its use.
+  template <StepPlace Where, class Shapes, class Team, class Tile>
+  KOPIX_INLINE void run_step(Shapes shapes, const Team& team, const Tile& tile, const FftStep& step) const {
+    const int count = step.entries.count;
+    Entry next = tile.entry(step.entries, tile.slot);
+    std::byte* const start = Where == StepPlace::inner
+                                 ? nullptr
+                                 : tile.line_on(Where == StepPlace::first ? read_side : write_side);
+    with_shape(shapes, step, [&](auto shape) KOPIX_INLINE_LAMBDA {
+      using Shape = decltype(shape);
+      // A tile has at most 16 points for each thread, so the largest butterflies need no loop.
+      constexpr bool once = !Shape::untangles && Shape::radix * Shape::rows == largest_plain_radix;
+      ButterfliesOf<Tile, Where, Shape> butterflies(tile, step);
+      butterflies.look_up(next, smaller(tile.slot, count - 1));
+      if (Where != StepPlace::first) team.barrier();
+      KOPIX_NO_UNROLL
+      for (int item = tile.slot; item < count;) {
+        const Entry at = next;
+        item += tile.slots();
+        if (!once && item < count) next = tile.entry(step.entries, item);
+        butterflies.run(at, [&](FftSide) KOPIX_INLINE_LAMBDA { return start; });
+        if (once || item >= count) break;
+        butterflies.look_up(next, item);
+      }
+    });
   }
 };
 

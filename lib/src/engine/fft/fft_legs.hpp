@@ -5,6 +5,7 @@
 
 #include "engine/fft/butterfly.hpp"
 #include "engine/fft/fft_lines.hpp"
+#include "engine/fft/plan/fft_sizes.hpp"
 
 // On a GPU, the first and last butterflies of a pass read and write global memory themselves, which saves two
 // trips through shared memory.
@@ -30,17 +31,17 @@ class LegsInMemory {
         m_room(side.limit - index) {}
 
   KOPIX_INLINE void load(LegStorage storage, Legs& legs) const {
-    if (!General && storage == LegStorage::points) {
+    if (!any_memory || storage == LegStorage::points) {
       for_each(legs, [](Point& leg, std::byte* address, bool)
-                         KOPIX_INLINE_LAMBDA { leg = load_point<Point>(address); });
-    } else if (General && storage <= LegStorage::limited_points) {
+                         KOPIX_INLINE_LAMBDA { leg = load_point<Point, General>(address); });
+    } else if (General && storage == LegStorage::limited_points) {
       for_each(legs, [](Point& leg, std::byte* address, bool within)
                          KOPIX_INLINE_LAMBDA { leg = load_point_if<Point>(within, address); });
     } else if (!General && storage == LegStorage::integer_pairs) {
       load_pairs(IntegersOf<Real>{}, legs);
     } else {
-      for_each(legs, [&](Point& leg, std::byte* address, bool within)
-                         KOPIX_INLINE_LAMBDA { leg = load_components(address, within); });
+      for_each(legs, [&](Point& leg, std::byte* address, bool)
+                         KOPIX_INLINE_LAMBDA { leg = load_components(address); });
     }
     if (m_side.imag_scale < 0) {
       for_each(legs, [](Point& leg, std::byte*, bool) KOPIX_INLINE_LAMBDA { leg.im = -leg.im; });
@@ -49,8 +50,8 @@ class LegsInMemory {
 
   /// Multiplies the legs by the transfer function, and conjugates them for the inverse transform.
   KOPIX_INLINE void filter(Legs& legs) const {
-    for_each(legs, [&](Point& leg, std::byte* address, bool within)
-                       KOPIX_INLINE_LAMBDA { leg = (leg * load_components(address, within)).conjugate(); });
+    for_each(legs, [&](Point& leg, std::byte* address, bool)
+                       KOPIX_INLINE_LAMBDA { leg = (leg * load_components(address)).conjugate(); });
   }
 
   KOPIX_INLINE void store(LegStorage storage, Legs& legs) const {
@@ -59,27 +60,29 @@ class LegsInMemory {
         leg = {leg.re * m_side.real_scale, leg.im * m_side.imag_scale};
       });
     }
-    if (!General && storage == LegStorage::points) {
+    if (!any_memory || storage == LegStorage::points) {
       for_each(legs, [](Point& leg, std::byte* address, bool)
                          KOPIX_INLINE_LAMBDA { store_point_if(true, address, leg); });
-    } else if (General && storage <= LegStorage::limited_points) {
+    } else if (General && storage == LegStorage::limited_points) {
       for_each(legs, [](Point& leg, std::byte* address, bool within)
                          KOPIX_INLINE_LAMBDA { store_point_if(within, address, leg); });
     } else {
-      for_each(legs, [&](Point& leg, std::byte* address, bool within) KOPIX_INLINE_LAMBDA {
-        store_element_if(within, address, 0, leg.re);
-        store_element_if(within && has_imag(), address, imag_bytes(), leg.im);
+      for_each(legs, [&](Point& leg, std::byte* address, bool) KOPIX_INLINE_LAMBDA {
+        store_element_if(true, address, 0, leg.re);
+        store_element_if(has_imag(), address, imag_bytes(), leg.im);
       });
     }
   }
 
  private:
+  static constexpr bool any_memory = Radix <= largest_plain_radix;
+
   [[nodiscard]] KOPIX_INLINE bool has_imag() const { return m_side.imag.data != nullptr; }
   [[nodiscard]] KOPIX_INLINE std::int64_t imag_bytes() const { return m_side.imag.data - m_side.real.data; }
 
-  KOPIX_INLINE Point load_components(const std::byte* address, bool within) const {
-    return {load_element_if<Real>(within, address, 0),
-            load_element_if<Real>(within && has_imag(), address, imag_bytes())};
+  KOPIX_INLINE Point load_components(const std::byte* address) const {
+    return {load_element_if<Real>(true, address, 0),
+            load_element_if<Real>(has_imag(), address, imag_bytes())};
   }
 
   /// Reads both parts of each point with one load. The branch on the type stands outside the loop, so that
@@ -104,11 +107,13 @@ class LegsInMemory {
     return {parts[0], parts[1]};
   }
 
+  /// Each address is made from the one before, as late as can be, so that they take few registers.
   template <class Visitor>
   KOPIX_INLINE void for_each(Legs& legs, const Visitor& visit) const {
+    std::byte* top = m_first;
     KOPIX_UNROLL
     for (int leg = 0; leg < Radix; ++leg) {
-      std::byte* const top = leg == 0 ? m_first : offset_by(m_first, leg, m_leg_bytes);
+      if (leg > 0) top = General ? stepped(top, m_leg_bytes) : offset_by(m_first, leg, m_leg_bytes);
       KOPIX_UNROLL
       for (int row = 0; row < Rows; ++row) {
         visit(legs[row][leg], row == 0 ? top : offset_by(top, row, static_cast<int>(m_side.real.across)),

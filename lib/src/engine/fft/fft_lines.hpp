@@ -50,6 +50,9 @@ using IntegersOf =
     std::conditional_t<std::is_same_v<Real, float>, TypeList<std::uint16_t, std::uint8_t, std::int16_t>,
                        TypeList<std::uint32_t, std::int32_t>>;
 
+/// The frequency of a line that only fills up a tile.
+inline constexpr int no_line = -1;
+
 /// Lines are numbered in a mixed radix, with a digit for each LineDigit of the pass. This splits a number
 /// into its digits.
 struct LineNumbering {
@@ -61,19 +64,19 @@ struct LineNumbering {
   /// aligned.
   int first_count = 1;
 
-  /// Calls visit(position, digit) for each digit, and returns whether there is such a line.
-  template <class Visitor>
-  KOPIX_INLINE bool read(int line, const Visitor& visit) const {
+  /// The sum of what a line's digits add to its frequency, or no_line.
+  [[nodiscard]] KOPIX_INLINE int frequency(int line) const {
     bool exists = line < total;
+    int sum = 0;
     KOPIX_UNROLL
     for (int position = 0; position < max_line_digits; ++position) {
       if (position >= rank) break;
       const Division split = counts[position].divide(line);
       if (position == 0) exists &= first_count > split.remainder;
-      visit(position, static_cast<std::uint32_t>(split.remainder));
+      sum += split.remainder * frequencies[position];
       line = split.quotient;
     }
-    return exists;
+    return exists ? sum : no_line;
   }
 
   [[nodiscard]] KOPIX_INLINE std::byte* start(int line, const FftComponent& component) const {
@@ -97,13 +100,48 @@ struct Entry {
     return static_cast<int>((bits >> entry_bits) % (1U << entry_bits));
   }
   [[nodiscard]] KOPIX_INLINE int across() const { return static_cast<int>(bits >> 2 * entry_bits); }
-  [[nodiscard]] KOPIX_INLINE std::int64_t offset_in(const FftComponent& component) const {
-    return along() * component.along + across() * component.across;
-  }
 };
+
+/// Where a table has the factor for the first leg of a butterfly. Those for the other legs follow
+/// `factor_group` apart.
+KOPIX_INLINE int first_factor_of(int frequency, int radix) {
+  return (frequency & -factor_group) * (radix - 1) + frequency;
+}
 
 /// The planned steps, and room for one each to clear, load and store.
 inline constexpr int max_bound_steps = max_fft_steps + 3;
+
+/// A part of one of the plan's tables.
+struct HeldRun {
+  int start = 0;
+  int count = 0;
+
+  [[nodiscard]] KOPIX_INLINE bool has(int at) const {
+    return static_cast<unsigned>(at - start) < static_cast<unsigned>(count);
+  }
+};
+
+/// On a GPU, a load from global memory queues behind other threads' misses even if it hits L1. So the general
+/// kernel holds in scratch, in this order: factors, entries, where each line starts on the read and write
+/// sides, each line's frequency, and the cells. A step's table is held whole or not at all.
+struct HeldTables {
+  HeldRun factors;
+  HeldRun entries;
+  /// These count bytes.
+  int entries_at = 0;
+  int starts_at = 0;
+  int frequencies_at = 0;
+  int cells_at = 0;
+};
+
+/// The work of a step in the general kernel. An item is one entry of one line. A GPU deals the items out to
+/// its threads in the order of memory.
+struct StepItems {
+  int count = 0;
+  bool lines_first = false;
+  /// Divides by the tile's lines if those come first, and otherwise by the step's entries.
+  FastDivisor fastest;
+};
 
 /// A planned pass, bound to the memory of one call.
 template <class Real>
@@ -117,9 +155,11 @@ struct BoundPass {
   /// Team t starts at line first_line + t * team_step.
   int first_line = 0;
   int team_step = 1;
-  /// A tile has 2^line_bits lines, and each line has `slots` threads.
-  int line_bits = 0;
-  int slots = 1;
+  /// The lines of a tile, and the threads that a team has for each.
+  FastDivisor lines;
+  FastDivisor slots;
+  int threads = 1;
+  HeldTables held;
   int step_count = 0;
   /// Whether threads are assigned to the tile again before the last step, so that their stores coalesce as
   /// well as their loads.

@@ -20,16 +20,21 @@ namespace kopix::detail {
 /// kernel has one for `anywhere`.
 enum class StepPlace : std::uint8_t { anywhere, first, inner, last };
 
+/// One number for a shape, so that the compiler can choose among them with a table of jumps.
+KOPIX_INLINE constexpr int shape_key(int radix, int rows, bool untangles) {
+  return untangles ? 48 + rows : rows == 1 ? radix : 40 + rows;
+}
+
+KOPIX_INLINE int shape_key(const FftStep& step) {
+  return shape_key(step.radix, step.rows, step.kind == FftStep::Kind::untangle);
+}
+
 template <int Radix, int Rows = 1, bool Untangles = false>
 struct StepShape {
   static constexpr int radix = Radix;
   static constexpr int rows = Rows;
   static constexpr bool untangles = Untangles;
-
-  KOPIX_INLINE static bool fits(const FftStep& step) {
-    return step.radix == Radix && step.rows == Rows &&
-           (Radix != 2 || (step.kind == FftStep::Kind::untangle) == Untangles);
-  }
+  static constexpr int key = shape_key(Radix, Rows, Untangles);
 };
 
 template <int... Radices>
@@ -37,7 +42,12 @@ TypeList<StepShape<Radices>..., StepShape<8, 2>, StepShape<4, 4>, StepShape<2, 8
          StepShape<2, 4, true>, StepShape<2, 2, true>, StepShape<2, 1, true>>
     with_folded_rows(std::integer_sequence<int, Radices...> /*radices*/);
 
-using EveryShape = decltype(with_folded_rows(FftRadices{}));
+template <int... Below>
+auto with_radices_from_2(std::integer_sequence<int, Below...> /*below*/)
+    -> decltype(with_folded_rows(std::integer_sequence<int, Below + 2 ...>{}));
+
+template <int LargestRadix>
+using EveryShape = decltype(with_radices_from_2(std::make_integer_sequence<int, LargestRadix - 1>{}));
 using OuterShapes = decltype(with_folded_rows(std::integer_sequence<int, 16, 8, 4>{}));
 using InnerShapes = TypeList<StepShape<16>, StepShape<8, 2>, StepShape<4, 4>, StepShape<8>, StepShape<4>>;
 
@@ -45,7 +55,8 @@ inline constexpr int max_staged_steps = 5;
 
 template <class... Shapes>
 bool is_staged_among(TypeList<Shapes...> /*shapes*/, const FftStep& step) {
-  return (Shapes::fits(step) || ...) && !step.across && !step.chirps && step.product != Product::kernel;
+  return step.kind <= FftStep::Kind::untangle && ((shape_key(step) == Shapes::key) || ...) && !step.across &&
+         !step.chirps && step.product != Product::kernel;
 }
 
 /// Whether the staged kernel has code for each of these steps in its place.

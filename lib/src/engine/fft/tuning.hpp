@@ -13,10 +13,11 @@ namespace kopix::detail {
 
 struct FftTuning {
   TileTuning tile;
-  /// The threads of a team.
+  /// The most threads in a team.
   int threads;
-  /// How many teams should fit one multiprocessor, which bounds the registers of a thread.
-  int teams_per_processor;
+  /// How many such teams should fit one multiprocessor, which bounds the registers of a thread.
+  int general_teams;
+  int staged_teams;
   /// How many lines a thread transforms at once, as the lanes of a vector.
   int vector_lanes;
   /// How many points a thread of a loading step requests before it uses the first.
@@ -31,19 +32,25 @@ struct FftTuning {
 
 /// Measured on an H100, with the fft_* benchmarks. A point is one complex number.
 constexpr FftTuning gpu_fft_tuning(int point_bytes) {
-  // A tile has 32 KiB of points, and a thread for each butterfly of the largest radix. The rest of its
+  // A staged tile has 32 KiB of points, and a thread for each butterfly of radix 16. The rest of its
   // shared memory is for padding, and for lengths that are not powers of two.
   constexpr int scratch_bytes = 44 * 1024;
-  const int threads = 32 * 1024 / point_bytes / largest_radix;
+  const int threads = 32 * 1024 / point_bytes / largest_plain_radix;
+  const bool single = point_bytes == 2 * sizeof(float);
+  // Four teams leave a thread 64 registers in f32 and 128 in f64: twice what 16 points take. Three leave it
+  // 80 in f32, for radices that do most lengths up to 961 in two steps.
+  const int general_teams = single ? 3 : 4;
   return {.tile = {.tile_cells = scratch_bytes / point_bytes,
                    .max_lines = threads,
                    .cache_cells = 128 / point_bytes,
                    .lines_are_lanes = false,
-                   .memory_cost = 6,
-                   .hidden_steps = 2},
+                   .largest_butterfly = single ? 31 : largest_plain_radix,
+                   .resident_threads = general_teams * threads,
+                   .resident_cells = 228 * 1024 / point_bytes,
+                   .instruction_time = single ? 0.72 : 0.44},
           .threads = threads,
-          // Four teams leave a thread 64 registers in f32 and 128 in f64: twice what its 16 points take.
-          .teams_per_processor = teams_that_fit(4, threads, scratch_bytes),
+          .general_teams = teams_that_fit(general_teams, threads, scratch_bytes),
+          .staged_teams = teams_that_fit(4, threads, scratch_bytes),
           .vector_lanes = 1,
           .loads_in_flight = 8,
           // Four neighbouring columns of f32 points fill one 32-byte sector of memory.
@@ -54,17 +61,18 @@ constexpr FftTuning gpu_fft_tuning(int point_bytes) {
           .batch_bytes = 1 << 30};
 }
 
-/// For any CPU. The size of a line and the planner's costs are the same as the GPU's.
+/// For any CPU. The size of a line and the planner's counts of instructions are the same as the GPU's.
 constexpr FftTuning host_fft_tuning(int point_bytes) {
   const int lanes = 2 * host_vector_bytes / point_bytes;
   return {.tile = {.tile_cells = 44 * 1024 / point_bytes,
                    .max_lines = lanes,
                    .cache_cells = lanes,
                    .lines_are_lanes = true,
-                   .memory_cost = 6,
-                   .hidden_steps = 2},
+                   .largest_butterfly = largest_plain_radix,
+                   .instruction_time = 1},
           .threads = 1,
-          .teams_per_processor = 1,
+          .general_teams = 1,
+          .staged_teams = 1,
           .vector_lanes = lanes,
           // A CPU overlaps its loads by itself.
           .loads_in_flight = 1,

@@ -100,7 +100,9 @@ template <class Real, class Exec>
 void run_batch(const Exec& exec, const FftCall& call, const FftBlueprint& plan, std::byte* workspace) {
   const bool filters = call.action == FftAction::filter;
   const bool from_half = call.action == FftAction::irfft;
-  const FftSchedule& schedule = plan.schedule_for((from_half ? call.destination : call.source).real());
+  const FftRoute route = plan.route_for((from_half ? call.destination : call.source).real(),
+                                        (from_half ? call.source : call.destination).real(), filters);
+  const FftSchedule& schedule = route.schedule;
   // An inverse transform is the conjugate of the forward transform of the conjugate.
   const FftOperand source{&call.source, 1, reads_spectrum(call.action)};
   const FftOperand destination{&call.destination,
@@ -113,7 +115,7 @@ void run_batch(const Exec& exec, const FftCall& call, const FftBlueprint& plan, 
     for (const FftSide side : {read_side, write_side}) {
       if (pass.ends[side].buffer == FftBuffer::caller) continue;
       buffers[side] =
-          plan.buffer(workspace, schedule, pass, pass.ends[side].buffer, call.destination.shape().frames);
+          plan.buffer(workspace, route, pass, pass.ends[side].buffer, call.destination.shape().frames);
       operands[side] = {&buffers[side]};
     }
     run_fft_pass<Real>(exec, call.operation, pass, operands, {workspace + plan.entries_offset(), workspace},

@@ -122,8 +122,8 @@ template <class Exec>
 int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams, [[maybe_unused]] int threads) {
   if constexpr (is_gpu<Exec>) {
     const auto& device = exec.cuda_device_prop();
-    return static_cast<int>(smaller(device.sharedMemPerMultiprocessor / teams, device.sharedMemPerBlock)) -
-           scratch_overhead(threads);
+    const std::size_t share = device.sharedMemPerMultiprocessor / teams - device.reservedSharedMemPerBlock;
+    return static_cast<int>(smaller(share, device.sharedMemPerBlock)) - scratch_overhead(threads);
   } else {
     return 32'000;
   }
@@ -141,7 +141,9 @@ constexpr int teams_that_fit(int teams, int threads, int scratch_bytes) {
 #else
   constexpr int processor_kib = 96;
 #endif
-  return std::min(teams, processor_kib * 1024 / (scratch_bytes + scratch_overhead(threads)));
+  // CUDA keeps this much of the shared memory for itself in each block.
+  constexpr int reserved_bytes = 1024;
+  return std::min(teams, processor_kib * 1024 / (scratch_bytes + scratch_overhead(threads) + reserved_bytes));
 }
 
 /// Kokkos's aligned allocation of scratch costs each thread 50 instructions, so most kernels align the
@@ -169,12 +171,13 @@ struct WithTeam {
   }
 };
 
-/// Runs kernel(team) for `count` teams, where count is at most max_work_items.
+/// Runs kernel(team) for `count` teams, where count is at most max_work_items. A kernel that does not rely on
+/// Team::threads may be given fewer `threads`.
 template <int Threads, int MinTeams, class Exec, class Kernel>
 void launch_teams(const Exec& exec, const Label& label, std::int64_t count, int scratch_bytes,
-                  const Kernel& kernel) {
+                  const Kernel& kernel, int threads = Threads) {
   Kokkos::TeamPolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<Threads, MinTeams>, LightWeight>
-      policy(exec, static_cast<int>(count), Threads);
+      policy(exec, static_cast<int>(count), threads);
   policy.set_scratch_size(scratch_level<Threads>,
                           Kokkos::PerTeam(scratch_bytes + scratch_alignment<Threads>));
   Kokkos::parallel_for(label.text(), policy, WithTeam<Threads, Kernel>{kernel, scratch_bytes});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <limits>
 
 #include <kopix/detail/plan/integers.hpp>
 #include <kopix/error.hpp>
@@ -17,6 +18,20 @@ void check_lengths(std::string_view operation, const Shape& shape, FftAxes axes)
     fail(operation, "the signal is ", shape, ", but a transform takes at most ", max_fft_length,
          " points along an axis");
   }
+}
+
+/// The axis with the least stride, among those that have several different elements.
+int contiguous_axis_of(const Region& region) {
+  int nearest = col_axis;
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  for (const int axis : {col_axis, row_axis, frame_axis}) {
+    const std::int64_t stride = std::abs(region.strides[axis]);
+    if (region.extents[axis] > 1 && stride != 0 && stride < least) {
+      nearest = axis;
+      least = stride;
+    }
+  }
+  return nearest;
 }
 
 }  // namespace
@@ -35,17 +50,20 @@ FftBlueprint::FftBlueprint(std::string_view operation, const Shape& signal_shape
 
   const PerAxis extents = per_axis(signal_shape);
   const bool both_axes = options.axes == FftAxes::both;
-  for (const int contiguous : {col_axis, row_axis}) {
-    if (extents[contiguous] == 1 && (extents[other_axis(contiguous)] > 1 || contiguous == row_axis)) continue;
-    const int first_axis = both_axes && !m_real ? contiguous : halved_axis(options.axes);
-    m_schedules.push_back(plan_fft({extents, first_axis, both_axes, m_real, contiguous}, tuning, m_tables));
-  }
-  check_launches(operation);
-
   const std::int64_t frame_bytes = signal_shape.elements() / signal_shape.frames * 2 * size_of(m_precision);
   const std::int64_t batches =
       divide_up(signal_shape.frames, std::max<std::int64_t>(batch_bytes / frame_bytes, 1));
   m_frames_at_once = divide_up(signal_shape.frames, batches);
+  for (const int contiguous : {col_axis, row_axis, frame_axis}) {
+    const bool is_needed = contiguous == frame_axis ? m_frames_at_once > 1
+                                                    : extents[contiguous] > 1 ||
+                                                          (contiguous == col_axis && extents[row_axis] == 1);
+    if (!is_needed) continue;
+    const int first_axis =
+        both_axes && !m_real && contiguous != frame_axis ? contiguous : halved_axis(options.axes);
+    m_schedules.push_back(plan_fft({extents, first_axis, both_axes, m_real, contiguous}, tuning, m_tables));
+  }
+  check_launches(operation);
   lay_out_workspace();
 }
 
@@ -88,19 +106,34 @@ double FftBlueprint::scale(bool inverse) const {
   return (m_options.norm == FftNorm::backward) == inverse ? 1 / points : 1;
 }
 
-const FftSchedule& FftBlueprint::schedule_for(const Region& signal) const {
-  const std::int64_t down = std::abs(signal.strides[row_axis]);
-  return down != 0 && down < std::abs(signal.strides[col_axis]) ? m_schedules.back() : m_schedules.front();
+FftRoute FftBlueprint::route_for(const Region& first, const Region& last, bool filters) const {
+  const int last_axis = contiguous_axis_of(last);
+  const int axis = filters && last_axis == frame_axis ? frame_axis : contiguous_axis_of(first);
+  const auto found = std::ranges::find(m_schedules, axis, &FftSchedule::contiguous_axis);
+  const FftSchedule& schedule = found == m_schedules.end() ? m_schedules.front() : *found;
+  // A pass turns the data round at no cost if its lines run along memory on one side. So if the result lies
+  // along the first pass's axis, the buffers do too.
+  return {schedule,
+          schedule.contiguous_axis == frame_axis && (filters || last_axis != schedule.forward.front().axis)};
 }
 
-Planes FftBlueprint::buffer(std::byte* workspace, const FftSchedule& schedule, const FftPass& pass,
-                            FftBuffer which, std::int64_t frames) const {
+Planes FftBlueprint::buffer(std::byte* workspace, const FftRoute& route, const FftPass& pass, FftBuffer which,
+                            std::int64_t frames) const {
   const bool is_home = which == FftBuffer::home;
+  PerAxis strides = is_home ? route.schedule.home_strides : route.schedule.wide_strides[pass.axis];
+  if (route.interleaves_frames) {
+    // The rows come next, as they do in a LayoutLeft View.
+    strides[col_axis] =
+        strides[row_axis] == 1 ? strides[col_axis] : strides[channel_axis] / strides[row_axis];
+    strides[row_axis] = 1;
+    for (std::int64_t& stride : strides) stride *= frames;
+    strides[frame_axis] = 1;
+  }
   // The rows and columns can be left at 1, since a pass takes those extents from the schedule.
   return planes_of({workspace + (is_home ? m_home_offset : m_wide_offset),
                     complex_type(m_precision),
                     {frames, 1, 1, m_signal_shape.channels},
-                    is_home ? schedule.home_strides : schedule.wide_strides[pass.axis]});
+                    strides});
 }
 
 }  // namespace kopix::detail

@@ -17,6 +17,13 @@ constexpr int halved_axis(FftAxes axes) {
   return axes == FftAxes::vertical ? row_axis : col_axis;
 }
 
+/// How one batch goes through the workspace.
+struct FftRoute {
+  const FftSchedule& schedule;
+  /// Whether the frames are the fastest axis of the buffers.
+  bool interleaves_frames;
+};
+
 /// All of an FftPlan but its memory: the schedules, and what lies where in the workspace.
 class FftBlueprint {
  public:
@@ -35,14 +42,15 @@ class FftBlueprint {
   /// The factor that the norm puts on the forward or the inverse transform.
   [[nodiscard]] double scale(bool inverse) const;
 
-  /// The schedule that suits the way this signal lies in memory.
-  [[nodiscard]] const FftSchedule& schedule_for(const Region& signal) const;
+  /// The route that suits the way two operands lie in memory. `first` meets the first pass of the forward
+  /// schedule, and `last` its last, unless both are the ends of a filter.
+  [[nodiscard]] FftRoute route_for(const Region& first, const Region& last, bool filters) const;
 
   // The workspace holds the tables of factors, the tables of entries, the home buffer and the wide buffer, in
   // that order.
   [[nodiscard]] std::size_t entries_offset() const { return m_entries_offset; }
   [[nodiscard]] std::size_t bytes() const { return m_bytes; }
-  [[nodiscard]] Planes buffer(std::byte* workspace, const FftSchedule& schedule, const FftPass& pass,
+  [[nodiscard]] Planes buffer(std::byte* workspace, const FftRoute& route, const FftPass& pass,
                               FftBuffer which, std::int64_t frames) const;
 
  private:
@@ -56,8 +64,7 @@ class FftBlueprint {
   ElementType m_precision;
   std::int64_t m_frames_at_once = 1;
   FftTables m_tables;
-  /// One for signals whose rows are contiguous, and then one for those whose columns are. There is only one
-  /// if either axis has a single pixel, and none if the signal is empty.
+  /// One for each axis along which a signal may lie in memory; none if the signal is empty.
   std::vector<FftSchedule> m_schedules;
   std::size_t m_entries_offset = 0;
   std::size_t m_home_offset = 0;

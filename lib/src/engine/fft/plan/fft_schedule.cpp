@@ -98,9 +98,12 @@ class Scheduler {
                         .digits = {in_place(axis, done, 1, 1), in_place(axis, length / next, next)},
                         .frequency_step = done,
                         .steps = std::move(tile.steps),
+                        .small_factors = tile.small_factors,
                         .lines = tile.lines,
+                        .threads = tile.threads,
                         .line_cells = tile.line_cells,
-                        .padded = job.padded > 0});
+                        .padded = job.padded > 0,
+                        .fits_staged = tile.fits_staged});
       done = next;
     }
     return passes;
@@ -143,7 +146,7 @@ PerAxis buffer_strides(const PerAxis& extents, int contiguous, int alignment) {
 void lay_out_buffers(FftSchedule& schedule, const FftProblem& problem, const FftSplit& split,
                      std::int64_t spectrum_length, const TileTuning& tuning) {
   const int first = problem.first_axis;
-  const int contiguous = problem.contiguous_axis;
+  const int contiguous = problem.contiguous_axis == frame_axis ? first : problem.contiguous_axis;
   const auto uses_home = [](const FftPass& pass) { return pass.ends[write_side].buffer == FftBuffer::home; };
   if (std::ranges::any_of(schedule.forward, uses_home)) {
     PerAxis extents = problem.extents;
@@ -175,8 +178,16 @@ FftSchedule plan_fft(const FftProblem& problem, const TileTuning& tuning, FftTab
   const auto length = static_cast<int>(problem.extents[first]);
   const int spectrum_length = problem.real ? length / 2 + 1 : length;
   const std::int64_t lines = problem.extents[second];
-  const FftSplit split = split_fft(length, problem.both_axes ? static_cast<int>(lines) : 1, problem.real,
-                                   problem.contiguous_axis == first, tuning);
+  const auto axis_of = [&](int axis, std::int64_t points, std::int64_t across) {
+    // Only the alignment of neighbouring lines matters, so a remainder stands for their number.
+    const std::int64_t neighbours =
+        problem.contiguous_axis == frame_axis ? problem.extents[frame_axis] : across;
+    return FftAxis{static_cast<int>(points), problem.contiguous_axis == axis,
+                   static_cast<int>(neighbours % tuning.cache_cells)};
+  };
+  const FftSplit split =
+      split_fft(axis_of(first, length, lines),
+                axis_of(second, problem.both_axes ? lines : 1, spectrum_length), problem.real, tuning);
   const int folded = split.first.jobs.front().rows;
   const bool reorders_second = problem.both_axes && split.second.padded == 0;
 
@@ -207,8 +218,10 @@ FftSchedule plan_fft(const FftProblem& problem, const TileTuning& tuning, FftTab
   for (FftPass& pass : passes)
     std::erase_if(pass.digits, [](const LineDigit& digit) { return digit.count == 1; });
 
-  FftSchedule schedule{
-      .forward = passes, .backward = transposed(passes), .filter = there_and_back(passes, true)};
+  FftSchedule schedule{.contiguous_axis = problem.contiguous_axis,
+                       .forward = passes,
+                       .backward = transposed(passes),
+                       .filter = there_and_back(passes, true)};
   lay_out_buffers(schedule, problem, split, spectrum_length, tuning);
   return schedule;
 }

@@ -69,31 +69,36 @@ struct FftPass {
   /// What a point's place in its line adds to the line's frequency.
   int frequency_step = 1;
   std::vector<FftStep> steps;
+  Entries small_factors;
   int lines = 1;
+  int threads = 1;
   int line_cells = 1;
   /// Whether the tile has cells that no point fills, and that must be finite.
   bool padded = false;
+  bool fits_staged = false;
 };
 
 struct FftProblem {
-  /// One frame's extents before the forward transform.
+  /// The extents before the forward transform.
   PerAxis extents;
   /// The axis that is transformed first. A real transform halves it.
   int first_axis;
   bool both_axes;
   bool real;
-  /// The axis along which the caller's data is expected to lie.
+  /// The axis along which the caller's data is expected to lie: rows, columns or frames.
   int contiguous_axis;
 };
 
 struct FftSchedule {
+  int contiguous_axis;
   std::vector<FftPass> forward;
   /// The transposes of `forward`. Applied to conjugates, they invert it.
   std::vector<FftPass> backward;
   /// `forward`, the product with a transfer function, and `backward`. The two passes in the middle and the
   /// product are one pass.
   std::vector<FftPass> filter;
-  /// The strides of the buffers count complex elements. A frame's stride is 0 if no pass uses the buffer.
+  /// The strides of the buffers count complex elements, and put one frame after the other. A frame's stride
+  /// is 0 if no pass uses the buffer.
   PerAxis home_strides{};
   /// Indexed by the axis that a pass transforms.
   std::array<PerAxis, axis_count> wide_strides{};

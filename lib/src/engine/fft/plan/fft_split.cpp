@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
+#include "engine/fft/plan/fft_cost.hpp"
+#include "engine/fft/plan/fft_shape.hpp"
 #include "engine/fft/plan/fft_sizes.hpp"
 
 namespace kopix::detail {
@@ -11,114 +14,140 @@ namespace {
 constexpr double impossible = std::numeric_limits<double>::infinity();
 constexpr int max_passes = 4;
 
-/// The cost of a pass, in steps of radix 16 over the same points.
-double cost_of(const LineJob& job, const TileTuning& tuning) {
-  const int lines = lines_per_tile(job, tuning);
-  if (lines == 0) return impossible;
-  // A tile of few columns uses only part of each cache line. On an H100, using half costs little, but using a
-  // quarter costs more than another pass.
-  const double accesses = job.contiguous ? 0 : static_cast<double>(tuning.cache_cells) / lines;
-  return tuning.memory_cost + 0.5 * accesses * std::min(accesses, 4.0) +
-         std::max(cost_of_steps(job), tuning.hidden_steps);
-}
-
-double cost_of(const AxisSplit& split, const TileTuning& tuning) {
-  double cost = 0;
-  for (const LineJob& job : split.jobs) cost += cost_of(job, tuning);
-  // Bluestein's convolution is two transforms, of about twice the length.
-  return split.padded > 0 ? 4 * cost : cost;
-}
-
-/// The job of one pass, with Bluestein's convolution if the length needs it. It may not fit a tile.
-LineJob whole_line(int length, bool contiguous, const TileTuning& tuning) {
-  LineJob job{.length = length, .contiguous = contiguous};
-  if (rough_part(length) > 1) {
-    // The margin is for the cells that pad a line against bank conflicts.
-    job.padded = convolution_length(length, tuning.tile_cells - 2 * largest_radix);
-    // No tile takes this, so the caller looks for other splits.
-    if (job.padded == 0) job.padded = 2 * tuning.tile_cells;
-  }
-  return job;
-}
-
-class Cheapest {
- public:
-  explicit Cheapest(const TileTuning& tuning) : m_tuning(tuning) {}
-
-  void offer(const AxisSplit& split) {
-    const double cost = cost_of(split, m_tuning);
-    if (cost < m_cost) {
-      m_cost = cost;
-      m_split = split;
-    }
-  }
-
-  /// Offers each split that follows `start` with a smooth length in one or more passes, and has at least
-  /// `least` passes in all.
-  void offer_passes(const AxisSplit& start, int length, int least) {
-    for (int count = std::max(least - static_cast<int>(start.jobs.size()), 1); count <= max_passes; ++count) {
-      AxisSplit split = start;
-      for (const int factor : even_factors(length, count, m_tuning.tile_cells)) {
-        split.jobs.push_back({.length = factor});
-      }
-      if (split.jobs.size() > start.jobs.size()) offer(split);
-    }
-  }
-
-  [[nodiscard]] bool found() const { return m_cost < impossible; }
-  [[nodiscard]] const AxisSplit& split() const { return m_split; }
-
- private:
-  TileTuning m_tuning;
-  double m_cost = impossible;
-  AxisSplit m_split;
+/// An axis's passes, and their estimated time.
+struct Timed {
+  AxisSplit split;
+  double time = impossible;
 };
 
-AxisSplit split_axis(int length, bool real, bool contiguous, const TileTuning& tuning) {
-  Cheapest cheapest(tuning);
+Timed timed(const AxisSplit& split, const TileTuning& tuning) {
+  double time = 0;
+  for (const LineJob& job : split.jobs) {
+    const TileShape shape = shape_tile(job, tuning);
+    time += shape.lines > 0 ? shape.time : impossible;
+  }
+  return {split, time};
+}
+
+void keep_faster(Timed& best, const Timed& other) {
+  if (other.time < best.time) best = other;
+}
+
+/// The smooth length for Bluestein's convolution that fits a tile and takes the fewest instructions, or 0.
+int convolution_length(int length, const TileTuning& tuning) {
+  // The margin is for the cells that pad a line against bank conflicts.
+  const int longest = std::min(tuning.tile_cells - 2 * largest_plain_radix, 3 * length);
+  int best = 0;
+  double fewest = impossible;
+  for (int padded = 2 * length - 1; padded <= longest; ++padded) {
+    if (rough_part(padded) > 1) continue;
+    double instructions = 0;
+    for (const int radix : radices_of(padded)) instructions += padded * instructions_of(radix, tuning);
+    if (instructions < fewest) {
+      best = padded;
+      fewest = instructions;
+    }
+  }
+  return best;
+}
+
+/// One pass for the whole job, with Bluestein's convolution if that is needed or faster.
+Timed in_one_pass(LineJob job, const TileTuning& tuning) {
+  Timed best;
+  if (rough_part(job.length, largest_prime) == 1) best = timed({{job}}, tuning);
+  // The chirp takes the place of twiddle factors, so it cannot follow an earlier pass.
+  if (job.done == 1 && rough_part(job.length, tuning.largest_butterfly) > 1) {
+    job.padded = convolution_length(job.length, tuning);
+    if (job.padded > 0) keep_faster(best, timed({{job}}, tuning));
+  }
+  return best;
+}
+
+/// Tries each way to follow `start` with passes like `job`, which share its length evenly.
+void try_passes(Timed& best, const AxisSplit& start, LineJob job, const TileTuning& tuning) {
+  const int length = job.length;
+  const int before = static_cast<int>(start.jobs.size());
+  const int neighbours = job.neighbours;
+  const bool contiguous = std::exchange(job.contiguous, false);
+  for (int count = std::max(2 - before, 1);
+       count <= max_passes && (before + count) * least_pass_time < best.time; ++count) {
+    AxisSplit split = start;
+    for (const int factor : even_factors(length, count, tuning.tile_cells)) {
+      job.length = factor;
+      job.neighbours = contiguous ? length / factor : neighbours;
+      split.jobs.push_back(job);
+    }
+    if (split.jobs.size() > start.jobs.size()) keep_faster(best, timed(split, tuning));
+  }
+}
+
+/// `job` is the whole axis, as if it took one pass.
+Timed split_axis(LineJob job, bool real, const TileTuning& tuning) {
+  const int length = job.length;
   if (real && length % 2 == 0) {
-    LineJob half = whole_line(length / 2, contiguous, tuning);
+    LineJob half = job;
+    half.length /= 2;
     half.packed_real = true;
     // Packing halves the work, which outweighs narrow accesses unless a tile would hold only one column.
-    if (lines_per_tile(half, tuning) >= (contiguous ? 1 : 2)) return {{half}};
+    Timed packed = in_one_pass(half, tuning);
+    if (packed.time < impossible && (job.contiguous || shape_tile(packed.split.jobs[0], tuning).lines > 1))
+      return packed;
   }
-  cheapest.offer({{whole_line(length, contiguous, tuning)}});
-  const auto rough = static_cast<int>(rough_part(length));
-  if (rough == 1) {
-    cheapest.offer_passes({}, length, 2);
-  } else if (rough < length) {
-    // The factor that needs Bluestein's method goes first. Its chirp takes the place of the twiddle factors,
-    // and only the first pass has none.
-    cheapest.offer_passes({{whole_line(rough, false, tuning)}}, length / rough, 2);
+  job.plain_ends = real;
+  Timed best = in_one_pass(job, tuning);
+  if (rough_part(length, largest_prime) == 1) try_passes(best, {}, job, tuning);
+  // The factor that needs Bluestein's method goes first.
+  for (const int largest : {largest_prime, tuning.largest_butterfly}) {
+    LineJob first = job;
+    first.length = static_cast<int>(rough_part(length, largest));
+    if (first.length == 1 || first.length == length) continue;
+    LineJob rest = job;
+    rest.length /= first.length;
+    if (std::exchange(first.contiguous, false)) first.neighbours = rest.length;
+    if (const Timed start = in_one_pass(first, tuning); start.time < impossible)
+      try_passes(best, start.split, rest, tuning);
   }
-  if (!cheapest.found()) {
-    const auto padded = static_cast<int>(next_smooth(2 * length - 1));
-    cheapest.offer_passes({.jobs = {}, .padded = padded}, padded, 2);
+  if (best.time == impossible && job.done == 1) {
+    job.length = static_cast<int>(next_smooth(2 * length - 1));
+    job.plain_ends = true;
+    try_passes(best, {.jobs = {}, .padded = job.length}, job, tuning);
+    // That is two transforms, of about twice the length.
+    best.time *= 4;
   }
-  return cheapest.split();
+  return best;
 }
 
 }  // namespace
 
-FftSplit split_fft(int first_length, int second_length, bool real, bool contiguous,
-                   const TileTuning& tuning) {
-  const auto second_axis = [&](int length) {
-    return length == 1 ? AxisSplit{} : split_axis(length, false, !contiguous, tuning);
+FftSplit split_fft(const FftAxis& first, const FftAxis& second, bool real, const TileTuning& tuning) {
+  const auto job_of = [](const FftAxis& axis, int done) {
+    return LineJob{.length = axis.length / done,
+                   .done = done,
+                   .contiguous = axis.contiguous,
+                   .neighbours = axis.neighbours};
   };
-  const auto cost = [&](const FftSplit& split) {
-    return cost_of(split.first, tuning) + cost_of(split.second, tuning);
+  const auto second_axis = [&](int done) {
+    return done == second.length ? Timed{{}, 0} : split_axis(job_of(second, done), false, tuning);
   };
-  FftSplit best{split_axis(first_length, real, contiguous, tuning), second_axis(second_length)};
-  if (!contiguous || best.first.jobs.size() > 1 || rough_part(second_length) > 1) return best;
+  const Timed rows = split_axis(job_of(first, 1), real, tuning);
+  const Timed columns = second_axis(1);
+  FftSplit best{rows.split, columns.split};
+  if (!first.contiguous || rows.split.jobs.size() > 1) return best;
 
   // The pass along rows can also transform one factor of the columns' length, across several rows. The
   // columns that remain are shorter, so a tile holds more of them side by side.
-  FftSplit folded = best;
-  for (int rows = 2; rows <= max_folded_rows; ++rows) {
-    if (second_length % rows != 0) continue;
-    folded.first.jobs[0].rows = rows;
-    folded.second = second_axis(second_length / rows);
-    if (cost(folded) < cost(best)) best = folded;
+  double least = rows.time + columns.time;
+  AxisSplit folded = rows.split;
+  for (int count = 2; count <= max_folded_rows; ++count) {
+    if (second.length % count != 0) continue;
+    folded.jobs[0].rows = count;
+    const double time = timed(folded, tuning).time;
+    if (time >= least) continue;
+    const Timed rest = second_axis(count);
+    if (time + rest.time < least) {
+      least = time + rest.time;
+      best = {folded, rest.split};
+    }
   }
   return best;
 }

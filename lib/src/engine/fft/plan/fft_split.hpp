@@ -2,9 +2,11 @@
 
 #include <vector>
 
-#include "engine/fft/plan/fft_tile.hpp"
+#include "engine/fft/plan/fft_job.hpp"
 
 namespace kopix::detail {
+
+inline constexpr int max_folded_rows = 64;
 
 /// How the transform along one axis is cut into passes.
 struct AxisSplit {
@@ -20,8 +22,14 @@ struct FftSplit {
   AxisSplit second;
 };
 
-/// The cheapest split. A second length of 1 takes no pass. `contiguous` says that the first axis runs along
-/// memory; otherwise the second does.
-FftSplit split_fft(int first_length, int second_length, bool real, bool contiguous, const TileTuning& tuning);
+struct FftAxis {
+  int length;
+  /// Whether the axis is expected to run along memory. If not, so many lines lie side by side.
+  bool contiguous;
+  int neighbours;
+};
+
+/// The cheapest split. A second length of 1 takes no pass.
+FftSplit split_fft(const FftAxis& first, const FftAxis& second, bool real, const TileTuning& tuning);
 
 }  // namespace kopix::detail

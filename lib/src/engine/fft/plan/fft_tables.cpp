@@ -67,11 +67,24 @@ int index_count(const FactorTable& table) {
 }
 
 std::size_t size_of(const FactorTable& table) {
+  if (table.kind == Kind::two_twiddles) return std::size_t{2} * index_count(table);
+  if (table.kind == Kind::roots) return table.length;
   return round_up(index_count(table), factor_group) * table.radix;
 }
 
 template <class Real>
 void write(const FactorTable& table, std::complex<Real>* factors) {
+  if (table.kind == Kind::roots) {
+    for (const int power : powers_of_generator(table.radix, table.length))
+      *factors++ = std::complex<Real>(root(power, table.radix));
+    return;
+  }
+  if (table.kind == Kind::two_twiddles) {
+    for (std::int64_t index = 0; index < index_count(table); ++index) {
+      for (const int leg : {1, 4}) *factors++ = std::complex<Real>(root(index * leg, table.length));
+    }
+    return;
+  }
   const std::vector<Complex> spectrum =
       table.kind == Kind::kernel ? kernel_spectrum(table.length, table.unpadded) : std::vector<Complex>{};
   const int count = index_count(table);
@@ -94,9 +107,11 @@ void write(const FactorTable& table, std::complex<Real>* factors) {
 }  // namespace
 
 int FftTables::add(const FactorTable& table) {
+  // Passes share only large tables. The small ones of a pass then lie together, and move to scratch as one.
+  constexpr std::size_t least_shared = 1024;
   std::size_t start = 0;
   for (const FactorTable& earlier : m_tables) {
-    if (earlier == table) return static_cast<int>(start);
+    if (earlier == table && size_of(table) >= least_shared) return static_cast<int>(start);
     start += size_of(earlier);
   }
   m_tables.push_back(table);

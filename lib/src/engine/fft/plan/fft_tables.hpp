@@ -16,6 +16,11 @@ struct FactorTable {
   enum class Kind : std::uint8_t {
     /// exp(-2 pi i index leg / length).
     twiddles,
+    /// The same for legs 1 and 4 alone, as [index][leg]. A GPU multiplies out the others.
+    two_twiddles,
+    /// exp(-2 pi i power / radix) for the first `length` of powers_of_generator(radix). This table has one
+    /// leg.
+    roots,
     /// -i exp(-pi i index / length), which separates the transforms of a real line's even and odd samples.
     /// This table has one leg.
     untangling,

@@ -1,125 +1,17 @@
 #include "engine/fft/plan/fft_tile.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
+#include <map>
 #include <ranges>
 
-#include <kopix/detail/plan/integers.hpp>
-
+#include "engine/fft/plan/fft_digits.hpp"
+#include "engine/fft/plan/fft_shape.hpp"
 #include "engine/fft/plan/fft_sizes.hpp"
 
 namespace kopix::detail {
 namespace {
 
 using Kind = FactorTable::Kind;
-
-/// This many neighbouring threads must share a contiguous line to use a whole sector of memory.
-constexpr int least_threads_per_line = 4;
-
-/// Maps the points and frequencies of a line to cells. An index is a mixed-radix number with one digit for
-/// each step, and each digit has a stride in cells. Digit 0 is the most significant of a point, and the least
-/// significant of a frequency.
-class Digits {
- public:
-  /// With `odd_top`, digit 0 gets an odd stride, which puts neighbouring frequencies in different banks of
-  /// shared memory.
-  Digits(std::vector<int> radices, int unit, bool odd_top) : m_radices(std::move(radices)), m_cells(unit) {
-    m_strides.resize(m_radices.size());
-    for (int digit = count() - 1; digit >= 0; --digit) {
-      if (digit == 0 && odd_top) m_cells |= 1;
-      m_strides[digit] = m_cells;
-      m_cells *= m_radices[digit];
-    }
-  }
-
-  [[nodiscard]] int count() const { return static_cast<int>(m_radices.size()); }
-  [[nodiscard]] int radix(int digit) const { return m_radices[digit]; }
-  [[nodiscard]] int stride(int digit) const { return m_strides[digit]; }
-  [[nodiscard]] int cells() const { return m_cells; }
-  [[nodiscard]] int length() const { return above(count()); }
-  /// The product of the radices before this digit.
-  [[nodiscard]] int above(int digit) const {
-    return std::reduce(m_radices.begin(), m_radices.begin() + digit, 1, std::multiplies{});
-  }
-
-  [[nodiscard]] int cell_of_point(int point) const {
-    int cell = 0;
-    for (int digit = count() - 1; digit >= 0; point /= m_radices[digit--]) {
-      cell += point % m_radices[digit] * m_strides[digit];
-    }
-    return cell;
-  }
-
-  [[nodiscard]] int cell_of_frequency(int frequency) const {
-    int cell = 0;
-    for (int digit = 0; digit < count(); frequency /= m_radices[digit++]) {
-      cell += frequency % m_radices[digit] * m_strides[digit];
-    }
-    return cell;
-  }
-
-  /// Calls visit(cell, place) for the first leg of each butterfly of a digit's step. For digit 0 the place is
-  /// the point's index, which addresses memory. For the others it is the frequency so far, which chooses the
-  /// twiddle factors.
-  template <class Visitor>
-  void for_each_butterfly(int digit, const Visitor& visit) const {
-    for (int point = 0; point < length() / above(digit + 1); ++point) {
-      for (int frequency = 0; frequency < above(digit); ++frequency) {
-        visit(cell_of_point(point) + cell_of_frequency(frequency), digit == 0 ? point : frequency);
-      }
-    }
-  }
-
- private:
-  std::vector<int> m_radices;
-  std::vector<int> m_strides;
-  int m_cells;
-};
-
-std::vector<int> plain_radices(const LineJob& job, int length) {
-  return radices_of(
-      length, job.contiguous ? std::max(job.length, job.padded) / least_threads_per_line : largest_radix);
-}
-
-/// Whether the last step along the rows also transforms across them, which saves a step.
-bool merges_rows(const LineJob& job) {
-  if (job.rows != 2 && job.rows != 4 && job.rows != 8) return false;
-  const int last = largest_radix / job.rows;
-  return job.packed_real ||
-         (job.padded == 0 && job.length % last == 0 && job.length > last &&
-          plain_radices(job, job.length / last).size() < plain_radices(job, job.length).size());
-}
-
-Digits row_digits(const LineJob& job) {
-  if (job.packed_real || !merges_rows(job))
-    return {plain_radices(job, std::max(job.length, job.padded)), 1, true};
-  const int last = largest_radix / job.rows;
-  std::vector<int> radices = plain_radices(job, job.length / last);
-  radices.push_back(last);
-  return {radices, 1, true};
-}
-
-/// A real row's highest frequency has a cell of its own, after the others.
-int row_cells(const LineJob& job) {
-  return row_digits(job).cells() + (job.packed_real ? 1 : 0);
-}
-
-/// How many threads of one line are among those that shared memory serves at once.
-int threads_together(const LineJob& job, int lines, const TileTuning& tuning) {
-  if (tuning.lines_are_lanes) return 1;
-  return job.contiguous ? std::min(tuning.max_lines / lines, tuning.cache_cells)
-                        : std::max(tuning.cache_cells / lines, 1);
-}
-
-/// The distance between the lines of a tile. It is padded to an odd multiple of the cells that one line's
-/// threads use at once, so that different lines use different banks.
-int line_cells(const LineJob& job, int lines, const TileTuning& tuning) {
-  const int cells = job.rows * row_cells(job);
-  const int together = threads_together(job, lines, tuning);
-  if (tuning.lines_are_lanes || together == tuning.cache_cells) return cells;
-  return (static_cast<int>(divide_up(cells, together)) | 1) * together;
-}
 
 /// The same entries, nearly in order, but with each run of `together` in different banks of shared memory
 /// where possible.
@@ -137,36 +29,41 @@ std::vector<std::uint32_t> spread_over_banks(const std::vector<std::uint32_t>& e
 
 class TilePlanner {
  public:
-  TilePlanner(const LineJob& job, int together, FftTables& tables)
+  TilePlanner(const LineJob& job, const TileShape& shape, const TileTuning& tuning, FftTables& tables)
       : m_job(job),
-        m_along(row_digits(job)),
-        m_across(radices_of(job.rows), row_cells(job), false),
-        m_together(together),
+        m_shape(shape),
+        m_tuning(tuning),
+        m_layout(lay_out_tile(job, shape, tuning)),
+        m_along(shape.along, 1, true),
+        m_across(shape.across, m_layout.row_cells, false),
         m_tables(tables) {}
 
   std::vector<FftStep> steps() {
+    m_small_factors.start = static_cast<int>(m_tables.factor_count());
+    // The roots go first, since a kernel must hold them.
+    for (const std::vector<int>& radices : {m_shape.along, m_shape.across}) {
+      for (const int radix : radices) {
+        if (radix > m_tuning.largest_butterfly)
+          m_roots[radix] = m_tables.add({Kind::roots, root_count(radix), radix});
+      }
+    }
     std::vector<FftStep> steps;
     steps.reserve(m_along.count());
     for (int digit = 0; digit < m_along.count(); ++digit) steps.push_back(step_along(digit));
-    if (m_job.padded > 0) {
-      steps.front().twiddles = m_tables.add({Kind::chirp, m_job.padded, steps.front().radix, m_job.length});
-      steps.front().frequency_step = 1;
-      steps.front().chirps = true;
-      const std::vector<FftStep> back = transposed(steps);
-      steps.back().product = Product::kernel;
-      steps.back().kernel = m_tables.add({Kind::kernel, m_job.padded, steps.back().radix, m_job.length});
-      steps.insert(steps.end(), back.begin() + 1, back.end());
-    }
     if (m_job.packed_real) steps.push_back(untangling());
-    if (merges_rows(m_job)) {
+    if (m_shape.merges_rows) {
       steps.back().rows = static_cast<std::uint8_t>(m_job.rows);
       steps.back().joins_rows = true;
       steps.back().row_cells = static_cast<std::uint16_t>(m_across.stride(0));
-      return steps;
+    } else {
+      for (int digit = 0; digit < m_across.count(); ++digit) steps.push_back(step_across(digit));
     }
-    for (int digit = 0; digit < m_across.count(); ++digit) steps.push_back(step_across(digit));
+    m_small_factors.count = static_cast<int>(m_tables.factor_count()) - m_small_factors.start;
+    if (m_job.padded > 0) make_convolution(steps);
     return steps;
   }
+
+  [[nodiscard]] Entries small_factors() const { return m_small_factors; }
 
   Entries inputs() {
     std::vector<std::uint32_t> entries;
@@ -185,20 +82,25 @@ class TilePlanner {
   }
 
  private:
+  /// Makes Bluestein's convolution of the steps along the rows.
+  void make_convolution(std::vector<FftStep>& steps) {
+    steps.front().twiddles = m_tables.add({Kind::chirp, m_job.padded, steps.front().radix, m_job.length});
+    steps.front().frequency_step = 1;
+    steps.front().chirps = true;
+    const auto middle = steps.begin() + m_along.count() - 1;
+    const std::vector<FftStep> back = transposed({steps.begin(), middle});
+    middle->product = Product::kernel;
+    middle->kernel = m_tables.add({Kind::kernel, m_job.padded, middle->radix, m_job.length});
+    steps.insert(middle + 1, back.begin(), back.end());
+  }
+
   Entries added(const std::vector<std::uint32_t>& entries) {
     return {m_tables.add(entries), static_cast<int>(entries.size())};
   }
 
   /// How many rows have entries of their own in a step along them.
   [[nodiscard]] int rows_apart(bool last_step) const {
-    return last_step && merges_rows(m_job) ? 1 : m_job.rows;
-  }
-
-  /// A thread takes small butterflies from several rows at once, since they have the same entry and twiddle
-  /// factors.
-  [[nodiscard]] int rows_per_thread(int radix) const {
-    const int rows = largest_radix / radix;
-    return (radix == 4 || radix == 8) && m_job.padded == 0 && m_job.rows % rows == 0 ? rows : 1;
+    return last_step && m_shape.merges_rows ? 1 : m_job.rows;
   }
 
   [[nodiscard]] int result_cell(int frequency) const {
@@ -212,16 +114,27 @@ class TilePlanner {
     }
   }
 
-  FftStep butterflies(const Digits& digits, int digit, int done, const std::vector<std::uint32_t>& entries) {
+  FftStep butterflies(const Digits& digits, int digit, int done, std::vector<std::uint32_t> entries) {
     const int radix = digits.radix(digit);
     const int length = done * digits.above(digit + 1);
-    return {.radix = static_cast<std::uint8_t>(radix),
+    const auto count = static_cast<int>(entries.size());
+    const bool is_prime = radix > m_tuning.largest_butterfly;
+    const int pairs = is_prime ? pairs_per_thread(radix) : 0;
+    if (is_prime) {
+      for (const int leg : powers_of_generator(radix, radix / 2))
+        entries.push_back(make_entry(leg * digits.stride(digit), leg, 0));
+    }
+    const Kind twiddles = is_prime || m_tuning.lines_are_lanes ? Kind::twiddles : Kind::two_twiddles;
+    return {.kind = is_prime ? FftStep::Kind::prime : FftStep::Kind::butterflies,
+            .radix = static_cast<std::uint8_t>(radix),
+            .pairs = static_cast<std::uint8_t>(pairs),
             .by_line = done > 1,
             .leg_cells = static_cast<std::uint16_t>(digits.stride(digit)),
             .leg_points = static_cast<std::uint16_t>(digits.length() / radix),
-            .entries = added(entries),
+            .entries = {m_tables.add(entries), count},
             .frequency_step = digit == 0 ? 0 : done,
-            .twiddles = length == radix ? no_table : m_tables.add({Kind::twiddles, length, radix})};
+            .twiddles = length == radix ? no_table : m_tables.add({twiddles, length, radix}),
+            .kernel = is_prime ? m_roots.at(radix) : no_table};
   }
 
   FftStep step_along(int digit) {
@@ -229,16 +142,16 @@ class TilePlanner {
     const bool is_last = digit + 1 == m_along.count() && !m_job.packed_real;
     // The first and last steps may access global memory, so their entries stay in its order.
     const bool is_inner = digit > 0 && !is_last;
-    const int rows = is_inner ? rows_per_thread(m_along.radix(digit)) : 1;
+    const int rows = is_inner && m_job.padded == 0 ? rows_per_thread(m_job.rows, m_along.radix(digit)) : 1;
     for (int row = 0; row < rows_apart(is_last); row += rows) {
       m_along.for_each_butterfly(digit, [&](int cell, int place) {
         entries.push_back(make_entry(m_across.cell_of_point(row) + cell, place, row));
       });
     }
-    FftStep step =
-        butterflies(m_along, digit, m_job.done, is_inner ? spread_over_banks(entries, m_together) : entries);
+    FftStep step = butterflies(m_along, digit, m_job.done,
+                               is_inner ? spread_over_banks(entries, m_layout.together) : entries);
     step.rows = static_cast<std::uint8_t>(rows);
-    step.row_cells = static_cast<std::uint16_t>(row_cells(m_job));
+    step.row_cells = static_cast<std::uint16_t>(m_layout.row_cells);
     return step;
   }
 
@@ -269,9 +182,13 @@ class TilePlanner {
   }
 
   LineJob m_job;
+  const TileShape& m_shape;
+  const TileTuning& m_tuning;
+  TileLayout m_layout;
   Digits m_along;
   Digits m_across;
-  int m_together;
+  Entries m_small_factors;
+  std::map<int, int> m_roots;
   FftTables& m_tables;
 };
 
@@ -284,33 +201,19 @@ std::vector<FftStep> transposed(std::vector<FftStep> steps) {
   return steps;
 }
 
-int lines_per_tile(const LineJob& job, const TileTuning& tuning) {
-  if (std::int64_t{job.rows} * std::max(job.length, job.padded) > tuning.tile_cells) return 0;
-  if (tuning.lines_are_lanes) return line_cells(job, 1, tuning) <= tuning.tile_cells ? tuning.max_lines : 0;
-  int lines = tuning.max_lines / (job.contiguous ? least_threads_per_line : 1);
-  while (lines > 0 && lines * line_cells(job, lines, tuning) > tuning.tile_cells) lines /= 2;
-  return lines;
-}
-
-double cost_of_steps(const LineJob& job) {
-  // Part of a step's cost is for each point, and part is for each butterfly, so small radices cost more.
-  const auto of_radix = [](int radix) { return 0.75 + 4.0 / radix; };
-  const Digits along = row_digits(job);
-  const int merged = merges_rows(job) ? job.rows : 1;
-  double cost = 0;
-  for (int digit = 0; digit < along.count(); ++digit) {
-    cost += of_radix(along.radix(digit) * (digit + 1 == along.count() && !job.packed_real ? merged : 1));
-  }
-  if (job.padded > 0) cost *= 2.0 * job.padded / job.length;
-  if (job.packed_real) cost += of_radix(2 * merged);
-  for (const int radix : radices_of(job.rows / merged)) cost += of_radix(radix);
-  return cost;
-}
-
 TilePlan plan_tile(const LineJob& job, const TileTuning& tuning, FftTables& tables) {
-  const int lines = lines_per_tile(job, tuning);
-  TilePlanner planner(job, threads_together(job, lines, tuning), tables);
-  return {planner.steps(), planner.inputs(), planner.outputs(), lines, line_cells(job, lines, tuning)};
+  const TileShape shape = shape_tile(job, tuning);
+  TilePlanner planner(job, shape, tuning, tables);
+  const Entries inputs = planner.inputs();
+  std::vector<FftStep> steps = planner.steps();
+  return {std::move(steps),
+          inputs,
+          planner.outputs(),
+          planner.small_factors(),
+          shape.lines,
+          shape.threads,
+          lay_out_tile(job, shape, tuning).line_cells,
+          fits_staged(job, shape, tuning)};
 }
 
 }  // namespace kopix::detail

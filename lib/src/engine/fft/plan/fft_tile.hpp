@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/fft/plan/fft_job.hpp"
 #include "engine/fft/plan/fft_tables.hpp"
 
 // A team holds a tile of lines in scratch, which on a GPU is shared memory, with one cell for each complex
@@ -12,33 +13,16 @@
 
 namespace kopix::detail {
 
-/// What the planner knows of a back end. The values are in engine/fft/tuning.hpp.
-struct TileTuning {
-  /// The most cells in a tile. An entry can name 2^13.
-  int tile_cells;
-  /// The most lines in a tile, a power of two. On a GPU each needs a thread of its own.
-  int max_lines;
-  /// The cells in a cache line. Shared memory serves as many at once, if they lie in different banks.
-  int cache_cells;
-  /// On a host each line of a tile is one vector lane, and has `tile_cells` cells to itself.
-  bool lines_are_lanes;
-  /// What it costs to read and write a pass's points, in steps of radix 16.
-  double memory_cost;
-  /// So many steps overlap the wait for memory, and a pass with fewer is no faster.
-  double hidden_steps;
-};
-
 /// An entry packs a cell with its place in the line. A line may consist of several rows: `along` is the place
 /// in a row, and `across` is the row.
 inline constexpr int entry_bits = 13;
-inline constexpr int max_folded_rows = 64;
 
 constexpr std::uint32_t make_entry(int cell, int along, int across) {
   return static_cast<std::uint32_t>(cell) | static_cast<std::uint32_t>(along) << entry_bits |
          static_cast<std::uint32_t>(across) << 2 * entry_bits;
 }
 
-/// A run of entries in the plan's table.
+/// A run in the plan's table of entries, or of factors.
 struct Entries {
   int start = 0;
   int count = 0;
@@ -52,8 +36,7 @@ enum class LegStorage : std::uint8_t {
   /// Aligned complex numbers in the working type. Limited ones end at the side's limit.
   points,
   limited_points,
-  /// Real parts in the working type and, if there are any, imaginary parts with the same strides. They end at
-  /// the side's limit.
+  /// Real parts in the working type and, if there are any, imaginary parts with the same strides.
   components,
   /// Aligned pairs of integers, each read by one load. Only the staged kernel's first step has code for them.
   integer_pairs,
@@ -74,6 +57,8 @@ struct FftStep {
     filter,
     store,
     clear,
+    /// Butterflies of a prime radix that has no code of its own. Several threads share each.
+    prime,
   };
 
   Kind kind = Kind::butterflies;
@@ -81,6 +66,8 @@ struct FftStep {
   /// A thread takes the same butterfly from this many rows. With `joins_rows`, those are all of the line's
   /// rows, and it transforms across them too.
   std::uint8_t rows = 1;
+  /// How many pairs of results a thread of a prime step computes.
+  std::uint8_t pairs = 0;
   bool joins_rows = false;
   /// Whether the legs of a butterfly lie in different rows.
   bool across = false;
@@ -99,11 +86,12 @@ struct FftStep {
   /// How far apart the legs are in memory, for the first and the last step of a line.
   std::uint16_t leg_points = 0;
   /// One entry for each butterfly's first leg. For untangling, as many again follow for the mirrored
-  /// frequencies.
+  /// frequencies. For a prime step, one follows for each pair of legs.
   Entries entries = {};
   /// Factors are indexed by this times the entry's place, plus the line's frequency if `by_line`.
   int frequency_step = 0;
   int twiddles = no_table;
+  /// Bluestein's kernel, or the roots of a prime step.
   int kernel = no_table;
 };
 
@@ -111,35 +99,18 @@ struct FftStep {
 /// but take their input where the originals leave their output.
 std::vector<FftStep> transposed(std::vector<FftStep> steps);
 
-/// What one pass does to each of its lines.
-struct LineJob {
-  int length = 1;
-  /// The length of Bluestein's convolution, if the tile does all of it.
-  int padded = 0;
-  /// The product of the lengths that earlier passes have transformed along this axis.
-  int done = 1;
-  /// The line is `2 * length` real points.
-  bool packed_real = false;
-  /// The pass also transforms across this many rows, which are the first Cooley-Tukey factor of the other
-  /// axis.
-  int rows = 1;
-  /// Whether a line's points are expected to be neighbours in memory. If not, the lines are.
-  bool contiguous = false;
-};
-
 struct TilePlan {
   std::vector<FftStep> steps;
   /// Every point of a line before and after the steps, in the order of memory.
   Entries inputs;
   Entries outputs;
+  /// The tables that are worth holding in scratch.
+  Entries small_factors;
   int lines = 1;
+  int threads = 1;
   int line_cells = 1;
+  bool fits_staged = false;
 };
-
-/// How many lines a tile can hold; 0 if not even one fits.
-int lines_per_tile(const LineJob& job, const TileTuning& tuning);
-/// The cost of a job's arithmetic, in steps of radix 16.
-double cost_of_steps(const LineJob& job);
 
 TilePlan plan_tile(const LineJob& job, const TileTuning& tuning, FftTables& tables);
 

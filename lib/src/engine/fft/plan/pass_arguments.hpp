@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdlib>
 
 #include <kopix/detail/plan/integers.hpp>
@@ -41,13 +40,7 @@ class PassArguments {
     for (const int axis : {channel_axis, frame_axis}) {
       if (extents[axis] > 1) m_digits[m_count++] = {axis, extents[axis], {1, 1, 1}};
     }
-    // Sorts the digits by stride, so that the lines of a tile are neighbours in memory on at least one side.
-    const auto nearest = [&](const LineDigit& digit) {
-      return std::min(distance(digit, read_side), distance(digit, write_side));
-    };
-    for (auto next = m_digits.begin(), end = next + m_count; next != end; ++next) {
-      std::iter_swap(next, std::ranges::min_element(next, end, {}, nearest));
-    }
+    order_digits();
   }
 
   [[nodiscard]] std::int64_t line_count() const {
@@ -58,19 +51,23 @@ class PassArguments {
 
   /// Fills in `bound` and `steps`, and returns whether the staged kernel can run them. `tile_lines` must not
   /// exceed the planned number of lines.
-  bool bind(BoundPass<Real>& bound, BoundSteps& steps, const FftTableMemory& tables, int threads,
-            int tile_lines) const {
+  bool bind(BoundPass<Real>& bound, BoundSteps& steps, const FftTableMemory& tables, int tile_lines) const {
     bound.entries = static_cast<const Entry*>(tables.entries);
     bound.factors = static_cast<const Real*>(tables.factors);
     bound.frequency_step = m_pass.frequency_step;
     bound.line_cells = m_pass.line_cells;
-    bound.line_bits = std::countr_zero(static_cast<unsigned>(tile_lines));
+    bound.lines = FastDivisor(tile_lines);
+    bound.threads = m_pass.threads;
+    bound.slots = FastDivisor(Gpu ? bound.threads / tile_lines : 1);
     for (const FftSide side : {read_side, write_side, transfer_side}) {
       if (m_operands[side].planes != nullptr) bind_side(bound.sides[side], side);
     }
-    const bool aligns = bound.sides[read_side].lines_first || bound.sides[write_side].lines_first;
+    // Tiles that start at a multiple of their width use whole cache lines, but only if all points do.
+    const auto can_align = [&](const BoundSide<Real>& side) {
+      return side.lines_first && (!Gpu || side.real.along % (tile_lines * 2 * size_of(side.type)) == 0);
+    };
+    const bool aligns = can_align(bound.sides[read_side]) || can_align(bound.sides[write_side]);
     number_lines(bound.numbering, aligns ? tile_lines : 1);
-    bound.slots = threads >> bound.line_bits;
     bound.reassigns_threads = bound.sides[read_side].lines_first != bound.sides[write_side].lines_first;
     list_arithmetic(bound, steps);
     return connect_to_memory(bound, steps);
@@ -78,6 +75,50 @@ class PassArguments {
 
  private:
   using Kind = FftStep::Kind;
+
+  /// Sorts the digits by stride, so that the lines of a tile are neighbours in memory on each side where a
+  /// line's own points are not.
+  void order_digits() {
+    const std::span<LineDigit> digits(m_digits.data(), m_count);
+    const auto nearest_on = [&](FftSide side) {
+      return std::ranges::min_element(digits, {},
+                                      [&](const LineDigit& digit) { return distance(digit, side); });
+    };
+    for (const FftSide side : {read_side, write_side}) {
+      m_lines_first[side] = m_count > 0 && distance(*nearest_on(side), side) <= distance_along(side);
+    }
+    const auto nearest = [&](const LineDigit& digit) {
+      if (m_lines_first[read_side] == m_lines_first[write_side])
+        return std::min(distance(digit, read_side), distance(digit, write_side));
+      return distance(digit, m_lines_first[read_side] ? read_side : write_side);
+    };
+    for (auto next = digits.begin(); next != digits.end(); ++next) {
+      std::iter_swap(next, std::ranges::min_element(next, digits.end(), {}, nearest));
+    }
+    if (m_lines_first[read_side] && m_lines_first[write_side] &&
+        nearest_on(read_side) != nearest_on(write_side))
+      share_tile(nearest_on(write_side) - digits.begin(), nearest_on(read_side) - digits.begin());
+  }
+
+  /// Where the two sides have different nearest digits, a tile takes a few values of each. That splits one of
+  /// them in two, with the other between its halves.
+  void share_tile(int one, int other) {
+    if (m_count == max_line_digits) return;
+    for (int few = std::min(m_pass.lines / 2, 4); few > 1; --few) {
+      if (m_digits[one].count % few != 0) std::swap(one, other);
+      if (m_digits[one].count % few != 0) continue;
+      LineDigit low = m_digits[one];
+      LineDigit& high = m_digits[one];
+      low.count = few;
+      high.count /= few;
+      high.frequency *= few;
+      for (std::int64_t& step : high.steps) step *= few;
+      std::rotate(m_digits.begin(), m_digits.begin() + other, m_digits.begin() + other + 1);
+      std::shift_right(m_digits.begin(), m_digits.begin() + ++m_count, 1);
+      m_digits[0] = low;
+      return;
+    }
+  }
 
   /// Copies the planned steps. Where it can, it fuses a filtering step and its two neighbours into one.
   void list_arithmetic(BoundPass<Real>& bound, BoundSteps& listed) const {
@@ -103,7 +144,7 @@ class PassArguments {
         count == 0 ? LegStorage::scratch : output_of(steps[count - 1], bound.sides[write_side]);
     const auto unlimited = [](const BoundSide<Real>& side) { return side.limit == no_limit; };
     const bool staged = from != LegStorage::scratch && to != LegStorage::scratch && !m_pass.padded &&
-                        std::ranges::all_of(bound.sides, unlimited) &&
+                        m_pass.fits_staged && std::ranges::all_of(bound.sides, unlimited) &&
                         can_be_staged(std::span(steps).first(count));
     if (!staged && from == LegStorage::integer_pairs) from = LegStorage::scratch;
 
@@ -147,6 +188,7 @@ class PassArguments {
   /// then do the transposed step that follows it.
   static bool can_fuse_filter(const BoundSide<Real>& transfer, const FftStep& step) {
     return step.kind == Kind::butterflies && !step.transposed && step.product == Product::none &&
+           step.rows == 1 && step.radix <= largest_plain_radix && transfer.limit == no_limit &&
            transfer.real_length == 0 && transfer.type == element_type_of<Real> &&
            storage_for(transfer, step) != LegStorage::scratch;
   }
@@ -159,10 +201,12 @@ class PassArguments {
     if (!Gpu || step.kind > Kind::untangle || !fits_32_bits(side.real.along, !step.across) ||
         !fits_32_bits(side.real.across, step.across))
       return LegStorage::scratch;
-    if (side.whole_points) return side.limit == no_limit ? LegStorage::points : LegStorage::limited_points;
+    if (side.whole_points && side.limit == no_limit) return LegStorage::points;
+    if (step.radix > largest_plain_radix) return LegStorage::scratch;
+    if (side.limit != no_limit) return side.whole_points ? LegStorage::limited_points : LegStorage::scratch;
     if (side.type == element_type_of<Real> && (side.imag.data == nullptr || have_equal_strides(side)))
       return LegStorage::components;
-    const bool pairs = is_among(IntegersOf<Real>{}, side.type) && side.limit == no_limit && in_pairs(side);
+    const bool pairs = is_among(IntegersOf<Real>{}, side.type) && in_pairs(side);
     return pairs ? LegStorage::integer_pairs : LegStorage::scratch;
   }
 
@@ -191,6 +235,11 @@ class PassArguments {
         std::abs(digit.steps[side] * m_operands[side].planes->real().strides[digit.axis]) - 1);
   }
 
+  [[nodiscard]] std::uint64_t distance_along(FftSide side) const {
+    const std::int64_t step = m_pass.ends[side].along * (m_pass.ends[side].packed ? 2 : 1);
+    return distance({m_pass.axis, 1, {step, step, step}}, side);
+  }
+
   void bind_component(FftComponent& component, const Region& region, FftSide side) const {
     const FftEnd& end = m_pass.ends[side];
     const std::int64_t size = size_of(region.type);
@@ -216,8 +265,7 @@ class PassArguments {
     bound.imag_scale = operand.conjugated ? -bound.real_scale : bound.real_scale;
     bound.type = real.type;
     bound.whole_points = real.type == element_type_of<Real> && in_pairs(bound);
-    bound.lines_first = m_count > 0 && bound.real.digit_steps[0] != 0 &&
-                        std::abs(bound.real.digit_steps[0]) <= std::abs(bound.real.along);
+    bound.lines_first = m_lines_first[side];
   }
 
   void number_lines(LineNumbering& numbering, int alignment) const {
@@ -238,6 +286,7 @@ class PassArguments {
   const std::array<FftOperand, side_count>& m_operands;
   std::array<LineDigit, max_line_digits> m_digits;
   int m_count = 0;
+  std::array<bool, side_count> m_lines_first{};
 };
 
 }  // namespace kopix::detail
