@@ -78,6 +78,26 @@ Values counts_of(const Source& source, std::int64_t bins, const kopix::Histogram
   return {found.begin(), found.end()};
 }
 
+/// Noise round 100 with heavy tails, so that each round of clipping drops some of it. Floats also get NaNs of
+/// both signs, and infinities.
+Values heavy_tailed(Random& random, ElementType type, const Shape& shape) {
+  Values values(shape.elements());
+  for (double& value : values) {
+    value = 100 + 5 * std::tan(random.real(-1.57, 1.57));
+    if (!is_integer(type) && random.integer(0, 40) == 0)
+      value = random.one_of(std::array{nan, -nan, inf, -inf});
+  }
+  return values;
+}
+
+void check_combined(const GuardedImage& stack, const kopix::CombineOptions& options) {
+  const Shape shape = stack.view().shape();
+  const GuardedImage result(f64, {1, shape.rows, shape.cols, shape.channels});
+  INFO(stack, " by method ", static_cast<int>(options.method));
+  kopix::combine(Exec(), stack.view(), result.view(), options);
+  result.check([&](const Position& at) { return reference::combine(stack.original(), 0, f64, options, at); });
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("statistics");
@@ -264,6 +284,28 @@ PROPERTY("percentiles of any layout, type and mask", 64, 120) {
   }
 }
 
+TEST_CASE("any number of percentiles, near each other or not, from one plan twice") {
+  Random random(80);
+  for (const ElementType type : kopix::element_types) {
+    for (const Values& percents : {Values{50}, Values{99, 1, 99}, Values{0, 50, 50.01, 50.2, 51, 70, 100}}) {
+      const kopix::PercentilePlan plan(Exec(), {.percents = percents, .finite_only = true});
+      const Kokkos::View<double*> results("results", percents.size());
+      const Shape shape{1, 40, 130};
+      for (const Values& values : {heavy_tailed(random, type, shape), random.spotty(type, shape, false)}) {
+        const GuardedImage image(type, shape, values);
+        INFO(image);
+        kopix::percentiles(Exec(), image.view(), results, plan);
+        const Values found = kopix::values_on_host(Exec(), results);
+        Values finite = image.values();
+        std::erase_if(finite, [](double value) { return !std::isfinite(value); });
+        for (std::size_t index = 0; index < percents.size(); ++index)
+          CHECK(found[index] ==
+                doctest::Approx(reference::percentile(finite, percents[index])).epsilon(1e-12));
+      }
+    }
+  }
+}
+
 TEST_CASE("percentiles take infinities, or skip them, and a plan serves source after source") {
   const GuardedImage values = row_of(f32, {inf, 1, nan, 3, -inf});
   CHECK(kopix::percentiles(Exec(), values.view(), {.percents = {0, 10, 50, 100}}) ==
@@ -294,6 +336,68 @@ TEST_CASE("masks, ranges and Views that do not fit are refused") {
     CHECK_REFUSED(counts_of(image.view(), 4, {0, high}), "the range is 0 to");
   CHECK_REFUSED(kopix::percentiles(Exec(), image.view(), {.percents = {101}}), "a percent is 101");
   CHECK_REFUSED(kopix::percentiles(Exec(), image.view(), {}), "0 percents");
+}
+
+TEST_SUITE_END();
+TEST_SUITE_BEGIN("combine");
+
+PROPERTY("medians and clipped means of many frames, in any layout and type", 81, 150) {
+  const ElementType type = random.type();
+  const auto frames = static_cast<int>(std::exp2(random.real(4, 14.3)));
+  const Shape shape{frames, random.integer(1, 2), random.integer(1, 1 + 10'000 / frames)};
+  const GuardedImage stack(
+      type, shape,
+      round % 2 == 0 ? heavy_tailed(random, type, shape) : random.spotty(type, shape, round % 4 == 1),
+      random.placement());
+  check_combined(stack, {kopix::Combination::median});
+  check_combined(stack, {kopix::Combination::sigma_clip, random.real(0.5, 3), random.integer(1, 5),
+                         static_cast<kopix::Spread>(round % 3 == 0)});
+}
+
+TEST_CASE("lines as long as the scratch of a CPU or a GPU holds, and one longer") {
+  Random random(82);
+  const std::pair<ElementType, int> longest[] = {{f64, 4000},   {f64, 5088},   {f32, 8000},
+                                                 {u32, 10'176}, {u16, 10'176}, {i16, 16'000}};
+  for (const auto& [type, frames] : longest) {
+    for (const Shape& shape : {Shape{frames, 1, 3}, Shape{frames + 1, 1, 3}})
+      check_combined({type, shape, heavy_tailed(random, type, shape)}, {kopix::Combination::sigma_clip});
+  }
+}
+
+TEST_CASE("long lines whose middle two values lie far apart, or that have no numbers") {
+  for (const std::int64_t frames : {200, 17'000}) {
+    for (const ElementType type : {u8, i16, u32, f32, f64}) {
+      const std::array<double, 2> halves[] = {{-inf, inf}, {0, inf}, {-0.0, 0.0},
+                                              {3, 200},    {nan, 7}, {nan, -nan}};
+      Values values;
+      for (std::int64_t frame = 0; frame < frames; ++frame) {
+        for (const auto& pair : halves) values.push_back(pair[frame % 2]);
+      }
+      const GuardedImage stack(type, {frames, 1, std::ssize(halves)}, values);
+      check_combined(stack, {kopix::Combination::median});
+      check_combined(stack, {kopix::Combination::sigma_clip, 0.5});
+    }
+  }
+}
+
+TEST_CASE("a clipped mean has the same bits in any layout and any crop") {
+  Random random(83);
+  for (const Shape& shape : {Shape{20, 9, 40}, Shape{700, 3, 20}, Shape{6000, 2, 9}}) {
+    const Values values = heavy_tailed(random, f64, shape);
+    const auto clipped = [&](Layout layout, std::int64_t rows, std::int64_t cols, kopix::Spread spread) {
+      const GuardedImage stack(f64, shape, values, {layout});
+      const GuardedImage result(f64, {1, rows, cols});
+      kopix::combine(Exec(), stack.view().roi(0, 0, rows, cols), result.view(),
+                     {.method = kopix::Combination::sigma_clip, .spread = spread});
+      return result.values();
+    };
+    for (const kopix::Spread spread : {kopix::Spread::mad, kopix::Spread::standard_deviation}) {
+      const Values whole = clipped(Layout::dense, shape.rows, shape.cols, spread);
+      for (const Layout layout : {Layout::column_major, Layout::reversed, Layout::scrambled})
+        CHECK(clipped(layout, shape.rows, shape.cols, spread) == whole);
+      CHECK(clipped(Layout::dense, 1, 3, spread) == Values(whole.begin(), whole.begin() + 3));
+    }
+  }
 }
 
 TEST_SUITE_END();

@@ -133,11 +133,24 @@ def test_combine_keeps_channels_and_reads_several_blocks(kopix, pixels):
     assert_array_equal(combined(kopix, "in.npy", "--method", "max"), stack.max(0), strict=True)
 
 
-@pytest.mark.parametrize(("size", "border"), [(3, "reflect"), (5, "mirror"), (7, "constant"), (9, "wrap")])
+@pytest.mark.parametrize(
+    ("size", "border"),
+    [
+        ("3", "reflect"),
+        ("5", "mirror"),
+        ("7", "constant"),
+        ("9", "wrap"),
+        ("1x21", "reflect"),
+        ("5x1", "nearest"),
+        ("3x11", "wrap"),
+        ("51x47", "reflect"),
+    ],
+)
 def test_median_and_despeckle(kopix, pixels, size, border):
     image = pixels((2, 37, 41))
     np.save("in.npy", image)
-    median = ndimage.median_filter(image, (1, size, size), mode=border)
+    sides = [int(side) for side in size.split("x")]
+    median = ndimage.median_filter(image, (1, sides[0], sides[-1]), mode=border)
     window = ["--size", size, "--border", border]
     assert_array_equal(kopix.result("in.npy", "median", *window), median, strict=True)
     far = np.abs(image.astype(int) - median) > 20_000
@@ -257,6 +270,10 @@ def test_crop_picks_frames(kopix, pixels, name):
     ("arguments", "status", "words"),
     [
         ("run in.npy out.npy median --size 4", 2, ["median", "odd"]),
+        ("run in.npy out.npy median --size 3x4", 2, ["horizontal size is 4", "odd"]),
+        ("run in.npy out.npy median --size 3,5", 2, ["--size", "ROWSxCOLS"]),
+        ("run in.npy out.npy median --size 3x3x3", 2, ["--size", "ROWSxCOLS"]),
+        ("run in.npy out.npy despeckle --threshold 1 --size 3x", 2, ["--size", "ROWSxCOLS"]),
         ("run in.npy out.npy despeckle --threshold -1", 2, ["threshold"]),
         ("run in.npy out.npy bin --factor 0", 2, ["--factor", "above 0"]),
         ("run in.npy out.npy bin --factor 21", 1, ["in.npy", "20 rows"]),

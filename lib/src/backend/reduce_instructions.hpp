@@ -6,12 +6,30 @@
 
 namespace kopix::detail {
 
-/// Adds 1 to a count in the team's scratch. On a host a team is one thread, and needs no atomic.
-KOPIX_INLINE void count_in_scratch(std::uint32_t* count) {
+/// Adds 1 to counts[bin * stride] in the team's scratch, if `wanted`. If not, a GPU may add 1 to the spare
+/// bin, which costs less than a branch. On a host a team is one thread, and needs no atomic.
+template <class Count>
+KOPIX_INLINE void count_in_scratch_if(bool wanted, Count* counts, int stride, int bin,
+                                      [[maybe_unused]] int spare) {
 #ifdef __CUDA_ARCH__
-  atomicAdd(count, 1U);
+  if constexpr (sizeof(Count) == 4) {
+    atomicAdd(counts + (wanted ? bin : spare) * stride, 1U);
+  } else if (wanted) {
+    // The scratch has no atomic addition of 64 bits, so this carries from the low word to the high.
+    auto* const words = reinterpret_cast<std::uint32_t*>(counts + bin * stride);
+    if (atomicAdd(words, 1U) == ~0U) atomicAdd(words + 1, 1U);
+  }
 #else
-  ++*count;
+  if (wanted) ++counts[bin * stride];
+#endif
+}
+
+/// Whether a condition holds in any lane of the team. It is also a barrier, so all lanes must call it.
+KOPIX_INLINE bool any_in_team(bool condition) {
+#ifdef __CUDA_ARCH__
+  return __syncthreads_or(condition) != 0;
+#else
+  return condition;
 #endif
 }
 

@@ -37,10 +37,20 @@ struct CountKernel {
     const auto place = tally.for_pass(number.remainder);
     team.barrier();
     sweep.run(0, number.quotient, team.lane(), [&](const auto& batch) KOPIX_INLINE_LAMBDA {
+      // A whole batch, which is the usual one, spares a GPU a test for each value.
+      if (Team::threads > 1 && batch.absent == 0) {
+        KOPIX_UNROLL_ON_DEVICE
+        for (int k = 0; k < batch.size; ++k) {
+          place(batch[k], [&](bool counted, int bin) KOPIX_INLINE_LAMBDA {
+            count_in_scratch_if(counted, found, 1, bin, bins_of_pass);
+          });
+        }
+        return;
+      }
       KOPIX_UNROLL_ON_DEVICE
       for (int k = 0; k < batch.size; ++k) {
         place(batch[k], [&](bool counted, int bin) KOPIX_INLINE_LAMBDA {
-          if (counted && batch.has(k)) count_in_scratch(found + bin);
+          count_in_scratch_if(counted && batch.has(k), found, 1, bin, bins_of_pass);
         });
       }
     });
@@ -68,7 +78,7 @@ void count_into(const Exec& exec, std::string_view operation, const SweepPlan& p
   const std::int64_t passes = divide_up(std::ssize(counts), bins_of_pass);
   launch_teams<threads,
                teams_that_fit(tuning.teams_per_processor, threads, bins_per_pass * sizeof(std::uint32_t))>(
-      exec, {operation, plan.path()}, teams * passes, bins_of_pass * sizeof(std::uint32_t),
+      exec, {operation, plan.path()}, teams * passes, (bins_of_pass + is_gpu<Exec>)*sizeof(std::uint32_t),
       CountKernel<T, Exec, Tally>{{plan, teams, threads},
                                   tally,
                                   FastDivisor(passes),

@@ -21,6 +21,52 @@ struct LineAxis {
   std::int64_t stride;
 };
 
+/// The lines of one launch, by number.
+struct Lines {
+  Odometer<2> odometer;
+  Operand destination;
+  Operand source;
+  LineAxis axis;
+  int count;
+
+  [[nodiscard]] KOPIX_INLINE std::int64_t start_of(int line) const {
+    std::int64_t offsets[2];
+    odometer.read(line, offsets);
+    return offsets[1];
+  }
+
+  KOPIX_INLINE void store(int line, double result) const {
+    std::int64_t offsets[2];
+    odometer.read(line, offsets);
+    AnyTypeAs<double>::scatter(
+        destination, Block<double, 1, 1>{{{result}}}, [](int, int) KOPIX_INLINE_LAMBDA { return true; },
+        [&](int, int) KOPIX_INLINE_LAMBDA { return offsets[0]; });
+  }
+};
+
+/// Calls launch(part, lines) for parts of a walk that are small enough for one launch. The walk's operands
+/// are the destination and the first value of each line.
+template <class Launch>
+void for_each_part_of_lines(const Walk& walk, const LineAxis& axis, const Launch& launch) {
+  launch_in_parts(walk, [&](const Walk& part) {
+    const Region& destination = part.operands[0];
+    const Region& source = part.operands[1];
+    const std::int64_t count = destination.shape().elements();
+    if (count > max_work_items) return false;
+    Lines lines{.odometer = {},
+                .destination = {destination.data, destination.type},
+                .source = {source.data, source.type},
+                .axis = axis,
+                .count = static_cast<int>(count)};
+    for (int index = 0; index < part.rank; ++index) {
+      lines.odometer.add_axis(part.extents()[index],
+                              [&](int track) { return part.operands[track].strides[index]; });
+    }
+    launch(part, lines);
+    return true;
+  });
+}
+
 /// A line of values that several lanes read together. Each loads `InFlight` values before it uses the first.
 template <class Team, int InFlight>
 class SharedLine {
@@ -49,13 +95,6 @@ class SharedLine {
     return merged_over(m_team, m_sharing, state, merge);
   }
 
-  /// Lanes that share lines meet at barriers, so the whole team must take the same branches. For those, this
-  /// is whether the condition holds in any lane of the team.
-  [[nodiscard]] KOPIX_INLINE bool any(bool condition) const {
-    if (m_sharing.count == 1) return condition;
-    return merged_over(m_team, {Team::threads}, condition ? 1 : 0, [](int a, int b) { return a | b; }) != 0;
-  }
-
  private:
   const Team& m_team;
   Sharing m_sharing;
@@ -70,27 +109,19 @@ inline constexpr int line_state_bytes = 32;
 
 template <class Reduction, int InFlight>
 struct LineKernel {
-  Odometer<2> odometer;
-  Operand destination;
-  Operand source;
-  LineAxis axis;
+  Lines lines;
   Sharing sharing;
-  int results;
   Reduction reduce;
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    const Sharing::Assignment assigned = sharing.assignment_in(team);
+    const auto [number, sharer] = sharing.assignment_in(team);
     // Spare lanes must reach the barriers, so they take an empty line.
-    const bool spare = assigned.piece >= results;
-    std::int64_t offsets[2];
-    odometer.read(spare ? 0 : assigned.piece, offsets);
-    const SharedLine<Team, InFlight> line(team, sharing, source, offsets[1],
-                                          {spare ? 0 : axis.length, axis.stride}, assigned.sharer);
-    AnyTypeAs<double>::scatter(
-        destination, Block<double, 1, 1>{{{reduce(line)}}},
-        [&](int, int) KOPIX_INLINE_LAMBDA { return !spare && assigned.sharer == 0; },
-        [&](int, int) KOPIX_INLINE_LAMBDA { return offsets[0]; });
+    const bool spare = number >= lines.count;
+    const double result =
+        reduce(SharedLine<Team, InFlight>(team, sharing, lines.source, lines.start_of(spare ? 0 : number),
+                                          {spare ? 0 : lines.axis.length, lines.axis.stride}, sharer));
+    if (!spare && sharer == 0) lines.store(number, result);
   }
 };
 
@@ -115,42 +146,17 @@ inline Sharing sharing_for(const Walk& walk, const LineAxis& axis, const LineTun
   return {count, along ? 1 : threads / count};
 }
 
-/// For lines that run across memory, this ignores how many there are. So a crop of an image is summed in the
-/// same order as the whole, and gives the same bits.
-inline Sharing sharing_by_length(const Walk& walk, const LineAxis& axis, const LineTuning& tuning) {
-  if (runs_along_memory(walk, axis)) return sharing_for(walk, axis, tuning);
-  const int count =
-      axis.length > tuning.longest_for_one_lane ? tuning.threads / tuning.lines_side_by_side : 1;
-  return {count, tuning.threads / count};
-}
-
-/// Stores reduce(line) for each line. The walk's operands are the destination and the first value of each
-/// line.
+/// Stores reduce(line) for each line of a walk, where `line` is a SharedLine.
 template <class Exec, class Reduction>
 void reduce_lines(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
-                  const Reduction& reduce, decltype(&sharing_for) choose_sharing = sharing_for) {
-  constexpr int threads = reduce_tuning<Exec>.lines.threads;
-  using Kernel = LineKernel<Reduction, reduce_tuning<Exec>.lines.loads_in_flight>;
-  launch_in_parts(walk, [&](const Walk& part) {
-    const Region& destination = part.operands[0];
-    const Region& source = part.operands[1];
-    const std::int64_t results = destination.shape().elements();
-    if (results > max_work_items) return false;
-    Kernel kernel{.odometer = {},
-                  .destination = {destination.data, destination.type},
-                  .source = {source.data, source.type},
-                  .axis = axis,
-                  .sharing = choose_sharing(part, axis, reduce_tuning<Exec>.lines),
-                  .results = static_cast<int>(results),
-                  .reduce = reduce};
-    for (int index = 0; index < part.rank; ++index) {
-      kernel.odometer.add_axis(part.extents()[index],
-                               [&](int track) { return part.operands[track].strides[index]; });
-    }
-    launch_teams<threads, reduce_tuning<Exec>.lines.teams_per_processor>(
-        exec, {operation, "lines"}, kernel.sharing.teams_for(results, threads), threads * line_state_bytes,
-        kernel);
-    return true;
+                  const Reduction& reduce) {
+  constexpr LineTuning tuning = reduce_tuning<Exec>.lines;
+  using Kernel = LineKernel<Reduction, tuning.loads_in_flight>;
+  for_each_part_of_lines(walk, axis, [&](const Walk& part, const Lines& lines) {
+    const Sharing sharing = sharing_for(part, axis, reduce_tuning<Exec>.lines);
+    launch_teams<tuning.threads, tuning.teams_per_processor>(
+        exec, {operation, "lines"}, sharing.teams_for(lines.count, tuning.threads),
+        tuning.threads * line_state_bytes, Kernel{lines, sharing, reduce});
   });
 }
 

@@ -54,19 +54,19 @@ class ShortLineReader {
 };
 
 /// Stores reduce(values, length) for each line of a walk, with the first of the rising capacities that holds
-/// a line. Returns false, and does nothing, if none does.
+/// a line. Returns false, and does nothing, if none does that the tuning allows.
 template <class Working, int Capacity, int... Larger, class Exec, class Reduction>
 bool reduce_short_lines(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
                         const Reduction& reduce) {
+  constexpr ShortLineTuning tuning = reduce_tuning<Exec>.short_lines;
   if (axis.length <= Capacity) {
-    constexpr ShortLineTuning tuning = reduce_tuning<Exec>.short_lines;
     using Kernel =
         StridedMap<ShortLineReader<Working, Capacity, Reduction>, AnyTypeAs<double>, 1, tuning.rounds>;
     launch_map<Kernel, tuning.threads>(exec, operation, walk, {1, tuning.rounds, tuning.chunk_lanes},
                                        LineReduction<Reduction>{axis, reduce});
     return true;
   }
-  if constexpr (sizeof...(Larger) > 0)
+  if constexpr (((Larger <= tuning.longest) || ...))
     return reduce_short_lines<Working, Larger...>(exec, operation, walk, axis, reduce);
   return false;
 }

@@ -53,8 +53,26 @@ struct LineTuning {
   int lanes_along;
   /// Up to so many neighbouring lines are read together, if lines run across memory.
   int lines_side_by_side;
-  /// Where only a line's length may decide, one lane takes lines of up to this many values.
-  std::int64_t longest_for_one_lane;
+};
+
+/// For lines that a team sorts in its scratch.
+struct SortTuning {
+  int threads;
+  int teams_per_processor;
+  /// A team takes as many rows as fit `most_bytes`, up to `most_rows`.
+  int most_bytes;
+  int most_rows;
+  /// For elements of 1, 2, 4 and 8 bytes: the medians of longer lines are found sooner by counting.
+  std::int64_t longest_median[4];
+};
+
+/// For lines that are ranked by counting.
+struct SelectTuning {
+  LineTuning lines;
+  /// Medians of 32-bit keys need fewer registers than the rest, so more of their teams fit a multiprocessor.
+  int light_teams_per_processor;
+  /// What one bin of all the team's lines may take, which limits those lines.
+  int bytes_of_one_bin;
 };
 
 /// For lines that one lane holds in registers.
@@ -63,8 +81,10 @@ struct ShortLineTuning {
   /// The lanes that share a chunk of a row of results, and how many results each lane takes.
   int chunk_lanes;
   int rounds;
-  /// The most f32 values that a lane holds.
+  /// The most values that a lane holds. Longer lines are sorted in scratch, which pays sooner for elements of
+  /// up to 16 bits.
   int longest;
+  int longest_of_16_bits;
 };
 
 /// For sums and extremes, where one lane takes a pack of neighbouring lines.
@@ -86,6 +106,8 @@ struct ReduceTuning {
   SweepTuning sweep;
   CountTuning count;
   LineTuning lines;
+  SortTuning sort;
+  SelectTuning select;
   ShortLineTuning short_lines;
   FoldTuning fold;
 };
@@ -109,10 +131,29 @@ inline constexpr ReduceTuning gpu_reduce_tuning{
               .least_per_idle_lane = 8,
               .least_per_busy_lane = 32,
               .lanes_along = warp_lanes,
-              .lines_side_by_side = warp_lanes / 2,
-              .longest_for_one_lane = 256},
+              .lines_side_by_side = warp_lanes / 2},
+    .sort = {.threads = 128,
+             .teams_per_processor = 4,
+             // With room for merging, and Kokkos's own share, this makes 48 KiB.
+             .most_bytes = 45'900,
+             .most_rows = 128,
+             .longest_median = {256, 512, 1024, 512}},
+    // Teams that read parts of the same sectors drift apart, and then miss the cache. So it pays to leave a
+    // few multiprocessors idle, for more lines side by side.
+    .select = {.lines = {.threads = 256,
+                         .teams_per_processor = 2,
+                         .loads_in_flight = 16,
+                         .enough_lanes = 1 << 17,
+                         .enough_teams = 96,
+                         .least_per_idle_lane = 32,
+                         .least_per_busy_lane = 48,
+                         .lanes_along = warp_lanes,
+                         .lines_side_by_side = warp_lanes},
+               .light_teams_per_processor = 4,
+               .bytes_of_one_bin = 128},
     // A thread has at most 255 registers.
-    .short_lines = {.threads = 128, .chunk_lanes = warp_lanes, .rounds = 1, .longest = 128},
+    .short_lines =
+        {.threads = 128, .chunk_lanes = warp_lanes, .rounds = 1, .longest = 128, .longest_of_16_bits = 16},
     // With fewer lines, a lane for each pack would leave most of the GPU idle while it walks a long line.
     .fold = {.threads = 256,
              .chunk_lanes = warp_lanes,
@@ -121,6 +162,18 @@ inline constexpr ReduceTuning gpu_reduce_tuning{
              .most_in_flight = 8,
              .short_length = 64,
              .many_lines = 1 << 16}};
+
+constexpr LineTuning lines_of_one_lane(int loads_in_flight) {
+  return {.threads = 1,
+          .teams_per_processor = 1,
+          .loads_in_flight = loads_in_flight,
+          .enough_lanes = 1,
+          .enough_teams = 1,
+          .least_per_idle_lane = loads_in_flight,
+          .least_per_busy_lane = loads_in_flight,
+          .lanes_along = 1,
+          .lines_side_by_side = 1};
+}
 
 /// For any CPU. A team is one thread, so nothing is shared, and the processor overlaps loads by itself. Packs
 /// of 16 elements vectorise in every type, and many rounds repay the divisions that find a chunk.
@@ -132,17 +185,14 @@ inline constexpr ReduceTuning host_reduce_tuning{
               .chunk_lanes = 1,
               .lanes_cross_frames = false},
     .count = {.threads = 1, .teams_per_processor = 1, .least_per_team = 1 << 16, .most_teams = 64},
-    .lines = {.threads = 1,
-              .teams_per_processor = 1,
-              .loads_in_flight = 1,
-              .enough_lanes = 1,
-              .enough_teams = 1,
-              .least_per_idle_lane = 1,
-              .least_per_busy_lane = 1,
-              .lanes_along = 1,
-              .lines_side_by_side = 1,
-              .longest_for_one_lane = std::numeric_limits<std::int64_t>::max()},
-    .short_lines = {.threads = 1, .chunk_lanes = 1, .rounds = 256, .longest = 64},
+    .lines = lines_of_one_lane(1),
+    .sort = {.threads = 1,
+             .teams_per_processor = 1,
+             .most_bytes = 32'000,
+             .most_rows = 32,
+             .longest_median = {48, 512, 2048, 256}},
+    .select = {.lines = lines_of_one_lane(8), .light_teams_per_processor = 1, .bytes_of_one_bin = 8},
+    .short_lines = {.threads = 1, .chunk_lanes = 1, .rounds = 256, .longest = 16, .longest_of_16_bits = 16},
     .fold = {.threads = 1,
              .chunk_lanes = 1,
              .rounds = 16,

@@ -1,12 +1,15 @@
 #include <kopix/combine.hpp>
 
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include <kopix/detail/plan/checks.hpp>
 
 #include "backend/dispatch.hpp"
+#include "engine/reduce/counted_lines.hpp"
 #include "engine/reduce/short_lines.hpp"
+#include "engine/reduce/sorted_lines.hpp"
 #include "engine/reduce/stack_fold.hpp"
 #include "engine/window/selection.hpp"
 
@@ -39,47 +42,83 @@ struct FoldLine {
   }
 };
 
-/// The median or the sigma-clipped mean of a line.
-struct RankLine {
+// A ranked line answers questions about a Subset, which is those of its values that lie in a range, and has
+// a `count`. `any(condition)` says whether the condition holds in any lane that must keep in step with this
+// one, so that all of them ask the same questions.
+
+struct MedianOfLine {
+  static constexpr bool is_light = true;
+
+  template <class Line>
+  KOPIX_INLINE double operator()(const Line& line) const {
+    return line.median();
+  }
+};
+
+struct ClippedMean {
+  static constexpr bool is_light = false;
+
   CombineOptions options;
   /// A lower bound on the spread from the median absolute deviation. In a short line of small integers most
   /// values are equal, so that is 0, yet a value that is 1 or 2 away is no outlier.
   double least_mad_spread;
 
-  template <class Line>
-  KOPIX_INLINE double spread_of(const Line& line, const Census& census, double mean, double median) const {
+  /// The median is within one deviation of the mean, so sums about it lose at most one bit to cancellation.
+  template <class Line, class Subset>
+  KOPIX_INLINE static double deviation_of(const Line& line, const Subset& kept, double median) {
+    struct Powers {
+      double first = 0;
+      double second = 0;
+    };
+    const Powers sums = line.fold(
+        kept, Powers{},
+        [&](Powers& so_far, double value) KOPIX_INLINE_LAMBDA {
+          so_far = {so_far.first + (value - median), so_far.second + (value - median) * (value - median)};
+        },
+        [](const Powers& a, const Powers& b)
+            KOPIX_INLINE_LAMBDA { return Powers{a.first + b.first, a.second + b.second}; });
+    const auto count = static_cast<double>(kept.count);
+    return Kokkos::sqrt((sums.second - sums.first * sums.first / count) / count);
+  }
+
+  template <class Line, class Subset>
+  KOPIX_INLINE double spread_of(const Line& line, const Subset& kept, double median) const {
     constexpr double sigmas_per_mad = 1.4826;
     const double robust =
         options.spread == Spread::mad
-            ? larger(least_mad_spread, sigmas_per_mad * median_distance_of(line, census, median))
+            ? larger(sigmas_per_mad * line.median_distance_of(kept, median), least_mad_spread)
             : 0;
-    if (!line.any(robust == 0)) return robust;
-    const double squares = line.fold(
-        0.0,
-        [&](double& sum, double value) KOPIX_INLINE_LAMBDA {
-          if (census.range.holds(value)) sum += (value - mean) * (value - mean);
-        },
-        [](double a, double b) { return a + b; });
-    return robust == 0 ? Kokkos::sqrt(squares / static_cast<double>(census.count)) : robust;
+    if (!line.any(robust == 0 && kept.count > 0)) return robust;
+    const double deviation = deviation_of(line, kept, median);
+    return robust == 0 ? deviation : robust;
   }
 
   template <class Line>
   KOPIX_INLINE double operator()(const Line& line) const {
-    const bool clips = options.method == Combination::sigma_clip;
-    Interval kept = clips ? Interval{-greatest_finite<double>, greatest_finite<double>} : Interval{};
-    double mean = not_a_number;
+    auto kept = line.finite();
     KOPIX_NO_UNROLL
-    for (std::int64_t round = 0;; ++round) {
-      const Census census = census_of(line, kept);
+    for (std::int64_t round = 0; round < options.rounds; ++round) {
+      const double median = line.median_of(kept);
+      const auto near = line.within(kept, median, options.sigma * spread_of(line, kept, median));
       // A round that drops every value does not count.
-      if (census.count > 0) mean = census.sum / static_cast<double>(census.count);
-      if (clips && round == options.rounds) return mean;
-      const double median = median_of(line, census);
-      if (!clips) return median;
-      const double tolerance = options.sigma * spread_of(line, census, mean, median);
-      kept = {larger(kept.low, median - tolerance), smaller(kept.high, median + tolerance)};
-      if (!line.any(kept.low > census.range.low || kept.high < census.range.high)) return mean;
+      const bool drops = near.count > 0 && near.count < kept.count;
+      if (drops) kept = near;
+      if (!line.any(drops)) break;
     }
+    const double sum = line.fold(
+        kept, 0.0, [](double& so_far, double value) KOPIX_INLINE_LAMBDA { so_far += value; },
+        [](double a, double b) KOPIX_INLINE_LAMBDA { return a + b; });
+    return kept.count == 0 ? not_a_number : sum / static_cast<double>(kept.count);
+  }
+};
+
+/// Sorting is most of its kernel, so one kernel serves both methods.
+struct MedianOrClippedMean {
+  ClippedMean clipped;
+
+  template <class Line>
+  KOPIX_INLINE double operator()(const Line& line) const {
+    return clipped.options.method == Combination::median ? line.median() : clipped(line);
   }
 };
 
@@ -103,20 +142,6 @@ struct ShortMedian {
   }
 };
 
-struct ShortClipping {
-  RankLine clip;
-
-  template <class T, int Count>
-  KOPIX_INLINE double operator()(T (&values)[Count], int length) const {
-    // NaNs and unused places become +inf, which can be sorted, and which clipping drops too.
-    KOPIX_UNROLL_ON_DEVICE
-    for (int i = 0; i < Count; ++i)
-      values[i] = i >= length || Kokkos::isnan(values[i]) ? greatest<T> : values[i];
-    Network<Count>::sort(values);
-    return clip(SortedLine<T, Count>{values});
-  }
-};
-
 namespace {
 
 void check_combination(std::string_view operation, const CombineOptions& options) {
@@ -125,21 +150,31 @@ void check_combination(std::string_view operation, const CombineOptions& options
   if (options.rounds < 1) fail(operation, "rounds is ", options.rounds, ", but must be at least 1");
 }
 
-/// Returns false if the lines are too long for registers. Each capacity is a kernel of its own, and clipping
-/// needs two registers for each value.
+/// Returns false if the lines are empty, or too long for registers. Each capacity is a kernel of its own.
 template <class Exec>
-bool rank_in_registers(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
-                       const RankLine& rank) {
-  constexpr int longest = reduce_tuning<Exec>.short_lines.longest;
-  const bool is_single = working_type(walk.sources()[0].type) == ElementType::f32;
-  if (rank.options.method == Combination::median) {
-    const ShortMedian median{};
-    return is_single ? reduce_short_lines<float, 8, 16, 32, 64, longest>(exec, operation, walk, axis, median)
-                     : reduce_short_lines<double, 8, 16, 32>(exec, operation, walk, axis, median);
-  }
-  const ShortClipping clipping{rank};
-  return is_single ? reduce_short_lines<float, 16, 32, longest / 2>(exec, operation, walk, axis, clipping)
-                   : reduce_short_lines<double, 32>(exec, operation, walk, axis, clipping);
+bool median_in_registers(const Exec& exec, std::string_view operation, const Walk& walk,
+                         const LineAxis& axis) {
+  const ElementType type = walk.sources()[0].type;
+  const ShortMedian median{};
+  if (axis.length == 0) return false;
+  if (size_of(type) <= 2 && axis.length > reduce_tuning<Exec>.short_lines.longest_of_16_bits) return false;
+  return working_type(type) == ElementType::f32
+             ? reduce_short_lines<float, 8, 16, 32, 64, 128>(exec, operation, walk, axis, median)
+             : reduce_short_lines<double, 8, 16, 32>(exec, operation, walk, axis, median);
+}
+
+template <class Exec>
+void rank_lines(const Exec& exec, std::string_view operation, const Walk& walk, const LineAxis& axis,
+                const CombineOptions& options) {
+  const ClippedMean clipped{options, is_integer(walk.sources()[0].type) ? 1.0 : 0.0};
+  const bool clips = options.method == Combination::sigma_clip;
+  if (!clips && median_in_registers(exec, operation, walk, axis)) return;
+  const auto size_bits = std::countr_zero(static_cast<unsigned>(size_of(walk.sources()[0].type)));
+  if ((clips || axis.length <= reduce_tuning<Exec>.sort.longest_median[size_bits]) &&
+      rank_by_sorting(exec, operation, walk, axis, MedianOrClippedMean{clipped}))
+    return;
+  if (clips) return rank_by_counting(exec, operation, walk, axis, clipped);
+  rank_by_counting(exec, operation, walk, axis, MedianOfLine{});
 }
 
 }  // namespace
@@ -161,13 +196,8 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
   const LineAxis line{source.extents[axis], source.strides[axis]};
   const Region second = line.length > 1 ? source.sliced(axis, 1, 1) : first;
   const Walk walk = make_walk(std::to_array({destination, first, second}));
-  if (options.method == Combination::median || options.method == Combination::sigma_clip) {
-    const RankLine rank{options, is_integer(source.type) ? 1.0 : 0.0};
-    if (line.length > 0 && rank_in_registers(exec, operation, walk, line, rank)) return;
-    const bool same_in_any_crop = options.method == Combination::sigma_clip && axis == frame_axis;
-    return reduce_lines(exec, operation, walk, line, rank,
-                        same_in_any_crop ? sharing_by_length : sharing_for);
-  }
+  if (options.method == Combination::median || options.method == Combination::sigma_clip)
+    return rank_lines(exec, operation, walk, line, options);
   if (fold_stack(exec, operation, walk, {line, options.method})) return;
   reduce_lines(exec, operation, walk, line, FoldLine{options.method});
 }

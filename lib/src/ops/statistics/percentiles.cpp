@@ -11,131 +11,223 @@
 
 // A percentile lies between the values of two neighbouring ranks, which a radix selection finds. A key is a
 // value's bits, arranged to sort as the values do, and a digit is 11 of those bits. Each pass makes a
-// histogram of the next digit, over the keys that start with the digits found so far.
+// histogram of the next digit, over the keys that start with the digits found so far. So all percentiles
+// share the histogram of the first digit.
 
 namespace kopix {
 namespace detail {
 
 inline constexpr int digit_bits = 11;
 inline constexpr int digit_values = 1 << digit_bits;
+/// The scratch holds so many histograms, so one sweep serves so many ranks.
+inline constexpr int ranks_per_sweep = bins_per_pass / digit_values;
 
-struct PercentileSearch {
+/// The search for one of the two ranks of a percentile. The lower one has an even index.
+struct RankSearch {
   double percent;
   /// How far the percentile lies from the lower rank towards the upper, or NaN if there are no values.
   double weight;
-  /// For the lower and the upper rank: the digits found so far, and the rank among the keys that start with
-  /// them.
-  std::uint64_t keys[2];
-  std::int64_t ranks[2];
+  /// The digits found so far, and the rank among the keys that start with them.
+  std::uint64_t key;
+  std::int64_t rank;
 };
 
-/// The lowest bit of the digit that a pass finds, and a mask of the bits above that digit.
+/// The bits of a key that a pass finds.
 struct Digit {
   int shift;
-  std::uint64_t known;
+  int bits;
+  bool is_first;
 };
 
-/// The Tally for one digit. Each pass serves one percentile, with a set of counts for each of its two ranks.
+/// Signed integers are counted as the unsigned ones with the same bits, and so need no kernels of their own.
+/// Their keys differ only in the sign bit, which a Tally has as its `flip`.
 template <class T>
-struct DigitsOfRanks {
-  using Key = KeyOf<T>;
+using CountedAs = std::conditional_t<std::is_integral_v<T>, KeyOf<T>, T>;
+
+template <class T>
+using WideKey = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+
+/// The Tally for the first digit.
+template <class T>
+struct FirstDigits {
+  static constexpr int shift = std::max<int>(8 * sizeof(T) - digit_bits, 0);
+
+  WideKey<T> flip;
+  Usable<T> usable;
+
+  [[nodiscard]] KOPIX_INLINE FirstDigits for_pass(int /*pass*/) const { return *this; }
+
+  template <class Count>
+  KOPIX_INLINE void operator()(T value, const Count& count) const {
+    count(usable(value), static_cast<int>((key_of(value) ^ flip) >> shift));
+  }
+};
+
+/// The Tally for a later digit. A key is counted for the first rank of the sweep that starts as it does. The
+/// counts of a sweep's ranks interleave.
+template <class T>
+struct LaterDigits {
+  using Key = WideKey<T>;
+  /// Such keys have one later digit, and leave room in a Key for the index of a rank.
+  static constexpr bool is_narrow = sizeof(T) == 2;
 
   struct Pass {
     Usable<T> usable;
-    int shift;
-    Key known;
-    Key lower;
-    Key upper;
+    Digit digit;
+    /// Each rank has the term that cancels its known digits, and adds its index. For a key that starts
+    /// otherwise, the sum is far greater, so the least sum tells the rank.
+    Key terms[ranks_per_sweep];
+
+    [[nodiscard]] KOPIX_INLINE Key least_sum(Key number) const {
+      Key least = number + terms[0];
+      KOPIX_UNROLL
+      for (int i = 1; i < ranks_per_sweep; ++i) least = smaller<Key>(least, number + terms[i]);
+      return least;
+    }
 
     template <class Count>
     KOPIX_INLINE void operator()(T value, const Count& count) const {
       const Key key = key_of(value);
-      const auto digit = static_cast<int>((key & ~known) >> shift);
-      count(usable(value) && (key & known) == lower, digit);
-      count(usable(value) && lower != upper && (key & known) == upper, digit_values + digit);
+      if constexpr (is_narrow) {
+        const Key bin = least_sum(key * ranks_per_sweep);
+        count(bin < ranks_per_sweep << FirstDigits<T>::shift, static_cast<int>(bin));
+      } else {
+        const Key known = key & ~Key{0} << (digit.shift + digit.bits);
+        const Key index = least_sum(known);
+        count(usable(value) && index < ranks_per_sweep,
+              static_cast<int>(((key - known) >> digit.shift) * ranks_per_sweep + index));
+      }
     }
   };
 
-  const PercentileSearch* searches;
+  Key flip;
   Usable<T> usable;
   Digit digit;
+  const RankSearch* searches;
+  int search_count;
 
-  [[nodiscard]] KOPIX_INLINE Pass for_pass(int pass) const {
-    const auto known = static_cast<Key>(digit.known);
-    return {usable, digit.shift, known, static_cast<Key>(searches[pass].keys[0] & known),
-            static_cast<Key>(searches[pass].keys[1] & known)};
+  [[nodiscard]] KOPIX_INLINE Pass for_pass(int number) const {
+    Pass pass{usable, digit, {}};
+    KOPIX_UNROLL
+    for (int i = 0; i < ranks_per_sweep; ++i) {
+      const RankSearch& search = searches[smaller(number * ranks_per_sweep + i, search_count - 1)];
+      pass.terms[i] = i - (static_cast<Key>(search.key) ^ flip) * (is_narrow ? ranks_per_sweep : 1);
+    }
+    return pass;
   }
 };
 
-/// Finds the digits that the ranks fall in, and clears the counts for the next pass.
+/// Finds the digits of the ranks of one sweep, and clears their counts. All teams read the counts of the
+/// first digit, so those are left to the last kernel.
 struct NextDigit {
   static constexpr int per_group = 32;
-  static constexpr int groups = digit_values / per_group;
-  static constexpr int scratch_bytes = 2 * groups * sizeof(std::int64_t);
+  static constexpr int most_groups = digit_values / per_group;
 
-  PercentileSearch* searches;
+  struct Scratch {
+    RankSearch searches[ranks_per_sweep];
+    /// For each rank: where its counts start, their sums by groups, and the counts of the group that holds
+    /// it.
+    int starts[ranks_per_sweep];
+    std::int64_t sums[ranks_per_sweep][most_groups];
+    std::int64_t counts[ranks_per_sweep][per_group];
+  };
+
+  RankSearch* searches;
+  int search_count;
   std::int64_t* all_counts;
   Digit digit;
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    std::int64_t* const counts = all_counts + team.number() * 2 * digit_values;
-    auto* const sums = reinterpret_cast<std::int64_t*>(team.scratch());
-    for (int group = team.lane(); group < 2 * groups; group += Team::threads) {
-      sums[group] = total(counts + group * per_group, per_group);
-    }
-    team.barrier();
-    if (team.lane() == 0) advance(searches[team.number()], counts, sums);
-    team.barrier();
-    for (int bin = team.lane(); bin < 2 * digit_values; bin += Team::threads) counts[bin] = 0;
+    Scratch& scratch = *reinterpret_cast<Scratch*>(team.scratch());
+    RankSearch* const own = searches + team.number() * ranks_per_sweep;
+    const int ranks = smaller(search_count - team.number() * ranks_per_sweep, ranks_per_sweep + 0);
+    const int groups = (1 << digit.bits) / per_group;
+    std::int64_t* const counts =
+        all_counts + (digit.is_first ? 0 : team.number() * ranks_per_sweep << digit.bits);
+    const int stride = digit.is_first ? 1 : ranks_per_sweep;
+    // Neighbouring lanes take different ranks, whose counts share cache lines.
+    const auto in_parallel = [&](int per_rank, const auto& body) KOPIX_INLINE_LAMBDA {
+      for (int item = team.lane(); item < ranks_per_sweep * per_rank; item += Team::threads) {
+        if (item % ranks_per_sweep < ranks) body(item % ranks_per_sweep, item / ranks_per_sweep);
+      }
+      team.barrier();
+    };
+    in_parallel(1, [&](int i, int) KOPIX_INLINE_LAMBDA { scratch.searches[i] = own[i]; });
+    in_parallel(groups, [&](int i, int group) KOPIX_INLINE_LAMBDA {
+      int alike = 0;
+      while (!digit.is_first && scratch.searches[alike].key != scratch.searches[i].key) ++alike;
+      if (group == 0) scratch.starts[i] = alike;
+      scratch.sums[i][group] = total(counts + alike + group * per_group * stride, per_group, stride);
+    });
+    in_parallel(1, [&](int i, int) KOPIX_INLINE_LAMBDA {
+      RankSearch& search = scratch.searches[i];
+      if (digit.is_first) search = started(search.percent, i % 2, total(scratch.sums[i], groups));
+      const int first = per_group * bin_of_rank(search.rank, scratch.sums[i], groups);
+      search.key |= static_cast<std::uint64_t>(first) << digit.shift;
+      scratch.starts[i] += first * stride;
+    });
+    in_parallel(per_group, [&](int i, int bin) KOPIX_INLINE_LAMBDA {
+      scratch.counts[i][bin] = counts[scratch.starts[i] + bin * stride];
+    });
+    in_parallel(1, [&](int i, int) KOPIX_INLINE_LAMBDA {
+      RankSearch search = scratch.searches[i];
+      search.key |= static_cast<std::uint64_t>(bin_of_rank(search.rank, scratch.counts[i], per_group))
+                    << digit.shift;
+      own[i] = search;
+    });
+    if (digit.is_first) return;
+    for (int bin = team.lane(); bin < ranks_per_sweep << digit.bits; bin += Team::threads) counts[bin] = 0;
   }
 
-  KOPIX_INLINE void advance(PercentileSearch& search, const std::int64_t* counts,
-                            const std::int64_t* sums) const {
-    if (digit.known == 0) {
-      const std::int64_t last = total(sums, groups) - 1;
-      const double place = static_cast<double>(last) * (search.percent / 100);
-      const auto lower = static_cast<std::int64_t>(place);
-      search = {search.percent,
-                last < 0 ? not_a_number : place - static_cast<double>(lower),
-                {0, 0},
-                {lower, smaller(lower + 1, last)}};
-    }
-    // Ranks that agree so far share the first set of counts.
-    const bool apart = search.keys[0] != search.keys[1];
-    for (int side = 0; side < 2; ++side) {
-      const int set = apart ? side : 0;
-      const int first = per_group * bin_of_rank(search.ranks[side], sums + set * groups, groups);
-      const int found =
-          first + bin_of_rank(search.ranks[side], counts + set * digit_values + first, per_group);
-      search.keys[side] |= static_cast<std::uint64_t>(found) << digit.shift;
-    }
+  /// `side` is 0 for the lower rank, and 1 for the upper.
+  KOPIX_INLINE static RankSearch started(double percent, int side, std::int64_t count) {
+    const double place = static_cast<double>(count - 1) * (percent / 100);
+    const auto lower = static_cast<std::int64_t>(place);
+    return {percent, count == 0 ? not_a_number : place - static_cast<double>(lower), 0,
+            smaller(lower + side, count - 1)};
   }
 
-  KOPIX_INLINE static std::int64_t total(const std::int64_t* counts, int size) {
+  KOPIX_INLINE static std::int64_t total(const std::int64_t* counts, int size, int stride = 1) {
     std::int64_t sum = 0;
-    for (int index = 0; index < size; ++index) sum += counts[index];
+    for (int index = 0; index < size; ++index) sum += counts[index * stride];
     return sum;
   }
 
-  /// The bin that holds the value of this rank. It also reduces `rank` to the rank within that bin.
+  /// The bin that holds the value of this rank. It also reduces `rank` to the rank within that bin. The loop
+  /// has no early exit, so that a GPU may overlap its loads.
   KOPIX_INLINE static int bin_of_rank(std::int64_t& rank, const std::int64_t* counts, int size) {
-    int index = 0;
-    for (; index < size - 1 && rank >= counts[index]; ++index) rank -= counts[index];
-    return index;
+    const std::int64_t wanted = rank;
+    std::int64_t sum = 0;
+    std::int64_t before = 0;
+    int bin = 0;
+    for (int index = 1; index < size; ++index) {
+      sum += counts[index - 1];
+      bin = sum <= wanted ? index : bin;
+      before = sum <= wanted ? sum : before;
+    }
+    rank = wanted - before;
+    return bin;
   }
 };
 
+/// Stores the results, and clears the counts of the first digit for the next call.
 template <class T>
 struct BetweenRanks {
-  const PercentileSearch* searches;
+  static_assert(max_percentiles <= digit_values);
+
+  const RankSearch* searches;
   double* results;
+  int result_count;
+  std::int64_t* first_counts;
 
   KOPIX_INLINE void operator()(int index) const {
-    const PercentileSearch& search = searches[index];
-    const auto lower = static_cast<double>(value_of<T>(static_cast<KeyOf<T>>(search.keys[0])));
-    const auto upper = static_cast<double>(value_of<T>(static_cast<KeyOf<T>>(search.keys[1])));
-    const double weight = search.weight;
+    first_counts[index] = 0;
+    if (index >= result_count) return;
+    const RankSearch* const search = searches + 2 * index;
+    const auto lower = static_cast<double>(value_of<T>(static_cast<KeyOf<T>>(search[0].key)));
+    const auto upper = static_cast<double>(value_of<T>(static_cast<KeyOf<T>>(search[1].key)));
+    const double weight = search->weight;
     const double gap = upper - lower;
     if (Kokkos::isnan(weight)) {
       results[index] = weight;
@@ -174,27 +266,39 @@ void run_percentiles(const Exec& exec, ElementType type, const ForEachPart& for_
     fail(operation, "the plan has ", wanted, " percents, but the results' View has room for ",
          results.size());
   }
-  auto* const searches = reinterpret_cast<PercentileSearch*>(plan.m_workspace.data());
-  const std::span counts(reinterpret_cast<std::int64_t*>(searches + wanted), wanted * 2 * digit_values);
+  const auto ranks = static_cast<int>(2 * wanted);
+  auto* const searches = reinterpret_cast<RankSearch*>(plan.m_workspace.data());
+  auto* const first_counts = reinterpret_cast<std::int64_t*>(searches + ranks);
   with_type(type, [&](auto zero) {
     using T = decltype(zero);
-    Digit digit{8 * sizeof(T), 0};
-    while (digit.shift > 0) {
-      digit.shift = std::max(digit.shift - digit_bits, 0);
+    using Counted = CountedAs<T>;
+    const WideKey<T> flip = std::is_integral_v<T> ? sign_bit<T> : 0;
+    const Usable<Counted> usable(plan.m_options.finite_only);
+    const auto find = [&](const Digit& digit, std::span<std::int64_t> counts, const auto& tally) {
       for_each_part([&](const Sample& part) {
         if (part.source.type != type) fail(operation, "a part holds ", part.source.type, ", not ", type);
-        count_into<T>(exec, operation, plan_counting<T, Exec>(operation, checked(operation, part)), counts,
-                      2 * digit_values,
-                      DigitsOfRanks<T>{searches, Usable<T>(plan.m_options.finite_only), digit});
+        count_into<Counted>(exec, operation,
+                            plan_counting<Counted, Exec>(operation, checked(operation, part)), counts,
+                            (digit.is_first ? 1 : ranks_per_sweep) << digit.bits, tally);
       });
       if (sum_counts) sum_on_host(exec, counts, sum_counts);
-      launch_teams<reduce_tuning<Exec>.sweep.threads, 1>(exec, {operation, "digits"}, std::ssize(results),
-                                                         NextDigit::scratch_bytes,
-                                                         NextDigit{searches, counts.data(), digit});
-      digit.known = ~std::uint64_t{0} << digit.shift;
+      launch_teams<reduce_tuning<Exec>.count.threads, 1>(
+          exec, {operation, "digits"}, divide_up(ranks, ranks_per_sweep), sizeof(NextDigit::Scratch),
+          NextDigit{searches, ranks, counts.data(), digit});
+    };
+    constexpr int first_shift = FirstDigits<Counted>::shift;
+    Digit digit{first_shift, 8 * sizeof(T) - first_shift, true};
+    find(digit, std::span(first_counts, 1 << digit.bits), FirstDigits<Counted>{flip, usable});
+    if constexpr (first_shift > 0) {
+      while (digit.shift > 0) {
+        const int bits = std::min(digit.shift, digit_bits);
+        digit = {digit.shift - bits, bits, false};
+        find(digit, std::span(first_counts + digit_values, round_up(ranks, ranks_per_sweep) << bits),
+             LaterDigits<Counted>{flip, usable, digit, searches, ranks});
+      }
     }
-    launch_items<256, 1>(exec, {operation, "results"}, std::ssize(results),
-                         BetweenRanks<T>{searches, results.data()});
+    launch_items<256, 1>(exec, {operation, "results"}, digit_values,
+                         BetweenRanks<T>{searches, results.data(), ranks / 2, first_counts});
   });
 }
 
@@ -212,8 +316,10 @@ std::size_t PercentilePlan<Exec>::workspace_bytes(const PercentileOptions& optio
       detail::fail("PercentilePlan", "a percent is ", percent, ", but must lie from 0 to 100");
     }
   }
-  return percents.size() *
-         (sizeof(detail::PercentileSearch) + 2 * detail::digit_values * sizeof(std::int64_t));
+  constexpr std::size_t histogram_bytes = detail::digit_values * sizeof(std::int64_t);
+  const std::size_t ranks = 2 * percents.size();
+  return ranks * sizeof(detail::RankSearch) +
+         (1 + detail::round_up(ranks, detail::ranks_per_sweep)) * histogram_bytes;
 }
 
 template <class Exec>
@@ -224,8 +330,8 @@ PercentilePlan<Exec>::PercentilePlan(const Exec& exec, const PercentileOptions& 
   std::vector<std::byte> contents(m_workspace.size());
   std::byte* next = contents.data();
   for (const double percent : options.percents.values()) {
-    const detail::PercentileSearch search{percent, 0, {}, {}};
-    next = std::ranges::copy(std::as_bytes(std::span(&search, 1)), next).out;
+    const detail::RankSearch searches[] = {{percent, 0, 0, 0}, {percent, 0, 0, 0}};
+    next = std::ranges::copy(std::as_bytes(std::span(searches)), next).out;
   }
   Kokkos::deep_copy(exec, m_workspace,
                     Kokkos::View<std::byte*, Kokkos::HostSpace>(contents.data(), contents.size()));
