@@ -62,6 +62,12 @@ std::optional<std::vector<std::int64_t>> parse_extents(std::string_view text) {
   return extents;
 }
 
+std::optional<Sides> parse_sides(std::string_view text) {
+  const auto sides = parse_list(text, "x", parse_integer);
+  if (!sides || sides->size() > 2 || std::ranges::min(*sides) < 1) return std::nullopt;
+  return Sides{sides->front(), sides->back()};
+}
+
 std::optional<Slice> parse_slice(std::string_view text) {
   // No axis is longer, and sums and products with an extent then cannot overflow.
   constexpr std::int64_t furthest = std::int64_t{1} << 50;

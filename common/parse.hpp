@@ -30,6 +30,12 @@ struct ValidRange {
   double high = std::numeric_limits<double>::infinity();
 };
 
+/// The size of a window.
+struct Sides {
+  std::int64_t rows;
+  std::int64_t cols;
+};
+
 std::string lower_case(std::string_view text);
 
 std::optional<std::int64_t> parse_integer(std::string_view text);
@@ -39,6 +45,8 @@ std::optional<double> parse_number(std::string_view text);
 std::optional<std::vector<double>> parse_numbers(std::string_view text);
 /// "100,22,26" or "100x22x26": two to four positive extents.
 std::optional<std::vector<std::int64_t>> parse_extents(std::string_view text);
+/// "5" for a square, or "3x5" for rows by columns; all are positive. A comma might be a decimal one.
+std::optional<Sides> parse_sides(std::string_view text);
 /// "A", "A:B" or "A:B:STEP", where any part beside a colon may be left out. It is not empty on every axis.
 std::optional<Slice> parse_slice(std::string_view text);
 /// As parse_slice takes it.

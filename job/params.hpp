@@ -93,6 +93,11 @@ class Params {
     return parsed(name, target, parse_positive, "N", "a whole number above 0", help);
   }
 
+  Param& sides(const std::string& name, Sides& target, const std::string& help) {
+    return parsed(name, target, parse_sides, "N|ROWSxCOLS",
+                  "a whole number above 0, or ROWSxCOLS such as 3x5", help);
+  }
+
   template <class Target>
   Param& type(const std::string& name, Target& target, bool takes_complex, const std::string& help) {
     std::string words;

@@ -109,11 +109,15 @@ struct Box {
 template <class Options>
 struct RankFilter : Step {
   Options options;
+  Sides size{options.size, options.size};
 
   [[nodiscard]] Steps steps(const Given& /*given*/) const {
-    validate(options);
+    RankFilter step = *this;
+    step.options.size = size.rows;
+    if (size.cols != size.rows) step.options.horizontal = size.cols;
+    validate(step.options);
     check_border(options);
-    return one_step(*this);
+    return one_step(step);
   }
 
   [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
@@ -122,8 +126,8 @@ struct RankFilter : Step {
     return {.shape = input.image().shape,
             .type = input.image().type,
             .values = Values::same,
-            .window = RowWindow::centred(options.size, options.border),
-            .mixes_neighbours = std::is_same_v<Options, MedianOptions> && options.size > 1};
+            .window = RowWindow::centred(size.rows, options.border),
+            .mixes_neighbours = std::is_same_v<Options, MedianOptions> && size.rows * size.cols > 1};
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
@@ -139,11 +143,10 @@ struct RankFilter : Step {
 };
 
 struct Median : RankFilter<MedianOptions> {
-  static constexpr About about{"median", "Take the median of a square window", "--size 3", "unchanged"};
+  static constexpr About about{"median", "Take the median of a window", "--size 3", "unchanged"};
 
   void declare(Params& params) {
-    params.count("size", options.size, "The side of the window in pixels, odd and up to 255").is_required =
-        true;
+    params.sides("size", size, "The window in pixels; each side is odd and up to 255").is_required = true;
     params.border(options);
   }
 };
@@ -155,7 +158,7 @@ struct Despeckle : RankFilter<DespeckleOptions> {
   void declare(Params& params) {
     params.number("threshold", options.threshold, "How far from its median a pixel may lie and stay")
         .is_required = true;
-    params.count("size", options.size, "The side of the window in pixels, which is odd (default 3)");
+    params.sides("size", size, "The window in pixels; each side is odd (default 3)");
     params.border(options);
   }
 };

@@ -35,7 +35,7 @@ std::pair<std::string, std::string> any_step(Random& random, std::int64_t rows) 
       {"box", text("--size ", size, border)},
       {"gaussian", text("--sigma ", size, border)},
       {"filter", "--vertical 0.1,0.7,0.3,0.9" + border},
-      {"median", text("--size ", size | 1, border)},
+      {"median", text("--size ", size | 1, size % 3 == 0 ? "x1" : "", border)},
       {"bin", text("--factor ", std::min<std::int64_t>(rows, size % 2 + 1))},
       {"resize", text("--rows ", between(random, 1, 90), " --cols 150 --method ", methods.at(size % 3))},
       {"convert", "--type f64 --scale 0.37"}};

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/window/median_plan.hpp"
 #include "property.hpp"
 #include "reference_windows.hpp"
 
@@ -161,25 +162,134 @@ TEST_CASE("a destination of the wrong shape, or within the stack, is refused") {
 TEST_SUITE_END();
 TEST_SUITE_BEGIN("median");
 
-PROPERTY("medians and despeckling of any size, border, origin, layout and type", 67, 400) {
-  const Shape shape = random.shape(2, 40, 24, 3);
-  kopix::MedianOptions options{random.one_of(std::array{1, 3, 3, 3, 5, 5, 7, 7, 9}), random.one_of(borders),
-                               random.one_of(std::array{0.0, 7.0, -2.5, nan})};
+namespace {
+
+/// Draws a border, an origin, types, layouts and perhaps a threshold for a window of `rows` by `cols`.
+void check_any_median(Random& random, int round, const Shape& shape, int rows, int cols) {
+  kopix::MedianOptions options{.size = rows,
+                               .border = random.one_of(borders),
+                               .border_value = random.one_of(std::array{0.0, 7.0, -2.5, 0.1, nan})};
+  if (cols != rows) options.horizontal = cols;
   if (round % 5 == 0) options.origin = {random.integer(0, 2), random.integer(0, 3)};
   const Pair pair(random, round,
                   options.origin ? Shape{1, shape.rows + 2, shape.cols + 3, shape.channels} : shape, shape);
   std::optional<double> threshold;
   if (round % 7 < 2) threshold = random.one_of(std::array{0.0, 1.0, 90.5, 20'000.0});
-  INFO(pair.source, " size ", options.size, " border ", static_cast<int>(options.border));
+  INFO(pair.source, " window ", rows, "x", cols, " border ", static_cast<int>(options.border));
   if (threshold) {
-    kopix::despeckle(Exec(), pair.source.view(), pair.destination.view(),
-                     {*threshold, options.size, options.border, options.border_value, options.origin});
+    kopix::despeckle(
+        Exec(), pair.source.view(), pair.destination.view(),
+        {*threshold, options.size, options.border, options.border_value, options.origin, options.horizontal});
   } else {
     kopix::median(Exec(), pair.source.view(), pair.destination.view(), options);
   }
   pair.destination.check([&](const Position& at) {
     return reference::median(pair.source.original(), pair.to, options, threshold, at);
   });
+}
+
+void check_median_of(ElementType type, const Shape& shape, const Values& values,
+                     const kopix::MedianOptions& options) {
+  const GuardedImage source(type, shape, values);
+  const GuardedImage result(f64, shape);
+  INFO(source, " size ", options.size);
+  kopix::median(Exec(), source.view(), result.view(), options);
+  result.check(
+      [&](const Position& at) { return reference::median(source.original(), f64, options, {}, at); });
+}
+
+}  // namespace
+
+PROPERTY("medians and despeckling of small squares, for any border, origin, layout and type", 67, 300) {
+  const int size = random.one_of(std::array{1, 3, 3, 3, 5, 5, 7, 7, 9});
+  check_any_median(random, round, random.shape(2, 40, 24, 3), size, size);
+}
+
+PROPERTY("medians and despeckling of rectangles", 79, 100) {
+  const auto side = [&] { return 2 * random.integer(0, 8) + 1; };
+  check_any_median(random, round, random.shape(2, 45, 45, 1), side(), side());
+}
+
+PROPERTY("medians and despeckling along rows or columns", 80, 120) {
+  const int length = 2 * random.integer(1, round % 11 == 0 ? 127 : 18) + 1;
+  const bool along_rows = random.integer(0, 1) == 0;
+  const Shape shape = random.integer(0, 1) == 0 ? random.shape(2, 12, 150, 2) : random.shape(2, 150, 12, 2);
+  check_any_median(random, round, shape, along_rows ? 1 : length, along_rows ? length : 1);
+}
+
+PROPERTY("medians and despeckling of windows that are sorted in batches", 81, 30) {
+  const auto side = [&] { return round % 10 == 1 ? 255 : 2 * random.integer(20, 35) + 1; };
+  const int rows = side();
+  check_any_median(random, round, rows == 255 ? random.shape(1, 4, 4, 1) : random.shape(1, 40, 5, 2), rows,
+                   side());
+}
+
+TEST_CASE("large medians of ramps, plateaus and holes, which take many batches") {
+  Random random(82);
+  const Shape shape{1, 36, 36};
+  const std::array<std::function<double(int, int)>, 5> pictures{
+      [](int row, int col) { return 40 * row - col; },
+      [&](int, int col) { return col < 18 ? 5 : random.integer(0, 9); },
+      [&](int row, int) { return row % 2 == 0 ? 65535 : random.integer(0, 60) * 1100; },
+      [&](int row, int col) { return row < 30 || col % 3 == 0 ? nan : random.real(-1, 1); },
+      [&](int, int) { return random.one_of(std::array{-inf, inf, nan}); }};
+  const std::array types{i32, u8, u16, f32, f64};
+  for (std::size_t i = 0; i < pictures.size(); ++i) {
+    Values values;
+    for (int k = 0; k < shape.elements(); ++k) values.push_back(pictures[i](k / 36, k % 36));
+    check_median_of(types[i], shape, values, {.size = 47, .border = Border::nearest});
+  }
+}
+
+TEST_CASE("every method skips NaN, however many there are, and keeps infinities") {
+  Random random(83);
+  const Shape shape{1, 30, 30};
+  for (const int percent : {30, 97}) {
+    Values values = random.flags(shape, percent);
+    for (double& value : values)
+      value = value != 0 ? nan : random.one_of(std::array{-inf, inf, 3e38, random.real(-9, 9)});
+    for (const ElementType type : {f32, f64}) {
+      for (const std::int64_t size : {3, 5, 7, 9}) {
+        check_median_of(type, shape, values, {.size = size});
+        check_median_of(type, shape, values, {.size = size, .vertical = 1});
+      }
+    }
+  }
+}
+
+TEST_CASE("medians from and to a stack whose frames are the fastest axis") {
+  Random random(84);
+  const Shape shape{11, 37, 21};
+  const GuardedImage stack(u16, shape, {}, random);
+  const Kokkos::View<std::uint16_t***, Kokkos::LayoutLeft> left("left", shape.frames, shape.rows, shape.cols);
+  for (const kopix::MedianOptions& options :
+       {kopix::MedianOptions{}, {.vertical = 1}, {.horizontal = 1}, {.size = 3, .horizontal = 5}}) {
+    const auto expected = [&](const Position& at) {
+      return reference::median(stack.original(), u16, options, {}, at);
+    };
+    const GuardedImage from_left(f32, shape);
+    kopix::copy(Exec(), stack.view(), left);
+    kopix::median(Exec(), left, from_left.view(), options);
+    from_left.check(expected);
+
+    const GuardedImage to_left(u16, shape);
+    kopix::median(Exec(), stack.view(), left, options);
+    kopix::copy(Exec(), left, to_left.view());
+    to_left.check(expected);
+  }
+}
+
+TEST_CASE("every window has tiles that fit the least scratch") {
+  constexpr int limit = kopix::detail::least_batch_scratch;
+  for (const std::int64_t rows : {1, 3, 31, 45, 47, 129, 255}) {
+    for (const std::int64_t cols : {1, 3, 31, 45, 47, 129, 255}) {
+      for (const int key_bytes : {2, 4, 8}) {
+        const auto plan = kopix::detail::plan_median({rows, cols}, 2160, 2560, key_bytes, {limit, limit});
+        CHECK(plan.row.window == rows);
+        CHECK(plan.scratch_bytes <= limit);
+      }
+    }
+  }
 }
 
 TEST_CASE("the networks are right on random windows of zeros and ones, which are their hardest") {
@@ -224,6 +334,10 @@ TEST_CASE("even windows, negative thresholds and masks of the wrong size are ref
   const GuardedImage mask(u8, {1, 5, 4});
   for (const std::int64_t size : {4, 0, -3, 257})
     CHECK_REFUSED(kopix::median(Exec(), source.view(), result.view(), {size}), "must be odd");
+  CHECK_REFUSED(kopix::median(Exec(), source.view(), result.view(), {.horizontal = 2}),
+                "horizontal size is 2");
+  CHECK_REFUSED(kopix::despeckle(Exec(), source.view(), result.view(), {.vertical = 257}),
+                "vertical size is 257");
   CHECK_REFUSED(kopix::despeckle(Exec(), source.view(), result.view(), {-1}), "threshold is -1");
   CHECK_REFUSED(kopix::median(Exec(), source.view(), result.view(), {.origin = kopix::Origin{1, 0}}),
                 "does not lie within");

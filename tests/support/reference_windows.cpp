@@ -167,9 +167,11 @@ Expected median(const Region& source, ElementType to, const kopix::MedianOptions
                 std::optional<double> threshold, const Position& at) {
   const kopix::Origin origin = options.origin.value_or(kopix::Origin{});
   Values window;
-  for_each_position({1, options.size, options.size}, [&](const Position& tap) {
-    const Position near{at.frame, at.row + origin.row + tap.row - options.size / 2,
-                        at.col + origin.col + tap.col - options.size / 2, at.channel};
+  const kopix::Shape size{1, options.vertical.value_or(options.size),
+                          options.horizontal.value_or(options.size)};
+  for_each_position(size, [&](const Position& tap) {
+    const Position near{at.frame, at.row + origin.row + tap.row - size.rows / 2,
+                        at.col + origin.col + tap.col - size.cols / 2, at.channel};
     window.push_back(bordered(source, near, options.border, options.border_value));
   });
   const double centre = window[window.size() / 2];

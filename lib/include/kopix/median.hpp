@@ -22,7 +22,7 @@ void run_repair(const Exec& exec, const Region& source, const Region& mask, cons
 
 }  // namespace detail
 
-/// The median of a square window. Source and destination are disjoint.
+/// The median of a rectangular window. Source and destination are disjoint.
 template <class Exec, class Source, class Destination>
 void median(const Exec& exec, const Source& source, const Destination& destination,
             const MedianOptions& options = {}) {
@@ -36,8 +36,8 @@ template <class Exec, class Source, class Destination>
 void despeckle(const Exec& exec, const Source& source, const Destination& destination,
                const DespeckleOptions& options) {
   detail::run_median(detail::precompiled(exec), "despeckle", detail::readable<Exec>(source),
-                     detail::writable<Exec>(destination),
-                     {options.size, options.border, options.border_value, options.origin}, options.threshold);
+                     detail::writable<Exec>(destination), detail::median_options_of(options),
+                     options.threshold);
 }
 
 /// Replaces each pixel whose mask is not 0 with the median of the good pixels in the smallest square round it

@@ -16,6 +16,9 @@ struct MedianOptions {
   Border border = Border::reflect;
   double border_value = 0.0;
   std::optional<Origin> origin = {};
+  /// The window's length along a row or down a column, used in place of `size`.
+  std::optional<std::int64_t> horizontal = {};
+  std::optional<std::int64_t> vertical = {};
 };
 
 struct DespeckleOptions {
@@ -25,6 +28,8 @@ struct DespeckleOptions {
   Border border = Border::reflect;
   double border_value = 0.0;
   std::optional<Origin> origin = {};
+  std::optional<std::int64_t> horizontal = {};
+  std::optional<std::int64_t> vertical = {};
 };
 
 struct RepairOptions {
@@ -40,7 +45,17 @@ void validate(const DespeckleOptions& options);
 
 namespace detail {
 
-void check_median_size(std::string_view operation, std::int64_t size);
+/// How many rows and columns a window has.
+struct WindowSize {
+  std::int64_t row;
+  std::int64_t col;
+
+  bool operator==(const WindowSize&) const = default;
+};
+
+/// Throws unless a median can have the window that the options ask for.
+WindowSize checked_window(std::string_view operation, const MedianOptions& options);
+MedianOptions median_options_of(const DespeckleOptions& options);
 void check_threshold(double threshold);
 
 }  // namespace detail

@@ -44,6 +44,11 @@ class Sampler {
   /// One element, which must lie inside the source.
   [[nodiscard]] KOPIX_INLINE double load(const Indices& at) const { return m_image.load(at); }
 
+  template <int Rows>
+  [[nodiscard]] KOPIX_INLINE Block<double, 1, Rows> load_column(const Indices& top, int count) const {
+    return m_image.load_column<Rows>(top, count);
+  }
+
   /// Loads the Size x Size windows of a sliver of Rows results into registers. The window of result i is rows
   /// i to i + Size - 1 of `window`, and the first is centred on `centre`. The source's elements must be of
   /// type T.
@@ -85,28 +90,38 @@ class Sampler {
     }
   }
 
-  /// Calls visit(value) for each element of the window of `size` x `size` round `centre`, row by row. It
-  /// serves any size and any element type, but shares no loads between results.
-  template <class Visit>
-  KOPIX_INLINE void visit_window(const Indices& centre, int size, double constant, const Visit& visit) const {
-    const std::int64_t plane = m_image.plane(centre);
-    const std::int64_t col = centre[col_axis];
-    const int radius = size / 2;
-    const bool inside = col >= radius && col + radius < m_cols;
-    const auto load_at = [&](std::int64_t from_row, std::int64_t from_col) KOPIX_INLINE_LAMBDA {
-      return m_image.load_at(plane + from_row * m_image.row + from_col * m_image.col);
-    };
-    KOPIX_NO_UNROLL
-    for (int down = -radius; down <= radius; ++down) {
-      const std::int64_t row = m_row_map(centre[row_axis] + down);
-      if (inside && row != BorderMap::outside) {
-        visit_row(plane + row * m_image.row + (col - radius) * m_image.col, size, visit);
-        continue;
+  /// Loads `count` pixels of a column into the start of `line`, and the Tail pixels after them into its end.
+  /// The elements between keep their values. Of `top`, only the row may lie outside the source.
+  template <int Tail, class Working, int Length>
+  KOPIX_INLINE void load_line(const Indices& top, int count, Working constant,
+                              Working (&line)[Length]) const {
+    const std::int64_t column = m_image.plane(top) + top[col_axis] * m_image.col;
+    const auto fill = [&](const auto& load_row) KOPIX_INLINE_LAMBDA {
+      KOPIX_UNROLL_ON_DEVICE
+      for (int i = 0; i < Length - Tail; ++i) {
+        if (i < count) line[i] = load_row(i);
       }
-      KOPIX_NO_UNROLL
-      for (int along = -radius; along <= radius; ++along)
-        visit(load_through_border(AlreadyMapped{}, m_col_map, row, col + along, constant, load_at));
+      KOPIX_UNROLL
+      for (int i = 0; i < Tail; ++i) line[Length - Tail + i] = load_row(count + i);
+    };
+    if (top[row_axis] >= 0 && top[row_axis] + count + Tail <= m_rows) {
+      return AnyTypeAs<Working>::with_pointer(m_image.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+        const auto* const first = data + column + top[row_axis] * m_image.row;
+        fill([&](int i) KOPIX_INLINE_LAMBDA { return widened<Working>(first[i * m_image.row]); });
+      });
     }
+    // A loop keeps the code for the border small, but cannot fill registers.
+    Pack<Working, Length> bordered;
+    clear_on_host(bordered);
+    AnyTypeAs<Working>::with_pointer(m_image.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+      KOPIX_NO_UNROLL
+      for (int i = 0; i < count + Tail; ++i) {
+        bordered[i] = m_row_map.load(top[row_axis] + i, constant, [&](std::int64_t row) KOPIX_INLINE_LAMBDA {
+          return widened<Working>(data[column + row * m_image.row]);
+        });
+      }
+    });
+    fill([&](int i) KOPIX_INLINE_LAMBDA { return bordered[i]; });
   }
 
   /// Calls visit(indices) for each pixel of the source on the outline of the square of `radius` round
@@ -161,15 +176,6 @@ class Sampler {
   }
 
  private:
-  template <class Visit>
-  KOPIX_INLINE void visit_row(std::int64_t first, int count, const Visit& visit) const {
-    AnyTypeAs<double>::with_pointer(m_image.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
-      KOPIX_UNROLL_TWICE
-      for (int along = 0; along < count; ++along)
-        visit(static_cast<double>(data[first + along * m_image.col]));
-    });
-  }
-
   template <int Group, bool HasBorder, class T, class Working>
   [[nodiscard]] KOPIX_INLINE Pack<Working, Group> bilinear(const T* plane, const Between<Working>& row,
                                                            const Between<Working>& col,

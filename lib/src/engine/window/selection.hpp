@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <kopix/detail/kernel/numbers.hpp>
+#include <kopix/detail/kernel/pack.hpp>
 #include <kopix/detail/special_values.hpp>
 
 #include "backend/reduce_instructions.hpp"
@@ -103,14 +104,23 @@ class Network {
   }
 };
 
-/// The median of a square whose rows are sorted. Once its columns are sorted too, the median lies near the
-/// anti-diagonal, because each other value is known to be above or below more than half of the rest. Only
-/// those candidates are sorted.
-template <int Size, class T>
-KOPIX_INLINE T median_of_sorted_rows(const T (*rows)[Size]) {
-  static_assert(Size == 3 || Size == 5 || Size == 7);
-  constexpr int half = (Size * Size + 1) / 2;
-  constexpr int candidate_count = Size == 3 ? 3 : Size == 5 ? 13 : 29;
+/// Whether the value at (i, j) of a square whose rows and columns are sorted can lie within `reach` ranks of
+/// the median. It is known to be above all values in one corner of the square, and below all in the other.
+KOPIX_INLINE constexpr bool can_be_near_median(int size, int reach, int i, int j) {
+  const int most = (size * size + 1) / 2 + reach;
+  return (i + 1) * (j + 1) <= most && (size - i) * (size - j) <= most;
+}
+
+/// The 2 * Reach + 1 middle values of a square whose rows are sorted. Once its columns are sorted too, they
+/// lie near the anti-diagonal, and only the candidates there are sorted.
+template <int Reach, int Size, class T>
+KOPIX_INLINE Pack<T, 2 * Reach + 1> middle_of_sorted_rows(const T (*rows)[Size]) {
+  constexpr int candidate_count = [] {
+    int count = 0;
+    for (int k = 0; k < Size * Size; ++k)
+      count += can_be_near_median(Size, Reach, k / Size, k % Size) ? 1 : 0;
+    return count;
+  }();
   T candidates[candidate_count];
   int found = 0;
   KOPIX_UNROLL
@@ -121,11 +131,19 @@ KOPIX_INLINE T median_of_sorted_rows(const T (*rows)[Size]) {
     Network<Size>::sort(column);
     KOPIX_UNROLL
     for (int i = 0; i < Size; ++i) {
-      if ((i + 1) * (j + 1) <= half && (Size - i) * (Size - j) <= half) candidates[found++] = column[i];
+      if (can_be_near_median(Size, Reach, i, j)) candidates[found++] = column[i];
     }
   }
   Network<candidate_count>::sort(candidates);
-  return candidates[candidate_count / 2];
+  Pack<T, 2 * Reach + 1> middle;
+  KOPIX_UNROLL
+  for (int i = 0; i <= 2 * Reach; ++i) middle[i] = candidates[candidate_count / 2 - Reach + i];
+  return middle;
+}
+
+template <int Size, class T>
+KOPIX_INLINE T median_of_sorted_rows(const T (*rows)[Size]) {
+  return middle_of_sorted_rows<0, Size>(rows)[0];
 }
 
 KOPIX_INLINE double midway(double lower, double upper) {

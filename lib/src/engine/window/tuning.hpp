@@ -22,10 +22,21 @@ struct SliverTuning {
   int rows_at_once = 1;
 };
 
+/// The threads of a team that computes a tile, and how many such teams must fit a multiprocessor.
+struct TeamTuning {
+  int threads = 1;
+  int teams = 1;
+};
+
 /// Measured on an NVIDIA H100.
 struct GpuWindowTuning {
-  /// The general median reads its window many times and keeps none of it, so rows have nothing to share.
-  static constexpr SliverTuning general_median{.length = 1, .blocks = 4};
+  /// A thread sorts 16 entries at a time, so 128 threads suit the largest tile that is sorted whole. Wider
+  /// keys need more registers and more scratch.
+  static constexpr TeamTuning whole_tile(int key_bytes) {
+    return {.threads = 128, .teams = key_bytes == 2 ? 7 : key_bytes == 4 ? 6 : 5};
+  }
+  /// A tally gives each thread a column of pixels, and the widest tile has under twice this many.
+  static constexpr TeamTuning batched_tile{.threads = 160, .teams = 4};
 
   /// A selection network holds all of its windows in registers, so larger windows and wider elements take
   /// shorter slivers.
@@ -34,6 +45,10 @@ struct GpuWindowTuning {
     if (size == 3) return {.length = element_bytes < 8 ? 16 : 4, .blocks = blocks};
     if (size == 5) return {.length = element_bytes < 8 ? 8 : 2, .blocks = blocks};
     return {.length = element_bytes < 4 ? 4 : 2, .blocks = blocks};
+  }
+
+  static constexpr SliverTuning line_median(int shared, std::size_t working_bytes) {
+    return {.length = 4, .blocks = working_bytes == 4 ? (shared > 20 ? 3 : 4) : 2};
   }
 
   /// Here a sliver runs across frames, so one load of a mask that they share serves 8 of them.
@@ -58,9 +73,13 @@ struct GpuWindowTuning {
 /// A CPU has few registers and overlaps loads by itself, so the networks take shorter slivers than on a GPU,
 /// and the loops load fewer rows at once.
 struct HostWindowTuning {
-  static constexpr SliverTuning general_median{.length = 1};
+  static constexpr TeamTuning whole_tile(int /*key_bytes*/) { return {}; }
+  static constexpr TeamTuning batched_tile{};
   static constexpr SliverTuning network_median(int size, std::size_t /*element_bytes*/) {
     return {.length = size == 3 ? 4 : 2};
+  }
+  static constexpr SliverTuning line_median(int /*shared*/, std::size_t /*working_bytes*/) {
+    return {.length = 4};
   }
   static constexpr SliverTuning repair{.length = 8};
   static constexpr SliverTuning bin{.length = 8};
@@ -76,5 +95,8 @@ using WindowTuning = GpuOrHost<Exec, GpuWindowTuning, HostWindowTuning>;
 /// sliver empty, so its slivers run along the long side whatever its layout. Chosen on an NVIDIA H100.
 inline constexpr std::int64_t narrow_extent = 4;
 inline constexpr std::int64_t long_extent = 64;
+
+/// How many neighbours in the destination a warp takes if the layouts are crossed: a sector of f32.
+inline constexpr std::int64_t patch_width = 8;
 
 }  // namespace kopix::detail

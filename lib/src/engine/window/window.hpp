@@ -59,6 +59,23 @@ struct Sliver {
     writer().store<Destination>(results, 0);
   }
 
+  /// Stores all results in a destination of any type. It steps one address from result to result, which
+  /// costs a third of the instructions of `store` when that has several types to choose from.
+  template <class Result, int Count>
+  KOPIX_INLINE void store_any(const Block<Result, 1, Count>& results) const {
+    const SliverWriter place = writer();
+    AnyTypeAs<double>::with_pointer(destination.operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
+      using T = std::remove_pointer_t<decltype(data)>;
+      auto* address = reinterpret_cast<std::byte*>(data + place.offset);
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        if (i > 0) address = stepped(address, place.step * std::int64_t{sizeof(T)});
+        const T stored = narrow<T>(results[i][0]);
+        if (i < length) *reinterpret_cast<T*>(address) = stored;
+      }
+    });
+  }
+
   /// Stores result number `index`, which must be less than `length`, in a destination of any type.
   KOPIX_INLINE void store_one(int index, double result) const {
     destination.store({at[frame_axis] + (across_frames ? index : 0),

@@ -7,11 +7,21 @@
 namespace kopix {
 namespace detail {
 
-void check_median_size(std::string_view operation, std::int64_t size) {
-  if (size < 1 || size > max_median_size || size % 2 == 0) {
-    fail(operation, "size is ", size, ", but must be odd, so that the window has a centre, and 1 to ",
-         max_median_size);
-  }
+WindowSize checked_window(std::string_view operation, const MedianOptions& options) {
+  const auto side = [&](std::string_view name, const std::optional<std::int64_t>& given) {
+    const std::int64_t size = given.value_or(options.size);
+    if (size < 1 || size > max_median_size || size % 2 == 0) {
+      fail(operation, given ? name : "size", " is ", size,
+           ", but must be odd, so that the window has a centre, and 1 to ", max_median_size);
+    }
+    return size;
+  };
+  return {side("the vertical size", options.vertical), side("the horizontal size", options.horizontal)};
+}
+
+MedianOptions median_options_of(const DespeckleOptions& options) {
+  return {options.size,   options.border,     options.border_value,
+          options.origin, options.horizontal, options.vertical};
 }
 
 void check_threshold(double threshold) {
@@ -22,11 +32,11 @@ void check_threshold(double threshold) {
 }  // namespace detail
 
 void validate(const MedianOptions& options) {
-  detail::check_median_size("median", options.size);
+  detail::checked_window("median", options);
 }
 
 void validate(const DespeckleOptions& options) {
-  detail::check_median_size("despeckle", options.size);
+  detail::checked_window("despeckle", detail::median_options_of(options));
   detail::check_threshold(options.threshold);
 }
 

@@ -1,0 +1,226 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include <kopix/detail/kernel/border.hpp>
+
+#include "engine/window/device_image.hpp"
+#include "engine/window/entries.hpp"
+#include "engine/window/median_plan.hpp"
+
+// A team computes a tile of results in one frame and channel. It sees the pixels that their windows cover as
+// keys, so that one kernel serves all element types of a width.
+
+namespace kopix::detail {
+
+/// The types that are read as keys of type Key. Keys of 64 bits are those of doubles, and serve any source.
+template <class Key>
+using KeyedTypes = std::conditional_t<
+    sizeof(Key) == 2, Access<Key, std::uint16_t, std::uint8_t, std::int16_t>,
+    std::conditional_t<sizeof(Key) == 4, Access<Key, float, std::uint32_t, std::int32_t>, AnyTypeAs<double>>>;
+
+/// NaN has the key 0, which no other floating-point value has.
+template <class Key, class T>
+KOPIX_INLINE Key tile_key_of(T element) {
+  const std::conditional_t<sizeof(Key) == 8, double, T> value = element;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (Kokkos::isnan(value)) return 0;
+  }
+  return key_of(value);
+}
+
+/// What all tiles of a launch share.
+template <class Key>
+struct TiledSource {
+  DeviceImage image;
+  BorderMap row_map;
+  BorderMap col_map;
+  /// The pixel of the source at which the window of the destination's first pixel starts.
+  Origin corner;
+  /// The key of a constant border.
+  Key constant;
+  MedianPlan plan;
+  FastDivisor pixel_cols;
+  FastDivisor result_cols;
+
+  /// The keys must hold the border's value exactly.
+  TiledSource(const Region& source, const Origin& origin, Border border, double border_value,
+              const MedianPlan& tiles)
+      : image(source),
+        row_map(border, source.extents[row_axis]),
+        col_map(border, source.extents[col_axis]),
+        corner{origin.row - tiles.row.window / 2, origin.col - tiles.col.window / 2},
+        constant(tile_key_of<Key>(border_value)),
+        plan(tiles),
+        pixel_cols(tiles.col.pixels),
+        result_cols(tiles.col.results) {
+    if constexpr (sizeof(Key) < 8) {
+      KeyedTypes<Key>::with_pointer(image.operand, [&](auto* data) {
+        constant = tile_key_of<Key>(narrow<std::remove_pointer_t<decltype(data)>>(border_value));
+      });
+    }
+  }
+};
+
+template <class Key>
+class MedianTile {
+ public:
+  /// The tile whose first result is `first`. It ends with a barrier.
+  template <class Team>
+  KOPIX_INLINE MedianTile(const Team& team, const TiledSource<Key>& source, const Indices& first)
+      : m_source(source),
+        m_offsets(reinterpret_cast<std::int64_t*>(team.scratch() + source.plan.offsets_at)) {
+    const MedianPlan& plan = source.plan;
+    // The border is applied once for each row and column, and not for each pixel.
+    KOPIX_NO_UNROLL
+    for (int i = team.lane(); i < plan.row.pixels + plan.col.pixels; i += Team::threads) {
+      if (i < plan.row.pixels) {
+        const std::int64_t row = source.row_map(first[row_axis] + source.corner.row + i);
+        m_offsets[i] =
+            row == BorderMap::outside ? outside : source.image.plane(first) + row * source.image.row;
+      } else {
+        const std::int64_t col = source.col_map(first[col_axis] + source.corner.col + i - plan.row.pixels);
+        m_offsets[i] = col == BorderMap::outside ? outside : col * source.image.col;
+      }
+    }
+    team.barrier();
+  }
+
+  [[nodiscard]] KOPIX_INLINE const MedianPlan& plan() const { return m_source.plan; }
+  [[nodiscard]] KOPIX_INLINE int pixels() const { return plan().row.pixels * plan().col.pixels; }
+
+  /// The lowest key of a number. A key below it is NaN.
+  [[nodiscard]] KOPIX_INLINE Key lowest_key() const {
+    return sizeof(Key) == 8 || (sizeof(Key) == 4 && m_source.image.operand.type == ElementType::f32) ? 1 : 0;
+  }
+
+  [[nodiscard]] KOPIX_INLINE double value(Key key) const {
+    if constexpr (sizeof(Key) == 8) {
+      return value_of<double>(key);
+    } else {
+      double found = 0;
+      KeyedTypes<Key>::with_pointer(m_source.image.operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
+        using T = std::remove_pointer_t<decltype(data)>;
+        found = value_of<T>(static_cast<KeyOf<T>>(key));
+      });
+      return found;
+    }
+  }
+
+  /// The row and column of a pixel, as a quotient and a remainder.
+  [[nodiscard]] KOPIX_INLINE Division pixel(int number) const { return m_source.pixel_cols.divide(number); }
+
+  /// Calls visit(i, pixel, key) for i = first, first + step and so on below `end`, where `pixel_of(i)` gives
+  /// the row and column of the pixel. Several loads are in flight at a time.
+  template <class PixelOf, class Visit>
+  KOPIX_INLINE void visit_keys(int first, int end, int step, const PixelOf& pixel_of,
+                               const Visit& visit) const {
+    constexpr int at_once = sizeof(Key) < 8 ? 8 : 4;
+    const std::int64_t* const col_offsets = m_offsets + plan().row.pixels;
+    KOPIX_NO_UNROLL
+    for (; first < end; first += at_once * step) {
+      Division at[at_once];
+      std::int64_t offsets[at_once];
+      KOPIX_UNROLL
+      for (int i = 0; i < at_once; ++i) {
+        at[i] = pixel_of(smaller(first + i * step, end - 1));
+        offsets[i] = m_offsets[at[i].quotient] + col_offsets[at[i].remainder];
+      }
+      Key keys[at_once];
+      KeyedTypes<Key>::with_pointer(m_source.image.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+        // Past a constant border it loads the first pixel and discards it, which needs no branch.
+        KOPIX_UNROLL
+        for (int i = 0; i < at_once; ++i)
+          keys[i] = tile_key_of<Key>(data[inside(offsets[i]) ? offsets[i] : 0]);
+      });
+      KOPIX_UNROLL
+      for (int i = 0; i < at_once; ++i) {
+        if (first + i * step < end)
+          visit(first + i * step, at[i], inside(offsets[i]) ? keys[i] : m_source.constant);
+      }
+    }
+  }
+
+  /// Shares all pixels among the team, and calls visit(number, pixel, key) for each.
+  template <class Team, class Visit>
+  KOPIX_INLINE void for_each_pixel(const Team& team, const Visit& visit) const {
+    visit_keys(
+        team.lane(), pixels(), Team::threads, [&](int number) KOPIX_INLINE_LAMBDA { return pixel(number); },
+        visit);
+  }
+
+  /// Shares the results among the team, and calls visit(number, row, col) for each. A thread gets the same
+  /// ones each time.
+  template <class Team, class Visit>
+  KOPIX_INLINE void for_each_result(const Team& team, const Visit& visit) const {
+    KOPIX_NO_UNROLL
+    for (int number = team.lane(); number < plan().row.results * plan().col.results;
+         number += Team::threads) {
+      const Division at = m_source.result_cols.divide(number);
+      visit(number, at.quotient, at.remainder);
+    }
+  }
+
+ private:
+  /// The offset of a row or column past a constant border. Its sum with any other stays beyond all true ones.
+  static constexpr std::int64_t outside = std::int64_t{1} << 61;
+
+  KOPIX_INLINE static bool inside(std::int64_t offset) { return offset < outside / 2; }
+
+  const TiledSource<Key>& m_source;
+  std::int64_t* m_offsets;
+};
+
+template <class Body>
+struct MedianTileKernel {
+  /// The numbers of tiles along the axes, in order of rising stride, and where each axis comes in that order.
+  FastDivisor counts[axis_count];
+  int places[axis_count];
+  Indices first;
+  int steps[axis_count];
+  Body body;
+
+  template <class Team>
+  KOPIX_INLINE void operator()(const Team& team) const {
+    Indices at{first[0], first[1], first[2], first[3]};
+    Division rest{team.number(), 0};
+    KOPIX_UNROLL
+    for (int place = 0; place < axis_count; ++place) {
+      rest = counts[place].divide(rest.quotient);
+      KOPIX_UNROLL
+      for (int axis = 0; axis < axis_count; ++axis) at[axis] += places[axis] == place ? rest.remainder : 0;
+    }
+    KOPIX_UNROLL
+    for (int axis = 0; axis < axis_count; ++axis) at[axis] *= steps[axis];
+    body(team, at);
+  }
+};
+
+/// Calls body(team, first) for each tile of `destination`, with the indices of its first result. Teams follow
+/// the destination's order in memory, so those of interleaved frames or channels share their cache lines.
+template <int Threads, int MinTeams, class Exec, class Body>
+void for_each_tile(const Exec& exec, const Label& label, const Region& destination, const MedianPlan& plan,
+                   const Body& body) {
+  Region grid = destination;
+  grid.extents[row_axis] = divide_up(grid.extents[row_axis], plan.row.results);
+  grid.extents[col_axis] = divide_up(grid.extents[col_axis], plan.col.results);
+  std::array<int, axis_count> order{channel_axis, col_axis, row_axis, frame_axis};
+  std::ranges::sort(order, {}, [&](int axis) { return std::abs(grid.strides[axis]); });
+  launch_in_parts(PositionRange{grid, {}}, [&](const PositionRange& range) {
+    const std::int64_t teams = range.region.shape().elements();
+    if (teams > max_work_items) return false;
+    MedianTileKernel<Body> kernel{{}, {}, {}, {1, plan.row.results, plan.col.results, 1}, body};
+    std::ranges::copy(range.first, kernel.first);
+    for (int place = 0; place < axis_count; ++place) {
+      kernel.places[order[place]] = place;
+      kernel.counts[place] = FastDivisor(range.region.extents[order[place]]);
+    }
+    launch_teams<Threads, MinTeams>(exec, label, teams, plan.scratch_bytes, kernel);
+    return true;
+  });
+}
+
+}  // namespace kopix::detail
