@@ -37,6 +37,7 @@ Operation filling_at_origin(const Options& options, const Fill& fill) {
   return {[options, fill](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
     Options placed = options;
     placed.origin = part.origin();
+    if constexpr (requires { placed.part_origin; }) placed.part_origin = {.row = part.result_rows.first};
     fill(exec, frames, room, placed);
     return room;
   }};

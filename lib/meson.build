@@ -59,7 +59,9 @@ private_includes = include_directories('src')
 plain_sources = files(
   'src/plan/checks.cpp',
   'src/engine/fft/plan/fft_blueprint.cpp',
+  'src/engine/fft/plan/fft_cost.cpp',
   'src/engine/fft/plan/fft_schedule.cpp',
+  'src/engine/fft/plan/fft_shape.cpp',
   'src/engine/fft/plan/fft_sizes.cpp',
   'src/engine/fft/plan/fft_split.cpp',
   'src/engine/fft/plan/fft_tables.cpp',
@@ -69,6 +71,7 @@ plain_sources = files(
   'src/plan/overlap.cpp',
   'src/plan/planes.cpp',
   'src/plan/relayout_plan.cpp',
+  'src/engine/stencil/long_plan.cpp',
   'src/engine/stencil/short_frames_plan.cpp',
   'src/plan/stencil_plan.cpp',
   'src/engine/reduce/sweep_plan.cpp',
@@ -78,6 +81,7 @@ plain_sources = files(
   'src/plan/region.cpp',
   'src/ops/filter/taps.cpp',
   'src/ops/rank/median_options.cpp',
+  'src/engine/window/median_plan.cpp',
   'src/ops/resample/resample_options.cpp',
 )
 kernel_sources = files(
@@ -97,6 +101,9 @@ kernel_sources = files(
   'src/transfer/stream.cpp',
   'src/ops/statistics/combine.cpp',
   'src/ops/rank/median.cpp',
+  'src/ops/rank/median_lines.cpp',
+  'src/ops/rank/median_networks.cpp',
+  'src/ops/rank/median_tiles.cpp',
   'src/ops/statistics/statistics.cpp',
   'src/ops/statistics/histogram.cpp',
   'src/ops/statistics/percentiles.cpp',

@@ -183,7 +183,7 @@ endif
 
 plotter = import('python').find_installation('python3', modules: ['matplotlib', 'pytest'], required: false)
 if plotter.found()
-  foreach script : ['plot_series', 'plot_peers', 'find_cliffs']
+  foreach script : ['plot_series', 'publish_results', 'find_cliffs']
     test(script, plotter, args: [pytest, files('scripts/test_@0@.py'.format(script))], suite: 'scripts', timeout: 120)
   endforeach
 endif

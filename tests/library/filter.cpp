@@ -145,6 +145,23 @@ PROPERTY("a stack of short frames has the bits of its frames, filtered one by on
                              std::span(all).subspan(frame * size, size)));
 }
 
+PROPERTY("frames or channels that lie closer together than pixels, on either side", 23, 150) {
+  Shape shape{random.integer(2, 40), random.integer(1, 40), random.integer(1, 60)};
+  if (round % 4 == 0) shape = {random.integer(1, 2), shape.rows, shape.cols, shape.frames};
+  std::array layouts{round % 4 == 0 ? Layout::dense : Layout::column_major, random.placement().layout};
+  if (round % 3 == 0) layouts[1] = layouts[0];
+  if (round % 2 == 1) std::swap(layouts[0], layouts[1]);
+  const GuardedImage source(random.type(), shape, {layouts[0], random.integer(0, 17)}, random);
+  std::array counts{random.integer(0, round % 10 == 0 ? 65 : 12), random.integer(0, 3)};
+  if (random.integer(0, 1) == 0) std::swap(counts[0], counts[1]);
+  FilterOptions options = random_options(counts[0], counts[1], random);
+  if (round % 5 == 0) {
+    options.origin = {shape.rows / 3, shape.cols / 4};
+    shape = {shape.frames, (shape.rows + 1) / 2, (shape.cols + 1) / 2, shape.channels};
+  }
+  check_filter(source, {random.type(), shape, {layouts[1], random.integer(0, 17)}}, options);
+}
+
 TEST_CASE("stacks of short frames, with each border and with an origin") {
   Random random(22);
   for (const Shape& shape : {Shape{1100, 8, 8}, Shape{45, 25, 30, 2}, Shape{3, 4, 5501}}) {
@@ -358,6 +375,83 @@ PROPERTY("a plan runs filters of any length", 18, 60) {
   const GuardedImage destination(random.type(), inner, random.placement());
   kopix::filter(Exec(), source.view(), destination.view(), plan);
   check_result(source, destination, options);
+}
+
+PROPERTY("long taps and boxes on lines of several tiles, in any layouts", 24, 120) {
+  // Each count is the last or the first of a way to sum.
+  const int count = round % 3 == 0
+                        ? random.integer(66, 1100)
+                        : random.one_of(std::array{80, 81, 128, 129, 130, 256, 257, 258, 640, 641, 769});
+  Shape shape{random.integer(1, 3), random.integer(1, 400), random.integer(1, 3), random.integer(1, 2)};
+  FilterOptions options = random_options(random.integer(0, 2), count, random);
+  if (round % 4 < 3) options.vertical = Values(count, random.one_of(Values{1, 1, -3, 0.01}));
+  options.part_origin = {random.integer(-300, 300), random.integer(-300, 300)};
+  if (round % 2 == 0) {
+    std::swap(shape.rows, shape.cols);
+    std::swap(options.horizontal, options.vertical);
+  }
+  const GuardedImage source(random.type(), shape, random.placement(), random);
+  if (round % 5 == 0) {
+    options.origin = {shape.rows / 3, shape.cols / 4};
+    shape = {shape.frames, (shape.rows + 1) / 2, (shape.cols + 1) / 2, shape.channels};
+  }
+  const GuardedImage destination(random.type(), shape, random.placement());
+  kopix::filter(Exec(), source.view(), destination.view(),
+                kopix::FilterPlan(Exec(), source.view().shape(), options));
+  check_result(source, destination, options);
+}
+
+TEST_CASE("a long box on both axes is exact for integers") {
+  Random random(25);
+  for (const ElementType type : {u8, u16, i32}) {
+    for (const int narrow_side : {32, 33, 64, 65}) {
+      const GuardedImage source(type, {.rows = 3, .cols = 140}, random.placement(), random);
+      const GuardedImage destination(type, source.view().shape());
+      const FilterOptions options{.horizontal = Values(narrow_side, 1.0),
+                                  .vertical = Values(70, 1.0),
+                                  .divisor = std::int64_t{70} * narrow_side,
+                                  .border = random.one_of(all_borders),
+                                  .border_value = 9};
+      kopix::filter(Exec(), source.view(), destination.view(),
+                    kopix::FilterPlan(Exec(), source.view().shape(), options));
+      check_result(source, destination, options);
+    }
+  }
+}
+
+TEST_CASE("NaN, infinity and a huge value spoil only the long windows that hold them") {
+  using Limits = std::numeric_limits<double>;
+  Random random(26);
+  const Shape shape{.rows = 3, .cols = 1500};
+  Values values(shape.elements());
+  for (double& value : values) value = static_cast<float>(random.real(0, 1));
+  values[700] = Limits::quiet_NaN();
+  values[shape.cols + 640] = Limits::infinity();
+  values[2 * shape.cols + 383] = 0x1p100;
+  const GuardedImage source(f32, shape, values);
+  for (const Values& taps : {Values(71, 1.0), Values(300, 1.0), Values(801, 1.0), kopix::gaussian_taps(20)}) {
+    const GuardedImage destination(f32, shape);
+    const FilterOptions options{.horizontal = taps, .border = Border::constant};
+    kopix::filter(Exec(), source.view(), destination.view(), kopix::FilterPlan(Exec(), shape, options));
+    check_result(source, destination, options);
+  }
+}
+
+TEST_CASE("a part of a long box has the bits of the whole") {
+  Random random(27);
+  const GuardedImage source(f32, {.rows = 400, .cols = 300}, {}, random);
+  for (const int size : {67, 201, 701}) {
+    FilterOptions options = as_filter(kopix::BoxOptions{.size = size});
+    const GuardedImage whole(f32, source.view().shape());
+    kopix::filter(Exec(), source.view(), whole.view(),
+                  kopix::FilterPlan(Exec(), source.view().shape(), options));
+    const Values expected = whole.values();
+    options.origin = options.part_origin = {171, 45};
+    kopix::filter(Exec(), source.view(), whole.view().roi(171, 45, 150, 200),
+                  kopix::FilterPlan(Exec(), source.view().shape(), options));
+    const bool same = whole.values() == expected;
+    CHECK(same);
+  }
 }
 
 TEST_CASE("2001 normalised taps keep a constant image constant") {

@@ -109,30 +109,38 @@ TEST_CASE("a pipeline gives the very bits of three calls") {
   CHECK(same);
 }
 
-TEST_CASE("a pipeline rounds its division correctly at every magnitude") {
+TEST_CASE("a pipeline and a correction round their division correctly at every magnitude") {
   Random random(66);
   const Shape shape{1, 1200, 256};
-  // Neighbours share a magnitude, since they share the choice of how to divide.
-  const auto draw = [&](int rows_per_magnitude) {
-    Values values;
-    for (int row = 0; row < shape.rows; ++row) {
-      const int exponent = row / rows_per_magnitude % 15 * 19 - 141;
-      for (int col = 0; col < shape.cols; ++col) {
-        const double mantissa =
-            random.one_of(std::array{1.0, 2 - 0x1p-23, random.real(1, 2), random.real(1, 2)});
-        values.push_back(static_cast<float>(std::ldexp(mantissa, exponent)));
+  for (const ElementType type : {f32, f64}) {
+    const double below_two = 2 - (type == f32 ? 0x1p-23 : 0x1p-52);
+    // Neighbours share a magnitude, since they share the choice of how to divide.
+    const auto draw = [&](int rows_per_magnitude) {
+      Values values;
+      for (int row = 0; row < shape.rows; ++row) {
+        const int step = row / rows_per_magnitude % 15;
+        const int exponent = type == f32 ? step * 19 - 141 : step * 148 - 1055;
+        for (int col = 0; col < shape.cols; ++col) {
+          const double value = std::ldexp(
+              random.one_of(std::array{1.0, below_two, random.real(1, 2), random.real(1, 2)}), exponent);
+          values.push_back(type == f32 ? static_cast<float>(value) : value);
+        }
       }
+      return values;
+    };
+    const GuardedImage raw(type, shape, draw(4));
+    const GuardedImage flat(type, shape, draw(60));
+    const GuardedImage dark(type, shape, Values(static_cast<std::size_t>(shape.elements())));
+    const GuardedImage fused(type, shape);
+    const GuardedImage corrected(type, shape);
+    kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), fused.view(), {});
+    kopix::correct(Exec(), raw.view(), dark.view(), flat.view(), corrected.view());
+    for (const GuardedImage* result : {&fused, &corrected}) {
+      result->check([&](const Position& at) {
+        return reference::correct(raw.original(), dark.original(), flat.original(), type, 0, at);
+      });
     }
-    return values;
-  };
-  const GuardedImage raw(f32, shape, draw(4));
-  const GuardedImage flat(f32, shape, draw(60));
-  const GuardedImage dark(f32, shape, Values(static_cast<std::size_t>(shape.elements())));
-  const GuardedImage result(f32, shape);
-  kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), result.view(), {});
-  result.check([&](const Position& at) {
-    return reference::correct(raw.original(), dark.original(), flat.original(), f32, 0, at);
-  });
+  }
 }
 
 TEST_CASE("a pipeline at an origin reads the ghost cells of every source") {
@@ -161,6 +169,20 @@ TEST_CASE("a pipeline on a stack of short frames") {
       return reference::pipeline({raw.original(), dark.original()}, f32, options, at);
     });
   }
+}
+
+PROPERTY("a pipeline on a stack whose frames are the closest axis", 68, 30) {
+  const Shape frame{1, random.integer(1, 40), random.integer(1, 50)};
+  const Shape shape{random.integer(2, 30), frame.rows, frame.cols};
+  const GuardedImage raw(random.type(), shape, {Layout::column_major}, random);
+  const GuardedImage dark(round % 2 == 0 ? f32 : random.type(), frame, random.placement(), random);
+  const GuardedImage flat(f32, frame, random.placement(), random);
+  const GuardedImage result(f32, shape, {round % 3 == 0 ? Layout::dense : Layout::column_major});
+  const PipelineOptions options = random_options(random);
+  kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), result.view(), options);
+  result.check([&](const Position& at) {
+    return reference::pipeline({raw.original(), dark.original(), flat.original()}, f32, options, at);
+  });
 }
 
 PROPERTY("whole taps stay exact on what a load functor returns", 63, 40) {

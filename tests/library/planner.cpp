@@ -107,6 +107,23 @@ TEST_CASE("a stencil merges interleaved channels, and swaps the axes of LayoutLe
   CHECK(swapped.tile.input_width == 0);
 }
 
+TEST_CASE("a stencil takes bundles of frames where those are the fastest axis, on either side") {
+  const Shape shape{100, 700, 700, 1};
+  const Strides frames_first{1, 100, 70'000, 0};
+  const std::vector<double> taps(17, 0.5);
+  for (const Strides& from : {frames_first, dense_strides(shape)}) {
+    for (const Strides& to : {frames_first, dense_strides(shape)}) {
+      const FilterSpec spec =
+          make_filter_spec("test", floats(shape, from), floats(shape, to, shape.elements()),
+                           {.horizontal = taps, .vertical = taps});
+      const StencilPlan plan = plan_stencil(spec, {128, 128, 44'000, 660});
+      INFO(plan);
+      CHECK((plan.bundle >= 8) == (from == frames_first || to == frames_first));
+      if (plan.bundle > 1) CHECK(plan.bundles * plan.bundle - plan.bundle_overlap == shape.frames);
+    }
+  }
+}
+
 TEST_CASE("a stencil fits the scratch of a small GPU") {
   constexpr int scratch_bytes = 12'000;
   const Shape shape{1, 512, 512, 1};

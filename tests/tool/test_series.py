@@ -110,8 +110,8 @@ def test_refusals(kopix, pixels):
 
 
 def test_progress_shows_on_a_terminal_only(kopix, pixels):
-    np.save("in.npy", pixels((300, 300)))
-    slow = ["run", "in.npy", "out.npy", "median", "--size", "41"]
+    np.save("in.npy", pixels((1500, 1500)))
+    slow = ["run", "in.npy", "out.npy", "median", "--size", "255"]
     kopix.succeeds(*slow)
     ours, theirs = pty.openpty()
     subprocess.run([kopix.program, *slow], stderr=theirs, check=True, timeout=120)

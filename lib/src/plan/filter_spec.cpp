@@ -105,6 +105,8 @@ void keep_sums_exact(std::string_view operation, FilterSpec& spec, const Bounds&
     spec.accumulator = sums.high - sums.low < 0x1p32 ? Accumulator::u32 : Accumulator::f64;
     spec.lowest_sum = static_cast<std::int64_t>(sums.low);
   }
+  if (spec.accumulator != Accumulator::f32)
+    spec.between = bounds.between < 0x1p31 ? ElementType::i32 : ElementType::f64;
   const auto rounds_alike =
       spec.accumulator == Accumulator::f32 ? reciprocal_rounds_alike<float> : reciprocal_rounds_alike<double>;
   spec.reciprocal_suffices |= is_integer(spec.ends.stored) && rounds_alike(spec.divisor, sums.magnitude());
@@ -116,6 +118,7 @@ void choose_arithmetic(std::string_view operation, FilterSpec& spec) {
     for (const double tap : filter->taps) check_finite(operation, "a tap", tap, working);
   }
   spec.accumulator = working == ElementType::f32 ? Accumulator::f32 : Accumulator::f64;
+  spec.between = working;
   spec.reciprocal_suffices = std::has_single_bit(static_cast<std::uint64_t>(spec.divisor));
   // NaN and infinity are useful border values; one that overflows the working type is a mistake.
   if (!std::isfinite(spec.border_value)) return;
@@ -204,6 +207,16 @@ void check_direct(std::string_view operation, const FilterSpec& spec, std::strin
   }
 }
 
+std::int64_t distance_along(const Region& region, int axis) {
+  return region.extents[axis] == 1 || region.strides[axis] == 0 ? std::numeric_limits<std::int64_t>::max()
+                                                                : std::abs(region.strides[axis]);
+}
+
+int closest_axis(const Region& region) {
+  return std::ranges::min({col_axis, channel_axis, row_axis, frame_axis}, {},
+                          [&](int axis) { return distance_along(region, axis); });
+}
+
 FilterSpec transposed(FilterSpec spec) {
   swap_axes(spec, row_axis, col_axis);
   std::swap(spec.horizontal, spec.vertical);
@@ -214,14 +227,13 @@ FilterSpec in_memory_order(FilterSpec spec) {
   for (int axis = 0; axis < axis_count; ++axis) {
     if (spec.destination.strides[axis] < 0) flip(spec, axis);
   }
-  const auto distance = [&](int axis) {
-    return spec.destination.extents[axis] == 1 ? std::numeric_limits<std::int64_t>::max()
-                                               : spec.destination.strides[axis];
-  };
-  if (distance(row_axis) < distance(col_axis)) spec = transposed(std::move(spec));
+  if (distance_along(spec.destination, row_axis) < distance_along(spec.destination, col_axis))
+    spec = transposed(std::move(spec));
   // In a LayoutLeft stack the frames are interleaved, as channels are elsewhere.
-  if (distance(frame_axis) < std::min(distance(channel_axis), distance(col_axis)))
+  if (closest_axis(spec.destination) == frame_axis ||
+      (closest_axis(spec.sources[0]) == frame_axis && closest_axis(spec.destination) != channel_axis)) {
     swap_axes(spec, frame_axis, channel_axis);
+  }
   return spec;
 }
 

@@ -24,6 +24,9 @@ struct FilterOptions {
   double border_value = 0.0;
   /// Without an origin, source and destination have the same rows and columns.
   std::optional<Origin> origin = {};
+  /// Where the destination lies in a result that is made in parts. With it, a FilterPlan's box gives each
+  /// part the very bits of the whole.
+  Origin part_origin = {};
 };
 
 struct GaussianOptions {

@@ -1,7 +1,5 @@
 #include <kopix/filter_plan.hpp>
 
-#include <cstdlib>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -15,15 +13,13 @@
 namespace kopix {
 namespace {
 
-using detail::col_axis;
 using detail::FilterSpec;
 using detail::Region;
-using detail::row_axis;
 
-/// A launch is split only between columns, so the work items of one column must fit one launch.
+/// A launch is split only between lines, so the work items of one line must fit one launch.
 constexpr std::int64_t max_extent = std::int64_t{1} << 32;
 
-/// The workspace starts with these: the vertical taps, then the horizontal ones.
+/// The vertical taps, then the horizontal ones.
 std::vector<double> all_taps(const FilterOptions& options) {
   std::vector<double> taps;
   for (const Numbers* axis : {&options.vertical, &options.horizontal}) {
@@ -33,31 +29,16 @@ std::vector<double> all_taps(const FilterOptions& options) {
   return taps;
 }
 
-/// Filters down the columns into `between`, and from there along the rows. The intermediate image is stored
-/// transposed, so that both passes filter along the slow axis.
-template <class Exec>
-void run_in_two_passes(const Exec& exec, const FilterSpec& whole, const double* vertical_taps,
-                       const double* horizontal_taps, double* between) {
-  const Shape shape = whole.destination.shape();
-  const Region intermediate = detail::make_dense_region(
-      between, ElementType::f64,
-      {shape.frames, whole.sources[0].extents[col_axis], shape.rows, shape.channels});
+/// The workspace holds the image between the passes, the sums of tiles, and the taps. These count f64.
+struct WorkspaceLayout {
+  std::int64_t tile_sums;
+  std::int64_t taps;
 
-  FilterSpec first = whole;
-  first.destination = intermediate.swapped(row_axis, col_axis);
-  first.divisor = 1;
-  detail::run_long_stencil(exec, "filter", first, vertical_taps);
-
-  FilterSpec second = whole;
-  second.sources = {intermediate};
-  second.destination = whole.destination.swapped(row_axis, col_axis);
-  second.vertical = whole.horizontal;
-  // A column of the constant border skipped the first pass, so its value is filtered here.
-  second.border_value =
-      std::transform_reduce(whole.vertical.taps.begin(), whole.vertical.taps.end(), 0.0, std::plus{},
-                            [&](double tap) { return tap * whole.border_value; });
-  detail::run_long_stencil(exec, "filter", second, horizontal_taps);
-}
+  WorkspaceLayout(const Shape& source, const FilterOptions& options)
+      : tile_sums(
+            options.horizontal.values().empty() || options.vertical.values().empty() ? 0 : source.elements()),
+        taps(tile_sums + detail::most_tile_sums(source, options)) {}
+};
 
 }  // namespace
 
@@ -70,7 +51,8 @@ std::size_t FilterPlan<Exec>::workspace_bytes(const Shape& source_shape, const F
     detail::fail("FilterPlan", "the source is ", source_shape,
                  ", but long filters take at most 2^32 rows or columns");
   }
-  return sizeof(double) * (all_taps(options).size() + static_cast<std::size_t>(source_shape.elements()));
+  return sizeof(double) *
+         (static_cast<std::size_t>(WorkspaceLayout(source_shape, options).taps) + all_taps(options).size());
 }
 
 template <class Exec>
@@ -83,9 +65,9 @@ FilterPlan<Exec>::FilterPlan(const Exec& exec, const Shape& source_shape, Filter
 
   using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
   const std::vector<double> taps = all_taps(m_options);
-  Kokkos::deep_copy(exec,
-                    Kokkos::View<double*, MemorySpace, Unmanaged>(
-                        reinterpret_cast<double*>(m_workspace.data()), taps.size()),
+  double* const place =
+      reinterpret_cast<double*>(m_workspace.data()) + WorkspaceLayout(m_source_shape, m_options).taps;
+  Kokkos::deep_copy(exec, Kokkos::View<double*, MemorySpace, Unmanaged>(place, taps.size()),
                     Kokkos::View<const double*, Kokkos::HostSpace, Unmanaged>(taps.data(), taps.size()));
   exec.fence("kopix::FilterPlan::taps");
 }
@@ -103,12 +85,18 @@ void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region&
       m_source_shape);
   if (is_direct) return detail::run_direct_filter(exec, "filter", whole);
 
-  auto* const vertical_taps = reinterpret_cast<double*>(m_workspace.data());
-  double* const horizontal_taps = vertical_taps + whole.vertical.count();
-  double* const between = horizontal_taps + whole.horizontal.count();
-  if (std::abs(source.strides[row_axis]) >= std::abs(source.strides[col_axis]))
-    return run_in_two_passes(exec, whole, vertical_taps, horizontal_taps, between);
-  run_in_two_passes(exec, detail::transposed(whole), horizontal_taps, vertical_taps, between);
+  const WorkspaceLayout layout(m_source_shape, m_options);
+  auto* const workspace = reinterpret_cast<double*>(m_workspace.data());
+  for (const detail::LongPass& pass :
+       detail::plan_long_filter(whole, m_options.part_origin, m_workspace.data())) {
+    const double* const taps = workspace + layout.taps + (pass.is_horizontal ? whole.vertical.count() : 0);
+    if (whole.accumulator == detail::Accumulator::f32) {
+      detail::run_long_pass(exec, "filter", pass, taps,
+                            reinterpret_cast<float*>(workspace + layout.tile_sums));
+    } else {
+      detail::run_long_pass(exec, "filter", pass, taps, workspace + layout.tile_sums);
+    }
+  }
 }
 
 #define KOPIX_INSTANTIATE(Exec) template class FilterPlan<Exec>;

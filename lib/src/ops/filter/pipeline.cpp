@@ -12,43 +12,6 @@ namespace {
 
 constexpr std::string_view pipeline_name = "pipeline";
 
-/// Dark and flat correction as a load functor. Without a flat, the dark is passed in its place and ignored,
-/// so that one kernel serves both cases. It checks a whole block's operands at once, so that the divisions
-/// need no branches and can overlap.
-template <class Working>
-struct Correction : TakesBlocks {
-  FlatField<Working> flat_field;
-  bool has_flat;
-
-  template <int Length, int Count>
-  KOPIX_INLINE Block<Working, Length, Count> operator()(const Block<Working, Length, Count>& raw,
-                                                        const Block<Working, Length, Count>& dark,
-                                                        const Block<Working, Length, Count>& flat) const {
-    Block<Working, Length, Count> results;
-    const auto set_each = [&](const auto& formula) KOPIX_INLINE_LAMBDA {
-      KOPIX_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        KOPIX_UNROLL
-        for (int j = 0; j < Length; ++j) {
-          results[i][j] = formula(raw[i][j] - dark[i][j], flat_field.gain_of(dark[i][j], flat[i][j]));
-        }
-      }
-    };
-    if (!has_flat) {
-      set_each([](Working signal, Working /*gain*/) KOPIX_INLINE_LAMBDA { return signal; });
-      return results;
-    }
-    bool ordinary = true;
-    set_each([&](Working signal, Working gain)
-                 KOPIX_INLINE_LAMBDA { return ordinary_quotient(signal, gain, ordinary); });
-    if (!ordinary) {
-      set_each([&](Working signal, Working gain)
-                   KOPIX_INLINE_LAMBDA { return flat_field.of_differences(signal, gain); });
-    }
-    return results;
-  }
-};
-
 FilterSpec checked_spec(std::initializer_list<NamedRegion> sources, const Region& destination,
                         const PipelineOptions& options, const FilterEnds& ends) {
   check_finite(pipeline_name, "scale", options.scale, ends.stored);
@@ -80,16 +43,23 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
   const ElementType working = working_type(raw.type, dark.type, third.type, destination.type);
   const FilterSpec spec =
       checked_spec({{"raw", raw}, {"dark", dark}, {"flat", third}}, destination, options, {working, working});
-  const auto run = [&]<class Working, class Calibration>(Working /*zero*/, Calibration /*access*/) {
-    run_either_stencil<Working, AnyTypeAs<Working>, AnyTypeAs<Working>, Calibration, Calibration>(
+  const auto run = [&]<class Working, class Raw, class Calibration>(Working /*zero*/, Raw /*raw*/,
+                                                                    Calibration /*masters*/) {
+    run_either_stencil<Working, AnyTypeAs<Working>, Raw, Calibration, Calibration>(
         exec, pipeline_name, spec, Correction<Working>{{}, {options.fill, kind}, flat.has_value()},
         Rescale<Working>(rescaling_of(options, destination)));
   };
-  if (working == ElementType::f32 && dark.type == working && third.type == working) {
-    // Master darks and flats are usually f32. With their type fixed, twice as many loads fit the registers.
-    run(0.0F, Exactly<float>{});
+  // Master darks and flats are usually f32. With their type fixed, twice as many loads fit the registers.
+  const bool has_f32_masters = dark.type == ElementType::f32 && third.type == ElementType::f32;
+  if (working == ElementType::f32 && has_f32_masters) {
+    run(0.0F, AnyTypeAs<float>{}, Exactly<float>{});
+  } else if (size_of(raw.type) == 4 && is_integer(raw.type) && has_f32_masters) {
+    run(0.0, Access<double, std::uint32_t, std::int32_t>{}, Access<double, float>{});
   } else {
-    with_working_type(working, [&](auto zero) { run(zero, AnyTypeAs<decltype(zero)>{}); });
+    with_working_type(working, [&](auto zero) {
+      using Any = AnyTypeAs<decltype(zero)>;
+      run(zero, Any{}, Any{});
+    });
   }
 }
 

@@ -11,26 +11,44 @@ namespace {
 template <class Working>
 using Mixed = Signature<AnyTypeAs<Working>, AnyTypeAs<Working>, AnyTypeAs<Working>, AnyTypeAs<Working>>;
 
+template <class Working, class Raw, class Master, class Result>
+using Typed = Signature<Access<Working, Result>, Access<Working, Raw>, Access<Working, Master>,
+                        Access<Working, Master>>;
+
+/// With every type known, a kernel has half the registers, and so twice the threads. Such kernels serve the
+/// usual mixtures: a result in f32, and a dark and a flat that are averages in f32 or frames like the raw
+/// ones.
+template <class Working, class Exec, class RawTypes, class Formula>
+void correct_in(const Exec& exec, const Walk& walk, RawTypes raw_types, const Formula& formula) {
+  const ElementType raw = walk.sources()[0].type;
+  const ElementType master = walk.sources()[1].type;
+  const bool is_usual = walk.operands[0].type == ElementType::f32 && raw != ElementType::f64 &&
+                        walk.sources()[2].type == master && (master == raw || master == ElementType::f32);
+  if (!is_usual) return run_map<Mixed<Working>>(exec, "correct", walk, formula);
+  with_type_in(raw_types, raw, [&](auto zero) {
+    using Raw = decltype(zero);
+    if (master == raw)
+      return run_map<Typed<Working, Raw, Raw, float>, Mixed<Working>>(exec, "correct", walk, formula);
+    run_map<Typed<Working, Raw, float, float>, Mixed<Working>>(exec, "correct", walk, formula);
+  });
+}
+
 }  // namespace
 
 template <class Exec>
 void run_correct(const Exec& exec, const Region& raw, const Region& dark, const Region& flat,
                  const Region& destination, const CorrectOptions& options, FlatKind kind) {
   const Walk walk = pointwise_walk("correct", {{"raw", raw}, {"dark", dark}, {"flat", flat}}, destination);
-  const ElementType working = working_type(raw.type, dark.type, flat.type, destination.type);
-  constexpr ElementType f32 = ElementType::f32;
-  if (working == f32 && dark.type == f32 && flat.type == f32 && destination.type == f32) {
-    // Averaged darks and flats are floats. Knowing every type frees registers for more threads.
-    with_type_in(SingleTypes{}, raw.type, [&](auto zero) {
-      using Typed = Signature<Exactly<float>, Access<float, decltype(zero)>, Exactly<float>, Exactly<float>>;
-      run_map<Typed, Mixed<float>>(exec, "correct", walk, FlatField<float>(options.fill, kind));
-    });
-    return;
+  if (working_type(raw.type, dark.type, flat.type, destination.type) == ElementType::f32)
+    return correct_in<float>(exec, walk, SingleTypes{}, FlatField<float>(options.fill, kind));
+  const Correction<double> correction{{}, {options.fill, kind}, true};
+  using Any = AnyTypeAs<double>;
+  if (dark.type == ElementType::f64 && flat.type == ElementType::f64) {
+    // A CalibrationPlan for 32-bit counts has these.
+    return run_map<Signature<Any, Any, Exactly<double>, Exactly<double>>, Mixed<double>>(exec, "correct",
+                                                                                         walk, correction);
   }
-  with_working_type(working, [&](auto zero) {
-    using Working = decltype(zero);
-    run_map<Mixed<Working>>(exec, "correct", walk, FlatField<Working>(options.fill, kind));
-  });
+  correct_in<double>(exec, walk, TypeList<std::uint32_t, std::int32_t>{}, correction);
 }
 
 #define KOPIX_INSTANTIATE(Exec)                                                                      \

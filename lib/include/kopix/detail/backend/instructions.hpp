@@ -108,22 +108,31 @@ KOPIX_INLINE T quotient(T value, T divisor, [[maybe_unused]] T reciprocal) {
 template <class T>
 KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
 #ifdef __CUDA_ARCH__
+  constexpr float low = 0x1p-40F;
+  constexpr float high = 0x1p40F;
+  const auto are_ordinary = [](float top, bool is_zero, float bottom) {
+    return (bottom >= low) & (bottom <= high) & (fabsf(top) <= high) & ((fabsf(top) >= low) | is_zero);
+  };
+  // These are the steps of nvcc's own division, without its slow path.
+  T reciprocal;
   if constexpr (std::is_same_v<T, float>) {
-    constexpr float low = 0x1p-40F;
-    constexpr float high = 0x1p40F;
-    ordinary &= (divisor >= low) & (divisor <= high) & (fabsf(value) <= high) &
-                ((fabsf(value) >= low) | (__float_as_uint(value) == 0));
-    // These are the steps of nvcc's own division, without its slow path.
-    float reciprocal;
+    ordinary &= are_ordinary(value, __float_as_uint(value) == 0, divisor);
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(divisor));
-    reciprocal = fmaf(reciprocal, fmaf(-divisor, reciprocal, 1.0F), reciprocal);
-    return quotient<true>(value, divisor, reciprocal);
-  } else
-#endif
-  {
-    ordinary &= divisor > 0;
-    return value / divisor;
+  } else {
+    // Read as a float, the high word of a double has an eighth of its exponent, and compares faster.
+    ordinary &= are_ordinary(__int_as_float(__double2hiint(value)), __double_as_longlong(value) == 0,
+                             __int_as_float(__double2hiint(divisor)));
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(reciprocal) : "d"(divisor));
+    reciprocal = __hiloint2double(__double2hiint(reciprocal), 1);
+    const double error = fma(-divisor, reciprocal, 1.0);
+    reciprocal = fma(reciprocal, fma(error, error, error), reciprocal);
   }
+  reciprocal = multiply_add(reciprocal, multiply_add(-divisor, reciprocal, T{1}), reciprocal);
+  return quotient<true>(value, divisor, reciprocal);
+#else
+  ordinary &= divisor > 0;
+  return value / divisor;
+#endif
 }
 
 /// whole + word, exactly, where `whole` lies between -2^52 and 0.
@@ -307,6 +316,31 @@ KOPIX_INLINE void store_scratch_if(bool wanted, Vector& place, const Vector& val
       : "memory");
 #else
   if (wanted) place = value;
+#endif
+}
+
+/// Stores one element of an image, if `wanted`. For a plain `if`, nvcc 13 emits a branch and ten
+/// instructions.
+template <class T>
+KOPIX_INLINE void store_element_if(bool wanted, std::byte* address, T value) {
+#ifdef __CUDA_ARCH__
+  const auto global = __cvta_generic_to_global(address);
+#define KOPIX_STORE_IF(type, constraint, bits)                                                             \
+  asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p st.global." type " [%1], %2;}" ::"r"(int{wanted}), \
+               "l"(global), constraint(bits)                                                               \
+               : "memory")
+  if constexpr (sizeof(T) == 1) {
+    KOPIX_STORE_IF("u8", "r", int{value});
+  } else if constexpr (sizeof(T) == 2) {
+    KOPIX_STORE_IF("u16", "r", int{value});
+  } else if constexpr (sizeof(T) == 4) {
+    KOPIX_STORE_IF("b32", "r", same_bits<std::uint32_t>(value));
+  } else {
+    KOPIX_STORE_IF("f64", "d", value);
+  }
+#undef KOPIX_STORE_IF
+#else
+  if (wanted) *reinterpret_cast<T*>(address) = value;
 #endif
 }
 

@@ -104,6 +104,25 @@ struct Access {
     return values;
   }
 
+  /// Loads the elements `first + indices[i] * step`. A step in bytes must fit an int, so that each address
+  /// takes one instruction.
+  template <int Count>
+  KOPIX_INLINE static Block<Value, 1, Count> gather_along(const Operand& operand, std::int64_t first,
+                                                          int step, const int (&indices)[Count]) {
+    Block<Value, 1, Count> values;
+    with_pointer(operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
+      using T = std::remove_cvref_t<decltype(*data)>;
+      const std::byte* const line =
+          stepped(reinterpret_cast<std::byte*>(data), first * std::int64_t{sizeof(T)});
+      const int step_bytes = step * int{sizeof(T)};
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i)
+        values[i][0] =
+            static_cast<Value>(*reinterpret_cast<const T*>(line + std::int64_t{indices[i]} * step_bytes));
+    });
+    return values;
+  }
+
   /// Loads single elements from a copy of the operand in scratch; `places` count bytes.
   template <int Length, int Count>
   KOPIX_INLINE static Block<Value, Length, Count> pick(const Operand& operand, const std::byte* scratch,
@@ -152,19 +171,23 @@ struct Access {
     });
   }
 
-  /// As store_rows, for packs whose elements lie `step` apart.
+  /// As store_rows, for packs whose elements lie `step_bytes` apart. It stores the first `count` packs, and
+  /// of each the elements that are `wanted`.
   template <class Result, int Length, int Count>
   KOPIX_INLINE static void store_columns(const Operand& operand, const Block<Result, Length, Count>& results,
-                                         std::int64_t first, std::int64_t row_bytes, int step) {
+                                         std::int64_t first, std::int64_t row_bytes, std::int64_t step_bytes,
+                                         int count, const bool (&wanted)[Length]) {
     with_pointer(operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
       using T = std::remove_cvref_t<decltype(*data)>;
       if constexpr (std::is_integral_v<T> || !std::is_same_v<Result, FittingInteger>) {
         auto* row = reinterpret_cast<std::byte*>(data + first);
         KOPIX_UNROLL
         for (int i = 0; i < Count; ++i) {
+          if (i >= count) return;
           if (i > 0) row = stepped(row, row_bytes);
           KOPIX_UNROLL
-          for (int j = 0; j < Length; ++j) reinterpret_cast<T*>(row)[j * step] = narrow<T>(results[i][j]);
+          for (int j = 0; j < Length; ++j)
+            store_element_if(wanted[j], row + j * step_bytes, narrow<T>(results[i][j]));
         }
       }
     });

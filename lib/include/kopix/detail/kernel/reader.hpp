@@ -83,6 +83,13 @@ class ReaderOf<Functor, std::index_sequence<Index...>, Sources...> {
         Sources::template gather<Length, Count>(m_sources[Index], ForSource<OffsetOf>{offset_of, Index})...);
   }
 
+  template <int Count>
+  [[nodiscard]] KOPIX_INLINE auto gather_along(const std::int64_t* firsts, const int* steps,
+                                               const int (&indices)[Count]) const {
+    return combine<1, Count>(
+        NoChannel{}, Sources::gather_along(m_sources[Index], firsts[Index], steps[Index], indices)...);
+  }
+
   template <int Length, int Count>
   struct Picked : Slot<Index, Block<typename Sources::Value, Length, Count>>... {};
 

@@ -48,6 +48,8 @@ struct FilterSpec {
   Border border = Border::reflect;
   double border_value = 0.0;
   Accumulator accumulator = Accumulator::f32;
+  /// A type that holds the results of either pass alone as precisely.
+  ElementType between = ElementType::f32;
   /// Whether multiplying by 1 / divisor stores the same pixels as dividing.
   bool reciprocal_suffices = false;
   /// Whether the destination is an integer that no result can overflow.
@@ -67,10 +69,16 @@ FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<Na
 /// Throws if the taps need a FilterPlan.
 void check_direct(std::string_view operation, const FilterSpec& spec, std::string_view remedy);
 
+/// Elements from one index of an axis to the next. An axis that has only one, or repeats it, counts as
+/// endlessly far.
+std::int64_t distance_along(const Region& region, int axis);
+int closest_axis(const Region& region);
+
 /// The same job, with rows and columns swapped.
 FilterSpec transposed(FilterSpec spec);
 
 /// The same job, with the destination's strides positive and its columns closer together than its rows.
+/// Frames that lie closer together than anything else become the channels.
 FilterSpec in_memory_order(FilterSpec spec);
 
 }  // namespace kopix::detail

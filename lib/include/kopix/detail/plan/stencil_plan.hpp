@@ -21,6 +21,9 @@ inline constexpr int stencil_run = 8;
 /// every eight avoids bank conflicts in shared memory in all three cases.
 inline constexpr int column_pitch = vector_bytes * 9 / 8;
 
+/// The width of a bundle's strip is a multiple of this many pixels.
+inline constexpr int bundle_pixels = 24;
+
 struct StencilTuning {
   int threads = 1;
   /// The most work items in one pass over a batch.
@@ -30,12 +33,16 @@ struct StencilTuning {
   int resident_teams = 1;
 };
 
-/// One image, with interleaved channels merged into its rows. All counts are in elements.
+/// One image, with interleaved channels merged into its rows, or one bundle of images. All counts are in
+/// elements.
 struct ImageLayout {
   std::int64_t rows = 0;
   std::int64_t width = 0;
   std::int64_t row_stride = 0;
+  /// From element to element of a row; in a bundle, from pixel to pixel.
   std::int64_t step = 0;
+  /// From image to image of a bundle.
+  std::int64_t member_step = 0;
   /// Whether rows are contiguous, and all of them, in every image, aligned alike.
   bool rows_aligned_alike = false;
 };
@@ -47,13 +54,25 @@ struct StencilTile {
   int halo_slabs = 0;
   /// Vectors per slab before the horizontal pass; 0 where there is no such pass.
   int input_width = 0;
+  /// A bundle has no such input, but a table of the source's columns at the end of the scratch.
+  int table_bytes = 0;
   int scratch_bytes = 0;
 };
 
 struct StencilPlan {
   FilterSpec spec;
-  /// The first element of each image.
+  /// The first element of each image, or of the first bundle.
   Walk images;
+  /// Where frames or channels lie closer together than pixels, a team takes several as if they were the
+  /// interleaved channels of one image. This many are in such a bundle.
+  int bundle = 1;
+  std::int64_t bundles = 1;
+  /// The last bundle is moved back by this many images, so that it is whole. It stores only the others.
+  int bundle_overlap = 0;
+  /// Where elements are loaded one by one, whether neighbouring lanes go down a column and not along a row.
+  bool lanes_go_down = false;
+  /// Whether neighbouring lanes store the pixels of one image of a bundle, and not the images of one pixel.
+  bool stores_by_image = false;
   std::array<ImageLayout, max_sources> sources;
   ImageLayout destination;
   int depth = 1;
@@ -79,7 +98,7 @@ struct StencilPlan {
 /// `spec` is not empty, and has at most max_direct_taps taps per axis.
 StencilPlan plan_stencil(const FilterSpec& spec, const StencilTuning& tuning);
 
-/// For profilers: whether rows move as packs or element by element.
+/// For profilers: whether rows move as packs, in bundles, or element by element.
 std::string_view path_of(const StencilPlan& plan);
 
 std::ostream& operator<<(std::ostream& out, const StencilPlan& plan);

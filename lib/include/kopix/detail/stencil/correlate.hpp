@@ -93,6 +93,7 @@ class Divide {
   explicit Divide(const FilterSpec& spec, bool results_fit = false)
       : m_by_reciprocal(spec.reciprocal_suffices),
         m_rounds_by_magic_add(results_fit && m_by_reciprocal),
+        m_changes_nothing(spec.divisor == 1 && !m_rounds_by_magic_add),
         m_bias(m_rounds_by_magic_add ? rounding_bias<Result> : -Result{0}),
         m_divisor(static_cast<Result>(spec.divisor)),
         m_reciprocal(1 / m_divisor),
@@ -101,6 +102,9 @@ class Divide {
 
   template <int Width, int Run>
   KOPIX_INLINE Block<Result, Width, Run> operator()(const Block<Sum, Width, Run>& sums) const {
+    if constexpr (std::is_same_v<Sum, Result>) {
+      if (m_changes_nothing) return sums;
+    }
     Block<Result, Width, Run> results;
     const auto set_each = [&](const auto& divide) KOPIX_INLINE_LAMBDA {
       KOPIX_UNROLL
@@ -121,17 +125,6 @@ class Divide {
 
   [[nodiscard]] KOPIX_INLINE bool rounds_by_magic_add() const { return m_rounds_by_magic_add; }
 
-  /// Takes rounding_bias off the results, if it was added.
-  template <int Width, int Run>
-  [[nodiscard]] KOPIX_INLINE Block<Result, Width, Run> without_bias(Block<Result, Width, Run> results) const {
-    KOPIX_UNROLL
-    for (int i = 0; i < Run; ++i) {
-      KOPIX_UNROLL
-      for (int j = 0; j < Width; ++j) results[i][j] += m_rounds_by_magic_add ? -m_bias : m_bias;
-    }
-    return results;
-  }
-
  private:
   [[nodiscard]] KOPIX_INLINE Result unwrapped(Sum sum) const {
     if constexpr (std::is_integral_v<Sum>) {
@@ -143,6 +136,7 @@ class Divide {
 
   bool m_by_reciprocal;
   bool m_rounds_by_magic_add;
+  bool m_changes_nothing;
   /// This is rounding_bias for a magic add, and -0 otherwise. Adding -0 changes no number, whereas adding +0
   /// would change -0.
   Result m_bias;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <string_view>
 
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/kernel/odometer.hpp>
 #include <kopix/detail/plan/integers.hpp>
 #include <kopix/detail/plan/launch_in_parts.hpp>
+#include <kopix/detail/stencil/bundle_stencil.hpp>
 #include <kopix/detail/stencil/stencil_loader.hpp>
 #include <kopix/detail/stencil/stencil_passes.hpp>
 #include <kopix/detail/stencil/tuning.hpp>
@@ -47,13 +49,13 @@ class SeparableStencil : AlignedByKokkos {
         // and output rows.
         m_first_slabs((plan.tile.halo_slabs + plan.tile.batch_slabs - 1) % plan.tile.batch_slabs + 1) {
     if (m_tile.input_width == 0) m_input = m_ring;
-    // Teams that read the same piece of a repeated source run together, and find it in the cache.
-    add_image_axes(images, true);
+    // Teams that share cache lines run together, as with a repeated source or interleaved images.
+    add_image_axes(plan, images, true);
     m_odometer.add_axis(plan.strips,
                         [&](int track) { return track == strip_track ? plan.tile.strip_width : 0; });
     m_odometer.add_axis(plan.segments,
                         [&](int track) { return track == segment_track ? plan.segment_rows : 0; });
-    add_image_axes(images, false);
+    add_image_axes(plan, images, false);
   }
 
   template <class Team>
@@ -101,8 +103,11 @@ class SeparableStencil : AlignedByKokkos {
         batch.rows = smaller(rows_left, slabs * depth);
         const Tile oldest(team.scratch(), m_ring, newest.place_of(m_tile.batch_slabs));
         team.for_each_place(vertical_places, slabs / (stencil_run / depth), batch.end_column,
-                            [&](int run, int column)
-                                KOPIX_INLINE_LAMBDA { m_vertical(oldest, batch, run, column); });
+                            [&](int run, int column) KOPIX_INLINE_LAMBDA {
+                              m_vertical(oldest, batch, run, column, [&](unsigned at) KOPIX_INLINE_LAMBDA {
+                                return at * m_destination.step;
+                              });
+                            });
         batch.corner += static_cast<unsigned>(slabs * depth) * m_destination.row_stride;
         rows_left -= slabs * depth;
       }
@@ -112,10 +117,13 @@ class SeparableStencil : AlignedByKokkos {
   }
 
  private:
-  void add_image_axes(const Walk& images, bool repeated) {
+  void add_image_axes(const StencilPlan& plan, const Walk& images, bool sharing) {
     for (int axis = 0; axis < images.rank; ++axis) {
-      const auto repeats = [&](const Region& source) { return source.strides[axis] == 0; };
-      if (std::ranges::any_of(images.sources(), repeats) != repeated) continue;
+      bool shares = images.operands[0].strides[axis] < plan.destination.step;
+      for (int source = 0; source < SourceReader::source_count; ++source)
+        shares |= std::abs(images.sources()[source].strides[axis]) <
+                  std::max<std::int64_t>(std::abs(plan.sources[source].step), 1);
+      if (shares != sharing) continue;
       m_odometer.add_axis(images.extents()[axis], [&](int track) {
         return track < strip_track ? images.operands[track].strides[axis] : 0;
       });
@@ -154,7 +162,7 @@ void launch_stencil(const Exec& exec, std::string_view operation, const StencilP
                     const Functors&... functors) {
   launch_in_parts(plan.images, [&](const Walk& part) {
     const std::int64_t image_count = part.operands[0].shape().elements();
-    const std::int64_t teams = plan.strips * plan.segments * image_count;
+    const std::int64_t teams = plan.bundles * plan.strips * plan.segments * image_count;
     if (teams > max_work_items && image_count > 1) return false;
     launch_teams<Threads, MinTeams>(exec, {operation, path_of(plan)}, teams, plan.tile.scratch_bytes,
                                     Kernel(plan, part, functors...));
@@ -170,9 +178,15 @@ void run_stencil(const Exec& exec, std::string_view operation, const FilterSpec&
   if (spec.destination.empty()) return;
   using SourceReader = Reader<Load, Sources...>;
   constexpr SeparableKernelTuning tuning = StencilTuningFor<Exec>::separable(!SourceReader::is_plain);
+  const StencilPlan plan = plan_stencil(spec, stencil_limits(exec, tuning));
+  if (plan.bundle > 1) {
+    using Kernel = BundleStencil<Sum, SourceReader, Destination, Finish>;
+    return launch_stencil<Kernel, tuning.threads, tuning.teams_per_multiprocessor>(exec, operation, plan,
+                                                                                   load, finish);
+  }
   using Kernel = SeparableStencil<Sum, SourceReader, Destination, Finish, tuning.in_flight>;
-  launch_stencil<Kernel, tuning.threads, tuning.teams_per_multiprocessor>(
-      exec, operation, plan_stencil(spec, stencil_limits(exec, tuning)), load, finish);
+  launch_stencil<Kernel, tuning.threads, tuning.teams_per_multiprocessor>(exec, operation, plan, load,
+                                                                          finish);
 }
 
 }  // namespace kopix::detail

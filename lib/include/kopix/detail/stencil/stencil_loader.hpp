@@ -6,20 +6,23 @@
 #include <type_traits>
 
 #include <kopix/detail/backend/launch.hpp>
-#include <kopix/detail/kernel/border.hpp>
 #include <kopix/detail/kernel/reader.hpp>
 #include <kopix/detail/stencil/correlate.hpp>
+#include <kopix/detail/stencil/near_border.hpp>
 #include <kopix/detail/stencil/slab_ring.hpp>
 
 namespace kopix::detail {
 
 /// Loads a strip's input into scratch in square blocks: packs of `depth` elements from `depth` rows. Inner
-/// blocks, which lie wholly inside the source, are loaded as packs, `InFlight` blocks at a time. The others
-/// are loaded element by element, through the border.
+/// blocks lie wholly inside the source. If its rows are contiguous they are loaded as packs, `InFlight`
+/// blocks at a time, and otherwise element by element. The other blocks are loaded through the border.
 template <class Sum, class SourceReader, int InFlight>
 class StencilLoader {
   static constexpr int sources = SourceReader::source_count;
   static constexpr int depth = vector_bytes / sizeof(Sum);
+
+  /// Columns of a slab that a thread gathers at once. Several sources leave registers for fewer.
+  static constexpr int gathered_columns = sources == 1 ? 4 : sources <= 3 ? 2 : 1;
 
   struct Range {
     int begin;
@@ -50,12 +53,18 @@ class StencilLoader {
       : m_reader(functor, images.sources()),
         m_rows(plan.spec.border, plan.sources[0].rows),
         m_columns(plan.spec.border, plan.sources[0].width, plan.tap_step),
+        m_gather_step(static_cast<int>(
+            divide_up(std::max(plan.tile.input_width, plan.tile.strip_width), gathered_columns))),
+        m_gather_lanes(plan.lanes_go_down ? plan.tile.batch_slabs : m_gather_step),
+        m_batch_slabs(plan.tile.batch_slabs),
+        m_batch_slab_bits(std::countr_zero(static_cast<unsigned>(m_batch_slabs))),
         m_border_value(to_accumulator<Sum>(plan.spec.border_value)),
         m_margin(plan.margin),
         m_element_bytes(static_cast<int>(size_of(images.sources()[0].type))),
         m_row_bytes(plan.sources[0].row_stride * m_element_bytes),
         m_batch_row_bits(std::countr_zero(static_cast<unsigned>(plan.tile.batch_slabs * depth))),
         m_batch_row_mask(plan.tile.batch_slabs * depth - 1),
+        m_lanes_go_down(plan.lanes_go_down),
         m_packed(plan.packed_loads),
         m_aligned(plan.aligned_loads) {
     std::copy_n(plan.sources.begin(), sources, m_layouts);
@@ -65,16 +74,14 @@ class StencilLoader {
   [[nodiscard]] KOPIX_INLINE Cursor start(const std::int64_t* images, std::int64_t first_row, int slabs,
                                           std::int64_t first_element, int elements) const {
     const int packs = (elements + depth - 1) / depth;
-    const Range inner =
-        m_packed ? blocks_within(first_element - m_margin, m_layouts[0].width - 2 * m_margin, packs)
-                 : Range{0, 0};
+    const Range inner = blocks_within(first_element - m_margin, m_layouts[0].width - 2 * m_margin, packs);
     Cursor cursor{
         {},
         first_element,
         first_row,
         first_row * m_row_bytes + (images[0] + first_element + inner.begin * depth) * m_element_bytes,
         pin_in_register_per_thread(packs - inner.size()),
-        inner.size() * depth * m_element_bytes,
+        m_packed ? inner.size() * depth * m_element_bytes : 0,
         inner,
         blocks_within(first_row, m_layouts[0].rows, slabs),
         SmallDivisor(larger(inner.size(), 1))};
@@ -87,7 +94,9 @@ class StencilLoader {
   template <class Team, class Tile>
   KOPIX_INLINE void load(const Team& team, const Tile& tile, Cursor& cursor, int slabs) const {
     const Range inner_slabs{larger(cursor.inner_slabs.begin, 0), smaller(cursor.inner_slabs.end, slabs)};
-    if constexpr (SourceReader::is_plain) {
+    if (!m_packed) {
+      gather_inner(team, tile, cursor, inner_slabs);
+    } else if constexpr (SourceReader::is_plain) {
       m_reader.with_first_pointer([&](const auto* data) KOPIX_INLINE_LAMBDA {
         using T = std::remove_cvref_t<decltype(*data)>;
         if (m_aligned) {
@@ -173,33 +182,89 @@ class StencilLoader {
     }
   }
 
-  /// Loads one block at a time. With several sources that already keeps enough loads in flight, and more
-  /// blocks would not fit the registers.
+  /// A thread fetches as many blocks, or rows of one, as its registers hold for all sources.
   template <Aligned Packs, class Team, class Tile>
   KOPIX_INLINE void load_inner_through_functor(const Team& team, const Tile& tile, const Cursor& cursor,
                                                const Range& slabs) const {
-    constexpr bool crowded =
-        SourceReader::branching_sources > 1 || sources * SourceReader::widest > 3 * sizeof(Sum);
-    constexpr int rows_at_once = crowded ? depth / 2 : depth;
+    constexpr int block_words = depth * depth * sources * SourceReader::widest / 4;
+    constexpr int most_words = SourceReader::branching_sources > 1 ? 24 : 48;
+    constexpr int rows_at_once = block_words > most_words ? depth / 2 : depth;
+    constexpr int blocks = depth > 2 ? 1 : std::clamp(most_words / block_words, 1, InFlight);
+    const int items = slabs.size() * cursor.inner.size();
     KOPIX_NO_UNROLL
-    for (int item = team.lane(); item < slabs.size() * cursor.inner.size(); item += Team::threads) {
-      const Division place = cursor.inner_size.divide(item);
-      const int slab = slabs.begin + place.quotient;
-      const int column = (cursor.inner.begin + place.remainder) * depth;
+    for (int item = team.lane(); item < items; item += blocks * Team::threads) {
+      Division places[blocks];
+      KOPIX_UNROLL
+      for (int k = 0; k < blocks; ++k) {
+        const auto [slab, pack] =
+            cursor.inner_size.divide(k == 0 ? item : smaller(item + k * Team::threads, items - 1));
+        places[k] = {slabs.begin + slab, (cursor.inner.begin + pack) * depth};
+      }
       Block<Sum, depth, depth> block;
       KOPIX_UNROLL
       for (int first = 0; first < depth; first += rows_at_once) {
-        const auto fetched =
-            m_reader.template fetch<depth, rows_at_once, Packs>([&](int source, int i) KOPIX_INLINE_LAMBDA {
-              const std::int64_t stride = m_layouts[source].row_stride;
-              return cursor.images[source] + cursor.first_element + column +
-                     (cursor.row + slab * depth) * stride + (first + i) * stride;
-            });
-        const auto values = m_reader.evaluate(fetched);
+        typename SourceReader::template Fetched<depth, rows_at_once> fetched[blocks];
         KOPIX_UNROLL
-        for (int i = 0; i < rows_at_once; ++i) block[first + i] = narrowed<Sum>(values[i]);
+        for (int k = 0; k < blocks; ++k) {
+          fetched[k] =
+              m_reader.template fetch<depth, rows_at_once, Packs>([&](int source, int i) KOPIX_INLINE_LAMBDA {
+                const std::int64_t stride = m_layouts[source].row_stride;
+                return cursor.images[source] + cursor.first_element + cursor.row * stride +
+                       static_cast<unsigned>(places[k].quotient * depth) * stride +
+                       static_cast<unsigned>(places[k].remainder) + (first + i) * stride;
+              });
+        }
+        KOPIX_UNROLL
+        for (int k = 0; k < blocks; ++k) {
+          if (k > 0 && item + k * Team::threads >= items) break;
+          const auto values = m_reader.evaluate(fetched[k]);
+          KOPIX_UNROLL
+          for (int i = 0; i < rows_at_once; ++i) block[first + i] = narrowed<Sum>(values[i]);
+          if (first + rows_at_once < depth) continue;
+          tile.put_if(true, places[k].quotient, places[k].remainder, block);
+        }
       }
-      tile.put_if(true, slab, column, block);
+    }
+  }
+
+  template <class Team, class Tile>
+  KOPIX_INLINE void gather_inner(const Team& team, const Tile& tile, const Cursor& cursor,
+                                 const Range& slabs) const {
+    const Range columns{cursor.inner.begin * depth, cursor.inner.end * depth};
+    if (columns.size() == 0) return;
+    std::int64_t corners[sources];
+    KOPIX_UNROLL
+    for (int source = 0; source < sources; ++source) {
+      const ImageLayout& layout = m_layouts[source];
+      corners[source] =
+          cursor.images[source] + cursor.row * layout.row_stride + cursor.first_element * layout.step;
+    }
+    KOPIX_NO_UNROLL
+    for (int item = team.lane(); item < m_gather_step * m_batch_slabs; item += Team::threads) {
+      const Division place = m_gather_lanes.divide(item);
+      const int slab = m_lanes_go_down ? place.remainder : place.quotient;
+      const int first = m_lanes_go_down ? place.quotient : place.remainder;
+      if (!slabs.holds(slab)) continue;
+      const auto offset_of = [&](int source, int k, int i) KOPIX_INLINE_LAMBDA {
+        // A column that is not inner repeats the nearest one that is, so that no load is behind a branch.
+        const unsigned column = larger(smaller(first + k * m_gather_step, columns.end - 1), columns.begin);
+        const ImageLayout& layout = m_layouts[source];
+        return corners[source] + static_cast<unsigned>(slab * depth) * layout.row_stride +
+               column * layout.step + i * layout.row_stride;
+      };
+      if (Team::threads > 1 && slab + m_batch_slabs < cursor.inner_slabs.end) {
+        KOPIX_UNROLL
+        for (int k = 0; k < gathered_columns; ++k)
+          prefetch(static_cast<const std::byte*>(m_reader.first().data) +
+                   offset_of(0, k, m_batch_slabs * depth) * m_element_bytes);
+      }
+      const auto values = m_reader.template gather<depth, gathered_columns>(offset_of);
+      KOPIX_UNROLL
+      for (int k = 0; k < gathered_columns; ++k) {
+        const int column = first + k * m_gather_step;
+        store_scratch_if(columns.holds(column), tile.at(tile.slab_offset(slab) + column * column_pitch),
+                         narrowed<Sum>(values[k]));
+      }
     }
   }
 
@@ -223,11 +288,13 @@ class StencilLoader {
     const int per_slab = (cursor.outer_packs + cursor.inner.size()) * depth - skipped;
     // Items go to the last threads first, because those have loaded the fewest inner blocks.
     KOPIX_NO_UNROLL
-    for (int item = Team::threads - 1 - team.lane(); item < slabs * per_slab; item += Team::threads) {
-      const int slab = item / per_slab;
-      const int index = item - slab * per_slab;
+    for (int item = Team::threads - 1 - team.lane(); item < m_batch_slabs * per_slab; item += Team::threads) {
+      const int slab = item & (m_batch_slabs - 1);
+      const int index = item >> m_batch_slab_bits;
       const int column = index < cursor.inner.begin * depth ? index : index + skipped;
-      if (inner_slabs.holds(slab) && cursor.inner.holds(column / depth)) continue;
+      if (slab >= slabs ||
+          (inner_slabs.holds(slab) && cursor.inner.holds(static_cast<unsigned>(column) / depth)))
+        continue;
       tile.at(tile.slab_offset(slab) + column * column_pitch) =
           gather(cursor, cursor.row + slab * depth, cursor.first_element + column);
     }
@@ -235,7 +302,7 @@ class StencilLoader {
 
   [[nodiscard]] KOPIX_INLINE Pack<Sum, depth> gather(const Cursor& cursor, std::int64_t first_row,
                                                      std::int64_t element) const {
-    const std::int64_t column = m_columns(element);
+    const std::int64_t column = m_columns.map<true>(element);
     Pack<Sum, depth> values;
     KOPIX_UNROLL
     for (int i = 0; i < depth; ++i) values[i] = m_border_value;
@@ -243,7 +310,7 @@ class StencilLoader {
 
     std::int64_t rows[depth];
     KOPIX_UNROLL
-    for (int i = 0; i < depth; ++i) rows[i] = m_rows(first_row + i);
+    for (int i = 0; i < depth; ++i) rows[i] = m_rows.map<false>(first_row + i);
     // BorderMap::load would put a branch round each load, and so make it wait for the one before. This loads
     // row 0 in place of a row outside, and drops the value.
     const auto loaded = m_reader.template gather<depth, 1>([&](int source, int, int i) KOPIX_INLINE_LAMBDA {
@@ -260,14 +327,21 @@ class StencilLoader {
 
   SourceReader m_reader;
   ImageLayout m_layouts[sources];
-  BorderMap m_rows;
-  BorderMap m_columns;
+  NearBorder m_rows;
+  NearBorder m_columns;
+  /// Between the columns that a thread gathers.
+  int m_gather_step;
+  /// The neighbouring lanes that gather along one row, or down one column.
+  FastDivisor m_gather_lanes;
+  int m_batch_slabs;
+  int m_batch_slab_bits;
   Sum m_border_value;
   int m_margin;
   int m_element_bytes;
   std::int64_t m_row_bytes;
   int m_batch_row_bits;
   int m_batch_row_mask;
+  bool m_lanes_go_down;
   bool m_packed;
   bool m_aligned;
 };

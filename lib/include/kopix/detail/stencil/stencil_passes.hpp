@@ -44,11 +44,14 @@ class HorizontalPass {
     constexpr int depth = Tile::depth;
     const int start = column * column_pitch;
     int from = input.slab_offset(slab) + start + m_shift_bytes;
+    // On a GPU, a window that moves by single columns takes fewer registers and less of the instruction
+    // cache.
+    constexpr int at_once = compiling_for_device ? 1 : depth;
     const auto sums =
-        correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
-          Block<Sum, depth, depth> group;
+        correlate<stencil_run, at_once, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
+          Block<Sum, depth, at_once> group;
           KOPIX_UNROLL
-          for (int i = 0; i < depth; ++i, from += m_tap_bytes) group[i] = input.at(from);
+          for (int i = 0; i < at_once; ++i, from += m_tap_bytes) group[i] = input.at(from);
           return group;
         });
 
@@ -122,6 +125,7 @@ class VerticalPass {
         // Where packs cannot be stored, a thread's columns are spread out, so that single stores coalesce.
         m_item_step(plan.destination.rows_aligned_alike ? depth : 1),
         m_column_step(plan.destination.rows_aligned_alike ? 1 : m_items_across.divisor()),
+        m_step_bytes(m_column_step / plan.bundle * m_layout.step * size_of(images.type)),
         m_is_identity(plan.spec.vertical.is_identity()) {}
 
   /// An item's run of rows, and its first column.
@@ -130,48 +134,47 @@ class VerticalPass {
     return {run, across * m_item_step};
   }
 
-  template <class Tile>
-  KOPIX_INLINE void operator()(const Tile& input, const OutputBatch& batch, int run, int column) const {
+  /// `offset_of(column)` is how far a column lies from the batch's corner in the destination.
+  template <class Tile, class OffsetOf>
+  KOPIX_INLINE void operator()(const Tile& input, const OutputBatch& batch, int run, int column,
+                               const OffsetOf& offset_of) const {
     int slab = run * (stencil_run / depth);
     const auto next_slab = [&]() KOPIX_INLINE_LAMBDA { return input.get(slab++, column, m_column_step); };
-    const auto results =
-        m_is_identity ? m_divide(first_run<stencil_run, depth, depth, Sum>(next_slab))
-                      : m_divide(correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, next_slab));
-    store(results, batch, run * stencil_run, column);
+    const auto quotients =
+        m_divide(m_is_identity ? first_run<stencil_run, depth, depth, Sum>(next_slab)
+                               : correlate<stencil_run, depth, depth>(m_taps.value, m_taps.count, next_slab));
+    const int rows = batch.rows - run * stencil_run;
+    const std::int64_t corner = batch.corner + static_cast<unsigned>(run * stencil_run) * m_layout.row_stride;
+    if (m_layout.rows_aligned_alike && rows >= stencil_run && column >= batch.first_column &&
+        column + depth <= batch.end_column) {
+      return finish(
+          quotients, [](int, int) { return true; },
+          [&](const auto& results) KOPIX_INLINE_LAMBDA {
+            Destination::store_rows(m_destination, results, corner + static_cast<unsigned>(column),
+                                    m_row_bytes);
+          });
+    }
+    bool is_inside[depth];
+    KOPIX_UNROLL
+    for (int j = 0; j < depth; ++j) {
+      const int at = column + j * m_column_step;
+      is_inside[j] = at >= batch.first_column && at < batch.end_column;
+    }
+    finish(
+        quotients, [&](int i, int j) KOPIX_INLINE_LAMBDA { return i < rows && is_inside[j]; },
+        [&](const auto& results) KOPIX_INLINE_LAMBDA {
+          Destination::store_columns(m_destination, results, corner + offset_of(column), m_row_bytes,
+                                     m_step_bytes, rows, is_inside);
+        });
   }
 
  private:
-  template <class Quotients>
-  KOPIX_INLINE void store(const Quotients& quotients, const OutputBatch& batch, int row, int column) const {
-    const int rows = batch.rows - row;
-    const std::int64_t corner = batch.corner + static_cast<unsigned>(row) * m_layout.row_stride;
-    if (m_layout.step == 1 && rows >= stencil_run && column >= batch.first_column &&
-        column + (depth - 1) * m_column_step < batch.end_column) {
-      const std::int64_t first = corner + static_cast<unsigned>(column);
-      if (m_divide.rounds_by_magic_add()) {
-        store_whole(integers_from_magic_add(quotients), first);
-      } else {
-        store_whole(m_finish(quotients, [](int, int) { return true; }), first);
-      }
-      return;
-    }
-    const auto wanted = [&](int i, int j) KOPIX_INLINE_LAMBDA {
-      const int at = column + j * m_column_step;
-      return i < rows && at >= batch.first_column && at < batch.end_column;
-    };
-    Destination::scatter(m_destination, m_finish(m_divide.without_bias(quotients), wanted), wanted,
-                         [&](int i, int j) KOPIX_INLINE_LAMBDA {
-                           return corner + (column + j * m_column_step) * m_layout.step +
-                                  i * m_layout.row_stride;
-                         });
-  }
-
-  template <class Results>
-  KOPIX_INLINE void store_whole(const Results& results, std::int64_t first) const {
-    if (m_layout.rows_aligned_alike) {
-      Destination::store_rows(m_destination, results, first, m_row_bytes);
+  template <class Quotients, class Wanted, class Store>
+  KOPIX_INLINE void finish(const Quotients& quotients, const Wanted& wanted, const Store& store) const {
+    if (m_divide.rounds_by_magic_add()) {
+      store(integers_from_magic_add(quotients));
     } else {
-      Destination::store_columns(m_destination, results, first, m_row_bytes, m_column_step);
+      store(m_finish(quotients, wanted));
     }
   }
 
@@ -183,7 +186,9 @@ class VerticalPass {
   std::int64_t m_row_bytes;
   FastDivisor m_items_across;
   int m_item_step;
+  /// From one of an item's columns to the next, in scratch and in the destination.
   int m_column_step;
+  std::int64_t m_step_bytes;
   bool m_is_identity;
 };
 

@@ -2,7 +2,7 @@
 
 #include <kopix/detail/backend/launch.hpp>
 
-// The numbers that the three stencil kernels are built with, for each back end. They affect only speed.
+// The numbers that the stencil kernels are built with, for each back end. They affect only speed.
 // `teams_per_multiprocessor` is a launch bound: it limits the registers of a thread.
 
 namespace kopix::detail {
@@ -22,8 +22,6 @@ struct SeparableKernelTuning {
 struct LongKernelTuning {
   int threads;
   int teams_per_multiprocessor;
-  /// Rows of one column that a thread computes at once.
-  int run;
 };
 
 struct ShortFramesKernelTuning {
@@ -45,9 +43,9 @@ struct GpuStencilTuning {
             .batch_items = threads};
   }
 
-  /// Each loaded value feeds `run` multiply-adds, which is enough to hide the latency of the loads.
-  static constexpr LongKernelTuning long_taps() {
-    return {.threads = 128, .teams_per_multiprocessor = 3, .run = 28};
+  /// The kernels rely on a thread having one item. Four teams leave it 64 registers for sums in f32.
+  static constexpr LongKernelTuning long_taps(int items) {
+    return {.threads = items, .teams_per_multiprocessor = 4};
   }
 
   /// Sums in f64, or several sources, need more registers, so fewer teams fit.
@@ -67,8 +65,8 @@ struct HostStencilTuning {
             .batch_items = 256};
   }
 
-  static constexpr LongKernelTuning long_taps() {
-    return {.threads = 1, .teams_per_multiprocessor = 1, .run = 12};
+  static constexpr LongKernelTuning long_taps(int /*items*/) {
+    return {.threads = 1, .teams_per_multiprocessor = 1};
   }
 
   static constexpr ShortFramesKernelTuning short_frames(int /*sum_bytes*/, int /*sources*/) {
