@@ -261,7 +261,8 @@ TEST_CASE("medians from and to a stack whose frames are the fastest axis") {
   Random random(84);
   const Shape shape{11, 37, 21};
   const GuardedImage stack(u16, shape, {}, random);
-  const Kokkos::View<std::uint16_t***, Kokkos::LayoutLeft> left("left", shape.frames, shape.rows, shape.cols);
+  const Kokkos::View<std::uint16_t***, Kokkos::LayoutLeft> view("left", shape.frames, shape.rows, shape.cols);
+  const auto left = kopix::as_nhw(view);
   for (const kopix::MedianOptions& options :
        {kopix::MedianOptions{}, {.vertical = 1}, {.horizontal = 1}, {.size = 3, .horizontal = 5}}) {
     const auto expected = [&](const Position& at) {

@@ -137,7 +137,7 @@ class CountedLine {
   template <class State, class Add, class Merge>
   KOPIX_INLINE State fold(const Subset& subset, const State& empty, const Add& add,
                           const Merge& merge) const {
-    const int parts = Team::threads / m_sharing.count;
+    const int parts = MostLines == 1 ? 1 : Team::threads / m_sharing.count;
     State states[MostLines];
     KOPIX_NO_UNROLL
     for (int part = 0; part < parts; ++part) {

@@ -58,8 +58,8 @@ struct TiledSource {
         pixel_cols(tiles.col.pixels),
         result_cols(tiles.col.results) {
     if constexpr (sizeof(Key) < 8) {
-      KeyedTypes<Key>::with_pointer(image.operand, [&](auto* data) {
-        constant = tile_key_of<Key>(narrow<std::remove_pointer_t<decltype(data)>>(border_value));
+      with_type(source.type, [&](auto zero) {
+        if constexpr (sizeof(zero) <= sizeof(Key)) constant = tile_key_of<Key>(narrow<decltype(zero)>(border_value));
       });
     }
   }

@@ -50,7 +50,7 @@ using WideKey = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>
 /// The Tally for the first digit.
 template <class T>
 struct FirstDigits {
-  static constexpr int shift = std::max<int>(8 * sizeof(T) - digit_bits, 0);
+  static constexpr int shift = std::max(8 * int{sizeof(T)} - digit_bits, 0);
 
   WideKey<T> flip;
   Usable<T> usable;

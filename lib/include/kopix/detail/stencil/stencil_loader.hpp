@@ -189,7 +189,7 @@ class StencilLoader {
     constexpr int block_words = depth * depth * sources * SourceReader::widest / 4;
     constexpr int most_words = SourceReader::branching_sources > 1 ? 24 : 48;
     constexpr int rows_at_once = block_words > most_words ? depth / 2 : depth;
-    constexpr int blocks = depth > 2 ? 1 : std::clamp(most_words / block_words, 1, InFlight);
+    constexpr int blocks = depth > 2 ? 1 : Kokkos::clamp(most_words / block_words, 1, InFlight);
     const int items = slabs.size() * cursor.inner.size();
     KOPIX_NO_UNROLL
     for (int item = team.lane(); item < items; item += blocks * Team::threads) {
