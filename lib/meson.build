@@ -73,6 +73,7 @@ plain_sources = files(
   'src/plan/relayout_plan.cpp',
   'src/engine/stencil/long_plan.cpp',
   'src/engine/stencil/short_frames_plan.cpp',
+  'src/plan/stencil_cost.cpp',
   'src/plan/stencil_plan.cpp',
   'src/engine/reduce/sweep_plan.cpp',
   'src/transfer/transfer_plan.cpp',

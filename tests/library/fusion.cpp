@@ -143,6 +143,37 @@ TEST_CASE("a pipeline and a correction round their division correctly at every m
   }
 }
 
+TEST_CASE("32-bit counts are divided correctly by any dark and flat in f32") {
+  using Limits = std::numeric_limits<float>;
+  Random random(69);
+  const Shape shape{1, 300, 256};
+  // Most neighbourhoods hold no special value, since one sends its neighbours the slow way too.
+  const auto master = [&](double low, double high) {
+    Values values(static_cast<std::size_t>(shape.elements()));
+    for (double& value : values) {
+      const float special = random.one_of(std::array{0.0F, -0.0F, -1.0F, Limits::denorm_min(), Limits::max(),
+                                                     Limits::infinity(), Limits::quiet_NaN()});
+      value = random.integer(0, 99) == 0 ? special : static_cast<float>(random.real(low, high));
+    }
+    return values;
+  };
+  const GuardedImage dark(f32, shape, master(0, 100));
+  const GuardedImage flat(f32, shape, master(100, 1e6));
+  for (const ElementType type : {u32, i32}) {
+    const GuardedImage raw(type, shape, {}, random);
+    const GuardedImage fused(f64, shape);
+    const GuardedImage corrected(f32, shape);
+    kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), fused.view(), {.fill = 7});
+    kopix::correct(Exec(), raw.view(), dark.view(), flat.view(), corrected.view(), {.fill = 7});
+    for (const GuardedImage* result : {&fused, &corrected}) {
+      result->check([&](const Position& at) {
+        return reference::correct(raw.original(), dark.original(), flat.original(), result->view().type(), 7,
+                                  at);
+      });
+    }
+  }
+}
+
 TEST_CASE("a pipeline at an origin reads the ghost cells of every source") {
   Random random(62);
   const Shape shape{1, 30, 90};
@@ -171,7 +202,7 @@ TEST_CASE("a pipeline on a stack of short frames") {
   }
 }
 
-PROPERTY("a pipeline on a stack whose frames are the closest axis", 68, 30) {
+PROPERTY("a pipeline on a stack whose frames are the fastest axis", 68, 30) {
   const Shape frame{1, random.integer(1, 40), random.integer(1, 50)};
   const Shape shape{random.integer(2, 30), frame.rows, frame.cols};
   const GuardedImage raw(random.type(), shape, {Layout::column_major}, random);

@@ -22,6 +22,8 @@ Region floats(const Shape& shape, const Strides& strides, std::int64_t offset = 
   return make_region(arena.data() + 4 * offset, ElementType::f32, shape, strides);
 }
 
+constexpr StencilTuning on_a_gpu{128, {44'582, 660}, {48'064, 528}};
+
 template <class Plan>
 std::string text_of(const Plan& plan) {
   std::ostringstream text;
@@ -54,6 +56,9 @@ TEST_CASE("layout disappears from a walk") {
   CHECK(plan(right.flipped(row_axis), right.flipped(row_axis)) == plan(right, right));
   CHECK(plan(pitched, right) == "rows: chunks of 128 on 8 lanes, margin 0, counts 1 60 1 1");
   CHECK(plan(left, right).starts_with("general"));
+  const auto rows_of = [](std::int64_t cols) { return floats({1, 9, cols, 1}, {0, 4096, 1, 0}); };
+  CHECK(plan(rows_of(2040), rows_of(2040)).starts_with("rows: chunks of 512 on 32 lanes"));
+  CHECK(plan(rows_of(2070), rows_of(2070)).starts_with("rows: chunks of 128 on 8 lanes"));
 }
 
 TEST_CASE("a dark that stands still along long runs keeps them in packs") {
@@ -95,7 +100,7 @@ TEST_CASE("a stencil merges interleaved channels, and swaps the axes of LayoutLe
     const Region source = floats(shape, strides);
     Region destination = source;
     destination.data = nullptr;
-    return plan_stencil(make_filter_spec("test", source, destination, options), {128, 128, 44'000, 660});
+    return plan_stencil(make_filter_spec("test", source, destination, options), on_a_gpu);
   };
   const FilterOptions across{.horizontal = {1, 2, 1}};
   const Shape rgb{1, 512, 512, 3};
@@ -116,10 +121,29 @@ TEST_CASE("a stencil takes bundles of frames where those are the fastest axis, o
       const FilterSpec spec =
           make_filter_spec("test", floats(shape, from), floats(shape, to, shape.elements()),
                            {.horizontal = taps, .vertical = taps});
-      const StencilPlan plan = plan_stencil(spec, {128, 128, 44'000, 660});
+      const StencilPlan plan = plan_stencil(spec, on_a_gpu);
       INFO(plan);
       CHECK((plan.bundle >= 8) == (from == frames_first || to == frames_first));
       if (plan.bundle > 1) CHECK(plan.bundles * plan.bundle - plan.bundle_overlap == shape.frames);
+    }
+  }
+}
+
+TEST_CASE("a stencil's segments cover any number of rows, and fill a GPU where there are enough") {
+  const std::vector<double> taps(17, 0.5);
+  for (const std::int64_t rows :
+       {std::int64_t{1}, std::int64_t{515}, std::int64_t{1} << 20, std::int64_t{1} << 34}) {
+    for (const std::int64_t frames : {1, 5000}) {
+      const Shape shape{frames, rows, 40, 1};
+      const Region source = floats(shape, dense_strides(shape));
+      Region destination = source;
+      destination.data = nullptr;
+      const StencilPlan plan = plan_stencil(
+          make_filter_spec("test", source, destination, {.horizontal = taps, .vertical = taps}), on_a_gpu);
+      INFO(plan);
+      CHECK(plan.segments * plan.segment_rows >= rows);
+      CHECK((plan.segments - 1) * plan.segment_rows < rows);
+      if (rows > 515) CHECK(frames * plan.strips * plan.segments > 600);
     }
   }
 }
@@ -133,7 +157,8 @@ TEST_CASE("a stencil fits the scratch of a small GPU") {
     const std::vector<double> taps(count, 0.5);
     const FilterSpec spec =
         make_filter_spec("test", source, destination, {.horizontal = taps, .vertical = taps});
-    CHECK(plan_stencil(spec, {128, 128, scratch_bytes, 660}).tile.scratch_bytes <= scratch_bytes);
+    CHECK(plan_stencil(spec, {128, {scratch_bytes, 660}, {scratch_bytes, 528}}).tile.scratch_bytes <=
+          scratch_bytes);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <kopix/detail/plan/checks.hpp>
+#include <kopix/detail/plan/fastest_axis.hpp>
 #include <kopix/error.hpp>
 
 namespace kopix::detail {
@@ -207,16 +208,6 @@ void check_direct(std::string_view operation, const FilterSpec& spec, std::strin
   }
 }
 
-std::int64_t distance_along(const Region& region, int axis) {
-  return region.extents[axis] == 1 || region.strides[axis] == 0 ? std::numeric_limits<std::int64_t>::max()
-                                                                : std::abs(region.strides[axis]);
-}
-
-int closest_axis(const Region& region) {
-  return std::ranges::min({col_axis, channel_axis, row_axis, frame_axis}, {},
-                          [&](int axis) { return distance_along(region, axis); });
-}
-
 FilterSpec transposed(FilterSpec spec) {
   swap_axes(spec, row_axis, col_axis);
   std::swap(spec.horizontal, spec.vertical);
@@ -230,8 +221,8 @@ FilterSpec in_memory_order(FilterSpec spec) {
   if (distance_along(spec.destination, row_axis) < distance_along(spec.destination, col_axis))
     spec = transposed(std::move(spec));
   // In a LayoutLeft stack the frames are interleaved, as channels are elsewhere.
-  if (closest_axis(spec.destination) == frame_axis ||
-      (closest_axis(spec.sources[0]) == frame_axis && closest_axis(spec.destination) != channel_axis)) {
+  if (fastest_axis(spec.destination) == frame_axis ||
+      (fastest_axis(spec.sources[0]) == frame_axis && fastest_axis(spec.destination) != channel_axis)) {
     swap_axes(spec, frame_axis, channel_axis);
   }
   return spec;

@@ -71,13 +71,21 @@ MapPlan plan_map(const Walk& walk, const ChunkShape& chunk) {
   const std::int64_t packs = std::max<std::int64_t>(walk.extents()[0] / chunk.pack, 1);
   const auto wanted_lanes = std::bit_ceil(static_cast<std::uint64_t>(divide_up(packs, chunk.packs_per_lane)));
   plan.lanes = static_cast<int>(std::min<std::uint64_t>(wanted_lanes, chunk.max_lanes));
+  const bool has_long_rows = plan.lanes == chunk.max_lanes;
+  // So do rows whose last chunk would be mostly idle, as long as one access of the lanes fills a cache line.
+  constexpr int fewest_lanes = 8;
+  const auto leaves_many_idle = [&] {
+    return 16 * round_up(packs, std::int64_t{plan.lanes} * chunk.packs_per_lane) > 17 * packs;
+  };
+  while (has_long_rows && plan.path == MapPath::rows && plan.lanes > fewest_lanes && leaves_many_idle())
+    plan.lanes /= 2;
   const std::int64_t packs_per_chunk = std::int64_t{plan.lanes} * chunk.packs_per_lane;
   plan.chunk_length = packs_per_chunk * chunk.pack;
   plan.counts[0] = divide_up(packs, packs_per_chunk);
 
   // The axis along which a source repeats is numbered first. Neighbouring chunks then read the same piece of
   // that source, and find it in the cache.
-  if (plan.lanes == chunk.max_lanes) {
+  if (has_long_rows) {
     const auto reused = plan.order.begin() + axis_of_reuse(walk);
     std::rotate(plan.order.begin(), reused, reused + 1);
   }

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <cstdlib>
 #include <limits>
+#include <utility>
 
+#include <kopix/detail/plan/fastest_axis.hpp>
 #include <kopix/detail/plan/integers.hpp>
+
+#include "plan/stencil_cost.hpp"
 
 namespace kopix::detail {
 namespace {
@@ -89,68 +93,65 @@ StencilTile tile_of(const StencilPlan& plan, std::int64_t strip_width, int batch
   return tile;
 }
 
-/// Estimates the instructions that a thread issues for a whole image. The constants are for an H100.
-double cost_of(const StencilPlan& plan, const StencilTile& tile, int threads) {
-  constexpr double per_batch = 200;
-  constexpr double per_loaded_block = 65;
-  constexpr double per_tap = 38;
-  constexpr double per_run = 250;
-  const auto rounds = [&](std::int64_t items) { return static_cast<double>(divide_up(items, threads)); };
-  const double loaded_width =
-      plan.bundle > 1
-          ? 2.0 * tile.strip_width * (bundle_pixels + plan.spec.horizontal.count() - 1) / bundle_pixels
-          : std::max(tile.input_width, tile.strip_width);
-  const double loads = tile.batch_slabs * loaded_width / plan.depth / threads;
-  const double runs = rounds(tile.batch_slabs * tile.strip_width / stencil_run);
-  const int taps = plan.spec.horizontal.count() + plan.spec.vertical.count();
-  const std::int64_t batches = divide_up(plan.destination.width + plan.lead, tile.strip_width) *
-                               divide_up(plan.destination.rows, std::int64_t{tile.batch_slabs} * plan.depth);
-  return static_cast<double>(batches) *
-         (per_batch + loads * per_loaded_block + runs * (per_run + taps * per_tap));
+struct Tiling {
+  StencilTile tile;
+  std::int64_t segment_rows = 0;
+  /// It is infinite if no tile fits the scratch.
+  double time = std::numeric_limits<double>::infinity();
+};
+
+/// Tries the numbers of segments whose teams just fill some waves of the processor.
+void try_segments(Tiling& best, const StencilPlan& plan, const StencilTile& tile, const StencilCost& cost,
+                  int resident_teams) {
+  const int batch_rows = tile.batch_slabs * plan.depth;
+  const std::int64_t batches = divide_up(plan.destination.rows, batch_rows);
+  // The kernels count a segment's rows in an int.
+  const std::int64_t fewest = divide_up(plan.destination.rows, std::int64_t{1} << 30);
+  std::int64_t tried = 0;
+  for (const int waves : {1, 2, 3, 4, 6, 9}) {
+    const auto filling = static_cast<std::int64_t>(waves * resident_teams / cost.teams_per_segment());
+    const std::int64_t per_segment = divide_up(batches, std::max(filling, fewest));
+    if (std::exchange(tried, per_segment) == per_segment) continue;
+    if (const double time = cost.time(divide_up(batches, per_segment)); time < best.time)
+      best = {tile, per_segment * batch_rows, time};
+  }
 }
 
-/// Gives the cost of the best tile, which is infinite if none fits the scratch.
-double choose_tile(StencilPlan& plan, const StencilTuning& tuning) {
+Tiling fastest_tiling(const StencilPlan& plan, const StencilTuning& tuning) {
+  const TeamLimits& limits = plan.bundle > 1 ? tuning.bundled : tuning.single;
   const std::int64_t unit = std::int64_t{plan.bundle > 1 ? bundle_pixels : stencil_run} * plan.tap_step;
   const std::int64_t width = plan.destination.width + plan.lead;
-  double best = std::numeric_limits<double>::infinity();
+  Tiling best;
   for (const int batch_rows : {8, 16, 32, 64}) {
-    std::int64_t units = std::int64_t{tuning.batch_items} * stencil_run * plan.depth / batch_rows / unit;
-    while (units > 0 && tile_of(plan, units * unit, batch_rows).scratch_bytes > tuning.scratch_bytes) --units;
-    if (units < 1) continue;
-    const std::int64_t strips = divide_up(width, units * unit);
-    const StencilTile tile = tile_of(plan, round_up(divide_up(width, strips), unit), batch_rows);
-    if (const double cost = cost_of(plan, tile, tuning.threads); cost < best) {
-      best = cost;
-      plan.tile = tile;
+    const std::int64_t most = std::int64_t{tuning.batch_items} * stencil_run * plan.depth / batch_rows / unit;
+    std::int64_t fitting = most;
+    while (fitting > 0 && tile_of(plan, fitting * unit, batch_rows).scratch_bytes > limits.scratch_bytes)
+      --fitting;
+    std::int64_t tried = 0;
+    // The narrower strips leave whole warps idle, and no part of one.
+    for (const std::int64_t units : {fitting, most * 3 / 4, most / 2}) {
+      if (units < 1 || units > fitting) continue;
+      const std::int64_t strip_width = round_up(divide_up(width, divide_up(width, units * unit)), unit);
+      if (std::exchange(tried, strip_width) == strip_width) continue;
+      const StencilTile tile = tile_of(plan, strip_width, batch_rows);
+      try_segments(best, plan, tile, StencilCost(plan, tile, tuning.batch_items, limits),
+                   limits.resident_teams);
     }
+    if (batch_rows >= plan.destination.rows) break;
   }
-  return best * static_cast<double>(plan.bundles * plan.images.operands[0].shape().elements());
-}
-
-/// Short segments cost more, since each loads its halo again. Long ones leave much of the GPU idle while the
-/// last teams finish. The square root balances the two.
-void choose_segments(StencilPlan& plan, const StencilTuning& tuning) {
-  const std::int64_t rows = plan.destination.rows;
-  const std::int64_t batch_rows = std::int64_t{plan.tile.batch_slabs} * plan.depth;
-  const double rows_per_team = static_cast<double>(plan.images.operands[0].shape().elements()) *
-                               static_cast<double>(plan.bundles * plan.strips) * static_cast<double>(rows) /
-                               tuning.resident_teams;
-  const double restart_rows = 4.0 + 1.2 * (plan.spec.vertical.count() - 1);
-  const auto wanted = static_cast<std::int64_t>(std::ceil(std::sqrt(rows_per_team * restart_rows)));
-  plan.segment_rows = static_cast<int>(round_up(divide_up(rows, divide_up(rows, wanted)), batch_rows));
-  plan.segments = divide_up(rows, plan.segment_rows);
+  return best;
 }
 
 void lay_out(StencilPlan& plan, const Grouping& grouping) {
   const FilterSpec& spec = plan.spec;
   const std::int64_t channels = spec.destination.extents[channel_axis];
   const std::int64_t group = grouping.merged ? channels : grouping.bundle;
+  plan.merges_channels = grouping.merged;
   plan.bundle = grouping.bundle;
   plan.bundles = plan.bundle > 1 ? divide_up(channels, plan.bundle) : 1;
   plan.bundle_overlap = plan.bundle > 1 ? static_cast<int>(plan.bundles * plan.bundle - channels) : 0;
-  plan.lanes_go_down = closest_axis(spec.sources[0]) == row_axis;
-  plan.stores_by_image = plan.bundle > 1 && closest_axis(spec.destination) != channel_axis;
+  plan.lanes_go_down = fastest_axis(spec.sources[0]) == row_axis;
+  plan.stores_by_image = plan.bundle > 1 && fastest_axis(spec.destination) != channel_axis;
   std::array<Region, max_sources + 1> corners{first_pixel(spec.destination, grouping)};
   for (std::size_t k = 0; k < spec.sources.size(); ++k)
     corners[k + 1] = first_pixel(spec.sources[k], grouping);
@@ -162,17 +163,6 @@ void lay_out(StencilPlan& plan, const Grouping& grouping) {
   plan.tap_step = spec.horizontal.count() > 1 || plan.bundle > 1 ? static_cast<int>(group) : 1;
   plan.lead = 0;
   align_accesses(plan, spec.horizontal.first * (grouping.merged ? channels : 1));
-}
-
-/// How many times its own bytes an operand moves if a team takes `images` of its channels. The L2 cache
-/// fetches sectors from memory in pairs.
-double sector_traffic(const Region& region, int images) {
-  constexpr double fetched_bytes = 64;
-  if (closest_axis(region) != channel_axis) return 1;
-  const auto size = static_cast<double>(size_of(region.type));
-  const double between_pixels = size * static_cast<double>(std::min(distance_along(region, col_axis),
-                                                                    distance_along(region, row_axis)));
-  return std::max(std::min(fetched_bytes, between_pixels) / (size * images), 1.0);
 }
 
 /// The ways to take channels that lie closer together than pixels.
@@ -192,7 +182,7 @@ std::vector<Grouping> groupings_for(const FilterSpec& spec) {
            std::abs(source.strides[col_axis]) * size_of(source.type) <= std::numeric_limits<int>::max();
   };
   if (std::ranges::all_of(spec.sources, fits_int) &&
-      (closest_axis(spec.sources[0]) == channel_axis || closest_axis(spec.destination) == channel_axis)) {
+      (fastest_axis(spec.sources[0]) == channel_axis || fastest_axis(spec.destination) == channel_axis)) {
     for (int bundle = 2; bundle <= max_bundle && bundle < 2 * channels; bundle *= 2)
       groupings.push_back({.bundle = static_cast<int>(std::min<std::int64_t>(bundle, channels))});
   }
@@ -207,22 +197,20 @@ StencilPlan plan_stencil(const FilterSpec& spec, const StencilTuning& tuning) {
   plan.spec = in_memory_order(spec);
   plan.depth = spec.accumulator == Accumulator::f64 ? 2 : 4;
   const std::vector<Grouping> groupings = groupings_for(plan.spec);
-  Grouping best = groupings.back();
-  double least = std::numeric_limits<double>::infinity();
-  for (const Grouping& grouping : groupings.size() > 1 ? groupings : std::vector<Grouping>()) {
+  const Grouping* chosen = &groupings.back();
+  Tiling best;
+  for (const Grouping& grouping : groupings) {
     lay_out(plan, grouping);
-    const double traffic = grouping.merged ? 2
-                                           : sector_traffic(plan.spec.sources[0], grouping.bundle) +
-                                                 sector_traffic(plan.spec.destination, grouping.bundle);
-    if (const double cost = choose_tile(plan, tuning) * (1 + 0.3 * (traffic - 2)); cost < least) {
-      least = cost;
-      best = grouping;
+    if (const Tiling tiling = fastest_tiling(plan, tuning); tiling.time < best.time) {
+      best = tiling;
+      chosen = &grouping;
     }
   }
-  lay_out(plan, best);
-  choose_tile(plan, tuning);
+  if (chosen != &groupings.back()) lay_out(plan, *chosen);
+  plan.tile = best.tile;
   plan.strips = divide_up(plan.destination.width + plan.lead, plan.tile.strip_width);
-  choose_segments(plan, tuning);
+  plan.segment_rows = static_cast<int>(best.segment_rows);
+  plan.segments = divide_up(plan.destination.rows, plan.segment_rows);
   return plan;
 }
 

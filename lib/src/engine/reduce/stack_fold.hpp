@@ -127,7 +127,7 @@ class FoldingReader {
   template <class T, int Length, class Running>
   [[nodiscard]] KOPIX_INLINE Pack<double, Length> fold(std::int64_t start) const {
     constexpr int fitting = access_bytes / sizeof(T);
-    constexpr int in_flight = Length == 1 ? 1 : fitting < most_in_flight ? fitting : most_in_flight;
+    constexpr int in_flight = fitting < most_in_flight ? fitting : most_in_flight;
     const auto length = static_cast<int>(m_fold.axis.length);
     const std::int64_t step = m_period * m_fold.axis.stride;
     Running running;

@@ -161,7 +161,7 @@ inline constexpr ReduceTuning gpu_reduce_tuning{
              .pack = 4,
              .most_in_flight = 8,
              .short_length = 64,
-             .many_lines = 1 << 16}};
+             .many_lines = 1 << 20}};
 
 constexpr LineTuning lines_of_one_lane(int loads_in_flight) {
   return {.threads = 1,

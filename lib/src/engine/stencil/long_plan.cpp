@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 
+#include <kopix/detail/plan/fastest_axis.hpp>
 #include <kopix/detail/plan/integers.hpp>
 
 namespace kopix::detail {
@@ -19,7 +20,7 @@ bool is_box(const std::vector<double>& taps) {
 /// Lanes that go along a line should fill sectors of 32 bytes, or at least do better than across lines.
 bool suits_lanes_along(const Region& region) {
   constexpr std::int64_t sector_bytes = 32;
-  return closest_axis(region) == row_axis ||
+  return fastest_axis(region) == row_axis ||
          (region.extents[row_axis] > 1 &&
           distance_along(region, row_axis) * size_of(region.type) < sector_bytes);
 }
@@ -56,11 +57,11 @@ Region intermediate_of(const FilterSpec& spec, std::byte* memory) {
 }
 
 /// Only the first pass changes the order in memory. Its lanes can follow both orders if it filters along the
-/// closest axis of one.
+/// fastest axis of one.
 bool starts_horizontally(const FilterSpec& spec) {
   if (spec.vertical.is_identity() || spec.horizontal.is_identity()) return spec.vertical.is_identity();
-  const int from = closest_axis(spec.sources[0]);
-  const int to = closest_axis(spec.destination);
+  const int from = fastest_axis(spec.sources[0]);
+  const int to = fastest_axis(spec.destination);
   return from != to && from != row_axis && to != row_axis && (from == col_axis || to == col_axis);
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
-#include <limits>
 #include <string_view>
+
+#include <kopix/detail/plan/fastest_axis.hpp>
 
 #include "engine/window/window.hpp"
 
@@ -11,17 +11,6 @@
 // to the other. A warp then takes a patch: a few neighbours in the destination by a few in the source.
 
 namespace kopix::detail {
-
-/// A stride that orders an axis after all those along which there is something to share.
-inline std::int64_t stride_to_follow(const Region& image, int axis) {
-  const bool varies = image.extents[axis] > 1 && image.strides[axis] != 0;
-  return varies ? std::abs(image.strides[axis]) : std::numeric_limits<std::int64_t>::max();
-}
-
-inline int fastest_axis(const Region& image) {
-  return std::ranges::min({channel_axis, col_axis, row_axis, frame_axis}, {},
-                          [&](int axis) { return stride_to_follow(image, axis); });
-}
 
 /// Splits one axis of the grid into patches. The grid's channel is then the position within a patch.
 template <class Kernel>
@@ -58,7 +47,7 @@ void run_window_over(const Exec& exec, std::string_view operation, const Region&
   const bool crossed = destination.extents[channel_axis] == 1 && along != fastest_axis(source) &&
                        along != channel_axis && extent >= patch_width;
   if (crossed) {
-    for (int axis = 0; axis < channel_axis; ++axis) grid.strides[axis] = stride_to_follow(source, axis);
+    for (int axis = 0; axis < channel_axis; ++axis) grid.strides[axis] = distance_along(source, axis);
     grid.extents[along] = divide_up(extent, patch_width);
     grid.extents[channel_axis] = patch_width;
     grid.strides[channel_axis] = 0;

@@ -8,6 +8,29 @@
 #include "ops/pointwise/formulas.hpp"
 
 namespace kopix::detail {
+
+/// Without a flat, the dark is passed in its place, so that one kernel serves both cases.
+template <class Working, bool OfCounts>
+struct DarkAndFlat : TakesBlocks {
+  Correction<Working, OfCounts> correction;
+  bool has_flat;
+
+  template <int Length, int Count>
+  KOPIX_INLINE Block<Working, Length, Count> operator()(Block<Working, Length, Count> raw,
+                                                        const Block<Working, Length, Count>& dark,
+                                                        const Block<Working, Length, Count>& flat) const {
+    if (has_flat) return correction(raw, dark, flat);
+    // The two are equal. If this branch did not use the flat, nvcc would move its loads into the other one,
+    // where they wait for memory a second time.
+    KOPIX_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      KOPIX_UNROLL
+      for (int j = 0; j < Length; ++j) raw[i][j] -= larger(dark[i][j], flat[i][j]);
+    }
+    return raw;
+  }
+};
+
 namespace {
 
 constexpr std::string_view pipeline_name = "pipeline";
@@ -45,8 +68,10 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
       checked_spec({{"raw", raw}, {"dark", dark}, {"flat", third}}, destination, options, {working, working});
   const auto run = [&]<class Working, class Raw, class Calibration>(Working /*zero*/, Raw /*raw*/,
                                                                     Calibration /*masters*/) {
+    constexpr bool of_counts = std::max(Raw::widest, Calibration::widest) < sizeof(Working);
     run_either_stencil<Working, AnyTypeAs<Working>, Raw, Calibration, Calibration>(
-        exec, pipeline_name, spec, Correction<Working>{{}, {options.fill, kind}, flat.has_value()},
+        exec, pipeline_name, spec,
+        DarkAndFlat<Working, of_counts>{{}, {{}, {options.fill, kind}}, flat.has_value()},
         Rescale<Working>(rescaling_of(options, destination)));
   };
   // Master darks and flats are usually f32. With their type fixed, twice as many loads fit the registers.

@@ -18,13 +18,17 @@ using Typed = Signature<Access<Working, Result>, Access<Working, Raw>, Access<Wo
 /// With every type known, a kernel has half the registers, and so twice the threads. Such kernels serve the
 /// usual mixtures: a result in f32, and a dark and a flat that are averages in f32 or frames like the raw
 /// ones.
-template <class Working, class Exec, class RawTypes, class Formula>
-void correct_in(const Exec& exec, const Walk& walk, RawTypes raw_types, const Formula& formula) {
+bool has_usual_types(const Walk& walk) {
   const ElementType raw = walk.sources()[0].type;
   const ElementType master = walk.sources()[1].type;
-  const bool is_usual = walk.operands[0].type == ElementType::f32 && raw != ElementType::f64 &&
-                        walk.sources()[2].type == master && (master == raw || master == ElementType::f32);
-  if (!is_usual) return run_map<Mixed<Working>>(exec, "correct", walk, formula);
+  return walk.operands[0].type == ElementType::f32 && raw != ElementType::f64 &&
+         walk.sources()[2].type == master && (master == raw || master == ElementType::f32);
+}
+
+template <class Working, class Exec, class RawTypes, class Formula>
+void correct_usual(const Exec& exec, const Walk& walk, RawTypes raw_types, const Formula& formula) {
+  const ElementType raw = walk.sources()[0].type;
+  const ElementType master = walk.sources()[1].type;
   with_type_in(raw_types, raw, [&](auto zero) {
     using Raw = decltype(zero);
     if (master == raw)
@@ -39,16 +43,23 @@ template <class Exec>
 void run_correct(const Exec& exec, const Region& raw, const Region& dark, const Region& flat,
                  const Region& destination, const CorrectOptions& options, FlatKind kind) {
   const Walk walk = pointwise_walk("correct", {{"raw", raw}, {"dark", dark}, {"flat", flat}}, destination);
-  if (working_type(raw.type, dark.type, flat.type, destination.type) == ElementType::f32)
-    return correct_in<float>(exec, walk, SingleTypes{}, FlatField<float>(options.fill, kind));
-  const Correction<double> correction{{}, {options.fill, kind}, true};
+  if (working_type(raw.type, dark.type, flat.type, destination.type) == ElementType::f32) {
+    const FlatField<float> formula(options.fill, kind);
+    if (has_usual_types(walk)) return correct_usual<float>(exec, walk, SingleTypes{}, formula);
+    return run_map<Mixed<float>>(exec, "correct", walk, formula);
+  }
+  if (has_usual_types(walk)) {
+    return correct_usual<double>(exec, walk, TypeList<std::uint32_t, std::int32_t>{},
+                                 Correction<double, true>{{}, {options.fill, kind}});
+  }
+  const Correction<double> correction{{}, {options.fill, kind}};
   using Any = AnyTypeAs<double>;
   if (dark.type == ElementType::f64 && flat.type == ElementType::f64) {
     // A CalibrationPlan for 32-bit counts has these.
     return run_map<Signature<Any, Any, Exactly<double>, Exactly<double>>, Mixed<double>>(exec, "correct",
                                                                                          walk, correction);
   }
-  correct_in<double>(exec, walk, TypeList<std::uint32_t, std::int32_t>{}, correction);
+  run_map<Mixed<double>>(exec, "correct", walk, correction);
 }
 
 #define KOPIX_INSTANTIATE(Exec)                                                                      \

@@ -25,26 +25,22 @@ struct FlatField {
       : fill(static_cast<Working>(fill_value)), dark_sign(kind == FlatKind::with_dark ? -1 : 0) {}
 
   KOPIX_INLINE Working operator()(Working raw, Working dark, Working flat) const {
-    return of_differences(raw - dark, gain_of(dark, flat));
+    const Working gain = gain_of(dark, flat);
+    const Working corrected = (raw - dark) / gain;
+    return gain <= 0 ? fill : corrected;
   }
 
   [[nodiscard]] KOPIX_INLINE Working gain_of(Working dark, Working flat) const {
     return multiply_add(dark, dark_sign, flat);
   }
-
-  [[nodiscard]] KOPIX_INLINE Working of_differences(Working signal, Working gain) const {
-    const Working corrected = signal / gain;
-    return gain <= 0 ? fill : corrected;
-  }
 };
 
 /// FlatField on whole blocks. It checks the operands of several divisions at once, so that those need no
-/// branches and can overlap. Without a flat, the dark is passed in its place and ignored, so that one kernel
-/// serves both cases.
-template <class Working>
+/// branches and can overlap. `OfCounts` says that Working is double, that the raw frames are integers, and
+/// that no source is f64.
+template <class Working, bool OfCounts = false>
 struct Correction : TakesBlocks {
   FlatField<Working> flat_field;
-  bool has_flat;
 
   template <int Length, int Count>
   KOPIX_INLINE Block<Working, Length, Count> operator()(const Block<Working, Length, Count>& raw,
@@ -59,20 +55,14 @@ struct Correction : TakesBlocks {
         KOPIX_UNROLL
         for (int i = first; i < first + at_once; ++i) {
           KOPIX_UNROLL
-          for (int j = 0; j < Length; ++j)
-            results[i][j] = formula(raw[i][j] - dark[i][j], flat_field.gain_of(dark[i][j], flat[i][j]));
+          for (int j = 0; j < Length; ++j) results[i][j] = formula(raw[i][j], dark[i][j], flat[i][j]);
         }
       };
-      if (!has_flat) {
-        set_each([](Working signal, Working /*gain*/) KOPIX_INLINE_LAMBDA { return signal; });
-        continue;
-      }
       bool ordinary = true;
-      set_each([&](Working signal, Working gain)
-                   KOPIX_INLINE_LAMBDA { return ordinary_quotient(signal, gain, ordinary); });
-      if (ordinary) continue;
-      set_each([&](Working signal, Working gain)
-                   KOPIX_INLINE_LAMBDA { return flat_field.of_differences(signal, gain); });
+      set_each([&](Working counts, Working low, Working high) KOPIX_INLINE_LAMBDA {
+        return ordinary_quotient<OfCounts>(counts - low, flat_field.gain_of(low, high), ordinary);
+      });
+      if (!ordinary) set_each(flat_field);
     }
     return results;
   }

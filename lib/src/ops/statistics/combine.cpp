@@ -3,8 +3,10 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include <kopix/detail/plan/checks.hpp>
+#include <kopix/detail/plan/fastest_axis.hpp>
 
 #include "backend/dispatch.hpp"
 #include "engine/reduce/counted_lines.hpp"
@@ -150,6 +152,16 @@ void check_combination(std::string_view operation, const CombineOptions& options
   if (options.rounds < 1) fail(operation, "rounds is ", options.rounds, ", but must be at least 1");
 }
 
+/// The sources are the first two values of each line. There is more to read than to write, so where the
+/// layouts differ, the walk follows the source's memory.
+Walk walk_of_lines(const Region& destination, const Region& first, const Region& second) {
+  if (fastest_axis(first) == fastest_axis(destination))
+    return make_walk(std::to_array({destination, first, second}));
+  Walk walk = make_walk(std::to_array({first, destination, second}));
+  std::swap(walk.operands[0], walk.operands[1]);
+  return walk;
+}
+
 /// Returns false if the lines are empty, or too long for registers. Each capacity is a kernel of its own.
 template <class Exec>
 bool median_in_registers(const Exec& exec, std::string_view operation, const Walk& walk,
@@ -194,8 +206,7 @@ void run_combine(const Exec& exec, std::string_view operation, int axis, const R
   if (destination.empty()) return;
 
   const LineAxis line{source.extents[axis], source.strides[axis]};
-  const Region second = line.length > 1 ? source.sliced(axis, 1, 1) : first;
-  const Walk walk = make_walk(std::to_array({destination, first, second}));
+  const Walk walk = walk_of_lines(destination, first, line.length > 1 ? source.sliced(axis, 1, 1) : first);
   if (options.method == Combination::median || options.method == Combination::sigma_clip)
     return rank_lines(exec, operation, walk, line, options);
   if (fold_stack(exec, operation, walk, {line, options.method})) return;

@@ -103,14 +103,17 @@ KOPIX_INLINE T quotient(T value, T divisor, [[maybe_unused]] T reciprocal) {
 }
 
 /// Returns value / divisor, or clears `ordinary` to say that the caller must divide again. That may happen if
-/// the divisor is not positive, or if an operand is very large or very small. A GPU's own division branches
-/// for such operands, and the branch keeps a thread's divisions from overlapping.
-template <class T>
+/// the divisor is not positive, or an operand is extreme. A GPU's own division has a branch for such cases,
+/// which keeps a thread's divisions from overlapping.
+///
+/// `FromSingles` promises doubles that are differences of values with at most 32 bits, and no -0. Of those,
+/// only infinities and NaN are extreme.
+template <bool FromSingles, class T>
 KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
 #ifdef __CUDA_ARCH__
   constexpr float low = 0x1p-40F;
   constexpr float high = 0x1p40F;
-  const auto are_ordinary = [](float top, bool is_zero, float bottom) {
+  [[maybe_unused]] const auto are_ordinary = [](float top, bool is_zero, float bottom) {
     return (bottom >= low) & (bottom <= high) & (fabsf(top) <= high) & ((fabsf(top) >= low) | is_zero);
   };
   // These are the steps of nvcc's own division, without its slow path.
@@ -119,16 +122,24 @@ KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
     ordinary &= are_ordinary(value, __float_as_uint(value) == 0, divisor);
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(divisor));
   } else {
-    // Read as a float, the high word of a double has an eighth of its exponent, and compares faster.
-    ordinary &= are_ordinary(__int_as_float(__double2hiint(value)), __double_as_longlong(value) == 0,
-                             __int_as_float(__double2hiint(divisor)));
+    if constexpr (!FromSingles) {
+      // Read as a float, the high word of a double has an eighth of its exponent, and compares faster.
+      ordinary &= are_ordinary(__int_as_float(__double2hiint(value)), __double_as_longlong(value) == 0,
+                               __int_as_float(__double2hiint(divisor)));
+    }
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(reciprocal) : "d"(divisor));
     reciprocal = __hiloint2double(__double2hiint(reciprocal), 1);
     const double error = fma(-divisor, reciprocal, 1.0);
     reciprocal = fma(reciprocal, fma(error, error, error), reciprocal);
   }
   reciprocal = multiply_add(reciprocal, multiply_add(-divisor, reciprocal, T{1}), reciprocal);
-  return quotient<true>(value, divisor, reciprocal);
+  const T result = quotient<true>(value, divisor, reciprocal);
+  if constexpr (FromSingles) {
+    // An operand that is not finite has made the result NaN, and then its high word is NaN as a float too.
+    const float top = __int_as_float(__double2hiint(result));
+    ordinary &= (__double2hiint(divisor) > 0) & (top == top);
+  }
+  return result;
 #else
   ordinary &= divisor > 0;
   return value / divisor;
@@ -181,7 +192,8 @@ KOPIX_INLINE Integer round_saturate(Real value) {
   } else if constexpr (std::is_same_v<Integer, std::uint32_t>) {
     return value == value ? __double2uint_rn(value) : 0U;
   } else {
-    const int rounded = value == value ? __double2int_rn(value) : 0;
+    // NaN converts to the least int, which saturates to 0 in an unsigned type.
+    const int rounded = std::is_unsigned_v<Integer> || value == value ? __double2int_rn(value) : 0;
     return static_cast<Integer>(::min(::max(rounded, int{lowest_of<Integer>}), int{highest_of<Integer>}));
   }
 #else
@@ -231,6 +243,14 @@ KOPIX_INLINE int pin_in_register_per_thread(int value) {
 #else
   return value;
 #endif
+}
+
+/// Returns `value`, but keeps the compiler from merging its terms with those that are added to it later.
+KOPIX_INLINE std::int64_t opaque(std::int64_t value) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(value));
+#endif
+  return value;
 }
 
 /// Returns address + bytes, as one addition. nvcc 13 would otherwise compute each row's address with a

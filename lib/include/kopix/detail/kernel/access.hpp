@@ -79,6 +79,34 @@ struct Access {
     return fetched;
   }
 
+  /// As fetch, for packs that lie `stride` apart. Each address after the first takes one addition.
+  template <int Length, int Count, Aligned Packs>
+  KOPIX_INLINE static Fetched<Length, Count> fetch_rows(const Operand& operand, std::int64_t first,
+                                                        std::int64_t stride) {
+    Fetched<Length, Count> fetched;
+    if constexpr (branches) clear_on_host(fetched);
+    const auto load = [&](auto zero) KOPIX_INLINE_LAMBDA {
+      using T = decltype(zero);
+      auto* row = reinterpret_cast<std::byte*>(static_cast<T*>(operand.data) + first);
+      KOPIX_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        if (i > 0) row = stepped(row, stride * std::int64_t{sizeof(T)});
+        if constexpr (Packs == Aligned::all) {
+          load_words<Length * sizeof(T)>(row, fetched.words[i]);
+        } else {
+          load_misaligned<T, Length>(reinterpret_cast<const T*>(row), fetched.words[i]);
+        }
+      }
+    };
+    // The words of all 32-bit types load alike.
+    if constexpr (((sizeof(Stored) == 4) && ...)) {
+      load(std::uint32_t{});
+    } else {
+      branch_on_type<Stored...>(operand.type, load);
+    }
+    return fetched;
+  }
+
   template <int Length, int Count>
   KOPIX_INLINE static Block<Value, Length, Count> decode(const Operand& operand,
                                                          const Fetched<Length, Count>& fetched) {

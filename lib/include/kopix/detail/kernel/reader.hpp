@@ -69,6 +69,13 @@ class ReaderOf<Functor, std::index_sequence<Index...>, Sources...> {
                                                            ForSource<OffsetOf>{offset_of, Index})}...};
   }
 
+  template <int Length, int Count, Aligned Packs, class FirstOf, class StrideOf>
+  [[nodiscard]] KOPIX_INLINE Fetched<Length, Count> fetch_rows(const FirstOf& first_of,
+                                                               const StrideOf& stride_of) const {
+    return {{Sources::template fetch_rows<Length, Count, Packs>(m_sources[Index], first_of(Index),
+                                                                stride_of(Index))}...};
+  }
+
   template <int Length, int Count, class ChannelOf = NoChannel>
   [[nodiscard]] KOPIX_INLINE auto evaluate([[maybe_unused]] const Fetched<Length, Count>& fetched,
                                            const ChannelOf& channel_of = {}) const {

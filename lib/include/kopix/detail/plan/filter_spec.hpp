@@ -69,11 +69,6 @@ FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<Na
 /// Throws if the taps need a FilterPlan.
 void check_direct(std::string_view operation, const FilterSpec& spec, std::string_view remedy);
 
-/// Elements from one index of an axis to the next. An axis that has only one, or repeats it, counts as
-/// endlessly far.
-std::int64_t distance_along(const Region& region, int axis);
-int closest_axis(const Region& region);
-
 /// The same job, with rows and columns swapped.
 FilterSpec transposed(FilterSpec spec);
 

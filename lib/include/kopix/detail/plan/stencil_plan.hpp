@@ -22,15 +22,25 @@ inline constexpr int stencil_run = 8;
 inline constexpr int column_pitch = vector_bytes * 9 / 8;
 
 /// The width of a bundle's strip is a multiple of this many pixels.
-inline constexpr int bundle_pixels = 24;
+inline constexpr int bundle_pixels = 32;
+/// The results of one row that a thread of a bundle computes. A longer run loads less halo for each, but sums
+/// in f64 leave registers for only half as many.
+constexpr int bundle_run(int depth) {
+  return bundle_pixels * depth / 4;
+}
 
-struct StencilTuning {
-  int threads = 1;
-  /// The most work items in one pass over a batch.
-  int batch_items = 1;
+struct TeamLimits {
   int scratch_bytes = 0;
   /// Teams that the whole processor runs at once.
   int resident_teams = 1;
+};
+
+struct StencilTuning {
+  /// The most work items in one pass over a batch.
+  int batch_items = 1;
+  /// For the kernel of single images, and for that of bundles.
+  TeamLimits single;
+  TeamLimits bundled;
 };
 
 /// One image, with interleaved channels merged into its rows, or one bundle of images. All counts are in
@@ -63,6 +73,8 @@ struct StencilPlan {
   FilterSpec spec;
   /// The first element of each image, or of the first bundle.
   Walk images;
+  /// Whether a row is all of its interleaved channels.
+  bool merges_channels = false;
   /// Where frames or channels lie closer together than pixels, a team takes several as if they were the
   /// interleaved channels of one image. This many are in such a bundle.
   int bundle = 1;

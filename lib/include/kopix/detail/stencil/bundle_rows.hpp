@@ -18,8 +18,7 @@ template <class Sum, class SourceReader>
 class BundleRows {
   static constexpr int sources = SourceReader::source_count;
   static constexpr int depth = vector_bytes / sizeof(Sum);
-  /// A longer run loads less halo for each result, but sums in f64 leave registers for only half of it.
-  static constexpr int run = bundle_pixels / (depth == 4 ? 1 : 2);
+  static constexpr int run = bundle_run(depth);
   static constexpr int group = depth == 4 && sources == 1 ? 8 : 4;
   /// The elements of a table in scratch: the source's columns that stand for those of the strip's input.
   using Columns = Pack<int, 4>;
@@ -101,7 +100,7 @@ class BundleRows {
       int offset = ring.slab_offset(row / depth) + (run_number * run * m_bundle + member) * column_pitch;
       KOPIX_UNROLL
       for (int i = 0; i < run; ++i, offset += m_bundle * column_pitch)
-        ring.at(offset)[row % depth] = sums[i][0];
+        ring.at(offset, row & (depth - 1)) = sums[i][0];
     }
   }
 

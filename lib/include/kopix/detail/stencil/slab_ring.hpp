@@ -40,6 +40,11 @@ class SlabRing {
   /// `offset` is a slab's offset plus column_pitch per column.
   [[nodiscard]] KOPIX_INLINE Vector& at(int offset) const { return stored_at(aligned(offset)); }
 
+  /// One row's element of that vector.
+  [[nodiscard]] KOPIX_INLINE Sum& at(int offset, int row) const {
+    return *reinterpret_cast<Sum*>(m_scratch + (aligned(offset) | row * int{sizeof(Sum)}));
+  }
+
   /// Stores `depth` rows of `depth` elements, from a column that is a multiple of `depth`.
   KOPIX_INLINE void put_if(bool wanted, int slab, int column, const Block<Sum, depth, depth>& rows) const {
     const Block<Sum, depth, depth> columns = transposed(rows);

@@ -151,10 +151,11 @@ class SeparableStencil : AlignedByKokkos {
 template <class Exec>
 StencilTuning stencil_limits(const Exec& exec, const SeparableKernelTuning& tuning) {
   const int multiprocessors = std::max(exec.concurrency() / tuning.multiprocessor_threads, 1);
-  return {.threads = tuning.threads,
-          .batch_items = tuning.batch_items,
-          .scratch_bytes = scratch_for(exec, tuning.teams_per_multiprocessor, tuning.threads),
-          .resident_teams = multiprocessors * tuning.teams_per_multiprocessor};
+  const auto limits = [&](int teams) {
+    return TeamLimits{scratch_for(exec, teams, tuning.threads), multiprocessors * teams};
+  };
+  return {tuning.batch_items, limits(tuning.teams_per_multiprocessor),
+          limits(tuning.bundle_teams_per_multiprocessor)};
 }
 
 template <class Kernel, int Threads, int MinTeams, class Exec, class... Functors>
@@ -181,8 +182,8 @@ void run_stencil(const Exec& exec, std::string_view operation, const FilterSpec&
   const StencilPlan plan = plan_stencil(spec, stencil_limits(exec, tuning));
   if (plan.bundle > 1) {
     using Kernel = BundleStencil<Sum, SourceReader, Destination, Finish>;
-    return launch_stencil<Kernel, tuning.threads, tuning.teams_per_multiprocessor>(exec, operation, plan,
-                                                                                   load, finish);
+    return launch_stencil<Kernel, tuning.threads, tuning.bundle_teams_per_multiprocessor>(exec, operation,
+                                                                                          plan, load, finish);
   }
   using Kernel = SeparableStencil<Sum, SourceReader, Destination, Finish, tuning.in_flight>;
   launch_stencil<Kernel, tuning.threads, tuning.teams_per_multiprocessor>(exec, operation, plan, load,

@@ -53,8 +53,8 @@ class StencilLoader {
       : m_reader(functor, images.sources()),
         m_rows(plan.spec.border, plan.sources[0].rows),
         m_columns(plan.spec.border, plan.sources[0].width, plan.tap_step),
-        m_gather_step(static_cast<int>(
-            divide_up(std::max(plan.tile.input_width, plan.tile.strip_width), gathered_columns))),
+        m_width(std::max(plan.tile.input_width, plan.tile.strip_width)),
+        m_gather_step(static_cast<int>(divide_up(m_width.divisor(), gathered_columns))),
         m_gather_lanes(plan.lanes_go_down ? plan.tile.batch_slabs : m_gather_step),
         m_batch_slabs(plan.tile.batch_slabs),
         m_batch_slab_bits(std::countr_zero(static_cast<unsigned>(m_batch_slabs))),
@@ -191,6 +191,11 @@ class StencilLoader {
     constexpr int rows_at_once = block_words > most_words ? depth / 2 : depth;
     constexpr int blocks = depth > 2 ? 1 : Kokkos::clamp(most_words / block_words, 1, InFlight);
     const int items = slabs.size() * cursor.inner.size();
+    const auto stride_of = [&](int source) KOPIX_INLINE_LAMBDA { return m_layouts[source].row_stride; };
+    std::int64_t corners[sources];
+    KOPIX_UNROLL
+    for (int source = 0; source < sources; ++source)
+      corners[source] = opaque(cursor.images[source] + cursor.first_element + cursor.row * stride_of(source));
     KOPIX_NO_UNROLL
     for (int item = team.lane(); item < items; item += blocks * Team::threads) {
       Division places[blocks];
@@ -206,13 +211,12 @@ class StencilLoader {
         typename SourceReader::template Fetched<depth, rows_at_once> fetched[blocks];
         KOPIX_UNROLL
         for (int k = 0; k < blocks; ++k) {
-          fetched[k] =
-              m_reader.template fetch<depth, rows_at_once, Packs>([&](int source, int i) KOPIX_INLINE_LAMBDA {
-                const std::int64_t stride = m_layouts[source].row_stride;
-                return cursor.images[source] + cursor.first_element + cursor.row * stride +
-                       static_cast<unsigned>(places[k].quotient * depth) * stride +
-                       static_cast<unsigned>(places[k].remainder) + (first + i) * stride;
-              });
+          const auto first_of = [&](int source) KOPIX_INLINE_LAMBDA {
+            return corners[source] +
+                   static_cast<unsigned>(places[k].quotient * depth + first) * stride_of(source) +
+                   static_cast<unsigned>(places[k].remainder);
+          };
+          fetched[k] = m_reader.template fetch_rows<depth, rows_at_once, Packs>(first_of, stride_of);
         }
         KOPIX_UNROLL
         for (int k = 0; k < blocks; ++k) {
@@ -282,19 +286,25 @@ class StencilLoader {
   template <class Team, class Tile>
   KOPIX_INLINE void load_edges(const Team& team, const Tile& tile, const Cursor& cursor, int slabs,
                                const Range& inner_slabs) const {
-    // Usually only the left and right ends of the slabs remain. The numbering then skips the inner columns,
-    // so that the work falls to few warps.
-    const int skipped = inner_slabs.size() == slabs ? cursor.inner.size() * depth : 0;
-    const int per_slab = (cursor.outer_packs + cursor.inner.size()) * depth - skipped;
+    // The items are the two ends of the inner slabs, and then all of the other slabs. Few of them are idle,
+    // so the work falls to few warps.
+    const int inner_count = larger(inner_slabs.size(), 0);
+    const int at_ends = inner_count > 0 ? cursor.outer_packs * depth << m_batch_slab_bits : 0;
+    const int items = at_ends + (slabs - inner_count) * m_width.divisor();
     // Items go to the last threads first, because those have loaded the fewest inner blocks.
     KOPIX_NO_UNROLL
-    for (int item = Team::threads - 1 - team.lane(); item < m_batch_slabs * per_slab; item += Team::threads) {
-      const int slab = item & (m_batch_slabs - 1);
-      const int index = item >> m_batch_slab_bits;
-      const int column = index < cursor.inner.begin * depth ? index : index + skipped;
-      if (slab >= slabs ||
-          (inner_slabs.holds(slab) && cursor.inner.holds(static_cast<unsigned>(column) / depth)))
-        continue;
+    for (int item = Team::threads - 1 - team.lane(); item < items; item += Team::threads) {
+      int slab = item & (m_batch_slabs - 1);
+      int column = item >> m_batch_slab_bits;
+      if (item < at_ends) {
+        if (!inner_slabs.holds(slab)) continue;
+        if (column >= cursor.inner.begin * depth) column += cursor.inner.size() * depth;
+      } else {
+        const Division place = m_width.divide(item - at_ends);
+        slab = place.quotient < inner_slabs.begin ? place.quotient : place.quotient + inner_count;
+        column = place.remainder;
+        if (column >= (cursor.outer_packs + cursor.inner.size()) * depth) continue;
+      }
       tile.at(tile.slab_offset(slab) + column * column_pitch) =
           gather(cursor, cursor.row + slab * depth, cursor.first_element + column);
     }
@@ -329,6 +339,8 @@ class StencilLoader {
   ImageLayout m_layouts[sources];
   NearBorder m_rows;
   NearBorder m_columns;
+  /// The columns of a slab of the input.
+  FastDivisor m_width;
   /// Between the columns that a thread gathers.
   int m_gather_step;
   /// The neighbouring lanes that gather along one row, or down one column.

@@ -44,9 +44,8 @@ class HorizontalPass {
     constexpr int depth = Tile::depth;
     const int start = column * column_pitch;
     int from = input.slab_offset(slab) + start + m_shift_bytes;
-    // On a GPU, a window that moves by single columns takes fewer registers and less of the instruction
-    // cache.
-    constexpr int at_once = compiling_for_device ? 1 : depth;
+    // On a GPU, a window that moves by few columns takes fewer registers and less of the instruction cache.
+    constexpr int at_once = compiling_for_device ? 2 : depth;
     const auto sums =
         correlate<stencil_run, at_once, depth>(m_taps.value, m_taps.count, [&]() KOPIX_INLINE_LAMBDA {
           Block<Sum, depth, at_once> group;

@@ -11,6 +11,7 @@ struct SeparableKernelTuning {
   int threads;
   /// It also divides a multiprocessor's shared memory among the teams.
   int teams_per_multiprocessor;
+  int bundle_teams_per_multiprocessor;
   /// How much of Exec::concurrency() one multiprocessor, or one CPU thread, stands for.
   int multiprocessor_threads;
   /// Blocks that a thread loads before it stores the first to scratch.
@@ -32,12 +33,13 @@ struct ShortFramesKernelTuning {
 /// Measured on an H100.
 struct GpuStencilTuning {
   /// Teams of 64 or 96 threads are slower over the benchmark set. Five teams leave a thread 96 registers,
-  /// and the kernel needs them all: a spill of two words costs about 3%. A load functor needs 128, so only
-  /// four teams fit. The kernel relies on a pass having at most one item per thread.
+  /// and the kernel needs them all: a spill of two words costs about 3%. A load functor or a bundle needs
+  /// 128, so only four teams fit. The kernel relies on a pass having at most one item per thread.
   static constexpr SeparableKernelTuning separable(bool has_load_functor) {
     constexpr int threads = 128;
     return {.threads = threads,
             .teams_per_multiprocessor = has_load_functor ? 4 : 5,
+            .bundle_teams_per_multiprocessor = 4,
             .multiprocessor_threads = 2048,
             .in_flight = 3,
             .batch_items = threads};
@@ -60,6 +62,7 @@ struct HostStencilTuning {
   static constexpr SeparableKernelTuning separable(bool /*has_load_functor*/) {
     return {.threads = 1,
             .teams_per_multiprocessor = 1,
+            .bundle_teams_per_multiprocessor = 1,
             .multiprocessor_threads = 1,
             .in_flight = 1,
             .batch_items = 256};

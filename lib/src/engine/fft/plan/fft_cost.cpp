@@ -80,9 +80,14 @@ PassCost::PassCost(const LineJob& job, const TileShape& shape, const TileTuning&
                     digit > 0 || job.done > 1 || job.padded > 0);
   }
   if (job.padded > 0) {
-    // The way back repeats the steps, but the middle one keeps its legs in registers.
+    // In a convolution, the steps of even radices measure a fifth faster than their instructions tell.
+    for (int digit = 0; digit < count; ++digit) {
+      if (shape.along[digit] % 2 == 0 && !tuning.lines_are_lanes)
+        m_steps[m_steps.size() - count + digit].instructions *= 0.8;
+    }
+    // The way back repeats the steps, but the middle one does both ways, and waits for its table.
     const std::vector<Step> there(m_steps.end() - count, m_steps.end() - 1);
-    m_steps.back().instructions = 2 * m_steps.back().instructions - to_find_an_item;
+    m_steps.back().instructions = 2 * m_steps.back().instructions + to_find_an_item / 2;
     m_steps.insert(m_steps.end(), there.begin(), there.end());
   }
   if (job.packed_real) add_butterflies(points, 2 * (shape.merges_rows ? job.rows : 1), 1, true);

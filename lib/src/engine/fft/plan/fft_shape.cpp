@@ -31,7 +31,10 @@ bool can_merge_rows(const LineJob& job) {
 
 int row_cells(const LineJob& job, const TileShape& shape) {
   // A real row's highest frequency has a cell of its own, after the others.
-  return Digits(shape.along, 1, true).cells() + (job.packed_real ? 1 : 0);
+  const int cells = Digits(shape.along, 1, true).cells() + (job.packed_real ? 1 : 0);
+  // If one butterfly takes a whole row, neighbouring threads take neighbouring rows, and need different
+  // banks.
+  return shape.along.size() == 1 ? cells | 1 : cells;
 }
 
 /// Lines are padded so that the threads of different lines use different banks of shared memory.
@@ -98,6 +101,11 @@ void add_products(std::vector<Radices>& products, Radices& factors, int rest, in
   }
 }
 
+double instructions_of_all(const Radices& radices, const TileTuning& tuning) {
+  return std::accumulate(radices.begin(), radices.end(), 0.0,
+                         [&](double sum, int radix) { return sum + instructions_of(radix, tuning); });
+}
+
 /// The `count` ways to write a length as a product of radices that take the fewest instructions, best first.
 /// The radices of each descend.
 std::vector<Radices> cheapest_products(int length, int count, int largest, const TileTuning& tuning) {
@@ -106,10 +114,7 @@ std::vector<Radices> cheapest_products(int length, int count, int largest, const
   std::ranges::reverse(primes);
   std::vector<Radices> products;
   add_products(products, primes, length / rough, largest);
-  const auto instructions = [&](const Radices& radices) {
-    return std::accumulate(radices.begin(), radices.end(), 0.0,
-                           [&](double sum, int radix) { return sum + instructions_of(radix, tuning); });
-  };
+  const auto instructions = [&](const Radices& radices) { return instructions_of_all(radices, tuning); };
   std::vector<Radices> cheapest;
   while (!products.empty() && std::ssize(cheapest) < count) {
     const auto best = std::ranges::min_element(products, {}, instructions);
@@ -180,6 +185,12 @@ TileShape shape_tile(const LineJob& job, const TileTuning& tuning) {
   if (can_merge_rows(job)) search.try_radices(true);
   if (!can_merge_rows(job) || !job.packed_real) search.try_radices(false);
   return search.best();
+}
+
+double fewest_instructions(int smooth_length, const TileTuning& tuning) {
+  return smooth_length *
+         instructions_of_all(cheapest_products(smooth_length, 1, largest_plain_radix, tuning).front(),
+                             tuning);
 }
 
 bool fits_staged(const LineJob& job, const TileShape& shape, const TileTuning& tuning) {

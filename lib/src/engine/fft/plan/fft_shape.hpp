@@ -21,4 +21,7 @@ struct TileLayout {
 
 TileLayout lay_out_tile(const LineJob& job, const TileShape& shape, const TileTuning& tuning);
 
+/// What the plain butterflies of a whole line take at best.
+double fewest_instructions(int smooth_length, const TileTuning& tuning);
+
 }  // namespace kopix::detail

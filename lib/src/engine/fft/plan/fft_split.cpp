@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <utility>
+#include <vector>
 
 #include "engine/fft/plan/fft_cost.hpp"
 #include "engine/fft/plan/fft_shape.hpp"
@@ -33,22 +35,19 @@ void keep_faster(Timed& best, const Timed& other) {
   if (other.time < best.time) best = other;
 }
 
-/// The smooth length for Bluestein's convolution that fits a tile and takes the fewest instructions, or 0.
-int convolution_length(int length, const TileTuning& tuning) {
+/// The smooth lengths for Bluestein's convolution that fit a tile, and take about the fewest instructions.
+std::vector<int> convolution_lengths(int length, const TileTuning& tuning) {
   // The margin is for the cells that pad a line against bank conflicts.
   const int longest = std::min(tuning.tile_cells - 2 * largest_plain_radix, 3 * length);
-  int best = 0;
-  double fewest = impossible;
+  std::vector<std::pair<double, int>> ranked;
   for (int padded = 2 * length - 1; padded <= longest; ++padded) {
-    if (rough_part(padded) > 1) continue;
-    double instructions = 0;
-    for (const int radix : radices_of(padded)) instructions += padded * instructions_of(radix, tuning);
-    if (instructions < fewest) {
-      best = padded;
-      fewest = instructions;
-    }
+    if (rough_part(padded) == 1) ranked.emplace_back(fewest_instructions(padded, tuning), padded);
   }
-  return best;
+  std::ranges::sort(ranked);
+  constexpr int tried = 4;
+  std::vector<int> lengths;
+  for (const auto& entry : ranked | std::views::take(tried)) lengths.push_back(entry.second);
+  return lengths;
 }
 
 /// One pass for the whole job, with Bluestein's convolution if that is needed or faster.
@@ -57,8 +56,10 @@ Timed in_one_pass(LineJob job, const TileTuning& tuning) {
   if (rough_part(job.length, largest_prime) == 1) best = timed({{job}}, tuning);
   // The chirp takes the place of twiddle factors, so it cannot follow an earlier pass.
   if (job.done == 1 && rough_part(job.length, tuning.largest_butterfly) > 1) {
-    job.padded = convolution_length(job.length, tuning);
-    if (job.padded > 0) keep_faster(best, timed({{job}}, tuning));
+    for (const int padded : convolution_lengths(job.length, tuning)) {
+      job.padded = padded;
+      keep_faster(best, timed({{job}}, tuning));
+    }
   }
   return best;
 }
@@ -95,6 +96,9 @@ Timed split_axis(LineJob job, bool real, const TileTuning& tuning) {
   }
   job.plain_ends = real;
   Timed best = in_one_pass(job, tuning);
+  // Only a single pass can take on a factor of the other axis, and the first of several would scatter its
+  // points.
+  if (job.contiguous && best.time < impossible && best.split.jobs[0].padded == 0) return best;
   if (rough_part(length, largest_prime) == 1) try_passes(best, {}, job, tuning);
   // The factor that needs Bluestein's method goes first.
   for (const int largest : {largest_prime, tuning.largest_butterfly}) {
