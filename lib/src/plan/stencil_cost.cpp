@@ -12,7 +12,7 @@ namespace {
 constexpr int warp = 32;
 constexpr int cache_line = 128;
 
-constexpr double to_start_a_team = 500;
+constexpr double to_start_a_team = 800;
 constexpr double to_start_a_batch = 146;
 constexpr double to_load_a_block = 139;
 /// How much more a block costs if it has several sources, and if it is loaded element by element.
@@ -42,7 +42,7 @@ double row_bytes(const StencilPlan& plan, const StencilTile& tile, const Region&
 
 StencilCost::StencilCost(const StencilPlan& plan, const StencilTile& tile, int batch_items,
                          const TeamLimits& limits)
-    : m_resident_teams(limits.resident_teams) {
+    : m_resident_teams(limits.resident_teams), m_drift(plan.bundle > 1 ? 0 : 0.2) {
   const FilterSpec& spec = plan.spec;
   const int batch_rows = tile.batch_slabs * plan.depth;
   m_teams_per_segment = static_cast<double>(plan.bundles * plan.images.operands[0].shape().elements()) *
@@ -54,8 +54,14 @@ StencilCost::StencilCost(const StencilPlan& plan, const StencilTile& tile, int b
   const double loaded_width =
       plan.bundle > 1 ? for_a_bundle * tile.strip_width * (1 + (across - 1.0) / bundle_run(plan.depth))
                       : std::max(tile.input_width, tile.strip_width);
+  // What shared memory takes, L1 lacks. It holds the loads in flight, and the sectors that gathers share.
+  const double fullness = static_cast<double>(tile.scratch_bytes) / limits.scratch_bytes;
+  const double crowding = fullness * fullness;
+  const auto source_size = static_cast<double>(size_of(spec.sources[0].type));
+  const bool gathers = plan.bundle == 1 && !plan.packed_loads;
   const double loading = loaded_width * tile.batch_slabs / plan.depth / batch_items * to_load_a_block *
-                         (spec.sources.size() > 1 ? for_several_sources : 1);
+                         (spec.sources.size() > 1 ? for_several_sources : 1) *
+                         (gathers ? 1 + 0.4 * source_size * source_size * crowding * crowding : 1);
   // An idle warp leaves its turns to the other teams, which can use about half of them.
   const auto busy = static_cast<double>(round_up(tile.batch_slabs * tile.strip_width / stencil_run, warp));
   const auto pass = [&](int taps) {
@@ -69,10 +75,9 @@ StencilCost::StencilCost(const StencilPlan& plan, const StencilTile& tile, int b
       plan.bundle == 1 && tile.strip_width * size_of(spec.destination.type) % cache_line != 0;
   const double bytes = row_bytes(plan, tile, spec.sources[0], shortest_read) +
                        row_bytes(plan, tile, spec.destination, shortest_write) +
-                       (shares_lines ? shared_line_bytes : 0);
-  // What shared memory takes, L1 lacks for the loads in flight.
-  const double fullness = static_cast<double>(tile.scratch_bytes) / limits.scratch_bytes;
-  m_memory_per_batch = per_byte * m_resident_teams * batch_rows * bytes * (1 + 0.23 * fullness * fullness);
+                       (shares_lines ? shared_line_bytes : 0) +
+                       0.3 * source_size * std::max(tile.input_width - tile.strip_width, 0);
+  m_memory_per_batch = per_byte * m_resident_teams * batch_rows * bytes * (1 + 0.23 * crowding);
 }
 
 double StencilCost::time(std::int64_t segments) const {
@@ -81,7 +86,7 @@ double StencilCost::time(std::int64_t segments) const {
   // The more waves, the further their teams drift apart, and the less a part-filled last one matters.
   const double whole_waves = std::ceil(waves);
   const double computing = (m_per_team + batches * m_per_batch) * (waves + 1 - waves / whole_waves);
-  const double memory = batches * m_memory_per_batch * (waves + 0.1);
+  const double memory = batches * m_memory_per_batch * (waves + 0.1 + m_drift * std::sqrt(waves));
   // The two overlap, but not fully.
   return std::sqrt(computing * computing + memory * memory);
 }

@@ -23,6 +23,8 @@ class StencilCost {
  private:
   double m_teams_per_segment;
   double m_resident_teams;
+  /// Long segments let neighbouring strips drift apart, and memory then serves whole rows less well.
+  double m_drift;
   /// In a whole strip.
   double m_batches;
   double m_per_team;

@@ -108,7 +108,7 @@ void try_segments(Tiling& best, const StencilPlan& plan, const StencilTile& tile
   // The kernels count a segment's rows in an int.
   const std::int64_t fewest = divide_up(plan.destination.rows, std::int64_t{1} << 30);
   std::int64_t tried = 0;
-  for (const int waves : {1, 2, 3, 4, 6, 9}) {
+  for (const int waves : {1, 2, 3, 4, 6, 9, 14}) {
     const auto filling = static_cast<std::int64_t>(waves * resident_teams / cost.teams_per_segment());
     const std::int64_t per_segment = divide_up(batches, std::max(filling, fewest));
     if (std::exchange(tried, per_segment) == per_segment) continue;
@@ -174,6 +174,9 @@ std::vector<Grouping> groupings_for(const FilterSpec& spec) {
   if (channels > 1 && (channels <= max_merged_channels || spec.horizontal.count() == 1) &&
       std::ranges::all_of(spec.sources, channels_continue_rows) && channels_continue_rows(spec.destination)) {
     groupings.push_back({.merged = true});
+    // Bundles never beat merging the channels of a colour image, and estimating them would slow a small call.
+    constexpr std::int64_t colour_channels = 4;
+    if (channels <= colour_channels) return {{.merged = true}, {}};
   }
   constexpr int max_bundle = 32;
   const auto fits_int = [](const Region& source) {

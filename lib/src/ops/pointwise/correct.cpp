@@ -12,10 +12,10 @@ template <class Working>
 using Mixed = Signature<AnyTypeAs<Working>, AnyTypeAs<Working>, AnyTypeAs<Working>, AnyTypeAs<Working>>;
 
 template <class Working, class Raw, class Master, class Result>
-using Typed = Signature<Access<Working, Result>, Access<Working, Raw>, Access<Working, Master>,
-                        Access<Working, Master>>;
+using Typed = LeanSignature<Access<Working, Result>, Access<Working, Raw>, Access<Working, Master>,
+                            Access<Working, Master>>;
 
-/// With every type known, a kernel has half the registers, and so twice the threads. Such kernels serve the
+/// With every type known, a kernel needs fewer registers, and so runs more threads. Such kernels serve the
 /// usual mixtures: a result in f32, and a dark and a flat that are averages in f32 or frames like the raw
 /// ones.
 bool has_usual_types(const Walk& walk) {

@@ -19,16 +19,23 @@ struct Signature {
   using Destination = DestinationAccess;
   template <class Functor>
   using ReaderFor = Reader<Functor, SourceAccesses...>;
+  static constexpr bool is_lean = false;
 };
 
-template <class Kernel, int BlockThreads, class Exec, class Functor>
+/// For a kernel of several sources that is known to do well with few registers, and so gets more threads.
+template <class DestinationAccess, class... SourceAccesses>
+struct LeanSignature : Signature<DestinationAccess, SourceAccesses...> {
+  static constexpr bool is_lean = true;
+};
+
+template <class Kernel, int BlockThreads, int MinBlocks = 1, class Exec, class Functor>
 void launch_map(const Exec& exec, std::string_view operation, const Walk& walk, const ChunkShape& chunk,
                 const Functor& functor) {
   launch_in_parts(walk, [&](const Walk& part) {
     const MapPlan plan = plan_map(part, chunk);
     if (plan.work_items() > max_work_items) return false;
-    launch_items<BlockThreads, 1>(exec, {operation, name_of(plan.path)}, plan.work_items(),
-                                  Kernel(part, plan, functor));
+    launch_items<BlockThreads, MinBlocks>(exec, {operation, name_of(plan.path)}, plan.work_items(),
+                                          Kernel(part, plan, functor));
     return true;
   });
 }
@@ -67,11 +74,13 @@ void run_map(const Exec& exec, std::string_view operation, const Walk& walk, con
     launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.chunk(), functor);
   } else {
     using SourceReader = typename Packed::template ReaderFor<Functor>;
-    constexpr MapKernelTuning tuning = MapTuningFor<Exec>::packed(
-        std::max(SourceReader::widest, Packed::Destination::widest), SourceReader::source_count);
+    constexpr int widest = std::max(SourceReader::widest, Packed::Destination::widest);
+    constexpr MapKernelTuning tuning =
+        Packed::is_lean ? MapTuningFor<Exec>::lean(widest, sizeof(typename Packed::Destination::Value))
+                        : MapTuningFor<Exec>::packed(widest, SourceReader::source_count);
     using Kernel =
         PackedMap<SourceReader, typename Packed::Destination, tuning.length, tuning.in_flight, tuning.rounds>;
-    launch_map<Kernel, tuning.block_threads>(exec, operation, walk, tuning.chunk(), functor);
+    launch_map<Kernel, tuning.block_threads, tuning.blocks>(exec, operation, walk, tuning.chunk(), functor);
   }
 }
 

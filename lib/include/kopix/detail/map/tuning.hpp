@@ -20,8 +20,9 @@ struct MapKernelTuning {
   int rounds;
   /// The most threads that work on one chunk of a row.
   int lanes;
-  /// The launch bound.
+  /// The launch bound: so many blocks of so many threads must fit a multiprocessor.
   int block_threads;
+  int blocks = 1;
 
   [[nodiscard]] constexpr ChunkShape chunk() const { return {length, in_flight * rounds, lanes}; }
 };
@@ -54,6 +55,15 @@ struct GpuMapTuning {
             .rounds = 1,
             .lanes = warp_lanes,
             .block_threads = block_threads};
+  }
+
+  /// Three blocks leave a thread 80 registers. Arithmetic that is wider than the operands needs those of one
+  /// pack.
+  static constexpr MapKernelTuning lean(int widest, int working_bytes) {
+    MapKernelTuning tuning = packed(widest, 1);
+    tuning.in_flight = working_bytes > widest ? 3 : 4;
+    tuning.blocks = 3;
+    return tuning;
   }
 
   /// The rows of the repeating path are short. With more packs per thread, too few threads would work on a
@@ -93,6 +103,7 @@ struct HostMapTuning {
     return {.length = 16, .in_flight = 1, .rounds = 256, .lanes = 1, .block_threads = 1};
   }
 
+  static constexpr MapKernelTuning lean(int widest, int /*working_bytes*/) { return packed(widest, 1); }
   static constexpr MapKernelTuning repeating(int widest) { return packed(widest, 1); }
 
   static constexpr MapKernelTuning strided() {

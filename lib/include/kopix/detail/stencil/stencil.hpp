@@ -178,7 +178,8 @@ void run_stencil(const Exec& exec, std::string_view operation, const FilterSpec&
                  const Finish& finish) {
   if (spec.destination.empty()) return;
   using SourceReader = Reader<Load, Sources...>;
-  constexpr SeparableKernelTuning tuning = StencilTuningFor<Exec>::separable(!SourceReader::is_plain);
+  constexpr SeparableKernelTuning tuning =
+      StencilTuningFor<Exec>::separable(has_heavy_loads<Sum, SourceReader>);
   const StencilPlan plan = plan_stencil(spec, stencil_limits(exec, tuning));
   if (plan.bundle > 1) {
     using Kernel = BundleStencil<Sum, SourceReader, Destination, Finish>;

@@ -13,6 +13,17 @@
 
 namespace kopix::detail {
 
+/// The registers that hold one block of every source while it is loaded.
+template <class Sum, class SourceReader>
+inline constexpr int words_per_block = vector_bytes / sizeof(Sum) * vector_bytes / sizeof(Sum) *
+                                       SourceReader::source_count * SourceReader::widest / 4;
+
+/// Whether a load functor needs more registers than the passes do. Blocks for sums in f64 are small, so those
+/// of narrow sources do not.
+template <class Sum, class SourceReader>
+inline constexpr bool has_heavy_loads =
+    !SourceReader::is_plain && (sizeof(Sum) == 4 || words_per_block<Sum, SourceReader> > 12);
+
 /// Loads a strip's input into scratch in square blocks: packs of `depth` elements from `depth` rows. Inner
 /// blocks lie wholly inside the source. If its rows are contiguous they are loaded as packs, `InFlight`
 /// blocks at a time, and otherwise element by element. The other blocks are loaded through the border.
@@ -186,8 +197,9 @@ class StencilLoader {
   template <Aligned Packs, class Team, class Tile>
   KOPIX_INLINE void load_inner_through_functor(const Team& team, const Tile& tile, const Cursor& cursor,
                                                const Range& slabs) const {
-    constexpr int block_words = depth * depth * sources * SourceReader::widest / 4;
-    constexpr int most_words = SourceReader::branching_sources > 1 ? 24 : 48;
+    constexpr int block_words = words_per_block<Sum, SourceReader>;
+    constexpr int most_words =
+        SourceReader::branching_sources > 1 || !has_heavy_loads<Sum, SourceReader> ? 24 : 48;
     constexpr int rows_at_once = block_words > most_words ? depth / 2 : depth;
     constexpr int blocks = depth > 2 ? 1 : Kokkos::clamp(most_words / block_words, 1, InFlight);
     const int items = slabs.size() * cursor.inner.size();

@@ -33,12 +33,12 @@ struct ShortFramesKernelTuning {
 /// Measured on an H100.
 struct GpuStencilTuning {
   /// Teams of 64 or 96 threads are slower over the benchmark set. Five teams leave a thread 96 registers,
-  /// and the kernel needs them all: a spill of two words costs about 3%. A load functor or a bundle needs
-  /// 128, so only four teams fit. The kernel relies on a pass having at most one item per thread.
-  static constexpr SeparableKernelTuning separable(bool has_load_functor) {
+  /// and the kernel needs them all: a spill of two words costs about 3%. Most load functors, and bundles,
+  /// need 128, so only four teams fit. The kernel relies on a pass having at most one item per thread.
+  static constexpr SeparableKernelTuning separable(bool has_heavy_loads) {
     constexpr int threads = 128;
     return {.threads = threads,
-            .teams_per_multiprocessor = has_load_functor ? 4 : 5,
+            .teams_per_multiprocessor = has_heavy_loads ? 4 : 5,
             .bundle_teams_per_multiprocessor = 4,
             .multiprocessor_threads = 2048,
             .in_flight = 3,
@@ -59,7 +59,7 @@ struct GpuStencilTuning {
 /// On a CPU a team is one thread, which loops over the items. It has fewer registers than a GPU thread, and
 /// the processor overlaps its loads without help.
 struct HostStencilTuning {
-  static constexpr SeparableKernelTuning separable(bool /*has_load_functor*/) {
+  static constexpr SeparableKernelTuning separable(bool /*has_heavy_loads*/) {
     return {.threads = 1,
             .teams_per_multiprocessor = 1,
             .bundle_teams_per_multiprocessor = 1,
