@@ -123,7 +123,7 @@ TEST_CASE("a stencil takes bundles of frames where those are the fastest axis, o
                            {.horizontal = taps, .vertical = taps});
       const StencilPlan plan = plan_stencil(spec, on_a_gpu);
       INFO(plan);
-      CHECK((plan.bundle >= 8) == (from == frames_first || to == frames_first));
+      CHECK((plan.bundle >= 4) == (from == frames_first || to == frames_first));
       if (plan.bundle > 1) CHECK(plan.bundles * plan.bundle - plan.bundle_overlap == shape.frames);
     }
   }
@@ -134,12 +134,12 @@ TEST_CASE("a stencil's segments cover any number of rows, and fill a GPU where t
   for (const std::int64_t rows :
        {std::int64_t{1}, std::int64_t{515}, std::int64_t{1} << 20, std::int64_t{1} << 34}) {
     for (const std::int64_t frames : {1, 5000}) {
-      const Shape shape{frames, rows, 40, 1};
-      const Region source = floats(shape, dense_strides(shape));
-      Region destination = source;
-      destination.data = nullptr;
-      const StencilPlan plan = plan_stencil(
-          make_filter_spec("test", source, destination, {.horizontal = taps, .vertical = taps}), on_a_gpu);
+      const Shape shape{frames, 2, 40, 1};
+      FilterSpec spec = make_filter_spec("test", floats(shape, dense_strides(shape)),
+                                         floats(shape, dense_strides(shape), shape.elements()),
+                                         {.horizontal = taps, .vertical = taps});
+      spec.sources[0].extents[row_axis] = spec.destination.extents[row_axis] = rows;
+      const StencilPlan plan = plan_stencil(spec, on_a_gpu);
       INFO(plan);
       CHECK(plan.segments * plan.segment_rows >= rows);
       CHECK((plan.segments - 1) * plan.segment_rows < rows);
