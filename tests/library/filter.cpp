@@ -454,6 +454,39 @@ TEST_CASE("a part of a long box has the bits of the whole") {
   }
 }
 
+TEST_CASE("one frame of a long box has the bits of the stack, also between layouts") {
+  Random random(28);
+  const Shape shape{3, 90, 90};
+  const GuardedImage source(f32, shape, {Layout::column_major}, random);
+  const GuardedImage result(f32, shape);
+  const kopix::FilterPlan plan(Exec(), shape, as_filter(kopix::BoxOptions{.size = 71}));
+  kopix::filter(Exec(), source.view(), result.view(), plan);
+  const Values expected = result.values();
+  kopix::filter(Exec(), source.view().frame(1), result.view().frame(1), plan);
+  const bool same = result.values() == expected;
+  CHECK(same);
+}
+
+TEST_CASE("a box far longer than its many lines takes little workspace") {
+  const FilterOptions options{.horizontal = Values(65'537, 1.0), .border = Border::wrap};
+  CHECK(kopix::FilterPlan<Exec>::workspace_bytes({.rows = 1'000'000, .cols = 16}, options) < 10'000'000);
+
+  // These lines go in two turns. Each window is 32768 times its line, and the pixel itself.
+  Random random(29);
+  const Shape shape{.rows = 2100, .cols = 2};
+  const GuardedImage source(u8, shape, {}, random);
+  const GuardedImage result(u32, shape);
+  kopix::filter(Exec(), source.view(), result.view(), kopix::FilterPlan(Exec(), shape, options));
+  Values expected = source.values();
+  for (std::size_t first = 0; first < expected.size(); first += 2) {
+    const double line = expected[first] + expected[first + 1];
+    expected[first] += 32'768 * line;
+    expected[first + 1] += 32'768 * line;
+  }
+  const bool same = result.values() == expected;
+  CHECK(same);
+}
+
 TEST_CASE("2001 normalised taps keep a constant image constant") {
   const Shape shape{.rows = 9, .cols = 30};
   const GuardedImage source(f32, shape, Values(270, 1234.5));

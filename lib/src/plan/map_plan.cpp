@@ -72,7 +72,8 @@ MapPlan plan_map(const Walk& walk, const ChunkShape& chunk) {
   const auto wanted_lanes = std::bit_ceil(static_cast<std::uint64_t>(divide_up(packs, chunk.packs_per_lane)));
   plan.lanes = static_cast<int>(std::min<std::uint64_t>(wanted_lanes, chunk.max_lanes));
   const bool has_long_rows = plan.lanes == chunk.max_lanes;
-  // So do rows whose last chunk would be mostly idle, as long as one access of the lanes fills a cache line.
+  // Long rows also get fewer lanes if whole chunks would add more than a sixteenth of idle packs. One access
+  // of the lanes should still fill a cache line.
   constexpr int fewest_lanes = 8;
   const auto leaves_many_idle = [&] {
     return 16 * round_up(packs, std::int64_t{plan.lanes} * chunk.packs_per_lane) > 17 * packs;

@@ -60,6 +60,8 @@ Region intermediate_of(const FilterSpec& spec, std::byte* memory) {
 /// fastest axis of one.
 bool starts_horizontally(const FilterSpec& spec) {
   if (spec.vertical.is_identity() || spec.horizontal.is_identity()) return spec.vertical.is_identity();
+  // A part of an image may have other fastest axes than the whole, and a box must round alike in both.
+  if (is_box(spec.vertical.taps) || is_box(spec.horizontal.taps)) return false;
   const int from = fastest_axis(spec.sources[0]);
   const int to = fastest_axis(spec.destination);
   return from != to && from != row_axis && to != row_axis && (from == col_axis || to == col_axis);
@@ -101,7 +103,11 @@ std::int64_t most_tile_sums(const Shape& source, const FilterOptions& options) {
   const auto along = [&](const Numbers& taps, std::int64_t extent) -> std::int64_t {
     const std::int64_t summed = is_box(taps.values()) ? summed_tiles(std::ssize(taps.values())) : 0;
     if (summed == 0 || source.empty()) return 0;
-    return source.elements() / extent * (divide_up(extent, long_tile) + 1 + summed);
+    const std::int64_t per_line = divide_up(extent, long_tile) + 1 + summed;
+    // A box much longer than its lines would take more room than the image, so those lines go in turns.
+    constexpr std::int64_t enough_for_a_launch = 1 << 20;
+    const std::int64_t room = std::max({per_line, source.elements() / 32, enough_for_a_launch});
+    return per_line * std::min(source.elements() / extent, room / per_line);
   };
   return std::max(along(options.vertical, source.rows), along(options.horizontal, source.cols));
 }

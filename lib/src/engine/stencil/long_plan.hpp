@@ -38,7 +38,7 @@ std::vector<LongPass> plan_long_filter(const FilterSpec& spec, const Origin& par
 /// How many whole tiles in the middle of a box's window are read as sums that an earlier kernel has made.
 std::int64_t summed_tiles(std::int64_t box_size);
 
-/// The most sums that such kernels store for a source of this shape.
+/// The room for the sums of one such launch, for a source of this shape. It holds at least one line's.
 std::int64_t most_tile_sums(const Shape& source, const FilterOptions& options);
 
 }  // namespace kopix::detail

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include <kopix/detail/backend/launch.hpp>
@@ -24,14 +26,16 @@ void launch_on_tiles(const Exec& exec, const Label& label, const LineTiles<Sum>&
 /// `taps` are the pass's, in the execution space's memory. `tile_sums` has room for most_tile_sums().
 template <class Sum, class Exec>
 void run_long_pass(const Exec& exec, std::string_view operation, const LongPass& pass, const double* taps,
-                   Sum* tile_sums) {
+                   std::span<Sum> tile_sums) {
   using Tiles = LineTiles<Sum>;
   const int count = pass.spec.vertical.count();
   const std::int64_t per_line = Tiles::pieces_per_line(pass);
   const std::int64_t summed = pass.is_box ? summed_tiles(count) : 0;
   launch_in_parts(pass.lines, [&](const Walk& part) {
     const std::int64_t lines = part.operands[0].shape().elements();
-    if (lines * (per_line + summed) > max_work_items && lines > 1) return false;
+    const std::int64_t most_pieces =
+        summed > 0 ? std::min(std::ssize(tile_sums), max_work_items) : max_work_items;
+    if (lines * (per_line + summed) > most_pieces && lines > 1) return false;
     const Tiles tiles(pass, part, per_line);
     if (!pass.is_box) {
       launch_on_tiles(exec, {operation, "long"}, tiles, LongTaps<Sum>(tiles, taps, count));
@@ -40,9 +44,10 @@ void run_long_pass(const Exec& exec, std::string_view operation, const LongPass&
     const auto tap = static_cast<Sum>(pass.spec.vertical.taps[0]);
     if (summed > 0) {
       const Tiles reached(pass, part, per_line + summed - 1);
-      launch_on_tiles(exec, {operation, "tile_sums"}, reached, TileSums<Sum>(reached, tap, tile_sums));
+      launch_on_tiles(exec, {operation, "tile_sums"}, reached, TileSums<Sum>(reached, tap, tile_sums.data()));
     }
-    launch_on_tiles(exec, {operation, "box"}, tiles, LongBox<Sum>(tiles, tap, count, tile_sums, lines));
+    launch_on_tiles(exec, {operation, "box"}, tiles,
+                    LongBox<Sum>(tiles, tap, count, tile_sums.data(), lines));
     return true;
   });
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -47,7 +49,10 @@ void run_window_over(const Exec& exec, std::string_view operation, const Region&
   const bool crossed = destination.extents[channel_axis] == 1 && along != fastest_axis(source) &&
                        along != channel_axis && extent >= patch_width;
   if (crossed) {
-    for (int axis = 0; axis < channel_axis; ++axis) grid.strides[axis] = distance_along(source, axis);
+    // The grid's strides only order its axes.
+    std::array order{frame_axis, row_axis, col_axis};
+    std::ranges::sort(order, {}, [&](int axis) { return distance_along(source, axis); });
+    for (int place = 0; place < channel_axis; ++place) grid.strides[order.at(place)] = place + 1;
     grid.extents[along] = divide_up(extent, patch_width);
     grid.extents[channel_axis] = patch_width;
     grid.strides[channel_axis] = 0;

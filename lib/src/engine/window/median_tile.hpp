@@ -59,7 +59,8 @@ struct TiledSource {
         result_cols(tiles.col.results) {
     if constexpr (sizeof(Key) < 8) {
       with_type(source.type, [&](auto zero) {
-        if constexpr (sizeof(zero) <= sizeof(Key)) constant = tile_key_of<Key>(narrow<decltype(zero)>(border_value));
+        if constexpr (sizeof(zero) <= sizeof(Key))
+          constant = tile_key_of<Key>(narrow<decltype(zero)>(border_value));
       });
     }
   }

@@ -150,199 +150,48 @@ KOPIX_INLINE double midway(double lower, double upper) {
   return lower == upper ? lower : lower / 2 + upper / 2;
 }
 
-/// The values from `low` to `high`, inclusive. No interval holds NaN.
-struct Interval {
-  double low = -infinity;
-  double high = infinity;
-
-  [[nodiscard]] KOPIX_INLINE bool holds(double value) const { return value >= low && value <= high; }
-};
-
-// A Line is a set of values that can be read several times. `fold(state, add, merge)` passes each value to
-// `add` once. If several threads share the line, it combines their states with `merge`. `any(condition)` says
-// whether the condition holds in any thread that must keep in step with this one, so that all of them make
-// the same number of passes.
-
-/// The count, sum and range of some values.
-struct Census {
-  std::int64_t count = 0;
-  double sum = 0;
-  Interval range{infinity, -infinity};
-};
-
-template <class Line>
-KOPIX_INLINE Census census_of(const Line& line, const Interval& kept) {
-  return line.fold(
-      Census{},
-      [&](Census& census, double value) KOPIX_INLINE_LAMBDA {
-        if (!kept.holds(value)) return;
-        census = {census.count + 1,
-                  census.sum + value,
-                  {smaller(census.range.low, value), larger(census.range.high, value)}};
-      },
-      [](const Census& a, const Census& b) KOPIX_INLINE_LAMBDA {
-        return Census{a.count + b.count,
-                      a.sum + b.sum,
-                      {smaller(a.range.low, b.range.low), larger(a.range.high, b.range.high)}};
-      });
-}
-
-/// The median of the values that `census` counted, or NaN if there are none. It bisects their range: each
-/// pass counts the values up to a pivot, keeps the half that holds the median, and shrinks that half to the
-/// values in it. That takes about log2(count) passes, and never more than 65.
-template <class Line>
-KOPIX_INLINE double median_of(const Line& line, const Census& census) {
-  struct Split {
+/// The median of the values that `visit(add)` passes to `add`, without NaN. It is NaN if there are none, but
+/// also midway between opposite infinities; `count` tells the two cases apart.
+///
+/// It stores no value, and bisects their range: each pass counts the values up to a pivot, keeps the half
+/// that holds the median, and shrinks that half to the values in it. That takes about log2(count) passes, and
+/// never more than 65.
+template <class Visit>
+KOPIX_INLINE double median_of_visited(const Visit& visit, std::int64_t& count) {
+  double low = infinity;
+  double high = -infinity;
+  count = 0;
+  visit([&](double value) KOPIX_INLINE_LAMBDA {
+    if (Kokkos::isnan(value)) return;
+    ++count;
+    low = smaller(low, value);
+    high = larger(high, value);
+  });
+  KOPIX_NO_UNROLL
+  while (low < high) {
+    // The pivot must compare less than `high`. If that is +0, the key of -0 is lower but its value is equal,
+    // so the bound is taken from -0.
+    const auto pivot = value_of<double>(key_of(low) + (key_of(high == 0 ? -0.0 : high) - key_of(low)) / 2);
     std::int64_t up_to = 0;
     double below = -infinity;
     double above = infinity;
-  };
-  const std::int64_t lower_rank = (census.count - 1) / 2;
-  const std::int64_t upper_rank = census.count / 2;
-  Interval left = census.range;
-  bool open = left.low < left.high;
-  KOPIX_NO_UNROLL
-  while (line.any(open)) {
-    // The pivot must compare less than `high`. If that is +0, the key of -0 is lower but its value is equal,
-    // so the bound is taken from -0.
-    const std::uint64_t low = key_of(left.low);
-    const auto pivot = value_of<double>(low + (key_of(left.high == 0 ? -0.0 : left.high) - low) / 2);
-    const Split split = line.fold(
-        Split{},
-        [&](Split& found, double value) KOPIX_INLINE_LAMBDA {
-          if (value <= pivot && value >= census.range.low) {
-            ++found.up_to;
-            found.below = larger(found.below, value);
-          }
-          if (value > pivot) found.above = smaller(found.above, value);
-        },
-        [](const Split& a, const Split& b) KOPIX_INLINE_LAMBDA {
-          return Split{a.up_to + b.up_to, larger(a.below, b.below), smaller(a.above, b.above)};
-        });
-    if (!open) continue;
-    if (split.up_to > upper_rank) {
-      left.high = split.below;
-    } else if (split.up_to <= lower_rank) {
-      left.low = split.above;
+    visit([&](double value) KOPIX_INLINE_LAMBDA {
+      if (value <= pivot) {
+        ++up_to;
+        below = larger(below, value);
+      }
+      if (value > pivot) above = smaller(above, value);
+    });
+    if (up_to > count / 2) {
+      high = below;
+    } else if (up_to <= (count - 1) / 2) {
+      low = above;
     } else {
       // The pivot fell between the middle two.
-      left.low = left.high = midway(split.below, split.above);
+      return midway(below, above);
     }
-    open = left.low < left.high;
   }
-  return census.count == 0 ? not_a_number : left.low;
-}
-
-/// A Line of the distances from `centre` of another line's values in `range`.
-template <class Line>
-struct DistanceLine {
-  const Line& line;
-  Interval range;
-  double centre;
-
-  template <class State, class Add, class Merge>
-  KOPIX_INLINE State fold(State state, const Add& add, const Merge& merge) const {
-    return line.fold(
-        state,
-        [&](State& so_far, double value) KOPIX_INLINE_LAMBDA {
-          if (range.holds(value)) add(so_far, Kokkos::fabs(value - centre));
-        },
-        merge);
-  }
-  [[nodiscard]] KOPIX_INLINE bool any(bool condition) const { return line.any(condition); }
-};
-
-/// The median distance from `centre` of the values that `census` counted, which must be finite.
-template <class Line>
-KOPIX_INLINE double median_distance_of(const Line& line, const Census& census, double centre) {
-  const DistanceLine<Line> distances{line, census.range, centre};
-  return median_of(distances, census_of(distances, Interval{}));
-}
-
-/// A Line that one thread reads alone. Its values are those that `visit(add)` passes to `add`.
-template <class Visit>
-struct OwnLine {
-  Visit visit;
-
-  template <class State, class Add, class Merge>
-  KOPIX_INLINE State fold(State state, const Add& add, const Merge& /*merge*/) const {
-    visit([&](double value) KOPIX_INLINE_LAMBDA { add(state, value); });
-    return state;
-  }
-  [[nodiscard]] KOPIX_INLINE bool any(bool condition) const { return condition; }
-};
-
-/// A Line in registers, in rising order, without NaN.
-template <class T, int Count>
-struct SortedLine {
-  const T (&values)[Count];
-
-  template <class State, class Add, class Merge>
-  KOPIX_INLINE State fold(State state, const Add& add, const Merge& /*merge*/) const {
-    KOPIX_UNROLL_ON_DEVICE
-    for (int i = 0; i < Count; ++i) add(state, static_cast<double>(values[i]));
-    return state;
-  }
-  [[nodiscard]] KOPIX_INLINE bool any(bool condition) const { return condition; }
-};
-
-template <class T, int Count>
-KOPIX_INLINE double median_of(const SortedLine<T, Count>& line, const Census& census) {
-  const auto count = static_cast<int>(census.count);
-  const auto lowest = static_cast<T>(census.range.low);
-  int upper_rank = count / 2;
-  KOPIX_UNROLL_ON_DEVICE
-  for (int i = 0; i < Count; ++i) upper_rank += line.values[i] < lowest ? 1 : 0;
-  // A run-time index would move the array from registers to local memory, so a loop selects instead.
-  T lower = line.values[0];
-  T upper = lower;
-  KOPIX_UNROLL_ON_DEVICE
-  for (int i = 1; i < Count; ++i) {
-    lower = i == upper_rank ? line.values[i - 1] : lower;
-    upper = i == upper_rank ? line.values[i] : upper;
-  }
-  return count == 0 ? not_a_number : midway(count % 2 == 0 ? lower : upper, upper);
-}
-
-/// In sorted order, the n values nearest to the centre are consecutive. So the n-th smallest distance is the
-/// minimum, over all runs of n values, of the distance to the further end of the run.
-template <class T, int Count>
-KOPIX_INLINE double median_distance_of(const SortedLine<T, Count>& line, const Census& census,
-                                       double centre) {
-  const int lower_rank = larger(static_cast<int>(census.count) - 1, 0) / 2;
-  const auto lowest = static_cast<T>(census.range.low);
-  const auto highest = static_cast<T>(census.range.high);
-  constexpr auto beyond = static_cast<T>(infinity);
-  // ends[i] becomes values[i + lower_rank], by one shift for each bit of the rank. A run-time index would
-  // move the array from registers to local memory.
-  T ends[Count + 1];
-  KOPIX_UNROLL_ON_DEVICE
-  for (int i = 0; i <= Count; ++i) ends[i] = i < Count && line.values[i] <= highest ? line.values[i] : beyond;
-  KOPIX_UNROLL_ON_DEVICE
-  for (int bit = 1; bit < Count / 2; bit *= 2) {
-    KOPIX_UNROLL_ON_DEVICE
-    for (int i = 0; i < Count; ++i)
-      ends[i] = (lower_rank & bit) != 0 ? ends[smaller(i + bit, Count)] : ends[i];
-  }
-  double lower = infinity;
-  double upper = infinity;
-  KOPIX_UNROLL_ON_DEVICE
-  for (int i = 0; i < Count; ++i) {
-    const double below = line.values[i] >= lowest ? centre - line.values[i] : infinity;
-    lower = smaller(lower, larger(below, ends[i] - centre));
-    upper = smaller(upper, larger(below, ends[i + 1] - centre));
-  }
-  return midway(lower, census.count % 2 == 0 ? upper : lower);
-}
-
-/// The median of the values that `visit(add)` passes to `add`. It is NaN if there are none, but also midway
-/// between opposite infinities; `count` tells the two cases apart.
-template <class Visit>
-KOPIX_INLINE double median_of_visited(const Visit& visit, std::int64_t* count = nullptr) {
-  const OwnLine<const Visit&> line{visit};
-  const Census census = census_of(line, Interval{});
-  if (count != nullptr) *count = census.count;
-  return median_of(line, census);
+  return count == 0 ? not_a_number : low;
 }
 
 }  // namespace kopix::detail

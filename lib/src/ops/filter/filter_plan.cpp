@@ -1,5 +1,6 @@
 #include <kopix/filter_plan.hpp>
 
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -87,14 +88,15 @@ void FilterPlan<Exec>::run(const Exec& exec, const Region& source, const Region&
 
   const WorkspaceLayout layout(m_source_shape, m_options);
   auto* const workspace = reinterpret_cast<double*>(m_workspace.data());
+  const std::span tile_sums(workspace + layout.tile_sums, workspace + layout.taps);
   for (const detail::LongPass& pass :
        detail::plan_long_filter(whole, m_options.part_origin, m_workspace.data())) {
     const double* const taps = workspace + layout.taps + (pass.is_horizontal ? whole.vertical.count() : 0);
     if (whole.accumulator == detail::Accumulator::f32) {
       detail::run_long_pass(exec, "filter", pass, taps,
-                            reinterpret_cast<float*>(workspace + layout.tile_sums));
+                            std::span(reinterpret_cast<float*>(tile_sums.data()), tile_sums.size()));
     } else {
-      detail::run_long_pass(exec, "filter", pass, taps, workspace + layout.tile_sums);
+      detail::run_long_pass(exec, "filter", pass, taps, tile_sums);
     }
   }
 }

@@ -44,7 +44,7 @@ struct Repair {
         });
       };
       std::int64_t good = 0;
-      const double median = median_of_visited(visit_good, &good);
+      const double median = median_of_visited(visit_good, good);
       if (good > 0) return median;
     }
     return options.fill;

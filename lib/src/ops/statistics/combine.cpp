@@ -24,14 +24,27 @@ struct FoldLine {
     double sum = 0;
   };
 
+  struct Extremes {
+    double min = infinity;
+    double max = -infinity;
+  };
+
   Combination method;
 
   template <class Line>
   KOPIX_INLINE double operator()(const Line& line) const {
     if (method == Combination::min || method == Combination::max) {
-      const Census census = census_of(line, Interval{});
-      if (census.count == 0) return not_a_number;
-      return method == Combination::min ? census.range.low : census.range.high;
+      const auto merge = [](const Extremes& a, const Extremes& b) KOPIX_INLINE_LAMBDA {
+        return Extremes{smaller(a.min, b.min), larger(a.max, b.max)};
+      };
+      const Extremes found = line.fold(
+          Extremes{},
+          [&](Extremes& so_far, double value) KOPIX_INLINE_LAMBDA {
+            if (!Kokkos::isnan(value)) so_far = merge(so_far, {value, value});
+          },
+          merge);
+      if (found.min > found.max) return not_a_number;
+      return method == Combination::min ? found.min : found.max;
     }
     const Tally tally = line.fold(
         Tally{},
