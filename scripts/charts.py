@@ -14,7 +14,7 @@ JOBS = {
     "transpose_u8": "Transpose\nu8",
     "deinterleave_u8": "u8 RGB to\nplanes",
     "median3_u16": "3 by 3 median\nof u16",
-    "fft_c2c_1024": "Complex f32 FFT\nof 1024², two passes",
+    "fft_c2c_1024": "FFT of 1024²,\ntwo passes",
 }
 PLAIN = "Plain Kokkos, best tiling"
 COLOURS = {"kopix": KOPIX_COLOUR, "NPP": PEER_COLOUR, "cuFFT": "#8e44ad", "CuPy": "#2e9c5a", PLAIN: "#999999"}

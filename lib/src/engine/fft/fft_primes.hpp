@@ -166,7 +166,7 @@ template <class Team, class Tile>
 KOPIX_INLINE void run_prime_step(const Team& team, const Tile& tile, const FftStep& step,
                                  const StepItems& items) {
   unrolled<most_pairs - fewest_pairs + 1>([&](auto more) KOPIX_INLINE_LAMBDA {
-    constexpr int pairs = fewest_pairs + decltype(more)::value;
+    constexpr std::uint8_t pairs = fewest_pairs + decltype(more)::value;
     if (step.pairs == pairs) PrimeButterflies<Tile, pairs>(tile, step).run(team, items);
   });
 }

@@ -247,7 +247,7 @@ class CountedLine {
       }
       const typename Bins::Place place = m_bins.place_of(rank);
       const Ranked start = low + (static_cast<Ranked>(place.bin) << shift);
-      open = shift > 0 && edges.least < edges.greatest;
+      open = shift > 0 && edges.greatest > edges.least;
       if (open) {
         low = larger(start, edges.least);
         high = start + smaller((Ranked{1} << shift) - 1, edges.greatest - start);

@@ -62,7 +62,7 @@ KOPIX_INLINE void load_keys(TypeList<Stored...> /*types*/, const Operand& source
   branch_on_type<Stored...>(source.type, [&](auto zero) KOPIX_INLINE_LAMBDA {
     using T = decltype(zero);
     using Loaded = std::conditional_t<sizeof(T) < 4, int, T>;
-    const Loaded filler = value_of<T>(static_cast<KeyOf<T>>(~KeyOf<T>{0}));
+    const Loaded filler{value_of<T>(static_cast<KeyOf<T>>(~KeyOf<T>{0}))};
     std::byte* addresses[Lines];
     KOPIX_UNROLL
     for (int line = 0; line < Lines; ++line)

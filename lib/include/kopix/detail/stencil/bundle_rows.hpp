@@ -91,7 +91,8 @@ class BundleRows {
           const unsigned inside = source_row == BorderMap::outside ? 0 : m_source_cols;
           KOPIX_UNROLL
           for (int i = 0; i < group; ++i) {
-            if (static_cast<unsigned>(first_pixel + pixel + i) >= inside) values[i][0] = m_border_value;
+            const auto col = static_cast<unsigned>(first_pixel + pixel + i);
+            if (col >= inside) values[i][0] = m_border_value;
           }
         }
         pixel += group;
