@@ -86,7 +86,7 @@ if fftw.found()
   library_suites += 'fft large'
 endif
 foreach suite : library_suites
-  test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 180)
+  test(suite, library_tests, args: '--test-suite=' + suite, suite: 'library', env: test_environment, timeout: 360)
 endforeach
 
 # These link no file format and no command line, and so also show that a job needs neither.

@@ -9,7 +9,6 @@
 namespace kopix::detail {
 namespace {
 
-constexpr int warp = 32;
 constexpr int cache_line = 128;
 
 constexpr double to_start_a_team = 800;
@@ -63,7 +62,8 @@ StencilCost::StencilCost(const StencilPlan& plan, const StencilTile& tile, int b
                          (spec.sources.size() > 1 ? for_several_sources : 1) *
                          (gathers ? 1 + 0.4 * source_size * source_size * crowding * crowding : 1);
   // An idle warp leaves its turns to the other teams, which can use about half of them.
-  const auto busy = static_cast<double>(round_up(tile.batch_slabs * tile.strip_width / stencil_run, warp));
+  const auto busy =
+      static_cast<double>(round_up(tile.batch_slabs * tile.strip_width / stencil_run, warp_lanes));
   const auto pass = [&](int taps) {
     return (1 + busy / batch_items) / 2 * (to_start_a_run + taps * per_tap);
   };

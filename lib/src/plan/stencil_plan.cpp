@@ -19,18 +19,19 @@ bool channels_continue_rows(const Region& region) {
 }
 
 /// How a team takes the channels, which may stand for frames.
-struct Grouping {
+struct ChannelGrouping {
   /// All of them, as one row of elements.
   bool merged = false;
   int bundle = 1;
 };
 
-Region first_pixel(const Region& region, const Grouping& grouping) {
+Region first_pixel(const Region& region, const ChannelGrouping& grouping) {
   const Region pixel = region.sliced(row_axis, 0, 1).sliced(col_axis, 0, 1);
   return grouping.merged || grouping.bundle > 1 ? pixel.sliced(channel_axis, 0, 1) : pixel;
 }
 
-ImageLayout layout_of(const Region& region, const Region& images, const Grouping& grouping, int depth) {
+ImageLayout layout_of(const Region& region, const Region& images, const ChannelGrouping& grouping,
+                      int depth) {
   const bool is_bundled = grouping.bundle > 1;
   ImageLayout layout{
       .rows = region.extents[row_axis],
@@ -142,7 +143,7 @@ Tiling fastest_tiling(const StencilPlan& plan, const StencilTuning& tuning) {
   return best;
 }
 
-void lay_out(StencilPlan& plan, const Grouping& grouping) {
+void lay_out(StencilPlan& plan, const ChannelGrouping& grouping) {
   const FilterSpec& spec = plan.spec;
   const std::int64_t channels = spec.destination.extents[channel_axis];
   const std::int64_t group = grouping.merged ? channels : grouping.bundle;
@@ -166,9 +167,9 @@ void lay_out(StencilPlan& plan, const Grouping& grouping) {
 }
 
 /// The ways to take channels that lie closer together than pixels.
-std::vector<Grouping> groupings_for(const FilterSpec& spec) {
+std::vector<ChannelGrouping> groupings_for(const FilterSpec& spec) {
   const std::int64_t channels = spec.destination.extents[channel_axis];
-  std::vector<Grouping> groupings;
+  std::vector<ChannelGrouping> groupings;
   // With more channels than this, no tile would fit the scratch, and its sizes could overflow an int.
   constexpr std::int64_t max_merged_channels = 1024;
   if (channels > 1 && (channels <= max_merged_channels || spec.horizontal.count() == 1) &&
@@ -199,10 +200,10 @@ StencilPlan plan_stencil(const FilterSpec& spec, const StencilTuning& tuning) {
   StencilPlan plan;
   plan.spec = in_memory_order(spec);
   plan.depth = spec.accumulator == Accumulator::f64 ? 2 : 4;
-  const std::vector<Grouping> groupings = groupings_for(plan.spec);
-  const Grouping* chosen = &groupings.back();
+  const std::vector<ChannelGrouping> groupings = groupings_for(plan.spec);
+  const ChannelGrouping* chosen = &groupings.back();
   Tiling best;
-  for (const Grouping& grouping : groupings) {
+  for (const ChannelGrouping& grouping : groupings) {
     lay_out(plan, grouping);
     if (const Tiling tiling = fastest_tiling(plan, tuning); tiling.time < best.time) {
       best = tiling;

@@ -10,6 +10,7 @@
 
 #include <kopix/detail/backend/instructions.hpp>
 #include <kopix/detail/kernel/numbers.hpp>
+#include <kopix/detail/plan/integers.hpp>
 
 // The only place that builds a Kokkos policy or takes scratch.
 
@@ -20,8 +21,6 @@ inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpa
 
 template <class Exec, class Gpu, class Host>
 using GpuOrHost = std::conditional_t<is_gpu<Exec>, Gpu, Host>;
-
-inline constexpr int warp_lanes = 32;
 
 /// Profilers show kopix::operation::path.
 struct Label {

@@ -31,6 +31,9 @@ inline constexpr std::int64_t max_work_items = std::int64_t{1} << 30;
 /// A vector is the aligned unit in which the relayout and stencil kernels fill their scratch.
 inline constexpr int vector_bytes = 16;
 
+/// The threads of a GPU that issue an instruction together.
+inline constexpr int warp_lanes = 32;
+
 /// A misaligned pack of 1- or 2-byte elements is read as whole words, which reach up to this many bytes past
 /// its ends. Such packs keep that far from the ends of a row.
 inline constexpr int word_overreach = 4;

@@ -4,12 +4,13 @@
 #include <cmath>
 #include <numeric>
 
+#include <kopix/detail/plan/integers.hpp>
+
 #include "engine/fft/plan/fft_sizes.hpp"
 
 namespace kopix::detail {
 namespace {
 
-constexpr int warp = 32;
 constexpr int sectors_per_cache_line = 4;
 
 // These count a thread's instructions.
@@ -146,8 +147,8 @@ double PassCost::time(int lines, int threads) const {
                                     m_steps.front().instructions == to_move_a_point ? 8 * threads : threads);
   for (const Step& step : m_steps) {
     const int rounds = quotient_up(lines * step.items, threads / step.threads_per_item);
-    const int busy =
-        step.threads_per_item > 1 ? rounds * threads : quotient_up(lines * step.items, warp) * warp;
+    const int busy = step.threads_per_item > 1 ? rounds * threads
+                                               : quotient_up(lines * step.items, warp_lanes) * warp_lanes;
     issued += busy * step.instructions + threads * to_start_a_step;
     in_sequence += rounds * step.instructions + wait_at_a_barrier;
   }

@@ -15,8 +15,6 @@ namespace {
 
 using Radices = std::vector<int>;
 
-constexpr int warp = 32;
-
 /// The staged kernel's jobs, whose shape follows a rule.
 bool is_power_of_two(const LineJob& job) {
   return job.padded == 0 && std::has_single_bit(static_cast<unsigned>(job.length * job.rows));
@@ -166,8 +164,8 @@ class ShapeSearch {
     // Any number of rows can follow each other in memory, but columns should fill cache lines.
     for (shape.lines = 1; shape.lines <= m_tuning.max_lines && fits(m_job, shape, cells, m_tuning);
          shape.lines += m_job.contiguous ? 1 + shape.lines / 10 : shape.lines) {
-      const auto fewest = static_cast<int>(round_up(std::max(shape.lines, 2 * warp), warp));
-      for (shape.threads = fewest; shape.threads <= m_tuning.max_lines; shape.threads += warp) offer();
+      const auto fewest = static_cast<int>(round_up(std::max(shape.lines, 2 * warp_lanes), warp_lanes));
+      for (shape.threads = fewest; shape.threads <= m_tuning.max_lines; shape.threads += warp_lanes) offer();
     }
   }
 

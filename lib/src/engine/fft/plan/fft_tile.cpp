@@ -88,7 +88,7 @@ class TilePlanner {
     steps.front().frequency_step = 1;
     steps.front().chirps = true;
     const auto middle = steps.begin() + m_along.count() - 1;
-    const std::vector<FftStep> back = transposed({steps.begin(), middle});
+    const std::vector<FftStep> back = transposed(std::vector<FftStep>(steps.begin(), middle));
     middle->product = Product::kernel;
     middle->kernel = m_tables.add({Kind::kernel, m_job.padded, middle->radix, m_job.length});
     steps.insert(middle + 1, back.begin(), back.end());
