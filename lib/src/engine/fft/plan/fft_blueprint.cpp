@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <limits>
 
+#include <kopix/detail/plan/fastest_axis.hpp>
 #include <kopix/detail/plan/integers.hpp>
 #include <kopix/error.hpp>
 
@@ -20,18 +20,9 @@ void check_lengths(std::string_view operation, const Shape& shape, FftAxes axes)
   }
 }
 
-/// The axis with the least stride, among those that have several different elements.
+/// A schedule never runs along the channels.
 int contiguous_axis_of(const Region& region) {
-  int nearest = col_axis;
-  std::int64_t least = std::numeric_limits<std::int64_t>::max();
-  for (const int axis : {col_axis, row_axis, frame_axis}) {
-    const std::int64_t stride = std::abs(region.strides[axis]);
-    if (region.extents[axis] > 1 && stride != 0 && stride < least) {
-      nearest = axis;
-      least = stride;
-    }
-  }
-  return nearest;
+  return fastest_axis(region.sliced(channel_axis, 0, 1));
 }
 
 }  // namespace

@@ -24,10 +24,6 @@ constexpr double to_move_a_point = 55;
 constexpr double wait_for_memory = 173;
 constexpr double wait_at_a_barrier = 222;
 
-int quotient_up(int count, int size) {
-  return (count + size - 1) / size;
-}
-
 double arithmetic_per_point(int radix) {
   double sum = 0;
   for (int factor = 2; radix > 1; ++factor) {
@@ -142,15 +138,16 @@ double PassCost::time(int lines, int threads) const {
   }
   // The instructions that all threads issue, and those that one must wait for.
   double issued = 0;
-  double in_sequence =
-      wait_for_memory * quotient_up(lines * m_steps.front().items,
-                                    m_steps.front().instructions == to_move_a_point ? 8 * threads : threads);
+  const Step& first = m_steps.front();
+  const std::int64_t waits = divide_up(std::int64_t{lines} * first.items,
+                                       first.instructions == to_move_a_point ? 8 * threads : threads);
+  double in_sequence = wait_for_memory * static_cast<double>(waits);
   for (const Step& step : m_steps) {
-    const int rounds = quotient_up(lines * step.items, threads / step.threads_per_item);
-    const int busy = step.threads_per_item > 1 ? rounds * threads
-                                               : quotient_up(lines * step.items, warp_lanes) * warp_lanes;
-    issued += busy * step.instructions + threads * to_start_a_step;
-    in_sequence += rounds * step.instructions + wait_at_a_barrier;
+    const std::int64_t items = std::int64_t{lines} * step.items;
+    const std::int64_t rounds = divide_up(items, threads / step.threads_per_item);
+    const std::int64_t busy = step.threads_per_item > 1 ? rounds * threads : round_up(items, warp_lanes);
+    issued += static_cast<double>(busy) * step.instructions + threads * to_start_a_step;
+    in_sequence += static_cast<double>(rounds) * step.instructions + wait_at_a_barrier;
   }
   // Beside its points, a team holds padding, tables and what Kokkos and CUDA keep, in about these many cells.
   const double line_points = m_job.rows * std::max(m_job.length, m_job.padded);
