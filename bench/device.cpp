@@ -17,10 +17,15 @@ using Exec = Kokkos::DefaultExecutionSpace;
 using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
 
 #ifdef KOPIX_GPU
+using kopix::detail::enqueue_copy;
 using kopix::detail::stream_of;
 
-void require(KOPIX_GPU(Error_t) status) {
-  if (status != KOPIX_GPU(Success)) throw std::runtime_error(KOPIX_GPU(GetErrorString)(status));
+void require(const char* failure) {
+  if (failure != nullptr) throw std::runtime_error(failure);
+}
+
+void require(kopix::detail::GpuStatus status) {
+  require(kopix::detail::failure_of(status));
 }
 
 class Event {
@@ -42,8 +47,8 @@ class Event {
   KOPIX_GPU(Event_t) m_event = nullptr;
 };
 
-void plain_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
-  require(KOPIX_GPU(MemcpyAsync)(to, from, bytes, KOPIX_GPU(MemcpyDefault), stream_of(Exec())));
+void plain_copy(std::byte* to, const std::byte* from, std::size_t bytes, const Exec& exec = Exec()) {
+  require(enqueue_copy(exec, to, bytes, from, bytes, bytes, 1));
 }
 #else
 class Event {
@@ -205,9 +210,8 @@ Call flat_copies_at_once(const std::array<Region, 2>& sources, const std::array<
 #ifdef KOPIX_GPU
   return [=, beside = Kokkos::Experimental::partition_space(Exec(), std::vector{1}).front()] {
     first();
-    require(KOPIX_GPU(MemcpyAsync)(destinations[1].data, sources[1].data,
-                                   sources[1].shape().elements() * size_of(sources[1].type),
-                                   KOPIX_GPU(MemcpyDefault), stream_of(beside)));
+    plain_copy(destinations[1].data, sources[1].data,
+               sources[1].shape().elements() * size_of(sources[1].type), beside);
     // The clock runs on the first copy's stream.
     beside.fence();
   };
@@ -222,9 +226,8 @@ Call flat_copies_at_once(const std::array<Region, 2>& sources, const std::array<
 Call pitched_copy([[maybe_unused]] const Region& source, [[maybe_unused]] const Region& destination) {
 #ifdef KOPIX_GPU
   return [=, size = size_of(source.type)] {
-    require(KOPIX_GPU(Memcpy2DAsync)(destination.data, destination.strides[1] * size, source.data,
-                                     source.strides[1] * size, source.extents[2] * size, source.extents[1],
-                                     KOPIX_GPU(MemcpyDefault), stream_of(Exec())));
+    require(enqueue_copy(Exec(), destination.data, destination.strides[1] * size, source.data,
+                         source.strides[1] * size, source.extents[2] * size, source.extents[1]));
   };
 #else
   return {};

@@ -24,6 +24,7 @@ test_sources = files(
   'library/calibration.cpp',
   'library/fft.cpp',
   'library/filter.cpp',
+  'library/filter_long.cpp',
   'library/fusion.cpp',
   'library/large.cpp',
   'library/manners.cpp',

@@ -130,7 +130,9 @@ use_debian_kokkos() {
 choose_kokkos() {
   read_choice
   local asked=$back_end
+  kokkos_is_installed=true
   if ! use_installed_kokkos; then
+    kokkos_is_installed=false
     complete_choice
     if ! use_upstream_kokkos; then
       if [[ $back_end != openmp ]]; then
@@ -147,7 +149,7 @@ choose_kokkos() {
 provide_kokkos() {
   choose_kokkos
   # An installed Kokkos for a GPU still needs its compiler.
-  complete_choice
+  if "$kokkos_is_installed"; then complete_choice; fi
   say_choice
 }
 

@@ -7,6 +7,7 @@
 #include <kopix/copy.hpp>
 #include <kopix/transfer.hpp>
 
+#include "../support/fences.hpp"
 #include "in_memory.hpp"
 #include "job/steps/registry.hpp"
 #include "job/workspace.hpp"
@@ -33,10 +34,7 @@ class KokkosLog {
           held -= static_cast<std::int64_t>(bytes);
         });
     tools::set_begin_fence_callback([](const char* label, std::uint32_t, std::uint64_t*) {
-      // Kokkos fences on a tool's behalf, and its Threads back end also ends each kernel with a fence.
-      const std::string_view name = label;
-      fences +=
-          name.starts_with("Kokkos::Tools") || name.starts_with("Kokkos::ThreadsInternal::fence") ? 0 : 1;
+      fences += testing::is_kokkos_own_fence(label) ? 0 : 1;
     });
   }
   KokkosLog(const KokkosLog&) = delete;

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "fences.hpp"
 #include "operations.hpp"
 
 namespace testing {
@@ -40,10 +41,7 @@ Events watch(const std::function<void()>& call) {
   tools::set_allocate_data_callback(memory);
   tools::set_deallocate_data_callback(memory);
   tools::set_begin_fence_callback([](const char* label, std::uint32_t, std::uint64_t*) {
-    // Kokkos fences on a tool's behalf, and its Threads back end also ends each kernel with a fence.
-    const std::string_view name = label;
-    if (!name.starts_with("Kokkos::Tools") && !name.starts_with("Kokkos::ThreadsInternal::fence"))
-      events.forbidden += std::string(label) + "; ";
+    if (!is_kokkos_own_fence(label)) events.forbidden += std::string(label) + "; ";
   });
   tools::set_begin_deep_copy_callback([](Kokkos::Tools::SpaceHandle, const char*, const void*,
                                          Kokkos::Tools::SpaceHandle, const char*, const void*,

@@ -126,10 +126,14 @@ constexpr int scratch_overhead(int threads) {
 /// The shared memory of a multiprocessor, on the architecture that kopix is built for.
 inline constexpr int multiprocessor_scratch = KOPIX_MULTIPROCESSOR_KIB * 1024;
 
+/// The cache that a host's team keeps its scratch in.
+enum class HostCache : std::uint8_t { l1, l2 };
+
 /// The most scratch that each of `teams` teams may have. Kokkos refuses a launch on CUDA unless that many fit
-/// one multiprocessor. A host's team gets what fits its L1 cache.
+/// one multiprocessor.
 template <class Exec>
-int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams, [[maybe_unused]] int threads) {
+int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams, [[maybe_unused]] int threads,
+                [[maybe_unused]] HostCache cache = HostCache::l1) {
   if constexpr (is_gpu<Exec>) {
     // AMD's teams may have more than NVIDIA's 48 KiB, but no kernel is designed for that.
     constexpr int most = 48 * 1024;
@@ -138,7 +142,7 @@ int scratch_for([[maybe_unused]] const Exec& exec, [[maybe_unused]] int teams, [
         std::min(card.multiprocessor_scratch, multiprocessor_scratch) / teams - card.reserved_scratch;
     return std::min(share, most) - scratch_overhead(threads);
   } else {
-    return 32'000;
+    return cache == HostCache::l1 ? 32'000 : 128'000;
   }
 }
 

@@ -41,6 +41,11 @@ struct RelayoutKernelTuning {
   int unaligned_tile_bytes;
 };
 
+/// This suits a GPU's shared memory, and also fits a CPU's L1 cache.
+constexpr int relayout_tile_bytes(int widest, int sources) {
+  return widest == 1 || sources > 1 ? 16'384 : 8192;
+}
+
 /// Measured on an H100.
 struct GpuMapTuning {
   /// The launch bound matters even where Kokkos launches smaller blocks. With 128, nvcc compiles `correct`
@@ -81,7 +86,7 @@ struct GpuMapTuning {
   static constexpr RelayoutKernelTuning relayout(int widest, int sources) {
     const int pack = access_bytes / widest;
     constexpr int threads = 128;
-    const int tile_bytes = widest == 1 || sources > 1 ? 16'384 : 8192;
+    const int tile_bytes = relayout_tile_bytes(widest, sources);
     // Padding and tables add up to a quarter to a tile.
     const int scratch_bytes = tile_bytes + tile_bytes / 4;
     return {.threads = threads,
@@ -114,7 +119,6 @@ struct HostMapTuning {
     return {.length = 1, .in_flight = 1, .rounds = 1024, .lanes = 1, .block_threads = 1};
   }
 
-  /// The tiles are as large as a GPU's, and fit L1.
   static constexpr RelayoutKernelTuning relayout(int widest, int sources) {
     const int pack = access_bytes / widest;
     return {.threads = 1,
@@ -123,7 +127,7 @@ struct HostMapTuning {
             .pack = pack,
             .packs_per_item = 1,
             .alignment = pack,
-            .tile_bytes = widest == 1 || sources > 1 ? 16'384 : 8192,
+            .tile_bytes = relayout_tile_bytes(widest, sources),
             .unaligned_tile_bytes = 0};
   }
 };

@@ -151,12 +151,13 @@ class SeparableStencil : AlignedByKokkos {
 template <class Exec>
 StencilTuning stencil_limits(const Exec& exec, const SeparableKernelTuning& tuning) {
   const int multiprocessors = multiprocessors_of(exec);
-  const auto limits = [&](int teams) {
-    return TeamLimits{scratch_for(exec, teams, tuning.threads), multiprocessors * teams};
+  const auto limits = [&](int teams, HostCache cache) {
+    return TeamLimits{scratch_for(exec, teams, tuning.threads, cache), multiprocessors * teams};
   };
-  TeamLimits single = limits(tuning.teams_per_multiprocessor);
-  if (tuning.scratch_bytes != 0) single.scratch_bytes = tuning.scratch_bytes;
-  return {tuning.batch_items, single, limits(tuning.bundle_teams_per_multiprocessor)};
+  // On a host, strips that fit L2 are up to a third faster than those that fit L1, whose rows are too short
+  // for the processor to prefetch.
+  return {tuning.batch_items, limits(tuning.teams_per_multiprocessor, HostCache::l2),
+          limits(tuning.bundle_teams_per_multiprocessor, HostCache::l1)};
 }
 
 template <class Kernel, int Threads, int MinTeams, class Exec, class... Functors>

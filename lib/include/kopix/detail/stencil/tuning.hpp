@@ -17,8 +17,6 @@ struct SeparableKernelTuning {
   int in_flight;
   /// The most work items in one pass over a batch.
   int batch_items;
-  /// If not 0, the scratch of a team that filters single images, in place of its share of a multiprocessor's.
-  int scratch_bytes = 0;
 };
 
 struct LongKernelTuning {
@@ -65,10 +63,7 @@ struct HostStencilTuning {
             .teams_per_multiprocessor = 1,
             .bundle_teams_per_multiprocessor = 1,
             .in_flight = 1,
-            .batch_items = 256,
-            // Strips that fit L2 are up to a third faster than those that fit L1, whose rows are too short
-            // for the processor to prefetch.
-            .scratch_bytes = 128'000};
+            .batch_items = 256};
   }
 
   static constexpr LongKernelTuning long_taps(int /*items*/) {
