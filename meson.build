@@ -33,7 +33,7 @@ endforeach
 # NPP is a peer of the benchmarks, and one example hands it a buffer.
 npp_option = extras['npp'].require(use_cuda, error_message: 'NPP needs a Kokkos with CUDA')
 npp_root = get_option('npp_root')
-npp_parts = ['nppc', 'nppial', 'nppidei', 'nppif', 'nppig']
+npp_parts = ['nppc', 'nppial', 'nppidei', 'nppif', 'nppig', 'nppim']
 npp = []
 if npp_root == ''
   npp += dependency('cuda', modules: npp_parts, required: npp_option)

@@ -10,7 +10,7 @@ namespace bench {
 
 /// Enough about a Fourier job for a peer to repeat it on dense buffers of its own.
 struct FourierJob {
-  enum class Kind : std::uint8_t { complex, to_half, from_half, split, filter };
+  enum class Kind : std::uint8_t { complex, to_half, from_half, split, filter, volume };
 
   Kind kind;
   kopix::Shape shape;
@@ -26,6 +26,8 @@ Peer fftw_peer(const FourierJob& job, int threads);
 
 /// Compares a few frequencies with their direct sums.
 void check_spectrum(const kopix::detail::Planes& signal, const kopix::detail::Planes& spectrum);
+/// The same for a transform of dense c64 along the frames too.
+void check_volume_spectrum(const kopix::detail::Planes& signal, const kopix::detail::Planes& spectrum);
 /// For a transform there and back that does not normalise.
 void check_round_trip(const Region& signal, const Region& result);
 /// As a transfer function, a periodic Hann window is the taps -1/4, 1/2, -1/4 along each axis.

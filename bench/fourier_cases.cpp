@@ -5,6 +5,24 @@
 #include "placed.hpp"
 
 namespace bench {
+
+/// The direct sum across the frames for their last frequency, which leaves a 2D transform to check.
+struct LastFrequency {
+  const Kokkos::complex<float>* points;
+  Kokkos::complex<float>* sums;
+  std::int64_t frames;
+  std::int64_t frame_points;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t point) const {
+    Kokkos::complex<double> sum;
+    for (std::int64_t frame = 0; frame < frames; ++frame) {
+      const double angle = 2 * Kokkos::numbers::pi * static_cast<double>(frame) / static_cast<double>(frames);
+      sum += Kokkos::polar(1.0, angle) * Kokkos::complex<double>(points[frame * frame_points + point]);
+    }
+    sums[point] = Kokkos::complex<float>(sum);
+  }
+};
+
 namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
@@ -123,11 +141,32 @@ Job filter_job(const Shape& shape) {
           .check = [=] { check_hann_filter(region_of(raw.view), region_of(result.view), 0.05); }};
 }
 
+Job volume_job(const Shape& shape) {
+  const kopix::FftPlan plan(Exec(), shape, ElementType::c64, {kopix::FftAxes::volume});
+  const auto signal = dense<Kokkos::complex<float>>(shape);
+  const auto spectrum = dense<Kokkos::complex<float>>(shape);
+  const Planes from = planes_of(region_of(signal.view));
+  const Planes to = planes_of(region_of(spectrum.view));
+  Job job = transform_job({Kind::volume, shape}, from, to,
+                          [=, exec = Exec()] { kopix::fft(exec, signal.view, spectrum.view, plan); });
+  job.check = [=] { check_volume_spectrum(from, to); };
+  return job;
+}
+
 Job complex_job(const Shape& shape) {
   return forward_job<Kokkos::complex<float>, float>(shape);
 }
 
 }  // namespace
+
+void check_volume_spectrum(const Planes& signal, const Planes& spectrum) {
+  const Shape frame{1, signal.shape().rows, signal.shape().cols};
+  const auto sums = dense<Kokkos::complex<float>>(frame);
+  Kokkos::parallel_for("bench::last_frequency", frame.elements(),
+                       LastFrequency{reinterpret_cast<const Kokkos::complex<float>*>(signal.real().data),
+                                     sums.view.data(), signal.shape().frames, frame.elements()});
+  check_spectrum(planes_of(region_of(sums.view)), spectrum);
+}
 
 std::vector<Case> fourier_cases() {
   const auto stack = [](std::int64_t frames, std::int64_t rows, std::int64_t cols) {
@@ -152,6 +191,7 @@ std::vector<Case> fourier_cases() {
       {"fft_c2c_1000", [=] { return complex_job(squares(25, 1000)); }},
       {"fft_c2c_509", [=] { return complex_job(stack(128, 509, 509)); }},
       {"fft_c2c_line", [=] { return complex_job(stack(32, 1, 1 << 20)); }},
+      {"fft_c2c_volume", [=] { return volume_job(stack(512, 512, 512)); }},
       {"fft_r2c_1024", [=] { return forward_job<float, float>(medium); }},
       {"fft_r2c_1024_left", [=] { return forward_job<float, float>(medium, true); }},
       {"fft_c2r_1024", [=] { return inverse_job(medium); }},

@@ -97,6 +97,7 @@ std::vector<Case> moving_cases();
 /// With the series behind the plot in docs/performance.md, named squares/side.
 std::vector<Case> fourier_cases();
 std::vector<Case> stack_cases();
+std::vector<Case> window_cases();
 /// The series behind docs/layout.md, named layout/question/series/value.
 std::vector<Case> layout_cases();
 /// Each operation on awkward images, named cliffs/operation/type/variation.

@@ -99,8 +99,8 @@ bool measure(benchmark::State& state, const Case& measured) {
 
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
-  for (const auto& group :
-       {arithmetic_cases(), moving_cases(), fourier_cases(), stack_cases(), layout_cases(), cliff_cases()}) {
+  for (const auto& group : {arithmetic_cases(), moving_cases(), fourier_cases(), stack_cases(),
+                            window_cases(), layout_cases(), cliff_cases()}) {
     cases.insert(cases.end(), group.begin(), group.end());
   }
   return cases;

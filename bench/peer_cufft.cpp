@@ -24,11 +24,13 @@ void require(cufftResult result) {
 
 class Plan {
  public:
-  Plan(const kopix::Shape& shape, cufftType type) {
-    int lengths[] = {static_cast<int>(shape.rows), static_cast<int>(shape.cols)};
-    const int skipped = shape.rows == 1 ? 1 : 0;
-    require(cufftPlanMany(&m_handle, 2 - skipped, lengths + skipped, nullptr, 1, 0, nullptr, 1, 0, type,
-                          static_cast<int>(shape.frames)));
+  Plan(const kopix::Shape& shape, cufftType type, bool is_volume = false) {
+    int lengths[] = {static_cast<int>(shape.frames), static_cast<int>(shape.rows),
+                     static_cast<int>(shape.cols)};
+    const int frame_rank = shape.rows == 1 ? 1 : 2;
+    const int rank = is_volume ? 3 : frame_rank;
+    require(cufftPlanMany(&m_handle, rank, lengths + 3 - rank, nullptr, 1, 0, nullptr, 1, 0, type,
+                          is_volume ? 1 : lengths[0]));
     require(cufftSetStream(m_handle, Exec().cuda_stream()));
   }
   Plan(const Plan&) = delete;
@@ -67,7 +69,8 @@ Peer checked_complex(const Call& call, const Placed<T>& in, const Placed<T>& out
 }
 
 Peer complex_peer(const FourierJob& job) {
-  const auto plan = std::make_shared<Plan>(job.shape, job.in_double ? CUFFT_Z2Z : CUFFT_C2C);
+  const auto plan =
+      std::make_shared<Plan>(job.shape, job.in_double ? CUFFT_Z2Z : CUFFT_C2C, job.kind == Kind::volume);
   if (job.in_double) {
     const Placed<double> in = random_numbers<double>(job.shape, 2);
     const Placed<double> out = random_numbers<double>(job.shape, 2);
@@ -83,6 +86,8 @@ Peer complex_peer(const FourierJob& job) {
     require(cufftExecC2C(plan->handle(), points(in), points(out), CUFFT_FORWARD));
   };
   if (job.kind == Kind::complex) return checked_complex(transform, in, out);
+  if (job.kind == Kind::volume)
+    return {"cuFFT", transform, [=] { check_volume_spectrum(planes_of_pairs(in), planes_of_pairs(out)); }};
   // Plain copies stand for packing and unpacking, which as passes of their own can be no faster.
   const Placed<float> planes = random_numbers<float>(job.shape, 2);
   const Placed<float> result = random_numbers<float>(job.shape, 2);
@@ -128,7 +133,8 @@ Placed<float> hann_gain(std::int64_t rows, std::int64_t cols) {
 }  // namespace
 
 Peer cufft_peer(const FourierJob& job) {
-  if (job.kind == Kind::complex || job.kind == Kind::split) return complex_peer(job);
+  if (job.kind == Kind::complex || job.kind == Kind::split || job.kind == Kind::volume)
+    return complex_peer(job);
   const Placed<float> signal = random_numbers<float>(job.shape, 1);
   const Placed<float> spectrum = random_numbers<float>(kopix::half_spectrum_shape(job.shape), 2);
   const Call forward = forward_call(signal, spectrum);

@@ -7,8 +7,9 @@ import json
 import statistics
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from types import ModuleType
 
 import align_cupy
 import cupy as cp
@@ -50,7 +51,9 @@ def correct_job(stack: tuple[int, int, int], dtype: str) -> Job:
 
 
 def ndimage_job(name: str, source: cp.ndarray, tolerance: float = 0, **options: object) -> Job:
-    on_host = {key: cp.asnumpy(value) if key == "weights" else value for key, value in options.items()}
+    on_host = {
+        key: cp.asnumpy(value) if isinstance(value, cp.ndarray) else value for key, value in options.items()
+    }
     return Job(
         partial(getattr(ndimage, name), **options),
         partial(getattr(scipy.ndimage, name), **on_host),
@@ -61,6 +64,33 @@ def ndimage_job(name: str, source: cp.ndarray, tolerance: float = 0, **options: 
 
 def axes_job(source: cp.ndarray, *axes: int) -> Job:
     return Job(lambda a: cp.ascontiguousarray(a.transpose(axes)), lambda a: a.transpose(axes), (source,))
+
+
+def sobel_magnitude(module: ModuleType, source: cp.ndarray) -> cp.ndarray:
+    return (module.sobel(source, 0) ** 2 + module.sobel(source, 1) ** 2) ** 0.5
+
+
+def window_jobs() -> Iterator[tuple[str, Job]]:
+    image, volume = noise(SQUARE, "f4", 1), noise((512, 512, 512), "f4", 1)
+    for side in 3, 5, 7, 11:
+        weights = noise((side, side), "f4", 1 / side**2)
+        yield f"correlate{side}_f32", ndimage_job("correlate", image, 1e-5, weights=weights)
+    yield (
+        "gradient_f32",
+        Job(partial(sobel_magnitude, ndimage), partial(sobel_magnitude, scipy.ndimage), (image,), 1e-5),
+    )
+    slope = (cp.arange(SQUARE[1]) // 4 % 190).astype("u1")
+    for side in 3, 15, 51:
+        yield f"erode{side}_u8", ndimage_job("grey_erosion", noise(SQUARE, "u1", 64) + slope, size=side)
+    # A turn about the first pixel keeps the corner that is checked within the host's part of the source.
+    cosine, sine = np.cos(np.radians(10)), np.sin(np.radians(10))
+    matrix = cp.array([[cosine, sine], [-sine, cosine]])
+    for name, order in ("warp_linear_f32", 1), ("warp_spline_f32", 3):
+        yield name, ndimage_job("affine_transform", image, 1e-3, matrix=matrix, order=order, mode="reflect")
+    for sigma in 1, 2:
+        yield f"gaussian_volume_sigma{sigma}", ndimage_job("gaussian_filter", volume, 1e-5, sigma=sigma)
+    yield "laplace_volume_f64", ndimage_job("laplace", volume.astype("f8"), 1e-12)
+    yield "median3_volume_f32", replace(ndimage_job("median_filter", volume, size=3), corner=66)
 
 
 def jobs() -> Iterator[tuple[str, Job]]:
@@ -78,6 +108,7 @@ def jobs() -> Iterator[tuple[str, Job]]:
     yield "median3_u16", ndimage_job("median_filter", noise(SQUARE, "u2", 65535), size=3)
     yield "median9_u16", ndimage_job("median_filter", noise((2, 2160, 2560), "u2", 65535), size=(1, 9, 9))
     yield "fft_c2c_1024", Job(fft.fft2, scipy.fft.fft2, (noise((32, 1024, 1024), "c8", 1),), 1, 1024)
+    yield from window_jobs()
 
 
 def is_right(job: Job) -> bool:

@@ -35,7 +35,8 @@ using OpenerFor = std::function<job::ImageOpener(const Path&)>;
 inline void add_params(CLI::App& command, const job::Params& params, const OpenerFor& opener_for = {}) {
   for (job::Param param : params.all()) {
     if (param.set_image) {
-      param.set = [set_image = param.set_image, opener_for](const std::string& path) {
+      param.set = [set = param.set, set_image = param.set_image, opener_for](const std::string& path) {
+        if (set && set(path)) return true;
         set_image(opener_for(path));
         return !path.empty();
       };

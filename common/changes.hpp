@@ -53,15 +53,28 @@ enum class Values : std::uint8_t {
 /// How one frame was made of many.
 enum class Joining : std::uint8_t { none, sum, mean, other };
 
+/// Each frame of a result is made of `count` of the input's, which lie `step` apart.
+struct FrameBins {
+  std::int64_t count = 1;
+  std::int64_t step = 1;
+  /// Whether it is their sum, and not their mean.
+  bool are_sums = false;
+
+  /// How far the middle of a bin lies from its first frame.
+  [[nodiscard]] double centre() const { return static_cast<double>((count - 1) * step) / 2; }
+};
+
 struct Changes {
   /// Of the stack as it was read.
   Shape original = {};
-  /// Nothing if pixels have no place in the input, as in a spectrum.
+  /// Nothing if pixels have no place in the input, as in a spectrum, or none that a matrix gives.
   std::optional<PixelMap> pixels = PixelMap{};
   /// Nothing if the frames are not evenly spaced in the input. Of a joined frame, those that went into it.
   std::optional<Stride> frames = Stride{};
   /// The input's frames in that case, if they are known.
   std::shared_ptr<const std::vector<std::int64_t>> listed_frames = {};
+  /// If frames were binned, `frames` gives the first of each bin.
+  FrameBins bins = {};
   Stride channels = {};
   Values values = Values::same;
   /// Whether most pixels are made of their neighbours too, which ends a mosaic of colour filters.

@@ -34,6 +34,13 @@ std::optional<std::vector<Number>> parse_list(std::string_view text, std::string
   }
 }
 
+template <class Number>
+std::optional<PerSide<Number>> per_side(const std::optional<std::vector<Number>>& numbers) {
+  if (!numbers || numbers->size() > 3) return std::nullopt;
+  if (numbers->size() < 3) return PerSide<Number>{numbers->front(), numbers->back()};
+  return PerSide<Number>{(*numbers)[1], (*numbers)[2], (*numbers)[0]};
+}
+
 }  // namespace
 
 std::string lower_case(std::string_view text) {
@@ -62,10 +69,18 @@ std::optional<std::vector<std::int64_t>> parse_extents(std::string_view text) {
   return extents;
 }
 
+std::optional<PerSide<double>> parse_per_side(std::string_view text) {
+  return per_side(parse_list(text, "x", parse_number));
+}
+
+std::optional<PerSide<std::int64_t>> parse_counts_per_side(std::string_view text) {
+  return per_side(parse_list(text, "x", parse_integer));
+}
+
 std::optional<Sides> parse_sides(std::string_view text) {
-  const auto sides = parse_list(text, "x", parse_integer);
-  if (!sides || sides->size() > 2 || std::ranges::min(*sides) < 1) return std::nullopt;
-  return Sides{sides->front(), sides->back()};
+  const auto sides = parse_counts_per_side(text);
+  if (!sides || std::min({sides->rows, sides->cols, sides->frames.value_or(1)}) < 1) return std::nullopt;
+  return Sides{sides->rows, sides->cols, sides->frames.value_or(1)};
 }
 
 std::optional<Slice> parse_slice(std::string_view text) {

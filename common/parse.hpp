@@ -30,10 +30,19 @@ struct ValidRange {
   double high = std::numeric_limits<double>::infinity();
 };
 
+/// A number for each axis of a window. Unless the frames have one, the stack is no volume.
+template <class Number>
+struct PerSide {
+  Number rows;
+  Number cols;
+  std::optional<Number> frames = {};
+};
+
 /// The size of a window.
 struct Sides {
   std::int64_t rows;
   std::int64_t cols;
+  std::int64_t frames = 1;
 };
 
 std::string lower_case(std::string_view text);
@@ -45,7 +54,12 @@ std::optional<double> parse_number(std::string_view text);
 std::optional<std::vector<double>> parse_numbers(std::string_view text);
 /// "100,22,26" or "100x22x26": two to four positive extents.
 std::optional<std::vector<std::int64_t>> parse_extents(std::string_view text);
-/// "5" for a square, or "3x5" for rows by columns; all are positive. A comma might be a decimal one.
+/// "5" for rows and columns, "3x5" for each of them, or "2x3x5" for frames too. A comma might be a decimal
+/// one.
+std::optional<PerSide<double>> parse_per_side(std::string_view text);
+/// The same, with whole numbers.
+std::optional<PerSide<std::int64_t>> parse_counts_per_side(std::string_view text);
+/// The same, and all are positive.
 std::optional<Sides> parse_sides(std::string_view text);
 /// "A", "A:B" or "A:B:STEP", where any part beside a colon may be left out. It is not empty on every axis.
 std::optional<Slice> parse_slice(std::string_view text);

@@ -2,7 +2,7 @@ if not extras['examples'].allowed()
   subdir_done()
 endif
 
-examples = {'main_job': [], 'heat_preview': [], 'own_functor': [], 'fused_steps': [], 'fourier': [], 'master_frame': [], 'long_stack': []}
+examples = {'main_job': [], 'heat_solver': [], 'own_functor': [], 'fused_steps': [], 'fourier': [], 'master_frame': [], 'long_stack': []}
 if have_npp
   examples += {'pitched_buffer': npp}
 endif

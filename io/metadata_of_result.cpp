@@ -1,6 +1,7 @@
 #include "io/metadata_of_result.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 
@@ -11,7 +12,13 @@ namespace {
 
 /// How many of the input's frames have a part in the result.
 std::int64_t frames_used(const Contents& result) {
-  return result.changes.joining == Joining::none ? result.shape.frames : result.changes.joined_frames;
+  const Changes& changes = result.changes;
+  return changes.joining == Joining::none ? result.shape.frames * changes.bins.count : changes.joined_frames;
+}
+
+/// The number in the input of one of those.
+std::int64_t frame_used(const Changes& changes, std::int64_t index) {
+  return changes.input_frame(index / changes.bins.count) + index % changes.bins.count * changes.bins.step;
 }
 
 std::optional<Spacing> times(std::optional<Spacing> spacing, double factor) {
@@ -19,22 +26,35 @@ std::optional<Spacing> times(std::optional<Spacing> spacing, double factor) {
   return spacing;
 }
 
-/// Along the result's rows (0) or columns (1), if they are parallel to one of the input's axes.
+/// Along the result's rows (0) or columns (1).
 std::optional<Spacing> spacing_along(int axis, const Metadata& input, const Changes& changes) {
   if (!changes.pixels) return std::nullopt;
   const double down = changes.pixels->matrix[0][axis];
   const double across = changes.pixels->matrix[1][axis];
   if (across == 0) return times(input.row_spacing, down);
-  return down == 0 ? times(input.col_spacing, across) : std::nullopt;
+  if (down == 0) return times(input.col_spacing, across);
+  if (!input.row_spacing || !input.col_spacing || input.row_spacing->unit != input.col_spacing->unit)
+    return std::nullopt;
+  // Two spacings describe only a grid with right angles.
+  const auto step = [&](int along) {
+    return std::array{changes.pixels->matrix[0][along] * input.row_spacing->size,
+                      changes.pixels->matrix[1][along] * input.col_spacing->size};
+  };
+  const auto [own, other] = std::pair(step(axis), step(1 - axis));
+  const double length = std::hypot(own[0], own[1]);
+  if (std::abs(own[0] * other[0] + own[1] * other[1]) > 1e-9 * length * std::hypot(other[0], other[1]))
+    return std::nullopt;
+  return times(input.row_spacing, length / input.row_spacing->size);
 }
 
 Colours colours_of(const Contents& result, Colours input) {
   const Changes& changes = result.changes;
+  const bool is_spectrum = !changes.pixels && changes.values == Values::rescaled;
   const bool keeps_first = changes.channels == Stride{};
   const std::int64_t channels = result.data_shape().channels;
   if (input == Colours::rgb && (!keeps_first || channels < 3)) return Colours::unstated;
-  if (input == Colours::cmyk && (!keeps_first || channels < 4 || !changes.pixels)) return Colours::separate;
-  if (input == Colours::white_is_zero && (changes.channels.first != 0 || !changes.pixels))
+  if (input == Colours::cmyk && (!keeps_first || channels < 4 || is_spectrum)) return Colours::separate;
+  if (input == Colours::white_is_zero && (changes.channels.first != 0 || is_spectrum))
     return Colours::unstated;
   return input;
 }
@@ -89,7 +109,7 @@ std::vector<Take> takes_of(const Contents& result, std::vector<Take> takes) {
   std::vector<bool> has_first(takes.size());
   std::string first_start;
   for (std::int64_t index = 0; index < frames_used(result); ++index) {
-    const std::int64_t frame = changes.input_frame(index);
+    const std::int64_t frame = frame_used(changes, index);
     const auto file = std::ranges::upper_bound(starts, frame) - starts.begin() - 1;
     ++used[file];
     if (frame == starts[file]) has_first[file] = true;
@@ -102,6 +122,10 @@ std::vector<Take> takes_of(const Contents& result, std::vector<Take> takes) {
   Take total = tally.total(result);
   // Some programs read a stack's start as the earliest, and others as that of its first frame.
   if (changes.joining == Joining::none && total.start != first_start) total.start.clear();
+  if (changes.bins.count > 1 && !total.is_one_exposure) {
+    total.combined = total.combined.value_or(1) * changes.bins.count;
+    if (changes.bins.are_sums && total.seconds) *total.seconds *= static_cast<double>(changes.bins.count);
+  }
   return {total};
 }
 
@@ -123,8 +147,10 @@ Metadata followed(const Contents& result) {
       now.channel_names.push_back(input.channel_names[changes.channels.at(channel)]);
   }
   if (std::ssize(input.angles) == changes.original.frames && changes.joining == Joining::none) {
-    for (std::int64_t frame = 0; frame < result.shape.frames; ++frame)
-      now.angles.push_back(input.angles[changes.input_frame(frame)]);
+    const std::int64_t count = changes.bins.count;
+    now.angles.resize(result.shape.frames);
+    for (std::int64_t index = 0; index < frames_used(result); ++index)
+      now.angles[index / count] += input.angles[frame_used(changes, index)] / static_cast<double>(count);
   }
   now.takes = takes_of(result, input.takes);
   now.history = input.history;
@@ -164,7 +190,7 @@ Metadata followed_in_series(Contents& result) {
   Changes& changes = result.changes;
   const auto [file, first] = leading_file(result);
   const auto [least, greatest] =
-      std::minmax({changes.input_frame(0), changes.input_frame(frames_used(result) - 1)});
+      std::minmax({changes.input_frame(0), frame_used(changes, frames_used(result) - 1)});
   if (changes.frames && least >= first && greatest < first + file.shape.frames) {
     count_from(file, first, true, changes);
     result.metadata = file.metadata;

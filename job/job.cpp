@@ -22,15 +22,27 @@ void require_needs_met(const NamedStep& named, const StepInput& input) {
 /// Throws if the last stage's effect does not go with the input or the stages before it.
 void require_effect_possible(const Job& job) {
   const Stage& last = job.stages.back();
-  const auto has_frame_halo = [](const Stage& stage) { return stage.step->needs().halo > 0; };
+  const auto mixes_frames = [](const Stage& stage) {
+    return stage.step->needs().halo > 0 || stage.step->needs().frames_per_bin > 1;
+  };
   const bool joins_frames =
-      last.effect.joining != Joining::none || last.effect.reference || has_frame_halo(last);
+      last.effect.joining != Joining::none || last.effect.reference || mixes_frames(last);
   if (joins_frames && last.input.doubt == Doubt::frames_or_colours)
     fail_for_doubt(job.input.path, last.input, last.name);
-  const auto earlier = std::ranges::find_if(job.stages, has_frame_halo);
+  const auto earlier = std::ranges::find_if(job.stages, mixes_frames);
   if (last.effect.frames.step != 1 && earlier != job.stages.end()) {
     fail<UsageError>(job.input.path, last.name, " cannot skip or reverse frames after ", earlier->name,
                      ", which reads neighbouring ones; give it a run of its own");
+  }
+  // The frames past an end are read from the input's far end, and so must come through all earlier steps
+  // alike.
+  const auto knows_the_ends = std::ranges::find_if(job.stages, [&](const Stage& stage) {
+    return (mixes_frames(stage) && !stage.step->needs().halo_wraps) || stage.effect.frames != Stride{} ||
+           stage.result.shape.frames != stage.input.shape.frames;
+  });
+  if (last.step->needs().halo_wraps && knows_the_ends != job.stages.end()) {
+    fail<UsageError>(job.input.path, last.name, " cannot wrap round the frames after ", knows_the_ends->name,
+                     ", which picks or mixes frames; give it a run of its own");
   }
 }
 

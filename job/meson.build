@@ -2,6 +2,7 @@
 job_planning = static_library(
   'kopix-job-planning',
   'calibration/exposures.cpp',
+  'calibration/weights_file.cpp',
   'control_groups.cpp',
   'job.cpp',
   'memory.cpp',
@@ -25,6 +26,7 @@ job_planning = static_library(
 job_sources = files(
   'calibration/held_rows.cpp',
   'calibration/loading.cpp',
+  'calibration/operand.cpp',
   'operations.cpp',
   'steps/align.cpp',
   'steps/combine.cpp',
@@ -33,8 +35,12 @@ job_sources = files(
   'steps/filter.cpp',
   'steps/fourier.cpp',
   'steps/geometry.cpp',
+  'steps/kernel.cpp',
+  'steps/morphology.cpp',
+  'steps/pointwise.cpp',
   'steps/resample.cpp',
   'steps/stats.cpp',
+  'steps/warp.cpp',
   'traversal/by_bands.cpp',
   'traversal/by_blocks.cpp',
   'traversal/pass_chain.cpp',

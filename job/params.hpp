@@ -29,7 +29,7 @@ struct Param {
   std::string expected;
   /// Stores the value, or returns false.
   std::function<bool(const std::string&)> set;
-  /// A param that is an image has this in place of `set`.
+  /// A param that is an image has this. If it has `set` too, it takes what that refuses.
   std::function<void(const ImageOpener&)> set_image = {};
   bool is_required = false;
   /// The names of earlier params that must, or must not, be given with this one.
@@ -94,8 +94,8 @@ class Params {
   }
 
   Param& sides(const std::string& name, Sides& target, const std::string& help) {
-    return parsed(name, target, parse_sides, "N|ROWSxCOLS",
-                  "a whole number above 0, or ROWSxCOLS such as 3x5", help);
+    return parsed(name, target, parse_sides, "N|RxC|FxRxC",
+                  "a whole number above 0, ROWSxCOLS such as 3x5, or FRAMESxROWSxCOLS", help);
   }
 
   template <class Target>
@@ -113,6 +113,13 @@ class Params {
   Param& image(const std::string& name, ImageOpener& target, const std::string& help) {
     return m_all.emplace_back(
         Param{name, help, "FILE", "a file", nullptr, [&target](const ImageOpener& open) { target = open; }});
+  }
+
+  Param& number_or_image(const std::string& name, std::optional<double>& number, ImageOpener& target,
+                         const std::string& help) {
+    Param& param = parsed(name, number, parse_number, "FILE|NUMBER", "a file or a finite number", help);
+    param.set_image = [&target](const ImageOpener& open) { target = open; };
+    return param;
   }
 
   /// Adds the border and its value; check_border has the rule between them.
@@ -135,6 +142,15 @@ template <class Options>
 void check_border(const Options& options) {
   if (options.border_value != 0 && options.border != Border::constant)
     throw UsageError("--border-value: needs --border constant");
+}
+
+/// The options of a window, with these sides.
+template <class Options>
+Options with_sides(Options options, const Sides& sides) {
+  options.size = sides.rows;
+  if (sides.cols != sides.rows) options.horizontal = sides.cols;
+  options.depth = sides.frames;
+  return options;
 }
 
 /// Throws unless one of `names` was given.

@@ -42,6 +42,10 @@ struct Needs {
   /// How many frames on either side a step on frames reads. It is run on those too, and what it gives for
   /// them is dropped. At the ends of the stack there is no halo, so the step's own border applies.
   std::int64_t halo = 0;
+  /// Whether the halo goes on round the ends of the stack instead.
+  bool halo_wraps = false;
+  /// A step on frames makes each of its own of so many of the input's. It gets only whole bins.
+  std::int64_t frames_per_bin = 1;
   /// A step on all frames that can add them up gets this many at a time, in order. With 0 it gets all.
   std::int64_t group = 0;
   bool takes_complex = false;
@@ -54,6 +58,11 @@ struct Needs {
     return reach == Reach::rows_of_all_frames || reach == Reach::pixels_of_all_frames;
   }
 };
+
+/// For a step whose windows span that many frames.
+inline Needs window_needs(std::int64_t depth, Border border) {
+  return {.reads = Reads::windows, .halo = depth / 2, .halo_wraps = depth > 1 && border == Border::wrap};
+}
 
 /// The part of kopix::pipeline that a step could be, if any.
 struct Fusable {

@@ -9,14 +9,22 @@ namespace kopix::job {
 namespace {
 
 void record(const Effect& effect, std::int64_t frames, Changes& changes) {
-  if (effect.geometry == Geometry::spectrum) changes.pixels.reset();
+  if (effect.geometry == Geometry::spectrum || effect.geometry == Geometry::remapped) changes.pixels.reset();
   if (changes.pixels) changes.pixels = changes.pixels->then(effect.pixels);
   if (effect.reference) changes.reference = changes.input_frame(*effect.reference);
   if (changes.frames) changes.frames = changes.frames->then(effect.frames);
+  if (effect.bins.count > 1 && changes.frames) {
+    const FrameBins before = changes.bins;
+    changes.bins = {before.count * effect.bins.count, before.count > 1 ? before.step : changes.frames->step,
+                    before.are_sums || effect.bins.are_sums};
+    changes.frames->step *= effect.bins.count;
+  }
   changes.channels = changes.channels.then(effect.channels);
   changes.values = std::max(changes.values, effect.values);
   changes.mixes_neighbours |= effect.mixes_neighbours;
-  changes.is_resampled |= effect.geometry == Geometry::resampled && effect.pixels != PixelMap{};
+  changes.is_resampled |= (effect.geometry == Geometry::resampled || effect.geometry == Geometry::warped) &&
+                          effect.pixels != PixelMap{};
+  changes.is_resampled |= effect.geometry == Geometry::remapped;
   if (effect.joining == Joining::none) return;
   changes.joining = effect.joining;
   changes.joined_frames = frames;
@@ -54,7 +62,9 @@ void StepInput::apply(std::string_view step, const Effect& effect) {
     m_origin = {};
     m_last_reshaping = step;
   }
-  if (effect.geometry == Geometry::turned) m_last_turn = step;
+  if (effect.geometry == Geometry::turned || effect.geometry == Geometry::warped ||
+      effect.geometry == Geometry::remapped)
+    m_last_turn = step;
 }
 
 Calibration StepInput::open_calibration(const ImageOpener& open, std::string_view role) const {

@@ -12,8 +12,9 @@
 namespace kopix::job {
 
 /// What a step does to the places of pixels, which decides the darks that fit later. A crop with a step
-/// thins the pixels out, and a negative step turns them.
-enum class Geometry : std::uint8_t { kept, cropped, thinned, turned, resampled, spectrum };
+/// thins the pixels out, and a negative step turns them. A warp does both by a matrix, and a remapping by
+/// none.
+enum class Geometry : std::uint8_t { kept, cropped, thinned, turned, resampled, warped, remapped, spectrum };
 
 /// What a step makes of the image. An output's metadata follows from this.
 struct Effect {
@@ -29,6 +30,8 @@ struct Effect {
   PixelMap pixels = {};
   Stride frames = {};
   Stride channels = {};
+  /// For a step that bins frames, whose `frames` are then as they were.
+  FrameBins bins = {};
   bool drops_frame_axis = false;
   bool drops_channel_axis = false;
   /// Whether opaque alpha takes the value that is usual in the new type.

@@ -37,7 +37,8 @@ Operation filling_at_origin(const Options& options, const Fill& fill) {
   return {[options, fill](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
     Options placed = options;
     placed.origin = part.origin();
-    if constexpr (requires { placed.part_origin; }) placed.part_origin = {.row = part.result_rows.first};
+    if constexpr (requires { placed.part_origin; })
+      placed.part_origin = {.row = part.result_rows.first, .frame = part.frames.first};
     fill(exec, frames, room, placed);
     return room;
   }};
@@ -65,6 +66,28 @@ class Workspace : public Allocator {
   Shape m_shape;
   std::optional<std::int64_t> m_band_rows;
 };
+
+/// For a step with a plan, which is made of a shape, `rest` and options with an origin: the operation that
+/// calls fill(exec, frames, result, plan). A plan is for one shape and origin, so if the parts differ in
+/// those, each makes its own. That costs little beside the work that needs one.
+template <class Plan, class Options, class Fill, class... Rest>
+Operation filling_by_plan(Workspace& workspace, bool parts_differ, const Options& options, const Fill& fill,
+                          const Rest&... rest) {
+  if (!parts_differ && !workspace.band_rows()) {
+    return filling([fill, held = workspace.plan<Plan>(workspace.shape(), rest..., options)](
+                       const Exec& exec, const Frames& frames, const Frames& result) {
+      fill(exec, frames, result, *held);
+    });
+  }
+  workspace.count(
+      static_cast<std::int64_t>(Plan::workspace_bytes(workspace.shape_with_halo(), rest..., options)));
+  return filling_at_origin(options, [fill, rest...](const Exec& exec, const Frames& frames,
+                                                    const Frames& result, const Options& how) {
+    const Plan plan(exec, frames.shape(), rest..., how);
+    fill(exec, frames, result, plan);
+    if (plan.workspace_bytes() > 0) exec.fence("kopix::job::own_plan");
+  });
+}
 
 /// Those of `values` that belong to a block of frames.
 template <class Value>

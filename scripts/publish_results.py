@@ -35,6 +35,12 @@ HEADLINES = {
     "Gaussian of sigma 2, f32, 8192²": ["gaussian17_f32"],
     "The same on a `LayoutLeft` stack, 96 frames of 700²": ["gaussian17_stack_left"],
     "3 x 3 median, u16 or f32, 8192²": ["median3_u16", "median3_f32"],
+    "Kernels of 3 x 3 to 7 x 7, f32, 8192²": ["correlate3_f32", "correlate5_f32", "correlate7_f32"],
+    "Your own stencil: Sobel in f32 on 8192², or a Laplacian in f64 on 512³": [
+        "gradient_f32",
+        "laplace_volume_f64",
+    ],
+    "Linear warp by 10 degrees, f32, 8192²": ["warp_linear_f32"],
     "Complex f32 FFT, stacks of 256², 512² or 1024²": ["fft_c2c_256", "fft_c2c_512", "fft_c2c_1024"],
     "The same, of 170², 300², 509² or 1000²": ["fft_c2c_170", "fft_c2c_300", "fft_c2c_509", "fft_c2c_1000"],
     "Fourier filter, u16 to f32, 32 frames of 1024²": ["fft_filter_1024"],

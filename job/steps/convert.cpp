@@ -103,7 +103,7 @@ struct Stretch : Step {
     });
     return {[levels, wide](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
       for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
-        stretch_frame(exec, frames.frame(frame), (*levels)[part.frames.first + frame], wide,
+        stretch_frame(exec, frames.frame(frame), (*levels)[part.frame(frame, std::ssize(*levels))], wide,
                       room.frame(frame));
       return room;
     }};

@@ -1,4 +1,4 @@
-// The steps that make each pixel of a window round it.
+// The separable filters, and the medians.
 
 #include <cmath>
 #include <numeric>
@@ -15,7 +15,7 @@ namespace kopix::job {
 namespace {
 
 struct Filter : Step {
-  static constexpr About about{"filter", "Correlate rows, columns or both with your own taps",
+  static constexpr About about{"filter", "Correlate rows, columns or frames with your own taps",
                                "--horizontal 1,2,1 --vertical 1,2,1 --divisor 16", "working"};
   FilterOptions options;
 
@@ -25,6 +25,8 @@ struct Filter : Step {
                   "Taps along a row, left first");
     params.parsed("vertical", options.vertical, parse_numbers, "TAPS", expected,
                   "Taps down a column, top first");
+    params.parsed("depth", options.depth, parse_numbers, "TAPS", expected,
+                  "Taps across the frames, earliest first");
     params.count("divisor", options.divisor, "Divides the sum, once (default 1)");
     params.border(options);
   }
@@ -38,17 +40,20 @@ struct Filter : Step {
   }
 
   [[nodiscard]] Steps steps(const Given& given) const {
-    require_one_of(given, {"horizontal", "vertical"});
+    require_one_of(given, {"horizontal", "vertical", "depth"});
     return with(options);
   }
 
-  [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
+  [[nodiscard]] Needs needs() const override {
+    return window_needs(std::ssize(options.depth.values()), options.border);
+  }
 
   Effect plan(const StepInput& input) override {
     // Taps that add up to 1 keep the unit. An axis without taps is not filtered.
     double gain = 1 / static_cast<double>(options.divisor);
     bool mixes = false;
-    for (const std::vector<double>* taps : {&options.horizontal.values(), &options.vertical.values()}) {
+    for (const std::vector<double>* taps :
+         {&options.horizontal.values(), &options.vertical.values(), &options.depth.values()}) {
       if (!taps->empty()) gain *= std::reduce(taps->begin(), taps->end());
       mixes |= taps->size() > 1;
     }
@@ -60,50 +65,60 @@ struct Filter : Step {
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
-    if (!workspace.band_rows()) {
-      return filling([held = workspace.plan<FilterPlan<Exec>>(workspace.shape(), options)](
-                         const Exec& exec, const Frames& frames, const Frames& result) {
-        filter(exec, frames, result, *held);
-      });
-    }
-    // A plan is for one shape and origin, so each band makes its own. That costs little beside long taps.
-    workspace.count(
-        static_cast<std::int64_t>(FilterPlan<Exec>::workspace_bytes(workspace.shape_with_halo(), options)));
-    return filling_at_origin(
-        options, [](const Exec& exec, const Frames& frames, const Frames& result, const FilterOptions& how) {
-          const FilterPlan<Exec> plan(exec, frames.shape(), how);
+    // A long box rounds according to where its part lies.
+    const bool parts_differ = !options.depth.values().empty() && needs_plan(options);
+    return filling_by_plan<FilterPlan<Exec>>(
+        workspace, parts_differ, options,
+        [](const Exec& exec, const Frames& frames, const Frames& result, const FilterPlan<Exec>& plan) {
           filter(exec, frames, result, plan);
-          if (needs_plan(how)) exec.fence("kopix::job::long_filter");
         });
   }
 
   [[nodiscard]] Fusable fusable() const override {
-    return {.filter = needs_plan(options) ? nullptr : &options};
+    return {.filter = needs_plan(options) || !options.depth.values().empty() ? nullptr : &options};
   }
 };
 
 struct Gaussian {
   static constexpr About about{"gaussian", "Blur with a Gaussian", "--sigma 2 --border nearest", "working"};
   GaussianOptions options;
+  PerSide<double> sigma{};
+  PerSide<std::int64_t> order{};
 
   void declare(Params& params) {
-    params.number("sigma", options.sigma, "The standard deviation in pixels, 0 to 8192").is_required = true;
+    params
+        .parsed("sigma", sigma, parse_per_side, "S|RxC|FxRxC",
+                "a finite number, ROWSxCOLS such as 1x2.5, or FRAMESxROWSxCOLS",
+                "The standard deviation in pixels, 0 to 8192")
+        .is_required = true;
+    params.parsed("order", order, parse_counts_per_side, "N|RxC|FxRxC",
+                  "0, 1 or 2, or one of them for each axis, such as 0x1",
+                  "How often to differentiate along each axis, up to twice (default 0)");
     params.border(options);
   }
 
-  [[nodiscard]] Steps steps(const Given& /*given*/) const { return Filter::with(as_filter(options)); }
+  [[nodiscard]] Steps steps(const Given& /*given*/) {
+    options.vertical = sigma.rows;
+    options.horizontal = sigma.cols;
+    options.depth = sigma.frames.value_or(0);
+    options.order = {order.cols, order.rows, order.frames.value_or(0)};
+    return Filter::with(as_filter(options));
+  }
 };
 
 struct Box {
-  static constexpr About about{"box", "Take the mean of a square window", "--size 5", "working"};
+  static constexpr About about{"box", "Take the mean of a window", "--size 5", "working"};
   BoxOptions options;
+  Sides size{};
 
   void declare(Params& params) {
-    params.count("size", options.size, "The side of the window in pixels, up to 65537").is_required = true;
+    params.sides("size", size, "The window in pixels; each side is up to 65537").is_required = true;
     params.border(options);
   }
 
-  [[nodiscard]] Steps steps(const Given& /*given*/) const { return Filter::with(as_filter(options)); }
+  [[nodiscard]] Steps steps(const Given& /*given*/) const {
+    return Filter::with(as_filter(with_sides(options, size)));
+  }
 };
 
 template <class Options>
@@ -113,21 +128,21 @@ struct RankFilter : Step {
 
   [[nodiscard]] Steps steps(const Given& /*given*/) const {
     RankFilter step = *this;
-    step.options.size = size.rows;
-    if (size.cols != size.rows) step.options.horizontal = size.cols;
+    step.options = with_sides(options, size);
     validate(step.options);
     check_border(options);
     return one_step(step);
   }
 
-  [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
+  [[nodiscard]] Needs needs() const override { return window_needs(size.frames, options.border); }
 
   Effect plan(const StepInput& input) override {
     return {.shape = input.image().shape,
             .type = input.image().type,
             .values = Values::same,
             .window = RowWindow::centred(size.rows, options.border),
-            .mixes_neighbours = std::is_same_v<Options, MedianOptions> && size.rows * size.cols > 1};
+            .mixes_neighbours =
+                std::is_same_v<Options, MedianOptions> && size.frames * size.rows * size.cols > 1};
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {

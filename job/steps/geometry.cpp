@@ -1,4 +1,4 @@
-// The steps that move no pixel, and give a view of their input.
+// The steps that move no pixel, and give a view of their input. `rotate` may be a warp instead.
 
 #include <algorithm>
 #include <array>
@@ -7,6 +7,7 @@
 #include <kopix/options/rearrange.hpp>
 
 #include "job/steps/registry.hpp"
+#include "job/steps/warp.hpp"
 #include "job/workspace.hpp"
 
 namespace kopix::job {
@@ -171,27 +172,32 @@ struct Flip : Reorientation {
   }
 };
 
-std::optional<Orientation> parse_turn(const std::string& given) {
-  const std::array<Orientation, 4> by_quarters{{{},
-                                                {.transposed = true, .flips = {.vertical = true}},
-                                                {.flips = {.horizontal = true, .vertical = true}},
-                                                {.transposed = true, .flips = {.horizontal = true}}}};
-  const std::optional<double> degrees = parse_number(given);
-  if (!degrees || std::fmod(*degrees, 90) != 0) return std::nullopt;
-  return by_quarters.at((std::lround(std::fmod(*degrees, 360) / 90) + 4) % 4);
-}
-
 struct Rotate : Reorientation {
-  static constexpr About about{"rotate", "Turn each frame by quarter turns", "--degrees 90", "unchanged"};
+  static constexpr About about{"rotate", "Turn each frame", "--degrees 90",
+                               "for quarter turns, unchanged; otherwise as `warp`"};
+  double degrees = 0;
+  bool keeps_size = false;
+  WarpParams shared;
 
   void declare(Params& params) {
     params
-        .parsed("degrees", orientation, parse_turn, "ANGLE", "a multiple of 90",
-                "A multiple of 90: anticlockwise, with row 0 at the top")
+        .parsed("degrees", degrees, parse_number, "ANGLE", "a finite number",
+                "Anticlockwise, with row 0 at the top")
         .is_required = true;
+    params.flag("keep-size", keeps_size, "Cut off the corners, and do not enlarge the frame");
+    shared.declare(params);
   }
 
-  [[nodiscard]] Steps steps(const Given& /*given*/) const { return one_step(*this); }
+  [[nodiscard]] Steps steps(const Given& given) {
+    const WarpOptions options = shared.checked(given);
+    if (std::fmod(degrees, keeps_size ? 180 : 90) != 0) return turn_by(degrees, keeps_size, options);
+    const std::array<Orientation, 4> by_quarters{{{},
+                                                  {.transposed = true, .flips = {.vertical = true}},
+                                                  {.flips = {.horizontal = true, .vertical = true}},
+                                                  {.transposed = true, .flips = {.horizontal = true}}}};
+    orientation = by_quarters.at((std::lround(std::fmod(degrees, 360) / 90) + 4) % 4);
+    return one_step(*this);
+  }
 };
 
 }  // namespace

@@ -54,7 +54,11 @@ std::vector<StepKind> stack_kinds();
 std::vector<StepKind> geometry_steps();
 std::vector<StepKind> correct_steps();
 std::vector<StepKind> filter_steps();
+std::vector<StepKind> kernel_steps();
+std::vector<StepKind> morphology_steps();
 std::vector<StepKind> resample_steps();
+std::vector<StepKind> warp_steps();
+std::vector<StepKind> pointwise_steps();
 std::vector<StepKind> convert_steps();
 std::vector<StepKind> fourier_steps();
 

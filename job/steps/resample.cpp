@@ -10,42 +10,58 @@ namespace {
 
 struct Bin : Step {
   static constexpr About about{"bin", "Join blocks of pixels", "--factor 2", "working"};
+  Sides factor{};
   BinOptions options;
 
   void declare(Params& params) {
-    params.count("factor", options.factor, "The side of a bin in pixels; what is left over is dropped")
-        .is_required = true;
+    params.sides("factor", factor, "The size of a bin in pixels; what is left over is dropped").is_required =
+        true;
     params.flag("sum", options.sum, "Give the sum, not the mean");
   }
 
-  [[nodiscard]] Steps steps(const Given& /*given*/) const { return one_step(*this); }
-  [[nodiscard]] Needs needs() const override { return {.reads = Reads::windows}; }
+  [[nodiscard]] Steps steps(const Given& /*given*/) {
+    options.vertical = factor.rows;
+    options.horizontal = factor.cols;
+    options.depth = factor.frames;
+    return one_step(*this);
+  }
+
+  [[nodiscard]] Needs needs() const override {
+    return {.reads = Reads::windows, .frames_per_bin = factor.frames};
+  }
 
   Effect plan(const StepInput& input) override {
-    const Shape binned = binned_shape(input.image().shape, options);
+    const Shape& shape = input.image().shape;
+    const Shape binned = binned_shape(shape, options);
+    if (binned.frames == 0)
+      fail(input.source().path, "bin joins ", factor.frames, " frames, but there are only ", shape.frames,
+           " at that step");
     if (binned.empty()) {
-      fail(input.source().path, "bin --factor ", options.factor, " leaves nothing of the image, which is ",
-           frame_size(input.image().shape), " at that step");
+      fail(input.source().path, "bin --factor ", factor.rows,
+           factor.cols == factor.rows ? "" : text('x', factor.cols),
+           " leaves nothing of the image, which is ", frame_size(shape), " at that step");
     }
-    const auto factor = static_cast<double>(options.factor);
     return {.shape = binned,
             .type = working_type(input.image().type),
             .values = options.sum ? Values::summed : Values::same_unit,
-            .window = RowWindow{.step = options.factor, .height = options.factor},
-            .mixes_neighbours = factor > 1,
+            .window = RowWindow{.step = factor.rows, .height = factor.rows},
+            .mixes_neighbours = factor.frames > 1 || factor.rows > 1 || factor.cols > 1,
             .geometry = Geometry::resampled,
-            .pixels = PixelMap::scaling(factor, factor)};
+            .pixels = PixelMap::scaling(static_cast<double>(factor.rows), static_cast<double>(factor.cols)),
+            .bins = {.count = factor.frames, .are_sums = options.sum}};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
-    const auto binning = [&](BinOptions how) {
+    const auto binning = [&](bool sums) {
+      BinOptions how = options;
+      how.sum = sums;
       how.whole_rows = workspace.stage().result.shape.rows;
       return [how](const Exec& exec, const Frames& frames, const Frames& result) {
         bin(exec, frames, result, how);
       };
     };
     // A sum of alphas would be more than opaque.
-    return {.run = filling(binning(options)).run, .make_alpha = binning({.factor = options.factor})};
+    return {.run = filling(binning(options.sum)).run, .make_alpha = binning(false)};
   }
 };
 

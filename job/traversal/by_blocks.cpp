@@ -29,12 +29,24 @@ void for_each_piece(const HostFrames& block, const IndexRange& frames, const Row
   });
 }
 
+/// The stack with `margin` frames from its far end before and after it.
+Source wrapped(Source stack, std::int64_t margin) {
+  if (margin == 0) return stack;
+  const std::int64_t frames = stack.contents.shape.frames;
+  stack.contents.shape.frames += 2 * margin;
+  stack.reader = read_selection(stack.reader, stack.contents.shape.frames, [=](std::int64_t index) {
+    return (index + frames - margin % frames) % frames;
+  });
+  return stack;
+}
+
 /// Streams a stack through a job's passes.
 class BlockRun {
  public:
   BlockRun(const Job& job, const Resources& resources, Sink* output, const Cut& cut)
       : m_resources(resources),
-        m_input(cut.band_rows ? readable_by_rows(job.input) : job.input),
+        m_margin(frames_past_the_ends(job)),
+        m_input(wrapped(cut.band_rows ? readable_by_rows(job.input) : job.input, m_margin)),
         m_frames(job.result().shape.frames),
         m_output(output),
         m_blocks(cut.blocks),
@@ -99,7 +111,7 @@ class BlockRun {
       const std::int64_t frame = wanted.first + place / length / bands * frames;
       return m_chain.trip({frame, std::min(frames, wanted.end() - frame)}, place / length % bands);
     };
-    const Stride picked = frames_to_read(m_chain.prepared());
+    const Stride picked = Stride{m_margin}.then(frames_to_read(m_chain.prepared()));
     const std::int64_t first_read = trip_at(0).frames.front().first;
     const Source ahead = reading_ahead(m_input, picked.then({first_read}),
                                        trip_at(last * length).frames.front().end() - first_read, m_resources);
@@ -138,6 +150,8 @@ class BlockRun {
 
   Exec m_exec;
   const Resources& m_resources;
+  /// The input starts this many frames before its first.
+  std::int64_t m_margin;
   Source m_input;
   /// Of the result.
   std::int64_t m_frames;

@@ -109,7 +109,10 @@ Cut choose_cut(const Job& job, const Resources& resources, std::int64_t moved_by
   }
   memory.require(job.input.path, least_whole, what);
   const std::int64_t frames = resources.ranks.share_of(job.result().shape.frames).count;
-  return {memory.blocks(job.input.path, frames, moved_bytes, block_frames_for(input, resources),
+  // Each block reads and computes its halo again. If the memory allows, that is at most a fifth of the work.
+  const std::int64_t busy = block_frames_for(input, resources);
+  const std::int64_t least = std::max<std::int64_t>(pieces_for(8 * total_frame_halo(job), busy), 1) * busy;
+  return {memory.blocks(job.input.path, frames, moved_bytes, least,
                         [&](const Blocks& tried) { return bytes_for({tried, views}); }),
           views};
 }

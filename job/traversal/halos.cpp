@@ -11,7 +11,7 @@ std::int64_t shift_of(const Stage& stage) {
   return stage.effect.frames.step == 1 ? stage.effect.frames.first : 0;
 }
 
-/// widen(range, halo, extent) adds a halo to a range of frames, in a stack of that extent.
+/// widen(range, halo, extent) adds a halo that ends with the stack to a range of frames.
 template <class Widen>
 std::vector<IndexRange> trace_back(std::span<const Pass> passes, const IndexRange& wanted,
                                    const Widen& widen) {
@@ -20,7 +20,13 @@ std::vector<IndexRange> trace_back(std::span<const Pass> passes, const IndexRang
     IndexRange& frames = ranges[index] = ranges[index + 1];
     for (const Stage& stage : passes[index].stages | std::views::reverse) {
       frames.first += shift_of(stage);
-      frames = widen(frames, stage.step->needs().halo, stage.input.shape.frames);
+      const Needs needs = stage.step->needs();
+      frames = {frames.first * needs.frames_per_bin, frames.count * needs.frames_per_bin};
+      if (needs.halo_wraps) {
+        frames = {frames.first - needs.halo, frames.count + 2 * needs.halo};
+      } else if (needs.halo > 0) {
+        frames = widen(frames, needs.halo, stage.input.shape.frames);
+      }
     }
   }
   return ranges;
@@ -70,8 +76,27 @@ Stride frames_to_read(std::span<const Pass> passes) {
 }
 
 IndexRange frames_made_of(const Pass& pass, IndexRange input) {
-  for (const Stage& stage : pass.stages) input.first -= shift_of(stage);
+  for (const Stage& stage : pass.stages) {
+    const std::int64_t bin = stage.step->needs().frames_per_bin;
+    input = {input.first / bin - shift_of(stage), input.count / bin};
+  }
   return input;
+}
+
+std::int64_t frames_past_the_ends(const Job& job) {
+  std::int64_t frames = 0;
+  for (const Stage& stage : job.stages)
+    frames += stage.step->needs().halo_wraps ? stage.step->needs().halo : 0;
+  return frames;
+}
+
+std::int64_t total_frame_halo(const Job& job) {
+  std::int64_t halo = 0;
+  for (const Stage& stage : job.stages) {
+    const Needs needs = stage.step->needs();
+    halo = pieces_for(halo, needs.frames_per_bin) + needs.halo;
+  }
+  return halo;
 }
 
 bool has_frame_halo(const Pass& pass) {

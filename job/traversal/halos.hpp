@@ -24,6 +24,12 @@ Stride frames_to_read(std::span<const Pass> passes);
 /// What a pass makes of frames of its input, with what it gives for the halo.
 IndexRange frames_made_of(const Pass& pass, IndexRange input);
 
+/// How far the halos that wrap reach past each end of the input.
+std::int64_t frames_past_the_ends(const Job& job);
+
+/// The halos of all steps together, in frames of the result.
+std::int64_t total_frame_halo(const Job& job);
+
 bool has_frame_halo(const Pass& pass);
 
 /// Runs of rows, in order and apart. There are several only before a window that wraps.

@@ -60,7 +60,8 @@ Footprint PassChain::prepare(const Device* device) {
     if (index == m_cut.local_passes)
       m_gathered = image(m_gathers, pass, input.type, with_frames(input.shape, frames));
     const bool is_local = index < m_cut.local_passes;
-    const Shape shape = shape_of(pass.result, frames, most_rows_at(index + 1));
+    const Shape shape =
+        shape_of(pass.result, frames_made_of(pass, {0, frames}).count, most_rows_at(index + 1));
     m_operations.push_back(make_operation(pass, shape, device, footprint,
                                           is_local ? std::optional(most_rows_at(index)) : std::nullopt));
     m_rooms.push_back({image(!pass.is_view() && !fills_output(index), pass, pass.result.type, shape),
@@ -140,7 +141,8 @@ std::vector<PassChain::Piece> PassChain::run_pass(const Exec& exec, std::size_t 
   const IndexRange made = frames_made_of(pass, trip.frames[index]);
   const IndexRange& wanted = trip.frames[index + 1];
   // A step hears the numbers that its frames have in its own input, whichever are skipped later.
-  const IndexRange frames{frames_to_read(prepared().subspan(index)).at(trip.frames[index].first), made.count};
+  const Stride picked = frames_to_read(prepared().subspan(index));
+  const IndexRange frames{picked.at(trip.frames[index].first), trip.frames[index].count};
   const Frames rooms = fills_output(index) ? outgoing : m_rooms[index].result.view();
   std::vector<Piece> results;
   std::int64_t used = 0;
@@ -150,7 +152,7 @@ std::vector<PassChain::Piece> PassChain::run_pass(const Exec& exec, std::size_t 
     const Frames input = input_of(exec, index, held, needed);
     const Frames room = rooms.empty() ? Frames() : part_in(rooms, made.count, {used, rows.count});
     const auto run_step = [&] {
-      const Frames result = m_operations[index].run(exec, input, room, {frames, needed, rows});
+      const Frames result = m_operations[index].run(exec, input, room, {frames, needed, rows, picked.step});
       results.push_back({rows, result.frame_range(wanted.first - made.first, wanted.count)});
     };
     if (m_explained == index) {

@@ -112,7 +112,7 @@ def test_the_installed_tool_needs_no_build_folder(run, build, installed, tmp_pat
 
 
 def test_meson_takes_a_git_url(run, checkout, tmp_path):
-    project = application(checkout, tmp_path, "meson", "heat_preview.cpp")
+    project = application(checkout, tmp_path, "meson", "heat_solver.cpp")
     (project / "subprojects").mkdir()
     (project / "subprojects/kopix.wrap").write_text(
         f"[wrap-git]\nurl = {checkout.as_uri()}\nrevision = HEAD\n"

@@ -22,10 +22,8 @@ inline std::vector<NamedStep> steps_of(const StepKind& kind, const std::string& 
     REQUIRE(param != params.all().end());
     given.insert(param->name);
     if (!param->value_name.empty()) words >> value;
-    if (!param->set_image) {
-      REQUIRE(param->set(value));
-      continue;
-    }
+    if (param->set && param->set(value)) continue;
+    REQUIRE(param->set_image);
     param->set_image([low = 300 * static_cast<float>(given.size())](std::string_view, const Shape& shape) {
       return source_of(std::make_shared<MemoryReader>(shape, low));
     });

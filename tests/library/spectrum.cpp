@@ -240,8 +240,8 @@ TEST_CASE("convolution in one call runs in place, and checks its kernel") {
   const GuardedImage kernel = row_of(f32, {1, 3});
   kopix::convolve(Exec(), data.view(), kernel.view(), data.view());
   CHECK(data.values() == Values{14, 24, 4, 13, 12, 36, 27, 0});
-  CHECK_REFUSED(kopix::convolve(Exec(), data.view(), kernel.view().broadcast_to({2, 1, 2}), data.view()),
-                "the kernel is 2x1x2x1");
+  CHECK_REFUSED(kopix::convolve(Exec(), data.view(), kernel.view().broadcast_to({1, 1, 2, 2}), data.view()),
+                "the kernel is 1x1x2x2");
   const kopix::ConvolutionPlan plan(Exec(), {1, 1, 7}, u8, kernel.view());
   CHECK_REFUSED(kopix::convolve(Exec(), data.view(), data.view(), plan), "the plan needs 1x1x7x1");
 }

@@ -9,11 +9,18 @@
 #include <kopix/fusion.hpp>
 #include <kopix/kopix.hpp>
 #include <kopix/map.hpp>
+#include <kopix/stencil.hpp>
 
 namespace testing {
 
 struct Larger {
   KOKKOS_FUNCTION float operator()(float a, float b) const { return a < b ? b : a; }
+};
+
+struct SumOfTwo {
+  KOKKOS_FUNCTION float operator()(const kopix::Neighbourhood2D<float, 1>& u) const {
+    return u(-1, 0) + u(0, 1);
+  }
 };
 
 template <class Space>
@@ -76,8 +83,35 @@ std::vector<Operation<Space>> all_operations(
       space,
       kopix::CalibrationFrames<Space>{.bias = dark, .dark = raw, .dark_scale = 0.5, .master_flat = flat});
   const kopix::BandpassPlan band(space, shape, kopix::ElementType::f32, kopix::BandpassOptions{.high = 0.2});
+  const kopix::CorrelationPlan large_kernel(space, shape, kopix::ElementType::f32,
+                                            dark.roi(0, 0, 1, 1).broadcast_to({1, 21, 20}));
+  const kopix::MorphologyPlan long_box(space, shape, kopix::ElementType::u16,
+                                       kopix::MorphologyOptions{.size = 131});
+  const kopix::WarpPlan spline(space, shape, kopix::ElementType::u16, kopix::WarpOptions{3});
+  const auto positions = dark.broadcast_to({1, shape.rows, shape.cols, 2});
   space.fence();
   return {
+      {"stencil_2d", [=](const Space& exec) { kopix::stencil_2d<1>(exec, dark, out, SumOfTwo{}); }, 20},
+      {"correlate",
+       [=](const Space& exec) { kopix::correlate(exec, raw, out, kopix::KernelOptions{{{1, 2}, {3, 4}}}); },
+       300},
+      {"correlate", [=](const Space& exec) { kopix::correlate(exec, dark, out, large_kernel); }, 42000, 1e-5},
+      {"gradient", [=](const Space& exec) { kopix::gradient(exec, raw, out); }, 0},
+      {"laplace", [=](const Space& exec) { kopix::laplace(exec, raw, out, kopix::DerivativeOptions{true}); },
+       0},
+      {"erode", [=](const Space& exec) { kopix::erode(exec, raw, out, kopix::MorphologyOptions{15}); }, 30},
+      {"closing", [=](const Space& exec) { kopix::closing(exec, raw, out, long_box); }, 30},
+      {"tophat", [=](const Space& exec) { kopix::tophat(exec, raw, out, long_box); }, 0},
+      {"warp",
+       [=](const Space& exec) { kopix::warp(exec, raw, kopix::rotation(shape, shape, 10), out, spline); }, 30,
+       1e-5},
+      {"remap", [=](const Space& exec) { kopix::remap(exec, raw, positions, out); }, 30},
+      {"box", [=](const Space& exec) { kopix::box(exec, raw, out, kopix::BoxOptions{.depth = 3}); }, 30},
+      {"clip", [=](const Space& exec) { kopix::clip(exec, raw, out, kopix::ClipOptions{0, 25}); }, 25},
+      {"threshold", [=](const Space& exec) { kopix::threshold(exec, raw, out, kopix::ThresholdOptions{25}); },
+       1},
+      {"minus_log", [=](const Space& exec) { kopix::minus_log(exec, dark, out); }, -std::log(10.0), 1e-6},
+      {"subtract", [=](const Space& exec) { kopix::subtract(exec, 100, raw, out); }, 70},
       {"statistics",
        [=](const Space& exec) {
          kopix::statistics(exec, raw, statistics, total, statistics_plan);

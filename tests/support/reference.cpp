@@ -46,32 +46,40 @@ Expected filter_of(const std::function<double(const Position&)>& value_at, const
                    ElementType to, const kopix::FilterOptions& options, const Position& at) {
   const std::vector<double>& horizontal = or_identity(options.horizontal);
   const std::vector<double>& vertical = or_identity(options.vertical);
-  const kopix::Origin origin = options.origin.value_or(kopix::Origin{});
+  const std::vector<double>& depth = or_identity(options.depth);
+  const Position centre = under(at, options.origin);
   long double sum = 0;
   long double magnitude = 0;
-  std::int64_t row_index = origin.row + at.row - std::ssize(vertical) / 2;
-  for (const double vertical_tap : vertical) {
-    const auto row = inside(row_index++, source.extents[1], options.border);
-    std::int64_t col_index = origin.col + at.col - std::ssize(horizontal) / 2;
-    for (const double horizontal_tap : horizontal) {
-      const auto col = inside(col_index++, source.extents[2], options.border);
-      const long double value =
-          row && col ? value_at({at.frame, *row, *col, at.channel}) : options.border_value;
-      const long double term = value * horizontal_tap * vertical_tap;
-      sum += term;
-      magnitude += std::abs(term);
+  std::int64_t frame_index = centre.frame - std::ssize(depth) / 2;
+  for (const double depth_tap : depth) {
+    const auto frame =
+        depth.size() == 1 ? frame_index : inside(frame_index++, source.extents[0], options.border);
+    std::int64_t row_index = centre.row - std::ssize(vertical) / 2;
+    for (const double vertical_tap : vertical) {
+      const auto row = inside(row_index++, source.extents[1], options.border);
+      std::int64_t col_index = centre.col - std::ssize(horizontal) / 2;
+      for (const double horizontal_tap : horizontal) {
+        const auto col = inside(col_index++, source.extents[2], options.border);
+        const long double value =
+            frame && row && col ? value_at({*frame, *row, *col, at.channel}) : options.border_value;
+        const long double term = value * horizontal_tap * vertical_tap * depth_tap;
+        sum += term;
+        magnitude += std::abs(term);
+      }
     }
   }
   const auto divisor = static_cast<long double>(options.divisor);
   const bool whole_border = options.border != Border::constant || all_whole({options.border_value});
-  const bool whole = is_integer(source.type) && whole_border && all_whole(horizontal) && all_whole(vertical);
+  const bool whole = is_integer(source.type) && whole_border && all_whole(horizontal) &&
+                     all_whole(vertical) && all_whole(depth);
   if (whole && to == ElementType::f64)
     return exactly(static_cast<double>(sum) / static_cast<double>(divisor));
   if (whole || !std::isfinite(sum)) return exactly(stored(sum / divisor, to));
 
   const long double unit = working_type(source.type, to) == ElementType::f32 ? 0x1p-24 : 0x1p-53;
   const long double tolerance =
-      static_cast<long double>(horizontal.size() + vertical.size() + 4) * unit * magnitude;
+      static_cast<long double>(horizontal.size() + vertical.size() + options.depth.values().size() + 4) *
+      unit * magnitude;
   return {stored((sum - tolerance) / divisor, to), stored((sum + tolerance) / divisor, to)};
 }
 
@@ -111,6 +119,21 @@ void set(const Region& image, const Position& at, double value) {
     element = static_cast<decltype(element)>(stored(value, image.type));
     std::memcpy(address(image, at), &element, sizeof element);
   });
+}
+
+double neighbour(const Region& source, const Position& at, const Position& offset, Border border,
+                 double border_value) {
+  // A single frame may stand for all, and then `at` lies past it.
+  const auto frame =
+      offset.frame == 0 ? at.frame : inside(at.frame + offset.frame, source.extents[0], border);
+  const auto row = inside(at.row + offset.row, source.extents[1], border);
+  const auto col = inside(at.col + offset.col, source.extents[2], border);
+  return frame && row && col ? get(source, {*frame, *row, *col, at.channel}) : border_value;
+}
+
+Position under(const Position& at, const std::optional<kopix::Origin>& origin) {
+  const auto [row, col, frame] = origin.value_or(kopix::Origin{});
+  return {at.frame + frame, at.row + row, at.col + col, at.channel};
 }
 
 double stored(long double value, ElementType type) {

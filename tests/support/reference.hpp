@@ -47,6 +47,12 @@ std::byte* address(const Region& image, const Position& at);
 double get(const Region& image, const Position& at);
 void set(const Region& image, const Position& at, double value);
 
+/// The pixel that lies `offset` from `at`, in the source or in its border.
+double neighbour(const Region& source, const Position& at, const Position& offset, kopix::Border border,
+                 double border_value);
+/// The pixel of the source that lies under one of the destination.
+Position under(const Position& at, const std::optional<kopix::Origin>& origin);
+
 /// What an element of `type` holds after it is given `value`.
 double stored(long double value, ElementType type);
 

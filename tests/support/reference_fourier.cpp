@@ -33,7 +33,18 @@ Signal along_rows(const Signal& signal, bool inverse, FftNorm norm) {
   });
 }
 
+Signal with_frames_as_columns(const Signal& signal) {
+  const auto [frames, rows, cols, channels] = signal.shape;
+  return Signal::of({cols, rows, frames, channels},
+                    [&](const Position& at) { return signal[{at.col, at.row, at.frame, at.channel}]; });
+}
+
+Signal across_frames(const Signal& signal, bool inverse, FftNorm norm) {
+  return with_frames_as_columns(along_rows(with_frames_as_columns(signal), inverse, norm));
+}
+
 Signal transformed(Signal signal, bool inverse, const kopix::FftOptions& options) {
+  if (options.axes == FftAxes::volume) signal = across_frames(signal, inverse, options.norm);
   if (options.axes != FftAxes::vertical) signal = along_rows(signal, inverse, options.norm);
   if (options.axes == FftAxes::horizontal) return signal;
   return along_rows(signal.transposed(), inverse, options.norm).transposed();
@@ -80,6 +91,8 @@ Signal rfft(const Signal& signal, const kopix::FftOptions& options) {
 }
 
 Signal irfft(const Signal& half, const kopix::Shape& shape, const kopix::FftOptions& options) {
+  if (options.axes == FftAxes::volume)
+    return irfft(across_frames(half, true, options.norm), shape, {FftAxes::both, options.norm});
   if (options.axes == FftAxes::vertical) {
     return irfft(half.transposed(), {shape.frames, shape.cols, shape.rows, shape.channels},
                  {FftAxes::horizontal, options.norm})

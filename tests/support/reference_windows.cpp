@@ -83,12 +83,6 @@ long double summing_error(const Region& source, std::int64_t terms) {
   return is_integer(source.type) ? 0 : 0x1p-53L * static_cast<long double>(terms + 1);
 }
 
-double bordered(const Region& source, const Position& at, kopix::Border border, double border_value) {
-  const auto row = inside(at.row, source.extents[1], border);
-  const auto col = inside(at.col, source.extents[2], border);
-  return row && col ? get(source, {at.frame, *row, *col, at.channel}) : border_value;
-}
-
 Expected interpolated(const Region& source, ElementType to, const Position& at, long double row,
                       long double col, const kopix::ShiftOptions& options) {
   WeightedSum sum;
@@ -97,7 +91,7 @@ Expected interpolated(const Region& source, ElementType to, const Position& at, 
       const Position near{at.frame, static_cast<std::int64_t>(down), static_cast<std::int64_t>(along),
                           at.channel};
       sum.add((1 - std::abs(down - row)) * (1 - std::abs(along - col)),
-              bordered(source, near, options.border, options.border_value));
+              neighbour(source, near, {}, options.border, options.border_value));
     }
   }
   return sum.stored_as(to, working_type(source.type, to) == ElementType::f32 ? 0x6p-24 : 0x6p-53);
@@ -165,14 +159,13 @@ Expected combine(const Region& source, int axis, ElementType to, const kopix::Co
 
 Expected median(const Region& source, ElementType to, const kopix::MedianOptions& options,
                 std::optional<double> threshold, const Position& at) {
-  const kopix::Origin origin = options.origin.value_or(kopix::Origin{});
   Values window;
-  const kopix::Shape size{1, options.vertical.value_or(options.size),
+  const kopix::Shape size{options.depth, options.vertical.value_or(options.size),
                           options.horizontal.value_or(options.size)};
   for_each_position(size, [&](const Position& tap) {
-    const Position near{at.frame, at.row + origin.row + tap.row - size.rows / 2,
-                        at.col + origin.col + tap.col - size.cols / 2, at.channel};
-    window.push_back(bordered(source, near, options.border, options.border_value));
+    const Position offset{tap.frame - size.frames / 2, tap.row - size.rows / 2, tap.col - size.cols / 2};
+    window.push_back(
+        neighbour(source, under(at, options.origin), offset, options.border, options.border_value));
   });
   const double centre = window[window.size() / 2];
   const double middle = median_of(window);
@@ -186,7 +179,7 @@ Expected repair(const Region& source, const Region& mask, ElementType to, const 
     Values good;
     for_each_position({1, 2 * radius + 1, 2 * radius + 1}, [&](const Position& tap) {
       const Position near{at.frame, at.row + tap.row - radius, at.col + tap.col - radius, at.channel};
-      if (bordered(mask, near, kopix::Border::constant, 1) == 0) good.push_back(get(source, near));
+      if (neighbour(mask, near, {}, kopix::Border::constant, 1) == 0) good.push_back(get(source, near));
     });
     if (!std::isnan(median_of(good))) return exactly(stored(median_of(good), to));
   }
@@ -194,12 +187,12 @@ Expected repair(const Region& source, const Region& mask, ElementType to, const 
 }
 
 Expected bin(const Region& source, ElementType to, const kopix::BinOptions& options, const Position& at) {
-  const kopix::Shape block{1, options.vertical.value_or(options.factor),
+  const kopix::Shape block{options.depth, options.vertical.value_or(options.factor),
                            options.horizontal.value_or(options.factor)};
   WeightedSum sum;
   for_each_position(block, [&](const Position& tap) {
-    sum.add(
-        1, get(source, {at.frame, at.row * block.rows + tap.row, at.col * block.cols + tap.col, at.channel}));
+    sum.add(1, get(source, {at.frame * block.frames + tap.frame, at.row * block.rows + tap.row,
+                            at.col * block.cols + tap.col, at.channel}));
   });
   return sum.stored_as(to, summing_error(source, block.elements()), options.sum ? 1 : block.elements());
 }

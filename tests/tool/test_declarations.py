@@ -20,6 +20,8 @@ def files(kopix, pixels):
     tifffile.imwrite("in.tif", pixels((5, 400, 520)))
     tifffile.imwrite("dark.tif", pixels((400, 520)) // 64)
     tifffile.imwrite("flat.tif", pixels((400, 520)))
+    tifffile.imwrite("kernel.tif", pixels((5, 7), "f4"))
+    np.save("map.npy", pixels((400, 520, 2), "f4"))
 
 
 @for_each_step
@@ -35,7 +37,8 @@ def test_the_help_names_each_option_and_its_example_runs(kopix, files, step):
 @for_each_step
 def test_the_memory_changes_no_result(kopix, files, step):
     words = [step["name"], *step["example"].split()]
-    assert np.array_equal(kopix.result("in.tif", "--memory", "1", *words), kopix.result("in.tif", *words))
+    tight, ample = kopix.result("in.tif", "--memory", "1", *words), kopix.result("in.tif", *words)
+    assert np.array_equal(tight, ample, equal_nan=True)
 
 
 @for_each_step

@@ -237,3 +237,16 @@ def test_the_launcher_of_another_mpi_is_refused(kopix, pixels):
     kopix.refuses(
         "run", "in.npy", "out.npy", saying=["4 tasks", "does not understand this launcher"], env=variables
     )
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "gaussian --sigma 2x1x1 median --size 3x3x3",
+        "open --size 3x3x3 --border wrap",
+        "laplace --volume bin --factor 4x1x1 erode --size 3x1x1",
+    ],
+)
+def test_ranks_read_the_halos_of_a_volume(kopix, pixels, steps):
+    np.save("in.npy", pixels((23, 20, 33)))
+    equals_one_process(kopix, 3, f"run in.npy out.npy {steps}")

@@ -65,8 +65,8 @@ OutputLayout::OutputLayout(const Header& input, int described, const Contents& r
   const bool is_stack = shape.frames > 1 || result.has_frame_axis;
   const bool frames_follow = changes.frames && changes.joining == Joining::none;
   const OutputAxis of_channels{'c', shape.channels, channels, changes.channels};
-  const OutputAxis of_frames{'n', shape.frames, frames_follow ? frames : 0,
-                             changes.frames.value_or(Stride{})};
+  const OutputAxis of_frames{'n', shape.frames, frames_follow ? frames : 0, changes.frames.value_or(Stride{}),
+                             changes.bins.centre()};
 
   axes = {{'w', shape.cols, axis_of(roles, 'w')}, {'h', shape.rows, axis_of(roles, 'h')}};
   // A channel that was picked from several is a plain image, unless the axis gives it a frequency or the

@@ -54,6 +54,8 @@ struct OutputAxis {
   int source = 0;
   /// Its items among those of that axis, for frames and channels.
   Stride stride = {};
+  /// How far past those their centres lie, if they are bins.
+  double centre = 0;
 };
 
 struct OutputLayout {

@@ -227,8 +227,8 @@ double Substitution::inverse(int row, int col) const {
 
 double Substitution::offset(int axis) const {
   // Pixel 0 of FITS is -1 elsewhere.
-  return 1 +
-         (axis <= 2 ? m_pixels.at({-1, -1})[2 - axis] : static_cast<double>(m_axes[axis - 1].stride.at(-1)));
+  return 1 + (axis <= 2 ? m_pixels.at({-1, -1})[2 - axis]
+                        : static_cast<double>(m_axes[axis - 1].stride.at(-1)) + m_axes[axis - 1].centre);
 }
 
 bool Substitution::keeps(int axis) const {

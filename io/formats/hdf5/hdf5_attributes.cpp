@@ -37,7 +37,8 @@ Kept kept_by(const Hdf5Native& input, const Contents& result) {
   const Shape& shape = result.shape;
   const bool is_joined = changes.joining != Joining::none;
   const auto is_one = [&](int axis) {
-    return changes.pixels && std::abs(changes.pixels->matrix[axis][axis]) == 1;
+    return changes.pixels && std::abs(changes.pixels->matrix[axis][axis]) == 1 &&
+           changes.pixels->matrix[1 - axis][axis] == 0;
   };
   const bool channels = changes.channels == Stride{} && shape.channels == changes.original.channels;
   return {.frames = changes.frames == Stride{} && shape.frames == changes.original.frames && !is_joined,
@@ -50,7 +51,7 @@ Kept kept_by(const Hdf5Native& input, const Contents& result) {
           .layout = channels && input.letters == axes_of(result) && result.doubt == Doubt::none,
           .unit = changes.values <= Values::same_unit,
           .values = changes.values == Values::same && result.type == input.type,
-          .exposure = changes.joining != Joining::sum};
+          .exposure = changes.joining != Joining::sum && !changes.bins.are_sums};
 }
 
 Hdf5Scale sampled(const Hdf5Scale& scale, std::int64_t count,
@@ -188,8 +189,9 @@ Hdf5Scales scales_of_result(const Hdf5Native& input, const Contents& result) {
   Hdf5Scales scales;
   // Each file of a series has its own coordinates, which the changes then do not lead to.
   if (changes.joining == Joining::none && (changes.frames || changes.listed_frames) && result.has_frame_axis)
-    scales[0] = sampled(input.scales[0], result.shape.frames,
-                        [&](std::int64_t frame) { return changes.input_frame(frame); });
+    scales[0] = sampled(input.scales[0], result.shape.frames, [&](std::int64_t frame) {
+      return static_cast<double>(changes.input_frame(frame)) + changes.bins.centre();
+    });
   if (!changes.pixels) return scales;
   const PixelMap& map = *changes.pixels;
   for (const int axis : {0, 1}) {

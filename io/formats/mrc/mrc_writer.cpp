@@ -50,7 +50,9 @@ bool follow_origin(const MrcHeader& input, const Changes& changes, MrcHeader& he
   const auto& [matrix, offset] = *changes.pixels;
   const Stride frames = input.space_group != 0 ? *changes.frames : Stride{};
   const bool has_origin = input.origin != MrcHeader::Reals{};
-  const std::array<double, 3> moved{offset[1], offset[0], static_cast<double>(frames.first)};
+  const std::array<double, 3> moved{
+      offset[1], offset[0],
+      static_cast<double>(frames.first) + (input.space_group != 0 ? changes.bins.centre() : 0)};
   const bool is_cropped = matrix == PixelMap().matrix && frames.step == 1;
   // The origin is in right-angled coordinates, but the starts count along the cell's own axes.
   if (is_sheared(input) && (has_origin || !is_cropped)) return false;

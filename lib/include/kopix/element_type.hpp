@@ -29,6 +29,11 @@ struct TypeList {};
 using AllTypes =
     TypeList<std::uint8_t, std::uint16_t, std::int16_t, std::uint32_t, std::int32_t, float, double>;
 
+template <class T>
+using AsNumber =
+    std::conditional_t<std::is_same_v<const T, const bool>, std::uint8_t, std::remove_const_t<T>>;
+static_assert(sizeof(bool) == 1);
+
 using ComplexTypes = TypeList<Kokkos::complex<float>, Kokkos::complex<double>>;
 
 template <class T, class... Types>
@@ -47,12 +52,13 @@ template <class T>
 concept ComplexElement = detail::position_in<std::remove_const_t<T>>(detail::ComplexTypes{}) >= 0;
 
 template <class T>
-concept AnyElement = Element<T> || ComplexElement<T>;
+concept AnyElement = Element<T> || ComplexElement<T> || std::is_same_v<const T, const bool>;
 
+/// A bool counts as a u8 that is 0 or 1.
 template <AnyElement T>
 inline constexpr ElementType element_type_of =
-    static_cast<ElementType>(Element<T>
-                                 ? detail::position_in<std::remove_const_t<T>>(detail::AllTypes{})
+    static_cast<ElementType>(!ComplexElement<T>
+                                 ? detail::position_in<detail::AsNumber<T>>(detail::AllTypes{})
                                  : static_cast<int>(ElementType::c64) +
                                        detail::position_in<std::remove_const_t<T>>(detail::ComplexTypes{}));
 

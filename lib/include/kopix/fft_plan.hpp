@@ -37,7 +37,8 @@ void run_fft(const Exec& exec, const FftCall& call, const FftOptions& options);
 
 }  // namespace detail
 
-/// Twiddles and workspace for Fourier transforms of signals of one shape, or with fewer frames.
+/// Twiddles and workspace for Fourier transforms of signals of one shape, or with fewer frames
+/// unless those are a volume.
 ///
 /// The signal's type picks the transforms and their precision: c64 or c128 for fft and ifft, and a real type
 /// for rfft and irfft in its working type. Construction allocates and waits. Calls that share a plan, or
@@ -60,6 +61,8 @@ class FftPlan {
   friend void detail::run_fft<Exec>(const Exec& exec, const detail::FftCall& call, const FftPlan& plan);
 
   std::shared_ptr<const detail::FftBlueprint> m_blueprint;
+  /// For a volume: that of the lines across the frames.
+  std::shared_ptr<const detail::FftBlueprint> m_across;
   Kokkos::View<std::byte*, typename Exec::memory_space> m_workspace;
 };
 

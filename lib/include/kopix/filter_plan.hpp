@@ -10,7 +10,7 @@ namespace kopix {
 
 /// A filter of any length up to max_taps, for sources of one shape or with fewer frames.
 ///
-/// Past max_direct_taps the plan owns the taps and the image between the passes; up to it, nothing.
+/// If the options need a plan, it owns the taps and the images between the passes; otherwise nothing.
 /// Construction allocates and waits. Calls that share a plan share its workspace, so they must not run at the
 /// same time.
 template <class Exec = Kokkos::DefaultExecutionSpace>

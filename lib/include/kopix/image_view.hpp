@@ -22,7 +22,7 @@ class ImageView {
   static_assert(
       AnyElement<T> || std::is_void_v<T>,
       "kopix: the element type must be uint8_t, uint16_t, int16_t, uint32_t, int32_t, float or double, "
-      "or a Kokkos::complex of float or double");
+      "a Kokkos::complex of float or double, or bool");
   static_assert(Kokkos::is_memory_space_v<MemorySpace>,
                 "kopix: the second argument of ImageView must be a Kokkos memory space");
 
@@ -160,7 +160,7 @@ class ImageView {
   [[nodiscard]] ImageView flipped(int axis) const { return ImageView(region_of(*this).flipped(axis)); }
 
   [[nodiscard]] auto part(const char* operation, int index) const {
-    static_assert(!Element<T>, "kopix: only a complex image has real and imaginary parts");
+    static_assert(!Element<detail::AsNumber<T>>, "kopix: only a complex image has real and imaginary parts");
     if (!is_complex(m_type)) detail::fail(operation, "the view holds ", m_type, ", which is not complex");
     using Real = std::conditional_t<std::is_same_v<const T, const Kokkos::complex<float>>, float,
                                     std::conditional_t<std::is_void_v<T>, void, double>>;

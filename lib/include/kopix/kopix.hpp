@@ -11,13 +11,17 @@
 #include <kopix/convolve.hpp>
 #include <kopix/copy.hpp>
 #include <kopix/correct.hpp>
+#include <kopix/correlate.hpp>
+#include <kopix/derivatives.hpp>
 #include <kopix/fft.hpp>
 #include <kopix/filter.hpp>
 #include <kopix/filter_plan.hpp>
 #include <kopix/gpu.hpp>
 #include <kopix/histogram.hpp>
 #include <kopix/image.hpp>
+#include <kopix/levels.hpp>
 #include <kopix/median.hpp>
+#include <kopix/morphology.hpp>
 #include <kopix/pipeline.hpp>
 #include <kopix/rearrange.hpp>
 #include <kopix/registration.hpp>
@@ -27,3 +31,4 @@
 #include <kopix/stream.hpp>
 #include <kopix/transfer.hpp>
 #include <kopix/version.hpp>
+#include <kopix/warp.hpp>

@@ -15,9 +15,11 @@ void map_sources(const Exec& exec, const Arguments& arguments, std::index_sequen
   constexpr std::size_t count = sizeof...(Index);
   using Destination = std::remove_cvref_t<std::tuple_element_t<count, Arguments>>;
   if constexpr (suit_functors<Destination, std::tuple_element_t<Index, Arguments>...>()) {
+    using Result = std::invoke_result_t<std::tuple_element_t<count + 1, Arguments>,
+                                        ElementOf<std::tuple_element_t<Index, Arguments>>...>;
     const Walk walk = pointwise_walk(
         "map", {NamedRegion{source_names[Index], readable<Exec>(std::get<Index>(arguments))}...},
-        writable<Exec>(std::get<count>(arguments)));
+        writable<Exec, std::is_same_v<Result, bool>>(std::get<count>(arguments)));
     run_map<Signature<Exactly<ElementOf<Destination>>,
                       Exactly<ElementOf<std::tuple_element_t<Index, Arguments>>>...>>(
         exec, "map", walk, std::get<count + 1>(arguments));

@@ -36,7 +36,7 @@ Sample sample_of(const Masked<Source, Mask>& masked) {
 /// mask of one frame or one channel serves all.
 template <class Source, class Mask>
 auto masked(const Source& source, const Mask& mask) {
-  static_assert(detail::is_mask<Mask>, "kopix: a mask holds uint8_t");
+  static_assert(detail::is_mask<Mask>, "kopix: a mask holds uint8_t or bool");
   return detail::Masked<detail::ImageOf<Source>, detail::ImageOf<Mask>>{image(source), image(mask)};
 }
 

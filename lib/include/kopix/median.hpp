@@ -45,7 +45,7 @@ void despeckle(const Exec& exec, const Source& source, const Destination& destin
 template <class Exec, class Source, class Mask, class Destination>
 void repair(const Exec& exec, const Source& source, const Mask& mask, const Destination& destination,
             const RepairOptions& options = {}) {
-  static_assert(detail::is_mask<Mask>, "kopix: a mask holds uint8_t");
+  static_assert(detail::is_mask<Mask>, "kopix: a mask holds uint8_t or bool");
   detail::run_repair(detail::precompiled(exec), detail::readable<Exec>(source), detail::readable<Exec>(mask),
                      detail::writable<Exec>(destination), options);
 }

@@ -57,7 +57,8 @@ void upload_through(std::span<std::byte> staging, const Exec& exec, const Source
   static_assert(same_elements<Source, Destination>,
                 "kopix: upload needs the same element type on both sides");
   run_transfer(precompiled(exec), Direction::upload,
-               any_readable<Kokkos::DefaultHostExecutionSpace>(host_source), any_writable<Exec>(destination),
+               any_readable<Kokkos::DefaultHostExecutionSpace>(host_source),
+               any_writable<Exec, holds_bool<Source>>(destination),
                {owns_gaps<Source> && owns_gaps<Destination>, staging});
 }
 
@@ -67,7 +68,7 @@ void download_through(std::span<std::byte> staging, const Exec& exec, const Sour
   static_assert(same_elements<Source, Destination>,
                 "kopix: download needs the same element type on both sides");
   run_transfer(precompiled(exec), Direction::download, any_readable<Exec>(source),
-               any_writable<Kokkos::DefaultHostExecutionSpace>(host_destination),
+               any_writable<Kokkos::DefaultHostExecutionSpace, holds_bool<Source>>(host_destination),
                {owns_gaps<Source> && owns_gaps<Destination>, staging});
 }
 

@@ -1,5 +1,6 @@
 #include <kopix/detail/plan/checks.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -22,6 +23,10 @@ void check_origin(std::string_view operation, const Origin& origin, const Shape&
       origin.col > source.cols - destination.cols) {
     fail(operation, "a destination of ", destination.rows, "x", destination.cols, " at origin (", origin.row,
          ", ", origin.col, ") does not lie within the source of ", source.rows, "x", source.cols);
+  }
+  if (origin.frame < 0 || origin.frame > source.frames - destination.frames) {
+    fail(operation, "a destination of ", destination.frames, " frames from frame ", origin.frame,
+         " does not lie within the source's ", source.frames);
   }
 }
 
@@ -76,13 +81,32 @@ Region match_pixels(std::string_view operation, const Region& source, const Regi
   return broadcast(source, shape);
 }
 
+Region match_volume_source(std::string_view operation, std::string_view source_name, const Region& source,
+                           const Region& destination, const std::optional<Origin>& origin, InPlace in_place) {
+  Region covering = destination;
+  if (origin && source.extents[frame_axis] > destination.extents[frame_axis])
+    covering.extents[frame_axis] = source.extents[frame_axis];
+  const Region matched =
+      (origin ? match_frames_and_channels : match_shape)(operation, source_name, source, covering);
+  check_origin(operation, origin.value_or(Origin{}), matched.shape(), destination.shape());
+  check_overlap(operation, source_name, matched, destination, in_place);
+  return matched;
+}
+
 Region match_window_source(std::string_view operation, std::string_view source_name, const Region& source,
                            const Region& destination, const std::optional<Origin>& origin) {
-  const Region matched =
-      (origin ? match_frames_and_channels : match_shape)(operation, source_name, source, destination);
-  check_origin(operation, origin.value_or(Origin{}), source.shape(), destination.shape());
-  check_overlap(operation, source_name, matched, destination, InPlace::refused);
-  return matched;
+  return match_volume_source(operation, source_name, source, destination, origin)
+      .sliced(frame_axis, origin.value_or(Origin{}).frame, destination.extents[frame_axis]);
+}
+
+void check_border(std::string_view operation, Border border) {
+  if (border > Border::constant)
+    fail(operation, "the border ", static_cast<int>(border), " is none of kopix::Border's values");
+}
+
+void check_window_extents(std::string_view operation, const Shape& shape, std::string_view name) {
+  if (std::max({shape.frames, shape.rows, shape.cols}) > max_window_extent)
+    fail(operation, name, " is ", shape, ", but may have at most 2^28 frames, rows or columns");
 }
 
 void check_fits_plan(std::string_view operation, std::string_view name, const Shape& shape,

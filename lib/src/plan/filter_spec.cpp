@@ -50,7 +50,7 @@ bool is_whole(double value) {
 
 bool numbers_are_whole(const FilterSpec& spec) {
   return is_whole(spec.border_value) && std::ranges::all_of(spec.horizontal.taps, is_whole) &&
-         std::ranges::all_of(spec.vertical.taps, is_whole);
+         std::ranges::all_of(spec.vertical.taps, is_whole) && std::ranges::all_of(spec.depth.taps, is_whole);
 }
 
 /// Whether sum * (1 / divisor), in Real, rounds to the same integer as sum / divisor, for whole sums.
@@ -69,7 +69,7 @@ bool reciprocal_rounds_alike(std::int64_t divisor, double largest_sum) {
 /// Bounds on a filter's sums over an integer source.
 struct Bounds {
   ValueRange sums;
-  /// The largest magnitude after the first pass, whichever axis goes first, and the largest at any stage.
+  /// The largest magnitude between two passes, in any order of the axes, and the largest at any stage.
   double between;
   double largest;
 };
@@ -78,15 +78,21 @@ Bounds bounds_of(const FilterSpec& spec) {
   const ValueRange stored = range_of(spec.ends.loaded);
   const ValueRange values{std::min(stored.low, spec.border_value), std::max(stored.high, spec.border_value)};
   const ValueRange rows = filtered(values, spec.horizontal);
-  const ValueRange sums = filtered(rows, spec.vertical);
-  const double between = std::max(rows.magnitude(), filtered(values, spec.vertical).magnitude());
+  const ValueRange cols = filtered(values, spec.vertical);
+  const ValueRange planes = filtered(rows, spec.vertical);
+  const ValueRange sums = filtered(planes, spec.depth);
+  double between = std::max(rows.magnitude(), cols.magnitude());
+  if (!spec.depth.is_identity()) {
+    between = std::max({between, planes.magnitude(), filtered(values, spec.depth).magnitude(),
+                        filtered(rows, spec.depth).magnitude(), filtered(cols, spec.depth).magnitude()});
+  }
   return {sums, between, std::max({values.magnitude(), between, sums.magnitude()})};
 }
 
 bool results_fit(const FilterSpec& spec, const Bounds& bounds) {
   const ValueRange& sums = bounds.sums;
   const auto divisor = static_cast<double>(spec.divisor);
-  const double rounding_error = (spec.horizontal.count() + spec.vertical.count() + 4) *
+  const double rounding_error = (spec.horizontal.count() + spec.vertical.count() + spec.depth.count() + 3) *
                                 (sums.high - sums.low) *
                                 (spec.accumulator == Accumulator::f32 ? 0x1p-24 : 0x1p-53);
   const ValueRange range = range_of(spec.ends.stored);
@@ -115,7 +121,7 @@ void keep_sums_exact(std::string_view operation, FilterSpec& spec, const Bounds&
 
 void choose_arithmetic(std::string_view operation, FilterSpec& spec) {
   const ElementType working = working_type(spec.ends.loaded, spec.ends.stored);
-  for (const AxisFilter* filter : {&spec.horizontal, &spec.vertical}) {
+  for (const AxisFilter* filter : {&spec.horizontal, &spec.vertical, &spec.depth}) {
     for (const double tap : filter->taps) check_finite(operation, "a tap", tap, working);
   }
   spec.accumulator = working == ElementType::f32 ? Accumulator::f32 : Accumulator::f64;
@@ -151,10 +157,18 @@ void swap_axes(FilterSpec& spec, int one, int other) {
   spec.destination = spec.destination.swapped(one, other);
 }
 
+/// Without taps across the frames, only those under the destination matter.
+void drop_idle_frames(FilterSpec& spec) {
+  if (!spec.depth.is_identity()) return;
+  for (Region& source : spec.sources)
+    source = source.sliced(frame_axis, spec.depth.first, spec.destination.extents[frame_axis]);
+  spec.depth.first = 0;
+}
+
 }  // namespace
 
 void check_filter_options(std::string_view operation, const FilterOptions& options) {
-  for (const Numbers* taps : {&options.horizontal, &options.vertical}) {
+  for (const Numbers* taps : {&options.horizontal, &options.vertical, &options.depth}) {
     if (std::ssize(taps->values()) > max_taps) {
       fail(operation, "there are ", taps->values().size(), " taps on one axis, but the limit is ", max_taps);
     }
@@ -163,9 +177,7 @@ void check_filter_options(std::string_view operation, const FilterOptions& optio
   if (options.divisor < 1 || options.divisor >= max_divisor) {
     fail(operation, "the divisor is ", options.divisor, ", but must be at least 1 and below 2^51");
   }
-  if (options.border > Border::constant) {
-    fail(operation, "the border ", static_cast<int>(options.border), " is none of kopix::Border's values");
-  }
+  check_border(operation, options.border);
 }
 
 FilterSpec make_filter_spec(std::string_view operation, const Region& source, const Region& destination,
@@ -183,13 +195,14 @@ FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<Na
                   .ends = ends,
                   .horizontal = centred(options.horizontal),
                   .vertical = centred(options.vertical),
+                  .depth = centred(options.depth),
                   .divisor = options.divisor,
                   .border = options.border,
                   .border_value = options.border == Border::constant ? options.border_value : 0.0};
   const Origin origin = options.origin.value_or(Origin{});
   for (const auto& [name, region] : sources) {
     const Region& matched =
-        spec.sources.emplace_back(match_window_source(operation, name, region, destination, options.origin));
+        spec.sources.emplace_back(match_volume_source(operation, name, region, destination, options.origin));
     if (matched.extents != spec.sources[0].extents) {
       fail(operation, name, " is ", region.shape(), " but ", sources.begin()->name, " is ",
            sources.begin()->region.shape(), " (frames x rows x columns x channels)");
@@ -197,20 +210,34 @@ FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<Na
   }
   spec.horizontal.first += origin.col;
   spec.vertical.first += origin.row;
+  spec.depth.first += origin.frame;
+  drop_idle_frames(spec);
+  if (!axis_for_frames(options)) check_window_extents(operation, spec.sources[0].shape());
   choose_arithmetic(operation, spec);
   return spec;
 }
 
 void check_direct(std::string_view operation, const FilterSpec& spec, std::string_view remedy) {
-  const int taps = std::max(spec.horizontal.count(), spec.vertical.count());
+  if (!spec.depth.is_identity())
+    fail(operation, "taps across the frames cannot be fused with other steps; call kopix::filter by itself");
+  const int taps = spec.most_taps();
   if (taps > max_direct_taps) {
     fail(operation, "there are ", taps, " taps on one axis; more than ", max_direct_taps, " take ", remedy);
   }
 }
 
-FilterSpec transposed(FilterSpec spec) {
-  swap_axes(spec, row_axis, col_axis);
-  std::swap(spec.horizontal, spec.vertical);
+std::optional<int> axis_for_frames(const FilterOptions& options) {
+  if (centred(options.depth).is_identity()) return frame_axis;
+  if (centred(options.vertical).is_identity()) return row_axis;
+  if (centred(options.horizontal).is_identity()) return col_axis;
+  return std::nullopt;
+}
+
+FilterSpec swapped(FilterSpec spec, int axis, int other) {
+  if (axis == other) return spec;
+  swap_axes(spec, axis, other);
+  std::swap(spec.along(axis), spec.along(other));
+  drop_idle_frames(spec);
   return spec;
 }
 
@@ -237,8 +264,10 @@ void validate(const FilterOptions& options) {
 }
 
 bool needs_plan(const FilterOptions& options) {
-  return std::max(std::ssize(options.horizontal.values()), std::ssize(options.vertical.values())) >
-         max_direct_taps;
+  const std::int64_t taps =
+      std::max({std::ssize(options.horizontal.values()), std::ssize(options.vertical.values()),
+                std::ssize(options.depth.values())});
+  return taps > (detail::axis_for_frames(options) ? max_direct_taps : max_volume_taps);
 }
 
 }  // namespace kopix

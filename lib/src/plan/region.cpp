@@ -44,7 +44,7 @@ void check_reach(const Region& region) {
 Region Region::sliced(int axis, std::int64_t first, std::int64_t count, std::int64_t step) const {
   Region part = *this;
   part.extents[axis] = count;
-  if (!part.empty()) part.data += first * strides[axis] * size_of(type);
+  if (!part.empty() && data != nullptr) part.data += first * strides[axis] * size_of(type);
   if (count > 1) part.strides[axis] *= step;
   return part;
 }

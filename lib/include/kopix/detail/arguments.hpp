@@ -20,9 +20,9 @@ auto checked_image(const Argument& argument) {
   if constexpr (requires { image(argument); }) {
     return image(argument);
   } else {
-    static_assert(!std::is_arithmetic_v<Argument>,
-                  "kopix: a number is not an image; to multiply by one or add one, call "
-                  "kopix::convert(exec, source, destination, {.scale = ..., .offset = ...})");
+    static_assert(
+        !std::is_arithmetic_v<Argument>,
+        "kopix: a number is not an image; only add, subtract, multiply and divide take one, beside an image");
     static_assert(std::is_arithmetic_v<Argument>,
                   "kopix: an operand must be a Kokkos::View, a kopix::ImageView or a kopix::Image");
     return ImageView<float>();
@@ -41,7 +41,10 @@ template <class Argument>
 using ImageOf = typename AsImage<std::remove_cvref_t<Argument>>::Type;
 
 template <class Argument>
-using ElementOf = std::remove_const_t<typename ImageOf<Argument>::value_type>;
+using ElementOf = AsNumber<typename ImageOf<Argument>::value_type>;
+
+template <class Argument>
+inline constexpr bool holds_bool = std::is_same_v<const typename ImageOf<Argument>::value_type, const bool>;
 
 template <class Exec, class Argument>
 inline constexpr bool can_reach =
@@ -75,8 +78,12 @@ Region any_readable(const Argument& argument) {
   return region_of(checked_image(argument));
 }
 
-template <class Exec, class Argument>
+/// `GivesFlags` says that the operation writes only 0 and 1.
+template <class Exec, bool GivesFlags = false, class Argument>
 Region any_writable(const Argument& argument) {
+  static_assert(GivesFlags || !holds_bool<Argument>,
+                "kopix: this call may give other values than 0 and 1, so its destination cannot hold bool; "
+                "use uint8_t, or kopix::threshold");
   static_assert(!std::is_const_v<typename ImageOf<Argument>::value_type>,
                 "kopix: the destination's elements must not be const");
   return any_readable<Exec>(argument);
@@ -108,9 +115,9 @@ Region readable(const Argument& argument) {
   return real_only<Argument>(any_readable<Exec>(argument));
 }
 
-template <class Exec, class Argument>
+template <class Exec, bool GivesFlags = false, class Argument>
 Region writable(const Argument& argument) {
-  return real_only<Argument>(any_writable<Exec>(argument));
+  return real_only<Argument>(any_writable<Exec, GivesFlags>(argument));
 }
 
 }  // namespace kopix::detail

@@ -17,6 +17,11 @@ enum class Border : std::uint8_t {
 struct Origin {
   std::int64_t row = 0;
   std::int64_t col = 0;
+  std::int64_t frame = 0;
 };
+
+/// The most frames, rows or columns of a source of 2D kernels, morphology, warps, stencils or filters of
+/// volumes.
+inline constexpr std::int64_t max_window_extent = std::int64_t{1} << 28;
 
 }  // namespace kopix

@@ -8,8 +8,8 @@
 
 namespace kopix {
 
-/// `horizontal` transforms each row, and `vertical` each column.
-enum class FftAxes : std::uint8_t { both, horizontal, vertical };
+/// `horizontal` transforms each row, and `vertical` each column. `volume` adds the frames to `both`.
+enum class FftAxes : std::uint8_t { both, horizontal, vertical, volume };
 
 /// Which transform divides by the number of points; with `ortho` both divide by its root. The names are
 /// NumPy's.
@@ -48,6 +48,7 @@ struct BandpassOptions {
 struct ConvolveOptions {
   Border border = Border::reflect;
   double border_value = 0.0;
+  std::optional<Origin> origin = {};
 };
 
 /// The most points along an axis that is transformed.

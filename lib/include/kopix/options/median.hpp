@@ -9,6 +9,8 @@
 namespace kopix {
 
 inline constexpr std::int64_t max_median_size = 255;
+/// The most pixels in a window that is longer than 1 along all three axes: a cube of 11 has 1331.
+inline constexpr std::int64_t max_median_volume = 2048;
 
 struct MedianOptions {
   /// The side of the window, which is odd.
@@ -19,6 +21,8 @@ struct MedianOptions {
   /// The window's length along a row or down a column, used in place of `size`.
   std::optional<std::int64_t> horizontal = {};
   std::optional<std::int64_t> vertical = {};
+  /// Its length across the frames.
+  std::int64_t depth = 1;
 };
 
 struct DespeckleOptions {
@@ -30,6 +34,7 @@ struct DespeckleOptions {
   std::optional<Origin> origin = {};
   std::optional<std::int64_t> horizontal = {};
   std::optional<std::int64_t> vertical = {};
+  std::int64_t depth = 1;
 };
 
 struct RepairOptions {

@@ -18,9 +18,11 @@ struct BinOptions {
   bool sum = false;
   /// Where the destination is a band of a larger result: the rows of that, whose bits the band then has.
   std::optional<std::int64_t> whole_rows = {};
+  /// The factor across the frames.
+  std::int64_t depth = 1;
 };
 
-/// Rows and columns that fill no whole bin are dropped.
+/// Frames, rows and columns that fill no whole bin are dropped.
 Shape binned_shape(const Shape& source, const BinOptions& options);
 
 enum class Resampling : std::uint8_t { nearest, linear, area };

@@ -4,26 +4,28 @@
 #include <cstdint>
 
 #include "engine/stencil/line_tiles.hpp"
+#include "engine/window/folds.hpp"
 
 // Sums of equal taps, at a cost that does not grow with their number. A running sum would subtract what
 // leaves the window, and so carry a NaN, or the rounding error of one huge value, to the end of the line.
-// These kernels only add, and only values of the result's own window.
+// These kernels only add, and only values of the result's own window. So with Maximising as their
+// `Fold`, they find its extreme instead.
 
 namespace kopix::detail {
 
 /// The sum of `tap` times the first `count` elements of a run in a tile.
-template <class Sum>
+template <class Fold, class Sum>
 KOPIX_INLINE Sum sum_of_run(const Sum* run, Sum tap, int count = long_run) {
-  Sum sum = 0;
+  Sum sum = Fold::template start<Sum>;
   KOPIX_UNROLL
   for (int i = 0; i < long_run; ++i) {
-    if (i < count) sum = multiply_add(run[i * LineTiles<Sum>::pitch], tap, sum);
+    if (i < count) sum = Fold::with(sum, run[i * LineTiles<Sum>::pitch], tap);
   }
   return sum;
 }
 
 /// Stores the sum of each piece that follows the first of its line.
-template <class Sum>
+template <class Sum, class Fold>
 class TileSums {
   using Tiles = LineTiles<Sum>;
 
@@ -38,13 +40,14 @@ class TileSums {
     m_tiles.load(team, tile, long_tile);
     team.barrier();
     m_tiles.for_each_item(team, [&](const auto& item) KOPIX_INLINE_LAMBDA {
-      tile[item.offset()] = sum_of_run(tile + item.offset(), m_tap);
+      tile[item.offset()] = sum_of_run<Fold>(tile + item.offset(), m_tap);
     });
     team.barrier();
     m_tiles.for_each_item(team, [&](const auto& item) KOPIX_INLINE_LAMBDA {
       if (item.run > 0) return;
-      Sum sum = 0;
-      for (int run = 0; run < Tiles::runs; ++run) sum += tile[run * long_run * Tiles::pitch + item.piece];
+      Sum sum = Fold::template start<Sum>;
+      for (int run = 0; run < Tiles::runs; ++run)
+        sum = Fold::joined(sum, tile[run * long_run * Tiles::pitch + item.piece]);
       m_sums[item.number] = sum;
     });
   }
@@ -57,7 +60,7 @@ class TileSums {
 
 /// One tile holds the first element of each result's window, and another the last. The windows of a group of
 /// runs all hold the elements between those two, which are summed once.
-template <class Sum>
+template <class Sum, class Fold>
 class LongBox {
   using Tiles = LineTiles<Sum>;
 
@@ -88,10 +91,10 @@ class LongBox {
                           KOPIX_INLINE_LAMBDA { return run * Tiles::pieces + item.piece; };
 
     m_tiles.for_each_item(team, [&](const auto& item) KOPIX_INLINE_LAMBDA {
-      Sum sum = 0;
+      Sum sum = Fold::template start<Sum>;
       KOPIX_UNROLL_TWICE
       for (int tile = item.run; tile < m_summed_tiles; tile += Tiles::runs)
-        sum += m_tile_sums[item.number + tile * m_lines];
+        sum = Fold::joined(sum, m_tile_sums[item.number + tile * m_lines]);
       of_middle[slot(item, item.run)] = sum;
     });
     m_tiles.load(team, firsts, 0);
@@ -101,25 +104,27 @@ class LongBox {
       m_tiles.load(team, lasts, tap, long_tile - m_group * long_run + left);
       team.barrier();
       m_tiles.for_each_item(team, [&](const auto& item) KOPIX_INLINE_LAMBDA {
-        of_middle[slot(item, item.run)] +=
-            sum_of_run(lasts + item.offset(), m_tap, left - (item.run & (m_group - 1)) * long_run);
+        Sum& middle = of_middle[slot(item, item.run)];
+        middle = Fold::joined(middle, sum_of_run<Fold>(lasts + item.offset(), m_tap,
+                                                       left - (item.run & (m_group - 1)) * long_run));
       });
       team.barrier();
     }
     m_tiles.load(team, lasts, m_size - 1);
     team.barrier();
     m_tiles.for_each_item(team, [&](const auto& item) KOPIX_INLINE_LAMBDA {
-      of_firsts[slot(item, item.run)] = sum_of_run(firsts + item.offset(), m_tap);
-      of_lasts[slot(item, item.run)] = sum_of_run(lasts + item.offset(), m_tap);
+      of_firsts[slot(item, item.run)] = sum_of_run<Fold>(firsts + item.offset(), m_tap);
+      of_lasts[slot(item, item.run)] = sum_of_run<Fold>(lasts + item.offset(), m_tap);
     });
     team.barrier();
     m_tiles.for_each_item(team, [&](const auto& item) KOPIX_INLINE_LAMBDA {
-      Sum common = 0;
+      Sum common = Fold::template start<Sum>;
       const int first_run = item.run & -m_group;
       KOPIX_UNROLL_TWICE
       for (int run = first_run; run < first_run + m_group; ++run) {
-        common += of_middle[slot(item, run)];
-        if (run != item.run) common += (run > item.run ? of_firsts : of_lasts)[slot(item, run)];
+        common = Fold::joined(common, of_middle[slot(item, run)]);
+        if (run != item.run)
+          common = Fold::joined(common, (run > item.run ? of_firsts : of_lasts)[slot(item, run)]);
       }
       sum_windows(firsts + item.offset(), common, lasts + item.offset());
     });
@@ -131,15 +136,15 @@ class LongBox {
   /// Result i is `firsts` from i on, `common`, and `lasts` up to i. It takes the place of firsts[i].
   KOPIX_INLINE void sum_windows(Sum* firsts, Sum common, const Sum* lasts) const {
     Sum from_here[long_run];
-    Sum sum = 0;
+    Sum sum = Fold::template start<Sum>;
     KOPIX_UNROLL
     for (int i = long_run - 1; i >= 0; --i)
-      from_here[i] = sum = multiply_add(firsts[i * Tiles::pitch], m_tap, sum);
-    sum = 0;
+      from_here[i] = sum = Fold::with(sum, firsts[i * Tiles::pitch], m_tap);
+    sum = Fold::template start<Sum>;
     KOPIX_UNROLL
     for (int i = 0; i < long_run; ++i) {
-      sum = multiply_add(lasts[i * Tiles::pitch], m_tap, sum);
-      firsts[i * Tiles::pitch] = from_here[i] + sum + common;
+      sum = Fold::with(sum, lasts[i * Tiles::pitch], m_tap);
+      firsts[i * Tiles::pitch] = Fold::finished(Fold::joined(Fold::joined(from_here[i], sum), common), m_tap);
     }
   }
 

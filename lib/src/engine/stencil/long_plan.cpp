@@ -46,10 +46,8 @@ LongPass pass_down_columns(const FilterSpec& spec, bool is_horizontal, std::int6
 Region intermediate_of(const FilterSpec& spec, std::byte* memory) {
   Region image{.data = memory, .type = spec.between, .extents = spec.destination.extents};
   image.extents[col_axis] = spec.sources[0].extents[col_axis];
-  std::array order{channel_axis, col_axis, row_axis, frame_axis};
-  std::ranges::sort(order, {}, [&](int axis) { return distance_along(spec.destination, axis); });
   std::int64_t stride = 1;
-  for (const int axis : order) {
+  for (const int axis : axes_by_distance(spec.destination)) {
     image.strides[axis] = stride;
     stride *= image.extents[axis];
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include <kopix/detail/backend/launch.hpp>
 #include <kopix/detail/plan/launch_in_parts.hpp>
@@ -24,9 +25,9 @@ void launch_on_tiles(const Exec& exec, const Label& label, const LineTiles<Sum>&
 }
 
 /// `taps` are the pass's, in the execution space's memory. `tile_sums` has room for most_tile_sums().
-template <class Sum, class Exec>
-void run_long_pass(const Exec& exec, std::string_view operation, const LongPass& pass, const double* taps,
-                   std::span<Sum> tile_sums) {
+template <class Fold = Summing, class Sum, class Exec>
+void run_long_pass(const Exec& exec, std::string_view operation, const LongPass& pass,
+                   [[maybe_unused]] const double* taps, std::span<Sum> tile_sums) {
   using Tiles = LineTiles<Sum>;
   const int count = pass.spec.vertical.count();
   const std::int64_t per_line = Tiles::pieces_per_line(pass);
@@ -37,17 +38,20 @@ void run_long_pass(const Exec& exec, std::string_view operation, const LongPass&
         summed > 0 ? std::min(std::ssize(tile_sums), max_work_items) : max_work_items;
     if (lines * (per_line + summed) > most_pieces && lines > 1) return false;
     const Tiles tiles(pass, part, per_line);
-    if (!pass.is_box) {
-      launch_on_tiles(exec, {operation, "long"}, tiles, LongTaps<Sum>(tiles, taps, count));
-      return true;
+    if constexpr (std::is_same_v<Fold, Summing>) {
+      if (!pass.is_box) {
+        launch_on_tiles(exec, {operation, "long"}, tiles, LongTaps<Sum>(tiles, taps, count));
+        return true;
+      }
     }
     const auto tap = static_cast<Sum>(pass.spec.vertical.taps[0]);
     if (summed > 0) {
       const Tiles reached(pass, part, per_line + summed - 1);
-      launch_on_tiles(exec, {operation, "tile_sums"}, reached, TileSums<Sum>(reached, tap, tile_sums.data()));
+      launch_on_tiles(exec, {operation, "tile_sums"}, reached,
+                      TileSums<Sum, Fold>(reached, tap, tile_sums.data()));
     }
     launch_on_tiles(exec, {operation, "box"}, tiles,
-                    LongBox<Sum>(tiles, tap, count, tile_sums.data(), lines));
+                    LongBox<Sum, Fold>(tiles, tap, count, tile_sums.data(), lines));
     return true;
   });
 }

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "engine/window/device_image.hpp"
+#include <kopix/detail/window/device_image.hpp>
 
 // Samplers for operations whose windows are boxes that tile the source, and so need no border. `Source` is
 // the Access that lists the source's possible types.
@@ -18,7 +18,9 @@ struct BoxSize {
 /// Reads boxes of whole pixels.
 class BoxSampler {
  public:
-  BoxSampler(const Region& source, const BoxSize& size) : m_image(source), m_size(size) {}
+  /// A box spans `depth` frames.
+  BoxSampler(const Region& source, const BoxSize& size, std::int64_t depth)
+      : m_image(source), m_size(size), m_depth(depth) {}
 
   /// Calls visit(i, value) for each element of box i, for Rows boxes downwards from box number `at`. Only the
   /// first `count` need exist, since the last of those is repeated for the rest. It takes Step x Step pixels
@@ -26,11 +28,17 @@ class BoxSampler {
   template <class Source, int Rows, int Step, class Visit>
   KOPIX_INLINE void visit_boxes(const Indices& at, int count, const Visit& visit) const {
     const std::int64_t corner = m_image.offset(
-        {at[frame_axis], at[row_axis] * m_size.row, at[col_axis] * m_size.col, at[channel_axis]});
+        {at[frame_axis] * m_depth, at[row_axis] * m_size.row, at[col_axis] * m_size.col, at[channel_axis]});
     Source::with_pointer(m_image.operand, [&](const auto* data) KOPIX_INLINE_LAMBDA {
+      const auto* plane = data + corner;
+      std::int64_t down = 0;
       KOPIX_NO_UNROLL
-      for (std::int64_t down = 0; down < m_size.row; down += Step) {
-        const auto* first = data + corner + down * m_image.row;
+      for (std::int64_t left = m_depth * m_size.row; left > 0; left -= Step, down += Step) {
+        if (down == m_size.row) {
+          down = 0;
+          plane += m_image.frame;
+        }
+        const auto* first = plane + down * m_image.row;
         KOPIX_NO_UNROLL
         for (std::int64_t along = 0; along < m_size.col; along += Step, first += Step * m_image.col) {
           visit_squares<Rows, Step>(first, count, visit);
@@ -52,6 +60,7 @@ class BoxSampler {
 
   DeviceImage m_image;
   BoxSize m_size;
+  std::int64_t m_depth;
 };
 
 /// The scaling of one axis, from `from` pixels to `to`.

@@ -10,12 +10,13 @@ namespace kopix::detail {
 namespace {
 
 constexpr int max_capacity = 2048;
+static_assert(max_median_volume <= max_capacity);
 
 /// The cost of a tile, in about the instructions of a GPU's threads. Fitted to times on an NVIDIA H100.
 double cost_of(const MedianPlan& plan, int key_bytes) {
-  const double results = plan.row.results * plan.col.results;
+  const double results = plan.frame.results * plan.row.results * plan.col.results;
   const auto mask_groups =
-      static_cast<double>(divide_up(plan.row.results, 32) + divide_up(plan.col.results, 32));
+      static_cast<double>(divide_up(plan.row_masks, 32) + divide_up(plan.col.results, 32));
   const double sorting = plan.capacity * (100.0 * key_bytes + 20 * mask_groups);
   const double searching = results * (200 + plan.capacity / 7.0);
   constexpr double starting = 60'000;
@@ -34,12 +35,16 @@ TileSide axis_of(std::int64_t window, std::int64_t results) {
 
 }  // namespace
 
-MedianPlan lay_out_tile(const WindowSize& window, const WindowSize& results, int capacity, int key_bytes) {
+MedianPlan lay_out_tile(const WindowSize& window, const WindowSize& results, int capacity, int key_bytes,
+                        std::int64_t depth, std::int64_t frames) {
   MedianPlan plan{};
+  plan.frame = axis_of(depth, frames);
   plan.row = axis_of(window.row, results.row);
   plan.col = axis_of(window.col, results.col);
+  plan.pixel_rows = plan.frame.pixels * plan.row.pixels;
+  plan.row_masks = depth == 1 ? plan.row.results : plan.frame.results * max_folded_side;
   plan.capacity = capacity;
-  plan.in_batches = plan.row.pixels * plan.col.pixels > capacity;
+  plan.in_batches = plan.pixel_rows * plan.col.pixels > capacity;
 
   const auto take = [&](int bytes) {
     const int start = plan.scratch_bytes;
@@ -47,7 +52,7 @@ MedianPlan lay_out_tile(const WindowSize& window, const WindowSize& results, int
     return start;
   };
   take(capacity * entry_bytes(key_bytes));
-  plan.masks_at = take(((plan.row.results + plan.col.results) | 1) * capacity / 8);
+  plan.masks_at = take(((plan.row_masks + plan.col.results) | 1) * capacity / 8);
   if (plan.in_batches) {
     // A tally overwrites the entries and the masks.
     take(std::max(2 * plan.row.results * (plan.col.pixels + 4) - plan.scratch_bytes, 0));
@@ -56,7 +61,7 @@ MedianPlan lay_out_tile(const WindowSize& window, const WindowSize& results, int
     plan.quantiles_at = take(quantile_count * key_bytes);
     plan.counter_at = take(sizeof(int));
   }
-  plan.offsets_at = take(8 * (plan.row.pixels + plan.col.pixels));
+  plan.offsets_at = take(8 * (plan.pixel_rows + plan.col.pixels));
   return plan;
 }
 
@@ -85,6 +90,29 @@ MedianPlan plan_median(const WindowSize& window, std::int64_t rows, std::int64_t
   for (const int capacity : {max_capacity, sample_size}) {
     for (const std::int64_t height : {48, 32, 24, 16, 8}) {
       for (const std::int64_t width : {48, 32}) consider(height, width, capacity);
+    }
+  }
+  return best;
+}
+
+MedianPlan plan_volume_median(std::int64_t depth, const WindowSize& window, const Shape& results,
+                              int key_bytes, int limit) {
+  MedianPlan best{};
+  double least = std::numeric_limits<double>::infinity();
+  for (std::int64_t frames = 1; frames <= max_folded_side; ++frames) {
+    for (std::int64_t rows = 1; rows <= max_folded_side; ++rows) {
+      const std::int64_t widest =
+          max_capacity / ((frames + depth - 1) * (rows + window.row - 1)) - window.col + 1;
+      const std::int64_t cols = std::min({widest, results.cols, std::int64_t{32}});
+      if (cols < 1) break;
+      const MedianPlan plan = lay_out_tile(window, {rows, cols}, max_capacity, key_bytes, depth, frames);
+      const std::int64_t tiles =
+          divide_up(results.frames, frames) * divide_up(results.rows, rows) * divide_up(results.cols, cols);
+      const double cost = static_cast<double>(tiles) * cost_of(plan, key_bytes);
+      // The first is the smallest, which always fits.
+      if ((plan.scratch_bytes > limit && best.capacity > 0) || cost >= least) continue;
+      best = plan;
+      least = cost;
     }
   }
   return best;

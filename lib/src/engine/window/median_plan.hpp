@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <kopix/options/median.hpp>
+#include <kopix/shape.hpp>
 
 // How the medians of large windows are divided into tiles, and what a team keeps in its scratch.
 
@@ -28,9 +29,17 @@ struct TileSide {
   int pixels;
 };
 
+/// In a volume, a tile's frames and rows together take the part of its rows. An entry's place then has 4 bits
+/// for each of the two, and each frame of results has this many row masks.
+inline constexpr int max_folded_side = 8;
+
 struct MedianPlan {
+  TileSide frame;
   TileSide row;
   TileSide col;
+  /// The rows of pixels and the masks of rows, in all frames.
+  int pixel_rows;
+  int row_masks;
   /// How many entries the scratch holds, a power of two.
   int capacity;
   /// Whether the tile has more pixels than that.
@@ -46,8 +55,10 @@ struct MedianPlan {
   int scratch_bytes;
 };
 
-/// The plan for tiles of `results`, with room for `capacity` entries.
-MedianPlan lay_out_tile(const WindowSize& window, const WindowSize& results, int capacity, int key_bytes);
+/// The plan for tiles of `frames` by `results` and a window of that `depth`, with room for `capacity`
+/// entries.
+MedianPlan lay_out_tile(const WindowSize& window, const WindowSize& results, int capacity, int key_bytes,
+                        std::int64_t depth = 1, std::int64_t frames = 1);
 
 /// The most bytes of scratch that a team may have, for each kind of tile.
 struct ScratchLimits {
@@ -61,5 +72,9 @@ inline constexpr int least_batch_scratch = 28'000;
 /// The plan that is likely to be fastest for frames of `rows` by `cols` results.
 MedianPlan plan_median(const WindowSize& window, std::int64_t rows, std::int64_t cols, int key_bytes,
                        const ScratchLimits& limits);
+
+/// The same for a window of up to max_median_volume pixels in `depth` frames. Its tiles are sorted whole.
+MedianPlan plan_volume_median(std::int64_t depth, const WindowSize& window, const Shape& results,
+                              int key_bytes, int limit);
 
 }  // namespace kopix::detail

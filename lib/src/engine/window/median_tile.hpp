@@ -1,17 +1,15 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
 #include <string_view>
 
 #include <kopix/detail/kernel/border.hpp>
+#include <kopix/detail/window/device_image.hpp>
 
-#include "engine/window/device_image.hpp"
 #include "engine/window/entries.hpp"
 #include "engine/window/median_plan.hpp"
 
-// A team computes a tile of results in one frame and channel. It sees the pixels that their windows cover as
+// A team computes a tile of results in one channel. It sees the pixels that their windows cover as
 // keys, so that one kernel serves all element types of a width.
 
 namespace kopix::detail {
@@ -36,6 +34,7 @@ KOPIX_INLINE Key tile_key_of(T element) {
 template <class Key>
 struct TiledSource {
   DeviceImage image;
+  BorderMap frame_map;
   BorderMap row_map;
   BorderMap col_map;
   /// The pixel of the source at which the window of the destination's first pixel starts.
@@ -43,19 +42,25 @@ struct TiledSource {
   /// The key of a constant border.
   Key constant;
   MedianPlan plan;
+  FastDivisor pixel_rows;
   FastDivisor pixel_cols;
+  FastDivisor result_rows;
   FastDivisor result_cols;
 
   /// The keys must hold the border's value exactly.
   TiledSource(const Region& source, const Origin& origin, Border border, double border_value,
               const MedianPlan& tiles)
       : image(source),
+        frame_map(border, source.extents[frame_axis]),
         row_map(border, source.extents[row_axis]),
         col_map(border, source.extents[col_axis]),
-        corner{origin.row - tiles.row.window / 2, origin.col - tiles.col.window / 2},
+        corner{origin.row - tiles.row.window / 2, origin.col - tiles.col.window / 2,
+               origin.frame - tiles.frame.window / 2},
         constant(tile_key_of<Key>(border_value)),
         plan(tiles),
+        pixel_rows(tiles.row.pixels),
         pixel_cols(tiles.col.pixels),
+        result_rows(tiles.row.results),
         result_cols(tiles.col.results) {
     if constexpr (sizeof(Key) < 8) {
       with_type(source.type, [&](auto zero) {
@@ -77,13 +82,16 @@ class MedianTile {
     const MedianPlan& plan = source.plan;
     // The border is applied once for each row and column, and not for each pixel.
     KOPIX_NO_UNROLL
-    for (int i = team.lane(); i < plan.row.pixels + plan.col.pixels; i += Team::threads) {
-      if (i < plan.row.pixels) {
-        const std::int64_t row = source.row_map(first[row_axis] + source.corner.row + i);
+    for (int i = team.lane(); i < plan.pixel_rows + plan.col.pixels; i += Team::threads) {
+      if (i < plan.pixel_rows) {
+        const auto [deep, down] = frame_and_row(i);
+        const std::int64_t frame = source.frame_map(first[frame_axis] + source.corner.frame + deep);
+        const std::int64_t row = source.row_map(first[row_axis] + source.corner.row + down);
+        const Indices start{frame, row, 0, first[channel_axis]};
         m_offsets[i] =
-            row == BorderMap::outside ? outside : source.image.plane(first) + row * source.image.row;
+            frame == BorderMap::outside || row == BorderMap::outside ? outside : source.image.offset(start);
       } else {
-        const std::int64_t col = source.col_map(first[col_axis] + source.corner.col + i - plan.row.pixels);
+        const std::int64_t col = source.col_map(first[col_axis] + source.corner.col + i - plan.pixel_rows);
         m_offsets[i] = col == BorderMap::outside ? outside : col * source.image.col;
       }
     }
@@ -91,7 +99,14 @@ class MedianTile {
   }
 
   [[nodiscard]] KOPIX_INLINE const MedianPlan& plan() const { return m_source.plan; }
-  [[nodiscard]] KOPIX_INLINE int pixels() const { return plan().row.pixels * plan().col.pixels; }
+  [[nodiscard]] KOPIX_INLINE int pixels() const { return plan().pixel_rows * plan().col.pixels; }
+
+  /// The rows of pixels are numbered through all frames. This takes such a number apart, and the next that of
+  /// a row of results.
+  [[nodiscard]] KOPIX_INLINE Division frame_and_row(int row) const { return m_source.pixel_rows.divide(row); }
+  [[nodiscard]] KOPIX_INLINE Division result_frame_and_row(int row) const {
+    return m_source.result_rows.divide(row);
+  }
 
   /// The lowest key of a number. A key below it is NaN.
   [[nodiscard]] KOPIX_INLINE Key lowest_key() const {
@@ -120,7 +135,7 @@ class MedianTile {
   KOPIX_INLINE void visit_keys(int first, int end, int step, const PixelOf& pixel_of,
                                const Visit& visit) const {
     constexpr int at_once = sizeof(Key) < 8 ? 8 : 4;
-    const std::int64_t* const col_offsets = m_offsets + plan().row.pixels;
+    const std::int64_t* const col_offsets = m_offsets + plan().pixel_rows;
     KOPIX_NO_UNROLL
     for (; first < end; first += at_once * step) {
       Division at[at_once];
@@ -158,7 +173,7 @@ class MedianTile {
   template <class Team, class Visit>
   KOPIX_INLINE void for_each_result(const Team& team, const Visit& visit) const {
     KOPIX_NO_UNROLL
-    for (int number = team.lane(); number < plan().row.results * plan().col.results;
+    for (int number = team.lane(); number < plan().frame.results * plan().row.results * plan().col.results;
          number += Team::threads) {
       const Division at = m_source.result_cols.divide(number);
       visit(number, at.quotient, at.remainder);
@@ -177,23 +192,14 @@ class MedianTile {
 
 template <class Body>
 struct MedianTileKernel {
-  /// The numbers of tiles along the axes, in order of rising stride, and where each axis comes in that order.
-  FastDivisor counts[axis_count];
-  int places[axis_count];
-  Indices first;
+  Positions tiles;
   int steps[axis_count];
   Body body;
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
-    Indices at{first[0], first[1], first[2], first[3]};
-    Division rest{team.number(), 0};
-    KOPIX_UNROLL
-    for (int place = 0; place < axis_count; ++place) {
-      rest = counts[place].divide(rest.quotient);
-      KOPIX_UNROLL
-      for (int axis = 0; axis < axis_count; ++axis) at[axis] += places[axis] == place ? rest.remainder : 0;
-    }
+    Indices at;
+    tiles.read(team.number(), at);
     KOPIX_UNROLL
     for (int axis = 0; axis < axis_count; ++axis) at[axis] *= steps[axis];
     body(team, at);
@@ -208,19 +214,11 @@ void for_each_tile(const Exec& exec, const Label& label, const Region& destinati
   Region grid = destination;
   grid.extents[row_axis] = divide_up(grid.extents[row_axis], plan.row.results);
   grid.extents[col_axis] = divide_up(grid.extents[col_axis], plan.col.results);
-  std::array<int, axis_count> order{channel_axis, col_axis, row_axis, frame_axis};
-  std::ranges::sort(order, {}, [&](int axis) { return std::abs(grid.strides[axis]); });
-  launch_in_parts(PositionRange{grid, {}}, [&](const PositionRange& range) {
-    const std::int64_t teams = range.region.shape().elements();
-    if (teams > max_work_items) return false;
-    MedianTileKernel<Body> kernel{{}, {}, {}, {1, plan.row.results, plan.col.results, 1}, body};
-    std::ranges::copy(range.first, kernel.first);
-    for (int place = 0; place < axis_count; ++place) {
-      kernel.places[order[place]] = place;
-      kernel.counts[place] = FastDivisor(range.region.extents[order[place]]);
-    }
+  grid.extents[frame_axis] = divide_up(grid.extents[frame_axis], plan.frame.results);
+  launch_on_positions({grid, {}}, max_work_items, [&](const Positions& tiles, std::int64_t teams) {
+    const MedianTileKernel<Body> kernel{
+        tiles, {plan.frame.results, plan.row.results, plan.col.results, 1}, body};
     launch_teams<Threads, MinTeams>(exec, label, teams, plan.scratch_bytes, kernel);
-    return true;
   });
 }
 

@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <kopix/detail/window/device_image.hpp>
+
 #include "engine/window/border_load.hpp"
-#include "engine/window/device_image.hpp"
 
 namespace kopix::detail {
 

@@ -145,6 +145,57 @@ KOPIX_INLINE T median_of_sorted_rows(const T (*rows)[Size]) {
   return middle_of_sorted_rows<0, Size>(rows)[0];
 }
 
+/// The value of a rank in two sorted runs, where the rank is at least Short and less than Long. Each way to
+/// take rank + 1 values from their starts has a largest value, and it is the least of those.
+template <class T, int Long, int Short>
+KOPIX_INLINE T of_rank(const T (&longer)[Long], const T (&shorter)[Short], int rank) {
+  T least = longer[rank];
+  KOPIX_UNROLL
+  for (int k = 0; k < Short; ++k) {
+    T other = shorter[k];
+    T largest = longer[rank - 1 - k];
+    put_in_order(other, largest);
+    put_in_order(least, largest);
+  }
+  return least;
+}
+
+/// Batcher's odd-even merge of two sorted runs of any lengths.
+template <class T, int First, int Second>
+KOPIX_INLINE void merge_runs(const T (&first)[First], const T (&second)[Second],
+                             T (&merged)[First + Second]) {
+  if constexpr (First == 1 || Second == 1) {
+    KOPIX_UNROLL
+    for (int i = 0; i < First + Second; ++i)
+      merged[i] = i < First ? first[smaller(i, First - 1)] : second[larger(i - First, 0)];
+    KOPIX_UNROLL
+    for (int i = 1; i < First + Second; ++i) {
+      const int place = First == 1 ? i : First + Second - i;
+      put_in_order(merged[place - 1], merged[place]);
+    }
+  } else {
+    const auto merge_every_other = [&](auto start) KOPIX_INLINE_LAMBDA {
+      constexpr int from = decltype(start)::value;
+      T of_first[(First + 1 - from) / 2];
+      T of_second[(Second + 1 - from) / 2];
+      KOPIX_UNROLL
+      for (int i = from; i < First; i += 2) of_first[i / 2] = first[i];
+      KOPIX_UNROLL
+      for (int i = from; i < Second; i += 2) of_second[i / 2] = second[i];
+      constexpr int count = (First + 1 - from) / 2 + (Second + 1 - from) / 2;
+      T both[count];
+      merge_runs(of_first, of_second, both);
+      KOPIX_UNROLL
+      for (int i = 0; i < count; ++i) merged[smaller(2 * i + from, First + Second - 1)] = both[i];
+    };
+    merge_every_other(std::integral_constant<int, 0>{});
+    merge_every_other(std::integral_constant<int, 1>{});
+    KOPIX_UNROLL
+    for (int i = 1; i + 1 < First + Second - (First % 2 & Second % 2); i += 2)
+      put_in_order(merged[i], merged[i + 1]);
+  }
+}
+
 KOPIX_INLINE double midway(double lower, double upper) {
   return lower == upper ? lower : lower / 2 + upper / 2;
 }

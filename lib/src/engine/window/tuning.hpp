@@ -4,23 +4,11 @@
 #include <cstdint>
 
 #include <kopix/detail/backend/launch.hpp>
+#include <kopix/detail/window/sliver.hpp>
 
 // The numbers that set the speed of the window engine's functors. None of them changes a result.
 
 namespace kopix::detail {
-
-/// How one functor's work is divided among threads.
-struct SliverTuning {
-  /// The number of results in a sliver. A longer one spreads the index arithmetic over more results, and its
-  /// windows share more of their loads, but it needs more registers.
-  int length;
-  /// How many blocks of 256 threads must fit a multiprocessor, which limits a thread to 128 registers for 2
-  /// blocks, 80 for 3 and 64 for 4. Without a limit nvcc takes about twice as many as are useful. A host
-  /// ignores it.
-  int blocks = 1;
-  /// For a functor that loops over its sliver: how many rows it loads before it uses the first of them.
-  int rows_at_once = 1;
-};
 
 /// The threads of a team that computes a tile, and how many such teams must fit a multiprocessor.
 struct TeamTuning {
@@ -49,6 +37,11 @@ struct GpuWindowTuning {
 
   static constexpr SliverTuning line_median(int shared, std::size_t working_bytes) {
     return {.length = 4, .blocks = working_bytes == 4 ? (shared > 20 ? 3 : 4) : 2};
+  }
+
+  /// A sliver holds the 3 x 3 pixels of each of its rows and of two more.
+  static constexpr SliverTuning cube_median(std::size_t working_bytes) {
+    return {.length = working_bytes == 4 ? 6 : 2, .blocks = 2};
   }
 
   /// Here a sliver runs across frames, so one load of a mask that they share serves 8 of them.
@@ -81,6 +74,7 @@ struct HostWindowTuning {
   static constexpr SliverTuning line_median(int /*shared*/, std::size_t /*working_bytes*/) {
     return {.length = 4};
   }
+  static constexpr SliverTuning cube_median(std::size_t /*working_bytes*/) { return {.length = 2}; }
   static constexpr SliverTuning repair{.length = 8};
   static constexpr SliverTuning bin{.length = 8};
   static constexpr SliverTuning area_resize{.length = 16, .rows_at_once = 2};
@@ -95,8 +89,5 @@ using WindowTuning = GpuOrHost<Exec, GpuWindowTuning, HostWindowTuning>;
 /// sliver empty, so its slivers run along the long side whatever its layout. Chosen on an NVIDIA H100.
 inline constexpr std::int64_t narrow_extent = 4;
 inline constexpr std::int64_t long_extent = 64;
-
-/// How many neighbours in the destination a warp takes if the layouts are crossed: a sector of f32.
-inline constexpr std::int64_t patch_width = 8;
 
 }  // namespace kopix::detail

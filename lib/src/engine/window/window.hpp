@@ -6,7 +6,8 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/window/device_image.hpp"
+#include <kopix/detail/window/sliver.hpp>
+
 #include "engine/window/tuning.hpp"
 
 // The window engine runs operations whose result depends on a neighbourhood of the source, but which are not
@@ -16,88 +17,6 @@
 // docs/engines/window.md.
 
 namespace kopix::detail {
-
-/// Stores the results of one sliver.
-struct SliverWriter {
-  const DeviceImage& destination;
-  /// The offset of the first result, and the stride from one result to the next.
-  std::int64_t offset;
-  std::int64_t step;
-  int length;
-
-  /// Stores results number `first`, `first` + 1 and so on, each with Group adjacent channels, and drops those
-  /// past the sliver's end. `Destination` is the Access that lists the destination's possible types.
-  template <class Destination, class Result, int Group, int Count>
-  KOPIX_INLINE void store(const Block<Result, Group, Count>& results, int first) const {
-    const std::int64_t start = offset + first * step;
-    const int count = length - first;
-    Destination::scatter(
-        destination.operand, results, [&](int i, int) KOPIX_INLINE_LAMBDA { return i < count; },
-        [&](int i, int j) KOPIX_INLINE_LAMBDA { return start + i * step + j; });
-  }
-};
-
-/// The part of the destination that one thread computes.
-struct Sliver {
-  const DeviceImage& destination;
-  /// The indices of the first result.
-  Indices at;
-  /// The number of results. It is less than the tuning's length only at the end of the image.
-  int length;
-  /// Whether the results lie in consecutive frames, and not in consecutive rows.
-  bool across_frames;
-
-  /// A functor that stores in a loop should take a writer before it. The loop then keeps one offset in
-  /// registers, and not four indices.
-  [[nodiscard]] KOPIX_INLINE SliverWriter writer() const {
-    return {destination, destination.offset(at), across_frames ? destination.frame : destination.row, length};
-  }
-
-  /// Stores all results at once; see SliverWriter::store.
-  template <class Destination, class Result, int Group, int Count>
-  KOPIX_INLINE void store(const Block<Result, Group, Count>& results) const {
-    writer().store<Destination>(results, 0);
-  }
-
-  /// Stores all results in a destination of any type. It steps one address from result to result, which
-  /// costs a third of the instructions of `store` when that has several types to choose from.
-  template <class Result, int Count>
-  KOPIX_INLINE void store_any(const Block<Result, 1, Count>& results) const {
-    const SliverWriter place = writer();
-    AnyTypeAs<double>::with_pointer(destination.operand, [&](auto* data) KOPIX_INLINE_LAMBDA {
-      using T = std::remove_pointer_t<decltype(data)>;
-      auto* address = reinterpret_cast<std::byte*>(data + place.offset);
-      KOPIX_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        if (i > 0) address = stepped(address, place.step * std::int64_t{sizeof(T)});
-        const T stored = narrow<T>(results[i][0]);
-        if (i < length) *reinterpret_cast<T*>(address) = stored;
-      }
-    });
-  }
-
-  /// Stores result number `index`, which must be less than `length`, in a destination of any type.
-  KOPIX_INLINE void store_one(int index, double result) const {
-    destination.store({at[frame_axis] + (across_frames ? index : 0),
-                       at[row_axis] + (across_frames ? 0 : index), at[col_axis], at[channel_axis]},
-                      result);
-  }
-};
-
-/// Takes the position of a sliver in the grid of all slivers, and calls the functor for it.
-template <int Axis, int Length, int Group, class Functor>
-struct WindowKernel {
-  Functor functor;
-  DeviceImage destination;
-  std::int64_t extent;
-
-  KOPIX_INLINE void operator()(const Indices& position) const {
-    Indices at{position[frame_axis], position[row_axis], position[col_axis], position[channel_axis] * Group};
-    at[Axis] *= Length;
-    const int length = Length == 1 ? 1 : static_cast<int>(smaller<std::int64_t>(extent - at[Axis], Length));
-    functor(Sliver{destination, {at[0], at[1], at[2], at[3]}, length, Axis == frame_axis});
-  }
-};
 
 template <class Functor>
 constexpr int channel_group_of() {

@@ -28,6 +28,10 @@ KOPIX_INLINE unsigned place_of(const MedianPlan& plan, int row, int col) {
   return place_along(plan.row, row) << 8 | place_along(plan.col, col);
 }
 
+KOPIX_INLINE unsigned place_in_volume(const MedianPlan& plan, int frame, int row, int col) {
+  return place_along(plan.frame, frame) << 12 | place_of(plan, row, col);
+}
+
 /// 128 bits of a mask.
 using MaskVector = MemoryWords<std::uint64_t, 2, 16>;
 
@@ -117,18 +121,18 @@ class WindowMasks {
                            int size)
       : m_entries(entries),
         m_masks(reinterpret_cast<MaskVector*>(team.scratch() + plan.masks_at)),
-        m_rows(plan.row.results),
+        m_rows(plan.row_masks),
         // An odd stride spreads a warp's stores over all banks of shared memory.
-        m_stride((plan.row.results + plan.col.results) | 1),
+        m_stride((plan.row_masks + plan.col.results) | 1),
         m_vectors(size / entries_per_vector) {
     const int words = size / 32;
-    const int row_groups = (plan.row.results + 31) / 32;
+    const int row_groups = (plan.row_masks + 31) / 32;
     const int col_groups = (plan.col.results + 31) / 32;
     KOPIX_NO_UNROLL
     for (int item = team.lane(); item < words * (row_groups + col_groups); item += Team::threads) {
       const int group = item / words;
       const bool of_rows = group < row_groups;
-      fill(of_rows ? plan.row : plan.col, of_rows, 32 * (of_rows ? group : group - row_groups), item % words);
+      fill(plan, of_rows, 32 * (of_rows ? group : group - row_groups), item % words);
     }
     team.barrier();
   }
@@ -139,20 +143,35 @@ class WindowMasks {
 
  private:
   /// Fills one word in each of 32 masks, from number `first` of an axis.
-  KOPIX_INLINE void fill(TileSide axis, bool of_rows, int first, int word) const {
+  KOPIX_INLINE void fill(const MedianPlan& plan, bool of_rows, int first, int word) const {
+    const auto windows_at = [](unsigned place, int from, int count) KOPIX_INLINE_LAMBDA {
+      const int end = static_cast<int>(place) + 1 - from;
+      return low_bits(end) ^ low_bits(end - count);
+    };
+    const int windows = of_rows ? windows_at_place(plan.row) : windows_at_place(plan.col);
     std::uint32_t bits[32];
-    KOPIX_UNROLL_ON_DEVICE
-    for (int i = 0; i < 32; ++i) {
-      const int end =
-          static_cast<int>(m_entries[32 * word + i].place() >> (of_rows ? 8 : 0) & 0xFF) + 1 - first;
-      bits[i] = low_bits(end) ^ low_bits(end - windows_at_place(axis));
+    if (of_rows && plan.frame.window > 1) {
+      // Each byte is the rows of one frame.
+      static_assert(max_folded_side == 8);
+      KOPIX_UNROLL_ON_DEVICE
+      for (int i = 0; i < 32; ++i) {
+        const unsigned place = m_entries[32 * word + i].place();
+        const std::uint32_t frames =
+            windows_at(8 * (place >> 12) + 7, first, 8 * windows_at_place(plan.frame));
+        bits[i] = frames & (windows_at(place >> 8 & 0xF, 0, windows) & 0xFF) * 0x0101'0101U;
+      }
+    } else {
+      KOPIX_UNROLL_ON_DEVICE
+      for (int i = 0; i < 32; ++i)
+        bits[i] = windows_at(m_entries[32 * word + i].place() >> (of_rows ? 8 : 0) & 0xFF, first, windows);
     }
+    const int count = of_rows ? m_rows : plan.col.results;
     transpose<16>(bits);
     auto* const masks = reinterpret_cast<MemoryWords<std::uint32_t, 4, 16>*>(m_masks) + word / 4 * m_stride +
                         (of_rows ? 0 : m_rows) + first;
     KOPIX_UNROLL_ON_DEVICE
     for (int i = 0; i < 32; ++i) {
-      if (first + i < axis.results) masks[i].word[word % 4] = bits[i];
+      if (first + i < count) masks[i].word[word % 4] = bits[i];
     }
   }
 

@@ -55,4 +55,8 @@ template <class Exec>
 void run_direct_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                        const Rescaling& rescaling = {});
 
+/// Filters all three axes of one source, with at most max_volume_taps on each.
+template <class Exec>
+void run_volume_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec);
+
 }  // namespace kopix::detail

@@ -29,8 +29,16 @@ template <class Exec>
 void run_filter(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
                 const FilterOptions& options) {
   const FilterSpec spec = make_filter_spec(operation, source, destination, options);
-  check_direct(operation, spec, "a kopix::FilterPlan");
-  run_direct_filter(exec, operation, spec);
+  if (const std::optional<int> axis = axis_for_frames(options)) {
+    const FilterSpec of_frames = swapped(spec, frame_axis, *axis);
+    check_direct(operation, of_frames, "a kopix::FilterPlan");
+    return run_direct_filter(exec, operation, of_frames);
+  }
+  if (spec.most_taps() > max_volume_taps) {
+    fail(operation, "there are ", spec.most_taps(), " taps on one axis of a volume; more than ",
+         max_volume_taps, " take a kopix::FilterPlan");
+  }
+  run_volume_filter(exec, operation, spec);
 }
 
 #define KOPIX_INSTANTIATE(Exec)                                                                        \

@@ -3,10 +3,10 @@
 #include <kopix/copy.hpp>
 #include <kopix/detail/map/map.hpp>
 #include <kopix/detail/plan/checks.hpp>
+#include <kopix/detail/window/device_image.hpp>
 #include <kopix/spectrum.hpp>
 
 #include "backend/dispatch.hpp"
-#include "engine/window/device_image.hpp"
 
 // One value that is not finite would reach every pixel through the spectrum. So the filter runs on a copy in
 // which the mean stands in for such values, and they are put back afterwards.

@@ -6,6 +6,8 @@
 #include "engine/fft/fft.hpp"
 #include "engine/fft/plan/fft_blueprint.hpp"
 #include "engine/fft/tuning.hpp"
+#include "ops/fourier/fft_volume.hpp"
+#include "plan/workspace_image.hpp"
 
 namespace kopix {
 namespace detail {
@@ -14,7 +16,21 @@ namespace {
 template <class Exec>
 FftBlueprint blueprint_for(const Shape& signal_shape, ElementType signal_type, const FftOptions& options) {
   const FftTuning tuning = fft_tuning_for<Exec>(working_type(signal_type));
-  return {"FftPlan", signal_shape, signal_type, options, tuning.tile, tuning.batch_bytes};
+  const FftOptions of_frames{options.axes == FftAxes::volume ? FftAxes::both : options.axes, options.norm};
+  return {"FftPlan", signal_shape, signal_type, of_frames, tuning.tile, tuning.batch_bytes};
+}
+
+template <class Exec>
+FftBlueprint blueprint_across(const FftBlueprint& of_frames, FftNorm norm) {
+  return blueprint_for<Exec>(across_frames(of_frames.spectrum_shape()), complex_type(of_frames.precision()),
+                             FftOptions{FftAxes::vertical, norm});
+}
+
+/// A volume's workspace holds that of each blueprint, and then this.
+std::size_t spectrum_bytes(const FftBlueprint& of_frames) {
+  return of_frames.is_real()
+             ? workspace_image_bytes(complex_type(of_frames.precision()), of_frames.spectrum_shape())
+             : 0;
 }
 
 /// Copies a table to the workspace, and waits, because the caller may then free it.
@@ -124,17 +140,20 @@ void run_batch(const Exec& exec, const FftCall& call, const FftBlueprint& plan, 
   }
 }
 
-}  // namespace
+template <class Exec>
+void send_tables(const Exec& exec, const FftBlueprint& blueprint, std::byte* workspace) {
+  const FftTables& tables = blueprint.tables();
+  with_working_type(blueprint.precision(),
+                    [&](auto zero) { send(exec, tables.factors<decltype(zero)>(), workspace); });
+  send(exec, tables.entries(), workspace + blueprint.entries_offset());
+}
 
 template <class Exec>
-void run_fft(const Exec& exec, const FftCall& call, const FftPlan<Exec>& plan) {
-  const FftBlueprint& blueprint = *plan.m_blueprint;
-  const FftCall whole = checked(call, blueprint);
-  if (whole.destination.shape().empty()) return;
+void run_batches(const Exec& exec, const FftCall& whole, const FftBlueprint& blueprint,
+                 std::byte* workspace) {
   const auto run = [&](const FftCall& batch) {
-    with_working_type(blueprint.precision(), [&](auto zero) {
-      run_batch<decltype(zero)>(exec, batch, blueprint, plan.m_workspace.data());
-    });
+    with_working_type(blueprint.precision(),
+                      [&](auto zero) { run_batch<decltype(zero)>(exec, batch, blueprint, workspace); });
   };
   const std::int64_t frames = whole.destination.shape().frames;
   if (frames <= blueprint.frames_at_once()) return run(whole);
@@ -144,7 +163,35 @@ void run_fft(const Exec& exec, const FftCall& call, const FftPlan<Exec>& plan) {
         return part.sliced(frame_axis, first, std::min(blueprint.frames_at_once(), frames - first));
       });
     };
-    run({call.action, call.operation, batch(whole.source), batch(whole.destination), batch(whole.transfer)});
+    run({whole.action, whole.operation, batch(whole.source), batch(whole.destination),
+         batch(whole.transfer)});
+  }
+}
+
+}  // namespace
+
+template <class Exec>
+void run_fft(const Exec& exec, const FftCall& call, const FftPlan<Exec>& plan) {
+  const FftBlueprint& blueprint = *plan.m_blueprint;
+  const FftCall whole = checked(call, blueprint);
+  const Shape shape = whole.destination.shape();
+  if (plan.m_across && shape.frames != blueprint.signal_shape().frames)
+    fail(call.operation, "destination has ", shape.frames, " frames, but the plan's volume has ",
+         blueprint.signal_shape().frames);
+  if (shape.empty()) return;
+  std::byte* const workspace = plan.m_workspace.data();
+  if (!plan.m_across) return run_batches(exec, whole, blueprint, workspace);
+
+  if (whole.destination.is_complex() && is_integer(whole.destination.type()))
+    fail(call.operation, "destination holds ", whole.destination.type(),
+         ", but a volume's spectrum needs f32 or f64");
+  std::byte* const of_across = workspace + blueprint.bytes();
+  const Region spectrum =
+      workspace_image(of_across + plan.m_across->bytes(), complex_type(blueprint.precision()),
+                      per_axis(blueprint.spectrum_shape()), whole.destination.real());
+  for (const VolumeStep& step : volume_steps(whole, planes_of(spectrum))) {
+    step.is_across_frames ? run_batches(exec, step.call, *plan.m_across, of_across)
+                          : run_batches(exec, step.call, blueprint, workspace);
   }
 }
 
@@ -167,7 +214,10 @@ void run_fft(const Exec& exec, const FftCall& call, const FftOptions& options) {
 template <class Exec>
 std::size_t FftPlan<Exec>::workspace_bytes(const Shape& signal_shape, ElementType signal_type,
                                            const FftOptions& options) {
-  return detail::blueprint_for<Exec>(signal_shape, signal_type, options).bytes();
+  const detail::FftBlueprint blueprint = detail::blueprint_for<Exec>(signal_shape, signal_type, options);
+  if (options.axes != FftAxes::volume) return blueprint.bytes();
+  return blueprint.bytes() + detail::blueprint_across<Exec>(blueprint, options.norm).bytes() +
+         detail::spectrum_bytes(blueprint);
 }
 
 template <class Exec>
@@ -175,14 +225,17 @@ FftPlan<Exec>::FftPlan(const Exec& exec, const Shape& signal_shape, ElementType 
                        const FftOptions& options)
     : m_blueprint(std::make_shared<const detail::FftBlueprint>(
           detail::blueprint_for<Exec>(signal_shape, signal_type, options))) {
+  std::size_t bytes = m_blueprint->bytes();
+  if (options.axes == FftAxes::volume) {
+    m_across = std::make_shared<const detail::FftBlueprint>(
+        detail::blueprint_across<Exec>(*m_blueprint, options.norm));
+    bytes += m_across->bytes() + detail::spectrum_bytes(*m_blueprint);
+  }
   if (signal_shape.empty()) return;
-  m_workspace = detail::allocate_bytes<typename Exec::memory_space>("FftPlan", "kopix::FftPlan::workspace",
-                                                                    m_blueprint->bytes());
-  const detail::FftTables& tables = m_blueprint->tables();
-  detail::with_working_type(m_blueprint->precision(), [&](auto zero) {
-    detail::send(exec, tables.factors<decltype(zero)>(), m_workspace.data());
-  });
-  detail::send(exec, tables.entries(), m_workspace.data() + m_blueprint->entries_offset());
+  m_workspace =
+      detail::allocate_bytes<typename Exec::memory_space>("FftPlan", "kopix::FftPlan::workspace", bytes);
+  detail::send_tables(exec, *m_blueprint, m_workspace.data());
+  if (m_across) detail::send_tables(exec, *m_across, m_workspace.data() + m_blueprint->bytes());
 }
 
 template <class Exec>

@@ -13,10 +13,13 @@
 namespace kopix::detail {
 namespace {
 
+std::int64_t first_after_shift(std::int64_t length, bool inverse) {
+  return inverse ? length / 2 : length - length / 2;
+}
+
 Roll shift_origin(const Shape& shape, FftAxes axes, bool inverse) {
-  const auto origin = [&](std::int64_t length) { return inverse ? length / 2 : length - length / 2; };
-  return {axes == FftAxes::horizontal ? 0 : origin(shape.rows),
-          axes == FftAxes::vertical ? 0 : origin(shape.cols)};
+  return {axes == FftAxes::horizontal ? 0 : first_after_shift(shape.rows, inverse),
+          axes == FftAxes::vertical ? 0 : first_after_shift(shape.cols, inverse)};
 }
 
 void check_floating(std::string_view operation, const Region& destination) {
@@ -43,6 +46,7 @@ template <class T>
 struct Hann {
   Indexed<T> window;
   /// Radians per pixel, or 0 along an axis that is left alone.
+  double deep;
   double down;
   double along;
 
@@ -51,7 +55,8 @@ struct Hann {
   }
 
   KOPIX_INLINE void operator()(const Indices& at) const {
-    window[at] = static_cast<T>(weight(at[row_axis], down) * weight(at[col_axis], along));
+    window[at] = static_cast<T>(weight(at[row_axis], down) * weight(at[col_axis], along) *
+                                weight(at[frame_axis], deep));
   }
 };
 
@@ -89,9 +94,18 @@ void run_fftshift(const Exec& exec, bool inverse, const Region& source, const Re
   check_destination(operation, destination);
   const Region matched = match_shape(operation, "source", source, destination);
   check_overlap(operation, "source", matched, destination, InPlace::refused);
-  for_each_rolled_block(
-      matched.shape(), destination, shift_origin(matched.shape(), axes, inverse),
-      [&](const auto& block_of, const Region& to) { run_copy(exec, operation, block_of(matched), to); });
+  const auto roll_frames = [&](std::int64_t from, std::int64_t to, std::int64_t count) {
+    const Region frames = matched.sliced(frame_axis, from, count);
+    for_each_rolled_block(frames.shape(), destination.sliced(frame_axis, to, count),
+                          shift_origin(frames.shape(), axes, inverse),
+                          [&](const auto& block_of, const Region& block) {
+                            run_copy(exec, operation, block_of(frames), block);
+                          });
+  };
+  const std::int64_t frames = matched.extents[frame_axis];
+  const std::int64_t first = axes == FftAxes::volume ? first_after_shift(frames, inverse) : 0;
+  roll_frames(first, 0, frames - first);
+  if (first > 0) roll_frames(0, frames - first, first);
 }
 
 template <class Exec>
@@ -119,16 +133,17 @@ void run_hann_window(const Exec& exec, const Region& destination, const HannOpti
   constexpr std::string_view operation = "hann_window";
   check_floating(operation, destination);
   check_destination(operation, destination);
-  const auto step = [&](int axis, FftAxes left_alone) {
+  const auto step = [&](int axis, bool is_left_alone) {
     const std::int64_t length = destination.extents[axis];
-    if (length < 2 || options.axes == left_alone) return 0.0;
+    if (length < 2 || is_left_alone) return 0.0;
     return 2 * std::numbers::pi / static_cast<double>(options.periodic ? length : length - 1);
   };
   with_working_type(destination.type, [&](auto zero) {
     using T = decltype(zero);
     for_each_position(exec, operation, destination, {},
-                      Hann<T>{Indexed<T>(destination), step(row_axis, FftAxes::horizontal),
-                              step(col_axis, FftAxes::vertical)});
+                      Hann<T>{Indexed<T>(destination), step(frame_axis, options.axes != FftAxes::volume),
+                              step(row_axis, options.axes == FftAxes::horizontal),
+                              step(col_axis, options.axes == FftAxes::vertical)});
   });
 }
 

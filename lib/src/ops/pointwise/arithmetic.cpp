@@ -57,8 +57,8 @@ struct Names {
 };
 
 /// In the order of Arithmetic.
-constexpr std::array<Names, 5> all_names{
-    {{"add"}, {"subtract"}, {"multiply"}, {"divide"}, {"correct", "raw", "dark"}}};
+constexpr std::array<Names, 6> all_names{
+    {{"add"}, {"subtract"}, {"multiply"}, {"divide"}, {"correct", "raw", "dark"}, {"tophat", "source"}}};
 
 }  // namespace
 

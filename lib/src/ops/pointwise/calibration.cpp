@@ -7,11 +7,11 @@
 
 #include <kopix/combine.hpp>
 #include <kopix/detail/plan/checks.hpp>
+#include <kopix/detail/window/device_image.hpp>
 #include <kopix/histogram.hpp>
 #include <kopix/statistics.hpp>
 
 #include "backend/dispatch.hpp"
-#include "engine/window/device_image.hpp"
 
 namespace kopix {
 namespace detail {

@@ -123,11 +123,11 @@ void run_reorder(const Exec& exec, const Region& source, const Region& destinati
 }
 
 template <class Exec>
-void run_fill(const Exec& exec, const Region& destination, double value) {
-  const Walk walk = pointwise_walk("fill", {}, destination);
+void run_fill(const Exec& exec, const Region& destination, double value, std::string_view operation) {
+  const Walk walk = pointwise_walk(operation, {}, destination);
   with_type(destination.type, [&](auto zero) {
     using Bits = BitsOf<decltype(zero)>;
-    run_map<Signature<Exactly<Bits>>>(exec, "fill", walk,
+    run_map<Signature<Exactly<Bits>>>(exec, operation, walk,
                                       Constant<Bits>{same_bits<Bits>(narrow<decltype(zero)>(value))});
   });
 }
@@ -136,7 +136,7 @@ void run_fill(const Exec& exec, const Region& destination, double value) {
   template void run_copy(const Exec&, std::string_view, const Region&, const Region&);         \
   template void run_rearrange(const Exec&, std::string_view, const Region&, const Region&);    \
   template void run_reorder(const Exec&, const Region&, const Region&, const ReorderOptions&); \
-  template void run_fill(const Exec&, const Region&, double);
+  template void run_fill(const Exec&, const Region&, double, std::string_view);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 #undef KOPIX_INSTANTIATE
 

@@ -45,6 +45,47 @@ MedianTask run_edges_as_doubles(const Exec& exec, MedianTask task) {
   return task;
 }
 
+Origin origin_of(const WindowSpec& spec) {
+  const auto centre = [&](int axis) { return spec.first[axis] + spec.size[axis] / 2; };
+  return {centre(row_axis), centre(col_axis), centre(frame_axis)};
+}
+
+/// A window that is flat along the rows or the columns lies in one frame of a view with swapped axes.
+template <class Exec>
+void run_across_frames(const Exec& exec, std::string_view operation, const Region& source,
+                       const Region& destination, const MedianOptions& options, const WindowSize& window,
+                       std::optional<double> threshold) {
+  const WindowSpec spec =
+      make_window_spec(operation, {"source", source}, destination, {options.depth, window.row, window.col, 1},
+                       surroundings_of(options));
+  if (destination.empty()) return;
+  const Despeckling despeckling{threshold.has_value(), threshold.value_or(0)};
+  if (spec.size == PerAxis{3, 3, 3, 1}) return run_median_cube(exec, spec, despeckling);
+  if (window.row > 1 && window.col > 1) {
+    // A tile is longest along its columns.
+    const int fastest = fastest_axis(destination.sliced(channel_axis, 0, 1));
+    const WindowSpec turned = spec.swapped(col_axis, fastest);
+    return run_median_tiles(exec,
+                            {operation,
+                             turned.source,
+                             turned.destination,
+                             origin_of(turned),
+                             {turned.size[row_axis], turned.size[col_axis]},
+                             turned.border,
+                             turned.border_value,
+                             despeckling,
+                             turned.size[frame_axis]},
+                            !holds_exactly(source.type, spec.border_value));
+  }
+  const WindowSpec flat = spec.swapped(frame_axis, window.row == 1 ? row_axis : col_axis);
+  MedianOptions of_frames = options;
+  of_frames.origin = origin_of(flat);
+  of_frames.horizontal = flat.size[col_axis];
+  of_frames.vertical = flat.size[row_axis];
+  of_frames.depth = 1;
+  run_median(exec, operation, flat.source, flat.destination, of_frames, threshold);
+}
+
 }  // namespace
 
 template <class Exec>
@@ -52,6 +93,8 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
                 const MedianOptions& options, std::optional<double> threshold) {
   const WindowSize window = checked_window(operation, options);
   if (threshold) check_threshold(*threshold);
+  if (options.depth > 1)
+    return run_across_frames(exec, operation, source, destination, options, window, threshold);
   check_destination(operation, destination);
   const Region matched = match_window_source(operation, "source", source, destination, options.origin);
   if (destination.empty()) return;
@@ -64,6 +107,8 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
                   .border = options.border,
                   .border_value = options.border == Border::constant ? options.border_value : 0,
                   .despeckling = {.enabled = threshold.has_value(), .threshold = threshold.value_or(0)}};
+  // The matched source starts at the destination's first frame.
+  task.origin.frame = 0;
   if (window == WindowSize{1, 1}) {
     const Region covered = matched.sliced(row_axis, task.origin.row, destination.extents[row_axis])
                                .sliced(col_axis, task.origin.col, destination.extents[col_axis]);

@@ -93,21 +93,6 @@ struct LineMedian {
     }
     return middles;
   }
-
-  /// The value of a rank in two sorted runs. Each way to take rank + 1 values from their starts has a largest
-  /// value, and it is the least of those.
-  KOPIX_INLINE static Working of_rank(const Working (&shared)[Shared], const Working (&own)[unshared],
-                                      int rank) {
-    Working least = shared[rank];
-    KOPIX_UNROLL
-    for (int k = 0; k < unshared; ++k) {
-      Working other = own[k];
-      Working largest = shared[rank - 1 - k];
-      put_in_order(other, largest);
-      put_in_order(least, largest);
-    }
-    return least;
-  }
 };
 
 namespace {

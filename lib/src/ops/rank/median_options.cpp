@@ -1,5 +1,6 @@
 #include <kopix/options/median.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 #include <kopix/error.hpp>
@@ -16,12 +17,18 @@ WindowSize checked_window(std::string_view operation, const MedianOptions& optio
     }
     return size;
   };
-  return {side("the vertical size", options.vertical), side("the horizontal size", options.horizontal)};
+  const WindowSize window{side("the vertical size", options.vertical),
+                          side("the horizontal size", options.horizontal)};
+  const std::int64_t pixels = side("the depth", options.depth) * window.row * window.col;
+  if (std::min({options.depth, window.row, window.col}) > 1 && pixels > max_median_volume)
+    fail(operation, "the window has ", pixels, " pixels, but one of three axes may have at most ",
+         max_median_volume);
+  return window;
 }
 
 MedianOptions median_options_of(const DespeckleOptions& options) {
-  return {options.size,   options.border,     options.border_value,
-          options.origin, options.horizontal, options.vertical};
+  return {options.size,       options.border,   options.border_value, options.origin,
+          options.horizontal, options.vertical, options.depth};
 }
 
 void check_threshold(double threshold) {

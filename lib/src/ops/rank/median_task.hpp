@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include <kopix/detail/kernel/numbers.hpp>
-#include <kopix/detail/region.hpp>
+#include <kopix/detail/plan/window_spec.hpp>
 #include <kopix/options/median.hpp>
 
 // What the methods of `median` and `despeckle` share.
@@ -33,13 +33,15 @@ struct MedianTask {
   Border border;
   double border_value;
   Despeckling despeckling;
+  /// The window's frames. With more than 1, `origin` also places the destination among the source's frames.
+  std::int64_t depth = 1;
 
   /// The same work on transposed views.
   [[nodiscard]] MedianTask transposed() const {
     MedianTask task = *this;
     task.source = source.swapped(row_axis, col_axis);
     task.destination = destination.swapped(row_axis, col_axis);
-    task.origin = {origin.col, origin.row};
+    task.origin = {origin.col, origin.row, origin.frame};
     task.window = {window.col, window.row};
     return task;
   }
@@ -59,5 +61,9 @@ bool try_median_line(const Exec& exec, const MedianTask& task);
 /// Serves any window. With `as_doubles` it compares the pixels as f64, and takes any value for the border.
 template <class Exec>
 void run_median_tiles(const Exec& exec, const MedianTask& task, bool as_doubles);
+
+/// 3 x 3 x 3, with any value for the border.
+template <class Exec>
+void run_median_cube(const Exec& exec, const WindowSpec& window, const Despeckling& despeckling);
 
 }  // namespace kopix::detail

@@ -10,6 +10,7 @@ template <class Key, bool InBatches>
 struct TiledMedian {
   TiledSource<Key> source;
   DeviceImage destination;
+  std::int64_t frames;
   std::int64_t rows;
   std::int64_t cols;
   Origin origin;
@@ -18,20 +19,23 @@ struct TiledMedian {
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team, const Indices& first) const {
     const MedianTile<Key> tile(team, source, first);
-    const auto emit = [&](int row, int col, Key lower, Key upper) KOPIX_INLINE_LAMBDA {
-      const Indices at{first[frame_axis], first[row_axis] + row, first[col_axis] + col, first[channel_axis]};
-      if (at[row_axis] >= rows || at[col_axis] >= cols) return;
+    const auto emit = [&](int frame, int row, int col, Key lower, Key upper) KOPIX_INLINE_LAMBDA {
+      const Indices at{first[frame_axis] + frame, first[row_axis] + row, first[col_axis] + col,
+                       first[channel_axis]};
+      if (at[frame_axis] >= frames || at[row_axis] >= rows || at[col_axis] >= cols) return;
       double result = tile.value(lower);
       if (upper != lower) result = midway(result, tile.value(upper));
       if (despeckling.enabled) {
-        const double own = source.image.load(
-            {at[frame_axis], at[row_axis] + origin.row, at[col_axis] + origin.col, at[channel_axis]});
+        const double own = source.image.load({at[frame_axis] + origin.frame, at[row_axis] + origin.row,
+                                              at[col_axis] + origin.col, at[channel_axis]});
         if (despeckling.keeps(own, result)) result = own;
       }
       destination.store(at, result);
     };
     if constexpr (InBatches) {
-      BatchedMedians<Team, Key, decltype(emit)>(team, tile, emit).run();
+      const auto in_frame = [&](int row, int col, Key lower, Key upper)
+                                KOPIX_INLINE_LAMBDA { emit(0, row, col, lower, upper); };
+      BatchedMedians<Team, Key, decltype(in_frame)>(team, tile, in_frame).run();
     } else {
       medians_of_tile(team, tile, emit);
     }
@@ -57,6 +61,7 @@ void launch_tiles(const Exec& exec, const MedianTask& task, const MedianPlan& pl
       exec, {task.operation, InBatches ? "batches" : "tiles"}, to, plan,
       TiledMedian<Key, InBatches>{{task.source, task.origin, task.border, task.border_value, plan},
                                   DeviceImage(to),
+                                  to.extents[frame_axis],
                                   to.extents[row_axis],
                                   to.extents[col_axis],
                                   task.origin,
@@ -66,6 +71,11 @@ void launch_tiles(const Exec& exec, const MedianTask& task, const MedianPlan& pl
 template <class Key, class Exec>
 void run_with_keys(const Exec& exec, const MedianTask& task) {
   const auto limit = [&](const TeamTuning& team) { return scratch_for(exec, team.teams, team.threads); };
+  if (task.depth > 1) {
+    return launch_tiles<Key, false>(exec, task,
+                                    plan_volume_median(task.depth, task.window, task.destination.shape(),
+                                                       sizeof(Key), limit(team_for<Exec, Key>(false))));
+  }
   const MedianPlan plan =
       plan_median(task.window, task.destination.extents[row_axis], task.destination.extents[col_axis],
                   sizeof(Key), {limit(team_for<Exec, Key>(false)), limit(team_for<Exec, Key>(true))});

@@ -35,7 +35,9 @@ template <class Exec>
 void run_bin(const Exec& exec, const Region& source, const Region& destination, const BinOptions& options) {
   constexpr std::string_view operation = "bin";
   check_destination(operation, destination);
-  const Region matched = match_frames_and_channels(operation, "source", source, destination);
+  Region covering = destination;
+  if (options.depth != 1) covering.extents[frame_axis] = source.extents[frame_axis];
+  const Region matched = match_frames_and_channels(operation, "source", source, covering);
   const Shape binned = binned_shape(matched.shape(), options);
   if (destination.shape() != binned) {
     fail(operation, "source is ", source.shape(), ", so destination must be ", binned, ", but it is ",
@@ -47,12 +49,13 @@ void run_bin(const Exec& exec, const Region& source, const Region& destination, 
   const WindowImages images(matched, destination, options.whole_rows);
   const BoxSize size = images.oriented(
       BoxSize{options.vertical.value_or(options.factor), options.horizontal.value_or(options.factor)});
-  const BoxSampler bins(images.source, size);
-  const double divisor = options.sum ? 1 : static_cast<double>(size.row * size.col);
+  const BoxSampler bins(images.source, size, options.depth);
+  const std::int64_t pixels = options.depth * size.row * size.col;
+  const double divisor = options.sum ? 1 : static_cast<double>(pixels);
   const auto run = [&](const auto& functor) { run_window(exec, operation, images.destination, functor); };
   using Tuning = WindowTuning<Exec>;
   // The sum of up to 2^15 values of 16 bits fits an int.
-  const bool fits_int = size_of(source.type) < 4 && size.row * size.col <= 1 << 15;
+  const bool fits_int = size_of(source.type) < 4 && pixels <= 1 << 15;
   if (!fits_int) return run(Bin<Tuning, AnyTypeAs<double>, 1>{bins, divisor, 1 / divisor});
   using Small = decltype(access_to<int>(SmallTypes{}));
   if (size.row % 2 + size.col % 2 > 0) return run(Bin<Tuning, Small, 1>{bins, divisor, 1 / divisor});

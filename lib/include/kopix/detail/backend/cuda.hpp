@@ -14,6 +14,11 @@ KOPIX_INLINE std::uint32_t funnel_shift(std::uint32_t low, std::uint32_t high, u
   return __funnelshift_r(low, high, bits);
 }
 
+template <unsigned Picks>
+KOPIX_INLINE std::uint32_t pick_bytes(std::uint32_t low, std::uint32_t high) {
+  return __byte_perm(low, high, Picks);
+}
+
 template <bool FromSingles, class T>
 KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
   constexpr float low = 0x1p-40F;
@@ -92,6 +97,11 @@ KOPIX_INLINE int pin_in_register_per_thread(int value) {
 
 KOPIX_INLINE std::int64_t opaque(std::int64_t value) {
   asm("" : "+l"(value));
+  return value;
+}
+
+KOPIX_INLINE int computed_here(int value) {
+  asm volatile("" : "+r"(value));
   return value;
 }
 

@@ -46,6 +46,19 @@ KOPIX_INLINE std::uint32_t funnel_shift(std::uint32_t low, std::uint32_t high, u
   return (low >> bits) | (high << 1U << (31U - bits));
 }
 
+/// Each hexadecimal digit of `Picks`, from the lowest, names the next byte: 0 to 3 of `low`, or 4 to 7 of
+/// `high`.
+template <unsigned Picks>
+KOPIX_INLINE std::uint32_t pick_bytes(std::uint32_t low, std::uint32_t high) {
+  std::uint32_t picked = 0;
+  KOPIX_UNROLL
+  for (unsigned i = 0; i < 4; ++i) {
+    const unsigned pick = Picks >> 4 * i & 7U;
+    picked |= ((pick < 4 ? low : high) >> pick % 4 * 8 & 0xFFU) << 8 * i;
+  }
+  return picked;
+}
+
 /// A word whose lowest `count` bits are set. The count may be negative, or more than 32.
 KOPIX_INLINE std::uint32_t low_bits(int count) {
   const int from_zero = count < 0 ? 0 : count;
@@ -113,6 +126,14 @@ KOPIX_INLINE int pin_in_register_per_thread(int value) {
 
 /// Returns `value`. An override keeps the compiler from merging its terms with those that are added later.
 KOPIX_INLINE std::int64_t opaque(std::int64_t value) {
+  return value;
+}
+
+/// Returns `value`. An override keeps the compiler from computing anything with it before this point.
+KOPIX_INLINE int computed_here(int value) {
+#ifdef __HIP_DEVICE_COMPILE__
+  asm volatile("" : "+v"(value));
+#endif
   return value;
 }
 

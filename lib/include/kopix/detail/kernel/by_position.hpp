@@ -19,30 +19,6 @@ namespace kopix::detail {
 /// A frame, a row, a column and a channel, in the order of the axes' numbers.
 using Indices = std::int64_t[axis_count];
 
-template <class Body>
-struct PositionKernel {
-  /// The extents in order of rising stride. The last is not needed to take a thread's number apart.
-  FastDivisor counts[axis_count - 1];
-  /// For each axis, where it comes in that order.
-  int places[axis_count];
-  Indices first;
-  Body body;
-
-  KOPIX_INLINE void operator()(int number) const {
-    const Division one = counts[0].divide(number);
-    const Division two = counts[1].divide(one.quotient);
-    const Division three = counts[2].divide(two.quotient);
-    Indices at;
-    KOPIX_UNROLL
-    for (int axis = 0; axis < axis_count; ++axis) {
-      const int inner = places[axis] == 0 ? one.remainder : two.remainder;
-      const int outer = places[axis] == 2 ? three.remainder : three.quotient;
-      at[axis] = first[axis] + static_cast<std::uint32_t>(places[axis] < 2 ? inner : outer);
-    }
-    body(at);
-  }
-};
-
 /// Gives access by indices to a region whose elements are of type T.
 template <class T>
 class Indexed {
@@ -76,25 +52,71 @@ struct PositionRange {
   }
 };
 
+/// Numbers the elements of a range, in the order of its memory.
+class Positions {
+ public:
+  explicit Positions(const PositionRange& range) {
+    const Region& part = range.region;
+    std::ranges::copy(range.first, m_first);
+    std::array<int, axis_count> order{channel_axis, col_axis, row_axis, frame_axis};
+    std::ranges::sort(order, {}, [&](int axis) { return std::abs(part.strides[axis]); });
+    for (int place = 0; place < axis_count; ++place) {
+      m_places[order[place]] = place;
+      if (place < axis_count - 1) m_counts[place] = FastDivisor(part.extents[order[place]]);
+    }
+  }
+
+  KOPIX_INLINE void read(int number, Indices& at) const {
+    const Division one = m_counts[0].divide(number);
+    const Division two = m_counts[1].divide(one.quotient);
+    const Division three = m_counts[2].divide(two.quotient);
+    KOPIX_UNROLL
+    for (int axis = 0; axis < axis_count; ++axis) {
+      const int inner = m_places[axis] == 0 ? one.remainder : two.remainder;
+      const int outer = m_places[axis] == 2 ? three.remainder : three.quotient;
+      at[axis] = m_first[axis] + static_cast<std::uint32_t>(m_places[axis] < 2 ? inner : outer);
+    }
+  }
+
+ private:
+  /// The extents in order of rising stride. The last is not needed to take a number apart.
+  FastDivisor m_counts[axis_count - 1];
+  /// For each axis, where it comes in that order.
+  int m_places[axis_count] = {};
+  Indices m_first = {};
+};
+
+/// Calls launch(positions, count) for parts of a range that have at most `most` elements.
+template <class Launch>
+void launch_on_positions(const PositionRange& whole, std::int64_t most, const Launch& launch) {
+  if (whole.region.empty()) return;
+  launch_in_parts(whole, [&](const PositionRange& range) {
+    const std::int64_t count = range.region.shape().elements();
+    if (count <= most) launch(Positions(range), count);
+    return count <= most;
+  });
+}
+
+template <class Body>
+struct PositionKernel {
+  Positions positions;
+  Body body;
+
+  KOPIX_INLINE void operator()(int number) const {
+    Indices at;
+    positions.read(number, at);
+    body(at);
+  }
+};
+
 /// Calls body(at) for each element of `region`, whose first element has the indices `first`. Neighbouring
 /// threads take elements that are neighbours in memory.
 template <int MinBlocks = 1, class Exec, class Body>
 void for_each_position(const Exec& exec, std::string_view operation, const Region& region,
                        const PerAxis& first, const Body& body) {
-  if (region.empty()) return;
-  launch_in_parts(PositionRange{region, first}, [&](const PositionRange& range) {
-    const Region& part = range.region;
-    if (part.shape().elements() > max_work_items) return false;
-    std::array<int, axis_count> order{channel_axis, col_axis, row_axis, frame_axis};
-    std::ranges::sort(order, {}, [&](int axis) { return std::abs(part.strides[axis]); });
-    PositionKernel<Body> kernel{
-        {}, {}, {range.first[0], range.first[1], range.first[2], range.first[3]}, body};
-    for (int place = 0; place < axis_count; ++place) {
-      kernel.places[order[place]] = place;
-      if (place < axis_count - 1) kernel.counts[place] = FastDivisor(part.extents[order[place]]);
-    }
-    launch_items<256, MinBlocks>(exec, {operation, "positions"}, part.shape().elements(), kernel);
-    return true;
+  launch_on_positions({region, first}, max_work_items, [&](const Positions& positions, std::int64_t count) {
+    launch_items<256, MinBlocks>(exec, {operation, "positions"}, count,
+                                 PositionKernel<Body>{positions, body});
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <kopix/detail/backend/instructions.hpp>
 
@@ -31,6 +32,10 @@ struct Block {
   KOPIX_INLINE Pack<T, Length>& operator[](int i) { return pack[i]; }
   KOPIX_INLINE const Pack<T, Length>& operator[](int i) const { return pack[i]; }
 };
+
+template <class Packed, int Count>
+using BlockOf =
+    Block<std::remove_extent_t<decltype(Packed::element)>, std::extent_v<decltype(Packed::element)>, Count>;
 
 template <int Bytes>
 inline constexpr int words_in = (Bytes + 3) / 4;

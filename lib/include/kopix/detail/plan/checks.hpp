@@ -29,10 +29,21 @@ Region match_shape(std::string_view operation, std::string_view source_name, con
 /// As match_shape, but the source keeps its own channels.
 Region match_pixels(std::string_view operation, const Region& source, const Region& destination);
 
-/// For a source that is read through a window, and so not in place. With an origin it need only hold the
-/// destination, placed there.
+/// For a source that is read through a window. With an origin it need only hold the destination, placed
+/// there.
+Region match_volume_source(std::string_view operation, std::string_view source_name, const Region& source,
+                           const Region& destination, const std::optional<Origin>& origin,
+                           InPlace in_place = InPlace::refused);
+
+/// The same for a window within one frame. The result has only the frames that the destination covers.
 Region match_window_source(std::string_view operation, std::string_view source_name, const Region& source,
                            const Region& destination, const std::optional<Origin>& origin);
+
+/// Throws unless the border is one of the enumeration's values.
+void check_border(std::string_view operation, Border border);
+
+/// Throws if a shape is past max_window_extent.
+void check_window_extents(std::string_view operation, const Shape& shape, std::string_view name = "source");
 
 /// Throws unless the shape is the planned one, or has fewer frames.
 void check_fits_plan(std::string_view operation, std::string_view name, const Shape& shape,

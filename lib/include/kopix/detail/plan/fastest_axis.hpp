@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 #include <kopix/detail/region.hpp>
 
@@ -20,6 +22,20 @@ inline std::int64_t distance_along(const Region& region, int axis) {
 inline int fastest_axis(const Region& region) {
   return std::ranges::min({col_axis, channel_axis, row_axis, frame_axis}, {},
                           [&](int axis) { return distance_along(region, axis); });
+}
+
+/// The fastest axis first. Ties keep the order of a dense image.
+inline std::array<int, axis_count> axes_by_distance(const Region& region) {
+  std::array order{channel_axis, col_axis, row_axis, frame_axis};
+  std::ranges::sort(order, {}, [&](int axis) { return std::pair(distance_along(region, axis), -axis); });
+  return order;
+}
+
+/// A region without data, whose strides only put its axes in that order.
+inline Region ordered_grid(const PerAxis& extents, const std::array<int, axis_count>& order) {
+  Region grid{.extents = extents};
+  for (int place = 0; place < axis_count; ++place) grid.strides.at(order.at(place)) = place;
+  return grid;
 }
 
 }  // namespace kopix::detail

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <kopix/detail/plan/walk.hpp>
@@ -44,6 +47,8 @@ struct FilterSpec {
   FilterEnds ends;
   AxisFilter horizontal;
   AxisFilter vertical;
+  /// If this is the identity, the sources have only the destination's frames.
+  AxisFilter depth{{1.0}, 0};
   std::int64_t divisor = 1;
   Border border = Border::reflect;
   double border_value = 0.0;
@@ -55,6 +60,13 @@ struct FilterSpec {
   /// Whether the destination is an integer that no result can overflow.
   bool results_fit = false;
   std::int64_t lowest_sum = 0;
+
+  [[nodiscard]] AxisFilter& along(int axis) {
+    return axis == frame_axis ? depth : axis == row_axis ? vertical : horizontal;
+  }
+  [[nodiscard]] int most_taps() const {
+    return std::max({horizontal.count(), vertical.count(), depth.count()});
+  }
 };
 
 /// The checks that need no image.
@@ -66,11 +78,19 @@ FilterSpec make_filter_spec(std::string_view operation, const Region& source, co
 FilterSpec make_filter_spec(std::string_view operation, std::initializer_list<NamedRegion> sources,
                             const Region& destination, const FilterOptions& options, const FilterEnds& ends);
 
-/// Throws if the taps need a FilterPlan.
+/// Throws if the taps need a FilterPlan, or run across the frames.
 void check_direct(std::string_view operation, const FilterSpec& spec, std::string_view remedy);
 
-/// The same job, with rows and columns swapped.
-FilterSpec transposed(FilterSpec spec);
+/// The axis that the frames can change places with, so that a filter of frames does the job. That is
+/// frame_axis itself if they have no taps, and nothing if all three axes have some.
+std::optional<int> axis_for_frames(const FilterOptions& options);
+
+/// The same job, with two of the frames, rows and columns swapped.
+FilterSpec swapped(FilterSpec spec, int axis, int other);
+
+inline FilterSpec transposed(FilterSpec spec) {
+  return swapped(std::move(spec), row_axis, col_axis);
+}
 
 /// The same job, with the destination's strides positive and its columns closer together than its rows.
 /// Frames that lie closer together than anything else become the channels.

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include <kopix/detail/kernel/lanes.hpp>
+#include <kopix/detail/kernel/numbers.hpp>
 #include <kopix/detail/plan/filter_spec.hpp>
 
 // The arithmetic of every linear filter.
