@@ -135,8 +135,8 @@ Input open_like(const Path& path, std::string_view role, const Input& input, con
     return adapted;
   });
   // What the detector read has its markers too, but may be darker than anything valid in the input.
-  const bool is_from_detector = is_integer(image.contents.type) &&
-                                (role == "bias" || role == "dark" || role == "flat" || role == "operand");
+  const bool is_from_detector =
+      is_integer(image.contents.type) && (role == "bias" || role == "dark" || role == "flat");
   if (options.valid && is_from_detector)
     keep_only_valid(image, options.workers, {std::min(options.valid->low, 0.0), options.valid->high});
   return image;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <string_view>
 #include <vector>
 
@@ -53,6 +54,11 @@ Weights read_kernel(const StepInput& input, const ImageOpener& open) {
   if (shape.frames > 1 && shape.elements() > max_direct_weights)
     fail(file.path, "a kernel of three axes may have at most ", max_direct_weights, " weights, but this has ",
          shape.elements());
+  const bool works_in_f32 = working_type(input.image().type) == ElementType::f32;
+  for (const double weight : kernel.values()) {
+    if (works_in_f32 && std::abs(weight) > std::numeric_limits<float>::max())
+      fail(file.path, "a weight is ", weight, ", which f32 cannot hold; put convert --type f64 first");
+  }
   return kernel;
 }
 

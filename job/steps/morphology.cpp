@@ -33,8 +33,9 @@ struct Morphology : Step {
     return one_step(*this);
   }
 
-  /// The pixels along an axis that a result depends on, with as many on either side.
-  static std::int64_t span_of(std::int64_t side) { return 2 * (Kind::passes == 1 ? side / 2 : side - 1) + 1; }
+  /// The pixels along an axis that a result depends on, with as many on either side. At a mirrored end, both
+  /// passes of an even side reach inwards by their longer half.
+  static std::int64_t span_of(std::int64_t side) { return 2 * Kind::passes * (side / 2) + 1; }
 
   [[nodiscard]] Needs needs() const override { return window_needs(span_of(size.frames), options.border); }
 

@@ -87,8 +87,11 @@ struct Warp {
 
   [[nodiscard]] Steps steps(const Given& given) {
     const auto& matrix = step.map.matrix;
-    const double along = matrix[0][0] * matrix[1][1];
-    const double across = matrix[0][1] * matrix[1][0];
+    const auto direction = [&](int row, int col) {
+      return matrix[row][col] / std::hypot(matrix[row][0], matrix[row][1]);
+    };
+    const double along = direction(0, 0) * direction(1, 1);
+    const double across = direction(0, 1) * direction(1, 0);
     // The output's coordinates could not be stated.
     if (!(std::abs(along - across) > 1e-12 * std::abs(along)))
       throw UsageError(

@@ -202,7 +202,7 @@ TEST_CASE("bad turns are refused before anything is written") {
   CHECK_REFUSED(kopix::copy(Exec(), square.view().transposed(), square.view()), "overlaps source");
   CHECK_REFUSED(kopix::transpose(Exec(), wide.view(), square.view()), "the rearranged source is 1x6x3x3");
   CHECK_REFUSED(kopix::transpose(Exec(), real.view(), square.view()), "holds f32");
-  CHECK_REFUSED(kopix::rotate(Exec(), left, square.view(), {.degrees = 45}), "multiple of 90");
+  CHECK_REFUSED(kopix::rotate(Exec(), left, square.view(), {.degrees = 45}), "destination must be 1x4x4x3");
   CHECK_REFUSED(kopix::reorder_channels(Exec(), square.view(), square.view(), {{2, 1, 0}}), "in place");
   CHECK_REFUSED(kopix::reorder_channels(Exec(), left, square.view(), {{2, 1}}), "order has 2 values");
   CHECK_REFUSED(kopix::reorder_channels(Exec(), left, square.view(), {{0, 1, 3}}), "names channel 3");

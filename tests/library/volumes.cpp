@@ -12,7 +12,7 @@ FilterOptions volume_options(const WindowCase& drawn, const Shape& taps, Random&
   const auto some = [&](std::int64_t count) { return random_taps(static_cast<int>(count), whole, random); };
   return drawn.with_border(FilterOptions{.horizontal = some(taps.cols),
                                          .vertical = some(taps.rows),
-                                         .divisor = whole ? 40.0 : 1.0,
+                                         .divisor = whole ? 40 : 1,
                                          .depth = some(taps.frames)},
                            random.one_of(Values{0, 7, 2.5}));
 }
@@ -128,7 +128,7 @@ TEST_CASE("windows that are too large for a volume are refused") {
   CHECK_REFUSED(kopix::median(Exec(), from.view(), to.view(), {.size = 13, .depth = 13}), "2048");
   CHECK_REFUSED(kopix::median(Exec(), from.view(), to.view(), {.depth = 2}), "odd");
   CHECK_REFUSED(kopix::box(Exec(), from.view(), to.view(), {.origin = kopix::Origin{.frame = 1}, .depth = 3}),
-                "origin");
+                "does not lie within");
   to.check_untouched();
 }
 

@@ -93,6 +93,21 @@ PROPERTY("maps of positions, some of which are NaN, infinite or far away", 232, 
   });
 }
 
+TEST_CASE("splines of many small frames, with a flat border") {
+  Random random(233);
+  const AffineMap map{{{1, 0.25}, {-0.25, 1}}, {-1.5, 0.75}};
+  for (const Shape& shape : {Shape{90, 30, 3}, Shape{90, 2, 4}, Shape{6, 4, 700}}) {
+    for (const Layout layout : {Layout::dense, Layout::column_major}) {
+      const WarpOptions options{3, layout == Layout::dense ? Border::nearest : Border::constant, 40};
+      const GuardedImage source(f32, shape, {layout}, random);
+      const GuardedImage result(f32, {shape.frames, 2, 2});
+      kopix::warp(Exec(), source.view(), map, result.view(), options);
+      result.check(
+          [&](const Position& at) { return reference::warp(source.original(), f32, map, options, at); });
+    }
+  }
+}
+
 TEST_CASE("positions far along a long row keep their fractions") {
   const std::int64_t cols = 3'000'000;
   const kopix::Image<float> ramp("ramp", {1, 1, cols});

@@ -67,6 +67,17 @@ def test_the_memory_changes_no_bit(kopix, large, words):
     )
 
 
+@pytest.mark.parametrize("step", ["open", "close", "tophat"])
+@pytest.mark.parametrize("memory", ["1", "150K", "300K"])
+def test_an_even_side_at_a_mirrored_end(kopix, pixels, step, memory):
+    np.save("in.npy", pixels((13, 150, 40), "f4"))
+    for size in "2x1x1", "4x2x1":
+        words = [step, "--size", size, "--border", "mirror"]
+        assert np.array_equal(
+            kopix.result("in.npy", "--memory", memory, *words), kopix.result("in.npy", *words)
+        )
+
+
 def test_bins_of_frames(kopix, volume):
     found = kopix.result("in.npy", "bin", "--factor", "4x2x3")
     np.testing.assert_allclose(found, volume[:28].reshape(7, 4, 7, 2, 7, 3).mean(axis=(1, 3, 5)))

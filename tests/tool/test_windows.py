@@ -92,6 +92,11 @@ def test_arithmetic_with_a_number_a_frame_and_a_stack(kopix, stack, pixels, step
         assert np.array_equal(kopix.result("in.npy", step, "--by", "other.npy"), formula(frames, other))
 
 
+def test_the_valid_range_is_not_that_of_an_operand(kopix, stack):
+    np.save("offsets.npy", np.full((45, 70), -3, "i2"))
+    assert np.array_equal(kopix.result("in.npy", "--valid", "0:", "add", "--by", "offsets.npy"), stack - 3.0)
+
+
 def test_a_spectrum_is_multiplied(kopix, stack):
     np.save("ramp.npy", np.tile(np.exp(-2j * np.pi * 3 * np.fft.fftfreq(70)), (45, 1)).astype("c8"))
     found = kopix.result("in.npy", "fft", "multiply", "--by", "ramp.npy", "ifft", "--real")
@@ -110,6 +115,7 @@ def test_levels(kopix, stack):
         ("correlate --kernel", np.array([[1, np.nan]]), "must be finite"),
         ("correlate --kernel", np.ones((3, 3), "c8"), "must be real"),
         ("correlate --kernel", np.ones((9, 9, 9)), "at most 400"),
+        ("correlate --kernel", np.full((21, 21), 1e300), "f32 cannot hold"),
         ("erode --footprint", np.zeros((3, 3)), "all 0"),
         ("open --footprint", np.ones((30, 30)), "at most 400"),
         ("add --by", np.ones((44, 70)), "44"),
@@ -121,8 +127,13 @@ def test_a_bad_file_is_named(kopix, stack, words, array, saying):
 
 
 @pytest.mark.parametrize(
-    "words",
-    ["erode --size 0", "dilate --size 70000", "gaussian --sigma 1 --order 3", "clip --low 2 --high 1"],
+    ("words", "saying"),
+    [
+        ("erode --size 0", "--size"),
+        ("dilate --size 70000", "65537"),
+        ("gaussian --sigma 1 --order 3", "order"),
+        ("clip --low 2 --high 1", "--low"),
+    ],
 )
-def test_bad_options_are_wrong_usage(kopix, stack, words):
-    kopix.refuses("run", "in.npy", "out.npy", *words.split(), status=2, saying=[words.split()[0]])
+def test_bad_options_are_wrong_usage(kopix, stack, words, saying):
+    kopix.refuses("run", "in.npy", "out.npy", *words.split(), status=2, saying=[saying])

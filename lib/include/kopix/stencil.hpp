@@ -25,15 +25,19 @@ auto stencil_operand(const Argument& argument) {
   }
 }
 
+/// A functor gets the elements in the type that the image has, even if that is bool.
+template <class Image>
+using SourceOf = NeighbourSource<std::remove_const_t<typename ImageOf<Image>::value_type>>;
+
 template <bool IsVolume, int Radius, class Exec, class Functor, class Destination, std::size_t... Index,
           class... Sources>
 void stencil_of_images(const Exec& exec, const Functor& functor, const StencilOptions& options,
                        const Destination& destination, std::index_sequence<Index...> numbers,
                        const Sources&... sources) {
   if constexpr (suit_functors<Destination, Sources...>()) {
-    using Result = std::invoke_result_t<
-        const Functor&,
-        const typename NeighbourSource<ElementOf<Sources>>::template Neighbourhood<IsVolume, Radius>&...>;
+    using Result =
+        std::invoke_result_t<const Functor&,
+                             const typename SourceOf<Sources>::template Neighbourhood<IsVolume, Radius>&...>;
     const Region to = writable<Exec, std::is_same_v<Result, bool>>(destination);
     const std::string_view operation = IsVolume ? "stencil_3d" : "stencil_2d";
     std::array<WindowSpec, sizeof...(Sources)> specs{
@@ -47,11 +51,9 @@ void stencil_of_images(const Exec& exec, const Functor& functor, const StencilOp
     using To = Exactly<ElementOf<Destination>>;
     if (prefers_transposed(specs[0].source)) {
       for (WindowSpec& spec : specs) spec = spec.swapped(row_axis, col_axis);
-      run_neighbourhoods<IsVolume, Radius, true, To, NeighbourSource<ElementOf<Sources>>...>(
-          exec, specs, functor, numbers);
+      run_neighbourhoods<IsVolume, Radius, true, To, SourceOf<Sources>...>(exec, specs, functor, numbers);
     } else {
-      run_neighbourhoods<IsVolume, Radius, false, To, NeighbourSource<ElementOf<Sources>>...>(
-          exec, specs, functor, numbers);
+      run_neighbourhoods<IsVolume, Radius, false, To, SourceOf<Sources>...>(exec, specs, functor, numbers);
     }
   }
 }

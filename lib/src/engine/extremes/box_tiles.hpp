@@ -115,7 +115,7 @@ class BoxTiles : public AlignedByKokkos {
     KOPIX_INLINE void for_each_single(int lane, const Visit& visit) const {
       const int before = larger(first_packed - first, 0);
       KOPIX_NO_UNROLL
-      for (int number = lane; number < before + end - end_packed; number += packs)
+      for (int number = lane; number < before + larger(end - end_packed, 0); number += packs)
         visit(number < before ? first + number : end_packed + number - before);
     }
   };

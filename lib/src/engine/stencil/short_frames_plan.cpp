@@ -13,7 +13,9 @@ constexpr std::int64_t least_elements = 1 << 16;
 bool suits(const FilterSpec& spec) {
   constexpr std::int64_t few_channels = 4;
   const Shape source = spec.sources[0].shape();
-  return source.rows <= ShortFramesPlan::max_rows && source.cols <= max_work_items &&
+  // A spline's coefficients may have a margin, and so more rows than the source.
+  return spec.destination.extents[row_axis] <= source.rows && source.rows <= ShortFramesPlan::max_rows &&
+         source.cols <= max_work_items &&
          (source.rows <= ShortFramesPlan::run || source.cols <= ShortFramesPlan::max_rows) &&
          spec.destination.strides[col_axis] <= few_channels;
 }

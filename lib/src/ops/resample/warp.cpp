@@ -112,7 +112,7 @@ void run_spline(const Exec& exec, WarpTask task, const Region& source, const War
                                      coefficients.sliced(row_axis, 0, source.extents[row_axis])
                                          .sliced(col_axis, 0, source.extents[col_axis]),
                                      prefilter);
-  // The filter goes on into the border.
+  // The filter goes on into the border, which the stencil engine allows as far as its taps' radius.
   spec.destination = coefficients;
   spec.horizontal.first -= task.margin;
   spec.vertical.first -= task.margin;

@@ -10,8 +10,9 @@ namespace kopix::detail {
 /// A BorderMap for the few pixels past an end that direct taps reach. A table takes a quarter of the
 /// instructions, which matters since the stencil kernel barely fits a GPU's instruction cache.
 class NearBorder {
-  /// The taps' radius, and what rounding to whole runs and slabs adds.
-  static constexpr int reach = max_direct_taps / 2 + 16;
+  /// The taps' radius, as much again for a destination with a margin round the source, and what rounding to
+  /// whole runs and slabs adds.
+  static constexpr int reach = max_direct_taps - 1 + 16;
 
  public:
   /// The line has `elements` elements, and each pixel is `group` adjacent ones.
