@@ -42,7 +42,7 @@ void stencil_of_images(const Exec& exec, const Functor& functor, const StencilOp
     const std::string_view operation = IsVolume ? "stencil_3d" : "stencil_2d";
     std::array<WindowSpec, sizeof...(Sources)> specs{
         make_window_spec(operation, NamedRegion{source_names[Index], readable<Exec>(sources)}, to,
-                         neighbourhood_size<IsVolume, Radius>, surroundings_of(options))...};
+                         neighbourhood_size(IsVolume, Radius), surroundings_of(options))...};
     for (const WindowSpec& spec : specs) {
       check_holds_border(spec, spec.source.type);
       if (spec.source.extents != specs[0].source.extents)

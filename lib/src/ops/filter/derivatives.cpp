@@ -65,7 +65,7 @@ template <bool IsVolume, class Exec, class Functor>
 void run_symmetric(const Exec& exec, std::string_view operation, const Region& source,
                    const Region& destination, const DerivativeOptions& options, const Functor& functor) {
   WindowSpec spec = make_window_spec(operation, {"source", source}, destination,
-                                     neighbourhood_size<IsVolume, 1>, surroundings_of(options));
+                                     neighbourhood_size(IsVolume, 1), surroundings_of(options));
   const ElementType working = working_type(source.type, destination.type);
   check_holds_border(spec, working);
   // These functors treat rows and columns alike, so they need not know.

@@ -206,8 +206,10 @@ struct NeighbourhoodSlivers<Exec, IsVolume, Radius, Transposed, Destination, Fun
   }
 };
 
-template <bool IsVolume, int Radius>
-inline constexpr PerAxis neighbourhood_size{IsVolume ? 2 * Radius + 1 : 1, 2 * Radius + 1, 2 * Radius + 1, 1};
+inline PerAxis neighbourhood_size(bool is_volume, std::int64_t radius) {
+  const std::int64_t side = 2 * radius + 1;
+  return {is_volume ? side : 1, side, side, 1};
+}
 
 /// destination = functor(neighbourhoods...), with a spec for each source. `Transposed` says that the specs
 /// have their rows and columns swapped, which the functor must not notice.
