@@ -85,8 +85,9 @@ Solution solve(const Exec& exec, const Step& step) {
 
 Solution solve_with_best_tile(const Exec& exec) {
   Solution best{{}, 0};
-  for (Policy::tile_type tile :
-       {Policy::tile_type{32, 4, 2}, {32, 8, 2}, {64, 2, 2}, {64, 4, 1}, {128, 2, 1}, {128, 2, 2}}) {
+  const Policy::tile_type tiles[] = {{32, 4, 2}, {32, 8, 2},  {64, 2, 2},
+                                     {64, 4, 1}, {128, 2, 1}, {128, 2, 2}};
+  for (Policy::tile_type tile : tiles) {
     // The long side lies along memory.
     if (on_host) std::swap(tile[0], tile[2]);
     const Solution tried =

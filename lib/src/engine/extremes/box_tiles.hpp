@@ -15,7 +15,7 @@ namespace kopix::detail {
 
 /// A team finds the extremes down the columns straight from memory, and keeps them in scratch. It then finds
 /// those along the rows in place, and stores them. The scratch is in slabs: a pack of rows for each element.
-template <class Exec, class Cells>
+template <class Exec, class Cells, bool IsSmall>
 class BoxTiles : public AlignedByKokkos {
   using Source = typename Cells::Source;
   using Value = typename Cells::Value;
@@ -140,9 +140,10 @@ class BoxTiles : public AlignedByKokkos {
       const auto [col, channel] = m_bundle.divide(lane * pack - m_skew + pack * bundle);
       const Indices at{tile.frame, 0, left + col - pack, tile.channel + channel};
       const std::int64_t offset = m_source.image().offset(at);
-      const Run columns = Cells::turned(run_extremes(m_height, [&](int from, auto count) KOPIX_INLINE_LAMBDA {
-        return load_packs<decltype(count)::value>(offset, top + from);
-      }));
+      const Run columns =
+          Cells::turned(run_extremes<IsSmall>(m_height, [&](int from, auto count) KOPIX_INLINE_LAMBDA {
+            return load_packs<decltype(count)::value>(offset, top + from);
+          }));
       KOPIX_UNROLL
       for (int k = 0; k < box_run; ++k)
         tile.lines(run * box_run / pack + k / pack, lane * pack + k % pack) = columns[k];
@@ -152,7 +153,7 @@ class BoxTiles : public AlignedByKokkos {
       // A bundle's last channels may lie past the image's, and then repeat one.
       const auto column = m_source.column(tile.frame, left + place.quotient,
                                           tile.channel + smaller(place.remainder, tile.channels - 1));
-      const auto extremes = run_extremes(m_height, [&](int from, auto count) KOPIX_INLINE_LAMBDA {
+      const auto extremes = run_extremes<IsSmall>(m_height, [&](int from, auto count) KOPIX_INLINE_LAMBDA {
         auto keys = m_source.template load<decltype(count)::value>(column, top + from);
         KOPIX_UNROLL
         for (int i = 0; i < decltype(count)::value; ++i) keys[i][0] = m_cells.key_of(keys[i][0]);
@@ -188,7 +189,7 @@ class BoxTiles : public AlignedByKokkos {
     const bool is_wanted = run * box_run < tile.cols && tile.top + slab * pack < m_result_rows;
     Run extremes{};
     if (is_wanted) {
-      extremes = run_extremes(m_width, [&](int from, auto count) KOPIX_INLINE_LAMBDA {
+      extremes = run_extremes<IsSmall>(m_width, [&](int from, auto count) KOPIX_INLINE_LAMBDA {
         BlockOf<Lines, decltype(count)::value> keys;
         KOPIX_UNROLL
         for (int i = 0; i < decltype(count)::value; ++i)
@@ -266,9 +267,9 @@ class BoxTiles : public AlignedByKokkos {
   bool m_stores_packs;
 };
 
-template <class Cells, class Exec>
+template <class Cells, bool IsSmall = false, class Exec>
 void run_box_tiles(const Exec& exec, const BoxTilePlan& plan, Extreme extreme) {
-  using Kernel = BoxTiles<Exec, Cells>;
+  using Kernel = BoxTiles<Exec, Cells, IsSmall>;
   constexpr BoxTileTuning tuning = Kernel::tuning;
   constexpr int teams = teams_that_fit(tuning.teams, tuning.threads, Kernel::scratch_bytes);
   launch_on_positions({plan.grid(), {}}, max_work_items, [&](const Positions& tiles, std::int64_t count) {

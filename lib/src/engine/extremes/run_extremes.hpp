@@ -48,14 +48,18 @@ KOPIX_INLINE Block<Value, Length, box_run> first_run_of(const Block<Value, Lengt
   return run;
 }
 
+/// Boxes up to this side are the commonest. A kernel that takes no others keeps more in registers.
+inline constexpr int small_box_side = 3;
+
 template <int Count>
 using CountOf = std::integral_constant<int, Count>;
 
 /// Result i is the greatest of the `size` values from number i, in each of some lines. load(k, CountOf<n>())
 /// gives a Block of n values from number k. It may be asked for up to three past the last window.
-template <class Load>
+/// `IsSmall` promises a size of at most small_box_side.
+template <bool IsSmall, class Load>
 KOPIX_INLINE auto run_extremes(int size, const Load& load) {
-  if (size <= 3) {
+  if (IsSmall || size <= small_box_side) {
     auto values = load(0, CountOf<box_run + 2>());
     if (size >= 2) lengthen<1, box_run + 1>(values);
     if (size == 3) lengthen<1, box_run>(values);

@@ -201,7 +201,7 @@ void run_warp_task(const Exec& exec, const WarpTask& task) {
   if (is_gpu<Exec>) {
     const int interleaved = fastest_axis(destination) == frame_axis ? frame_axis : channel_axis;
     fastest_axis(destination) == col_axis ? patch.widen({col_axis}, warp_neighbour_bits)
-                                          : patch.widen({interleaved, col_axis}, warp_neighbour_bits + 1);
+                                          : patch.widen({interleaved, col_axis}, warp_neighbour_bits);
     patch.widen({row_axis}, warp_patch_bits);
   }
   run_patches(exec, task.operation, destination, patch, Functor(task, transposed));
