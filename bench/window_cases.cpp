@@ -95,9 +95,9 @@ Job window_job(const Placed<T>& source, const Placed<T>& destination, std::int64
 }
 
 Job correlate_job(int side) {
-  std::vector<double> weights;
+  std::vector<double> weights(static_cast<std::size_t>(side) * side);
   for (int place = 0; place < side * side; ++place)
-    weights.push_back((1 + place * 7 % 11) / (6.0 * side * side));
+    weights[place] = (1 + place * 7 % 11) / (6.0 * side * side);
   const kopix::KernelOptions options{{Shape{1, side, side}, weights}};
   Job job = window_job(
       whole<float>(square()), whole<float>(square()), std::ssize(weights),

@@ -14,6 +14,7 @@ namespace {
 /// `Kind` has apply(exec, frames, result, how), and says in `passes` whether it takes one extreme or both.
 template <class Kind>
 struct Morphology : Step {
+  static constexpr About about = Kind::about;
   Sides size{1, 1};
   ImageOpener open_footprint;
   MorphologyOptions options;
@@ -63,7 +64,7 @@ struct Morphology : Step {
   }
 };
 
-struct Erode : Morphology<Erode> {
+struct Erode {
   static constexpr About about{"erode", "Take the least pixel of a window", "--size 3", "unchanged"};
   static constexpr int passes = 1;
   static constexpr Values values = Values::same;
@@ -74,7 +75,7 @@ struct Erode : Morphology<Erode> {
   }
 };
 
-struct Dilate : Morphology<Dilate> {
+struct Dilate {
   static constexpr About about{"dilate", "Take the greatest pixel of a window", "--size 3x5", "unchanged"};
   static constexpr int passes = 1;
   static constexpr Values values = Values::same;
@@ -85,7 +86,7 @@ struct Dilate : Morphology<Dilate> {
   }
 };
 
-struct Open : Morphology<Open> {
+struct Open {
   static constexpr About about{"open", "Erode and dilate, which removes small bright features", "--size 3",
                                "unchanged"};
   static constexpr int passes = 2;
@@ -97,7 +98,7 @@ struct Open : Morphology<Open> {
   }
 };
 
-struct Close : Morphology<Close> {
+struct Close {
   static constexpr About about{"close", "Dilate and erode, which fills small dark gaps", "--size 3x3x3",
                                "unchanged"};
   static constexpr int passes = 2;
@@ -109,7 +110,7 @@ struct Close : Morphology<Close> {
   }
 };
 
-struct Tophat : Morphology<Tophat> {
+struct Tophat {
   static constexpr About about{"tophat", "Subtract the opening, which keeps small bright features",
                                "--size 15", "unchanged"};
   static constexpr int passes = 2;
@@ -124,7 +125,8 @@ struct Tophat : Morphology<Tophat> {
 }  // namespace
 
 std::vector<StepKind> morphology_steps() {
-  return {kind_of<Erode>(), kind_of<Dilate>(), kind_of<Open>(), kind_of<Close>(), kind_of<Tophat>()};
+  return {kind_of<Morphology<Erode>>(), kind_of<Morphology<Dilate>>(), kind_of<Morphology<Open>>(),
+          kind_of<Morphology<Close>>(), kind_of<Morphology<Tophat>>()};
 }
 
 }  // namespace kopix::job

@@ -18,6 +18,7 @@ struct Multiply;
 /// `Kind` has apply(exec, frames, operand, result).
 template <class Kind>
 struct Arithmetic : Step {
+  static constexpr About about = Kind::about;
   static constexpr bool takes_complex = std::is_same_v<Kind, Multiply>;
   std::optional<double> number;
   ImageOpener open;
@@ -60,7 +61,7 @@ struct Arithmetic : Step {
   }
 };
 
-struct Add : Arithmetic<Add> {
+struct Add {
   static constexpr About about{"add", "Add a number or an image", "--by 100", "working"};
   static constexpr Values values = Values::same_unit;
 
@@ -70,7 +71,7 @@ struct Add : Arithmetic<Add> {
   }
 };
 
-struct Subtract : Arithmetic<Subtract> {
+struct Subtract {
   static constexpr About about{"subtract", "Subtract a number or an image", "--by dark.tif", "working"};
   static constexpr Values values = Values::same_unit;
 
@@ -80,7 +81,7 @@ struct Subtract : Arithmetic<Subtract> {
   }
 };
 
-struct Multiply : Arithmetic<Multiply> {
+struct Multiply {
   static constexpr About about{"multiply", "Multiply by a number or an image", "--by 0.5",
                                "working; complex if either is"};
   static constexpr Values values = Values::rescaled;
@@ -91,7 +92,7 @@ struct Multiply : Arithmetic<Multiply> {
   }
 };
 
-struct Divide : Arithmetic<Divide> {
+struct Divide {
   static constexpr About about{"divide", "Divide by a number or an image", "--by flat.tif", "working"};
   static constexpr Values values = Values::rescaled;
 
@@ -181,8 +182,13 @@ struct MinusLog : Step {
 }  // namespace
 
 std::vector<StepKind> pointwise_steps() {
-  return {kind_of<Add>(),  kind_of<Subtract>(),  kind_of<Multiply>(), kind_of<Divide>(),
-          kind_of<Clip>(), kind_of<Threshold>(), kind_of<MinusLog>()};
+  return {kind_of<Arithmetic<Add>>(),
+          kind_of<Arithmetic<Subtract>>(),
+          kind_of<Arithmetic<Multiply>>(),
+          kind_of<Arithmetic<Divide>>(),
+          kind_of<Clip>(),
+          kind_of<Threshold>(),
+          kind_of<MinusLog>()};
 }
 
 }  // namespace kopix::job

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <numbers>
 #include <string>
 #include <vector>
 
@@ -110,7 +111,7 @@ std::vector<Operation<Space>> all_operations(
       {"clip", [=](const Space& exec) { kopix::clip(exec, raw, out, kopix::ClipOptions{0, 25}); }, 25},
       {"threshold", [=](const Space& exec) { kopix::threshold(exec, raw, out, kopix::ThresholdOptions{25}); },
        1},
-      {"minus_log", [=](const Space& exec) { kopix::minus_log(exec, dark, out); }, -std::log(10.0), 1e-6},
+      {"minus_log", [=](const Space& exec) { kopix::minus_log(exec, dark, out); }, -std::numbers::ln10, 1e-6},
       {"subtract", [=](const Space& exec) { kopix::subtract(exec, 100, raw, out); }, 70},
       {"statistics",
        [=](const Space& exec) {

@@ -162,9 +162,9 @@ Expected sample(const Region& source, ElementType to, const kopix::WarpOptions& 
   double largest = 0;
   for (const Share& down : shares_at(row, source.extents[1], options)) {
     for (const Share& along : cols) {
-      const double value = down.pixel && along.pixel
-                               ? get(source, {at.frame, *down.pixel, *along.pixel, at.channel})
-                               : options.border_value;
+      double value = options.border_value;
+      if (const std::optional from_row = down.pixel, from_col = along.pixel; from_row && from_col)
+        value = get(source, {at.frame, *from_row, *from_col, at.channel});
       sum.add(down.weight * along.weight, value);
       if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
     }

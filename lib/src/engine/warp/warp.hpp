@@ -77,8 +77,8 @@ class Warping {
       bool are_inside = true;
       KOPIX_UNROLL
       for (int i = 0; i < at_once; ++i) {
-        are_inside &= (static_cast<unsigned>(first_of(positions[i].row)) < m_inner_rows) &
-                      (static_cast<unsigned>(first_of(positions[i].col)) < m_inner_cols);
+        are_inside &= static_cast<unsigned>(first_of(positions[i].row)) < m_inner_rows;
+        are_inside &= static_cast<unsigned>(first_of(positions[i].col)) < m_inner_cols;
       }
       const Results results = are_inside ? inside(plane, positions) : at_edge(plane, positions);
       SliverWriter{writer.destination, writer.offset + done * writer.step, writer.step, writer.length - done}

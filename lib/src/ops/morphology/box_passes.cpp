@@ -84,12 +84,11 @@ bool suits_footprint(const WindowSpec& box) {
   const WindowSpec flat = within_frames(box);
   const auto tiles = static_cast<double>(plan_box_tiles(flat).grid().shape().elements());
   const Shape shape = box.destination.shape();
-  const auto slivers =
-      static_cast<double>(divide_up(shape.rows, rows)) * static_cast<double>(shape.elements() / shape.rows);
-  const auto per_element = static_cast<double>(20 + (flat.size[row_axis] + flat.size[col_axis]) / 4);
+  const std::int64_t slivers = divide_up(shape.rows, rows) * (shape.elements() / shape.rows);
+  const double per_element = 20 + static_cast<double>(flat.size[row_axis] + flat.size[col_axis]) / 4;
   const auto per_result =
       static_cast<double>(12 + box.size[frame_axis] * box.size[col_axis] * (3 + 2 * box.size[row_axis]));
-  return slivers * per_result < tiles * box_tile_width * per_element;
+  return static_cast<double>(slivers) * per_result < tiles * box_tile_width * per_element;
 }
 
 std::int64_t room_for_tiles(const Shape& source, const PerAxis& window) {

@@ -40,7 +40,9 @@ class FoldingBorder {
 
   /// Whether the constant takes the place of that pixel.
   [[nodiscard]] KOPIX_INLINE bool is_constant(int index) const {
-    return static_cast<unsigned>(index) > m_last_loaded;
+    // A negative index becomes a large one.
+    const auto wrapped = static_cast<unsigned>(index);
+    return wrapped > m_last_loaded;
   }
 
   /// Whether `count` pixels from `first` all lie inside the line.

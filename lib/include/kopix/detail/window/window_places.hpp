@@ -11,14 +11,14 @@ struct WindowPlaces {
   FoldingBorder frames;
   FoldingBorder rows;
   FoldingBorder cols;
-  int first[channel_axis];
+  int first[channel_axis] = {};
 
   explicit WindowPlaces(const WindowSpec& spec)
       : frames(spec.border, spec.source.extents[frame_axis]),
         rows(spec.border, spec.source.extents[row_axis]),
-        cols(spec.border, spec.source.extents[col_axis]),
-        first{static_cast<int>(spec.first[frame_axis]), static_cast<int>(spec.first[row_axis]),
-              static_cast<int>(spec.first[col_axis])} {}
+        cols(spec.border, spec.source.extents[col_axis]) {
+    for (int axis = 0; axis < channel_axis; ++axis) first[axis] = static_cast<int>(spec.first[axis]);
+  }
 
   /// Where the window of the destination's element `at` starts along an axis.
   [[nodiscard]] KOPIX_INLINE int start(const Indices& at, int axis) const {
