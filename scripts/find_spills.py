@@ -10,8 +10,9 @@ from collections.abc import Iterable
 
 #: These index small arrays at run time: medians along one axis at a border, sigma clipping of long
 #: stacks, the last merge of the places of extremes, and three steps of alignment.
+#: Clang does not inline the kernel of large boxes into Kokkos's launcher, so it saves registers for the call.
 MAY_USE_MEMORY = re.compile(
-    "LineMedian|CountingKernel.*ClippedMean|MergeKernel.*Position|MakeGrey|SearchTiles|FitPeaks"
+    "LineMedian|CountingKernel.*ClippedMean|MergeKernel.*Position|MakeGrey|SearchTiles|FitPeaks|BoxTiles"
 )
 FUNCTION = re.compile(r"<(\w+)>:$")
 #: A lane's own memory is reached with buffer instructions up to gfx90a, and with scratch instructions after.

@@ -107,7 +107,7 @@ def test_misuse_is_a_compile_error(compile_text, misuse, sentence):
 @pytest.mark.parametrize(
     ("misuse", "sentence"),
     [
-        ("kopix::correct(exec, a, 2.0, b);", "a number is not an image"),
+        ("kopix::convert(exec, 2.0, b);", "a number is not an image"),
         ("kopix::map(exec, View<Kokkos::complex<float>**>(), b, 0);", "functors take real elements"),
         ("kopix::box(exec, kopix::on_load(0, View<Kokkos::complex<float>**>()), b);", "functors take real"),
         ("View<Kokkos::complex<float>*> line; kopix::fft(exec, line, line);", "rank 0 or 1 is not an image"),

@@ -58,7 +58,7 @@ struct MakeGrey {
 };
 
 /// A grey pixel, and what lies round it.
-struct Surroundings {
+struct GreyNeighbours {
   /// The median of 3 x 3 pixels that lie 4 apart, which a small spot or a thin line cannot change.
   float background;
   /// The pixel minus the background.
@@ -93,7 +93,7 @@ struct GreyFrames {
   int rows;
   int cols;
 
-  [[nodiscard]] KOPIX_INLINE Surroundings around(std::int64_t frame, int row, int col) const {
+  [[nodiscard]] KOPIX_INLINE GreyNeighbours around(std::int64_t frame, int row, int col) const {
     constexpr int reach = 4;
     const ClampedWindow<float> pixel{data + frame * frame_stride, row_stride, rows, cols, row, col};
     const float next[] = {pixel(-1, 0), pixel(1, 0), pixel(0, -1), pixel(0, 1)};
@@ -113,7 +113,7 @@ struct GreyFrames {
     }
     const float background = median_of_sorted_rows<3>(window);
     const float sign = centre < background ? -1 : 1;
-    Surroundings found{background, centre - background, {}};
+    GreyNeighbours found{background, centre - background, {}};
     KOPIX_UNROLL
     for (int i = 0; i < 4; ++i)
       found.neighbours[i] = sign * ((Kokkos::isnan(next[i]) ? centre : next[i]) - background);
@@ -140,7 +140,8 @@ struct StoreExcess {
   float roughness;
 
   KOPIX_INLINE void operator()(const Indices& at) const {
-    const Surroundings found = grey.around(0, static_cast<int>(at[row_axis]), static_cast<int>(at[col_axis]));
+    const GreyNeighbours found =
+        grey.around(0, static_cast<int>(at[row_axis]), static_cast<int>(at[col_axis]));
     sizes[at] = found.excess == 0 || (roughness > 0 && found.is_defect(roughness))
                     ? no_value
                     : Kokkos::fabs(found.excess);
@@ -177,7 +178,7 @@ struct SampleLevels {
       const auto place = [&](std::uint32_t step, int length) {
         return static_cast<int>(std::uint64_t{sample * step} * length >> 32U);
       };
-      const Surroundings found =
+      const GreyNeighbours found =
           grey.around(team.number(), place(down_step, grey.rows), place(along_step, grey.cols));
       if (Kokkos::isnan(found.excess)) continue;
       sums.background += found.background;
@@ -211,7 +212,7 @@ struct Compress {
   float highest;
   float foreign;
 
-  [[nodiscard]] KOPIX_INLINE float limit_for(const Surroundings& found, float roughness) const {
+  [[nodiscard]] KOPIX_INLINE float limit_for(const GreyNeighbours& found, float roughness) const {
     constexpr float defect = 10;
     const auto& next = found.neighbours;
     const float brightest =
@@ -231,7 +232,7 @@ struct Compress {
     Block<float, 1, rows> results;
     KOPIX_UNROLL_ON_DEVICE
     for (int i = 0; i < rows; ++i) {
-      const Surroundings found =
+      const GreyNeighbours found =
           grey.around(at[frame_axis], static_cast<int>(at[row_axis]) + i, static_cast<int>(at[col_axis]));
       const float excess = Kokkos::copysign(
           smaller(Kokkos::fabs(found.excess), limit_for(found, level.roughness)), found.excess);
