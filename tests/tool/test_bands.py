@@ -58,7 +58,7 @@ def check_same_bits(kopix, source, steps):
     [
         "crop --rows 3:-2 --cols 5:",
         "gradient --border wrap tophat --size 4x3 erode --size 31 subtract --by bias.npy minus-log",
-        "gaussian --sigma 1x2 --order 1 laplace rotate --degrees 3",
+        "gaussian --sigma 1x2 --order 1 laplace crop --rows 100:400 rotate --degrees 3",
         "crop --rows 1400:7:-3 --cols ::2 flip --vertical",
         "rotate --degrees 180 box --size 4 --border mirror",
         "correct --bias bias.npy --dark dark.npy --dark-scale 0.5 --flat flat.npy --fill 7",

@@ -36,7 +36,7 @@ def files(kopix, pixels):
         ("run in.npy out.npy sharpen", "sharpen"),
         ("run in.npy out.npy flip", "--horizontal or --vertical"),
         ("run in.npy out.npy rotate", "--degrees"),
-        ("run in.npy out.npy rotate --degrees 45", "a multiple of 90"),
+        ("run in.npy out.npy rotate --degrees left", "a finite number"),
         ("run in.npy out.npy gaussian", "--sigma"),
         ("run in.npy out.npy gaussian --sigma nan", "--sigma"),
         ("run in.npy out.npy gaussian --sigma -1", "sigma"),

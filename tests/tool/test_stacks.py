@@ -272,7 +272,7 @@ def test_crop_picks_frames(kopix, pixels, name):
         ("run in.npy out.npy median --size 4", 2, ["median", "odd"]),
         ("run in.npy out.npy median --size 3x4", 2, ["horizontal size is 4", "odd"]),
         ("run in.npy out.npy median --size 3,5", 2, ["--size", "ROWSxCOLS"]),
-        ("run in.npy out.npy median --size 3x3x3", 2, ["--size", "ROWSxCOLS"]),
+        ("run in.npy out.npy median --size 3x3x3x3", 2, ["--size", "ROWSxCOLS"]),
         ("run in.npy out.npy despeckle --threshold 1 --size 3x", 2, ["--size", "ROWSxCOLS"]),
         ("run in.npy out.npy despeckle --threshold -1", 2, ["threshold"]),
         ("run in.npy out.npy bin --factor 0", 2, ["--factor", "above 0"]),
