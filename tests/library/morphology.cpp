@@ -111,9 +111,6 @@ PROPERTY("openings, closings and top-hats are two extremes in turn", 224, 120) {
   reference::for_each_position(shape, [&](const Position& at) {
     first.push_back(reference::extreme(drawn.source.original(), whole, closes, at));
   });
-  // A NaN for the border can leave a window of integers empty. Its extreme is then the type's end.
-  if (is_integer(drawn.from) && std::ranges::any_of(first, [](double value) { return std::isnan(value); }))
-    return;
   const GuardedImage between(drawn.from, shape, first);
   if (kind == 0) kopix::opening(Exec(), drawn.source.view(), drawn.destination.view(), options);
   if (kind == 1) kopix::closing(Exec(), drawn.source.view(), drawn.destination.view(), options);
