@@ -1,11 +1,13 @@
 #include "job/calibration/weights_file.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <string_view>
 #include <vector>
+
+#include <kopix/error.hpp>
+#include <kopix/options/morphology.hpp>
 
 #include "common/buffer.hpp"
 #include "common/failure.hpp"
@@ -64,12 +66,13 @@ Weights read_kernel(const StepInput& input, const ImageOpener& open) {
 
 Weights read_footprint(const StepInput& input, const ImageOpener& open) {
   const Source file = open("footprint", usual_shape);
-  Weights footprint = read_weights(input, file, "footprint");
-  const std::int64_t places = footprint.shape().elements();
-  if (places > max_direct_weights)
-    fail(file.path, "a footprint may have at most ", max_direct_weights, " places, but this has ", places);
-  if (std::ranges::count(footprint.values(), 0.0) == places) fail(file.path, "the footprint is all 0");
-  return footprint;
+  const MorphologyOptions options{.footprint = read_weights(input, file, "footprint")};
+  try {
+    validate(options);
+  } catch (const Error& error) {
+    fail(file.path, error.reason());
+  }
+  return options.footprint;
 }
 
 }  // namespace kopix::job
