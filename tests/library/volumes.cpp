@@ -113,6 +113,31 @@ PROPERTY("complex and real transforms of volumes, there and back", 246, 80) {
   CHECK(relative_error(spectrum.signal(), expected) < tolerance(type));
 }
 
+PROPERTY("a transfer function filters a volume along all three axes", 247, 24) {
+  const ElementType type = random.one_of(std::array{c64, c128, f32, f64});
+  const kopix::FftOptions options{kopix::FftAxes::volume};
+  const Shape shape = random.shape(11, 9, 14, 2);
+  const kopix::FftPlan plan(Exec(), shape, type, options);
+  const Signal input = random_signal(random, shape, type);
+  const Signal gain = random_signal(random, plan.spectrum_shape(), real_type(type));
+  const GuardedSignal source(type, input, random.placement());
+  const GuardedSignal transfer(real_type(type), gain, random.placement());
+  const GuardedSignal result(type, GuardedSignal::stale(shape), random.placement());
+  INFO(source, " by ", transfer);
+  kopix::fourier_filter(Exec(), source.view(), transfer.view(), result.view(), plan);
+  const Signal spectrum = reference::fft(input, options);
+  const Signal product = Signal::of(gain.shape, [&](const Position& at) { return spectrum[at] * gain[at]; });
+  const Signal expected =
+      is_complex(type) ? reference::ifft(product, options) : reference::irfft(product, shape, options);
+  CHECK(relative_error(result.signal(), expected) < 4 * tolerance(type));
+}
+
+TEST_CASE("a volume's Hann window falls along its frames too") {
+  const GuardedImage window(f32, {5, 1, 3}, {Layout::column_major});
+  kopix::hann_window(Exec(), window.view(), {kopix::FftAxes::volume});
+  CHECK(window.values() == Values{0, 0, 0, 0, 0.5, 0, 0, 1, 0, 0, 0.5, 0, 0, 0, 0});
+}
+
 TEST_CASE("a volume's spectrum is centred along its frames too") {
   const GuardedImage spectrum(f32, {3, 1, 2}, Values{1, 2, 3, 4, 5, 6});
   const GuardedImage centred(f32, {3, 1, 2});

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <limits>
 #include <optional>
+
+#include <kopix/detail/special_values.hpp>
 
 #include "filter_cases.hpp"
 #include "reference_neighbourhoods.hpp"
@@ -10,8 +11,8 @@
 
 namespace testing {
 
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
-inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+using kopix::detail::infinity;
+using kopix::detail::not_a_number;
 
 /// Wide enough for whole packs and patches in one round of four, and often smaller than the window otherwise.
 inline Shape frames_for(Random& random, int round) {
