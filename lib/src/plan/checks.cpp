@@ -131,4 +131,16 @@ void check_finite(std::string_view operation, std::string_view name, double valu
   }
 }
 
+void check_no_overflow(std::string_view operation, std::string_view name, double value, ElementType working) {
+  if (std::isfinite(value)) check_finite(operation, name, value, working);
+}
+
+bool holds_exactly(ElementType type, double value) {
+  if (!std::isfinite(value)) return !is_integer(type);
+  return with_type(type, [&]<class T>(T /*zero*/) {
+    using Limits = std::numeric_limits<T>;
+    return value >= Limits::lowest() && value <= Limits::max() && static_cast<T>(value) == value;
+  });
+}
+
 }  // namespace kopix::detail

@@ -1,8 +1,6 @@
 #include <kopix/detail/plan/window_spec.hpp>
 
-#include <cmath>
 #include <cstdlib>
-#include <limits>
 #include <utility>
 
 #include <kopix/error.hpp>
@@ -53,15 +51,9 @@ bool prefers_transposed(const Region& image) {
 
 void check_holds_border(const WindowSpec& spec, ElementType type) {
   const double value = spec.border_value;
-  if (!is_integer(type)) {
-    if (std::isfinite(value)) check_finite(spec.operation, "border_value", value, type);
-    return;
-  }
-  const bool holds = with_type(type, [&](auto zero) {
-    using Limits = std::numeric_limits<decltype(zero)>;
-    return value >= Limits::lowest() && value <= Limits::max() && value == std::floor(value);
-  });
-  if (!holds) fail(spec.operation, "border_value is ", value, ", which a source of ", type, " cannot hold");
+  if (!is_integer(type)) return check_no_overflow(spec.operation, "border_value", value, type);
+  if (!holds_exactly(type, value))
+    fail(spec.operation, "border_value is ", value, ", which a source of ", type, " cannot hold");
 }
 
 }  // namespace kopix::detail

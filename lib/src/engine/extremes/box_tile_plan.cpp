@@ -37,11 +37,8 @@ bool has_whole_rows(const Region& image, int bundle) {
 }
 
 bool has_aligned_packs(const Region& image, int bundle, int pack) {
-  const auto keeps_alignment = [&](int axis) {
-    return image.extents[axis] == 1 || image.strides[axis] % pack == 0;
-  };
-  if (!keeps_alignment(frame_axis) || !keeps_alignment(row_axis)) return false;
-  if (has_whole_rows(image, bundle)) return bundle > 1 || keeps_alignment(channel_axis);
+  if (!keeps_alignment(image, frame_axis, pack) || !keeps_alignment(image, row_axis, pack)) return false;
+  if (has_whole_rows(image, bundle)) return bundle > 1 || keeps_alignment(image, channel_axis, pack);
   return bundle % pack == 0 && image.strides[channel_axis] == 1 && image.strides[col_axis] % pack == 0 &&
          element_address(image) % pack == 0;
 }

@@ -199,9 +199,10 @@ void run_warp_task(const Exec& exec, const WarpTask& task) {
   const Region destination = transposed ? task.destination.swapped(row_axis, col_axis) : task.destination;
   Patch patch(sliver_grid(destination, Functor::tuning.length), destination);
   if (is_gpu<Exec>) {
-    const int interleaved = fastest_axis(destination) == frame_axis ? frame_axis : channel_axis;
-    fastest_axis(destination) == col_axis ? patch.widen({col_axis}, warp_neighbour_bits)
-                                          : patch.widen({interleaved, col_axis}, warp_neighbour_bits);
+    const int fastest = fastest_axis(destination);
+    if (fastest != col_axis)
+      patch.widen({fastest == frame_axis ? frame_axis : channel_axis}, warp_neighbour_bits);
+    patch.widen({col_axis}, warp_neighbour_bits);
     patch.widen({row_axis}, warp_patch_bits);
   }
   run_patches(exec, task.operation, destination, patch, Functor(task, transposed));

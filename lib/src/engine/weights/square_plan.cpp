@@ -9,12 +9,9 @@ namespace kopix::detail {
 namespace {
 
 bool has_aligned_rows(const Region& image) {
-  const auto keeps_alignment = [&](int axis) {
-    return image.extents[axis] == 1 || image.strides[axis] % square_pack == 0;
-  };
   // One row of a band must go the way of the whole, which adds in another order than WeightedWindow.
   return image.strides[col_axis] == 1 && image.strides[row_axis] % square_pack == 0 &&
-         keeps_alignment(frame_axis) && keeps_alignment(channel_axis);
+         keeps_alignment(image, frame_axis, square_pack) && keeps_alignment(image, channel_axis, square_pack);
 }
 
 }  // namespace

@@ -55,6 +55,11 @@ template <class Exec>
 void run_direct_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                        const Rescaling& rescaling = {});
 
+/// Runs the spec of these options as a filter of frames or of a volume. Throws if they need a FilterPlan.
+template <class Exec>
+void run_short_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,
+                      const FilterOptions& options);
+
 /// Filters all three axes of one source, with at most max_volume_taps on each.
 template <class Exec>
 void run_volume_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec);

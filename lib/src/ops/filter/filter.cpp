@@ -26,9 +26,8 @@ void run_direct_filter(const Exec& exec, std::string_view operation, const Filte
 }
 
 template <class Exec>
-void run_filter(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
-                const FilterOptions& options) {
-  const FilterSpec spec = make_filter_spec(operation, source, destination, options);
+void run_short_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,
+                      const FilterOptions& options) {
   if (const std::optional<int> axis = axis_for_frames(options)) {
     const FilterSpec of_frames = swapped(spec, frame_axis, *axis);
     check_direct(operation, of_frames, "a kopix::FilterPlan");
@@ -41,8 +40,15 @@ void run_filter(const Exec& exec, std::string_view operation, const Region& sour
   run_volume_filter(exec, operation, spec);
 }
 
-#define KOPIX_INSTANTIATE(Exec)                                                                        \
-  template void run_direct_filter(const Exec&, std::string_view, const FilterSpec&, const Rescaling&); \
+template <class Exec>
+void run_filter(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
+                const FilterOptions& options) {
+  run_short_filter(exec, operation, make_filter_spec(operation, source, destination, options), options);
+}
+
+#define KOPIX_INSTANTIATE(Exec)                                                                           \
+  template void run_short_filter(const Exec&, std::string_view, const FilterSpec&, const FilterOptions&); \
+  template void run_direct_filter(const Exec&, std::string_view, const FilterSpec&, const Rescaling&);    \
   template void run_filter(const Exec&, std::string_view, const Region&, const Region&, const FilterOptions&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 #undef KOPIX_INSTANTIATE

@@ -27,11 +27,10 @@ void run_stage(const Exec& exec, const FilterStage& stage, const FilterSpec& uns
   for (const LongPass& pass : plan_long_filter(spec, stage.options.part_origin,
                                                reinterpret_cast<std::byte*>(workspace + stage.between))) {
     const double* const taps = workspace + stage.taps + (pass.is_horizontal ? spec.vertical.count() : 0);
-    with_working_type(
-        spec.accumulator == Accumulator::f32 ? ElementType::f32 : ElementType::f64, [&](auto zero) {
-          run_long_pass(exec, "filter", pass, taps,
-                        std::span(reinterpret_cast<decltype(zero)*>(workspace + stage.tile_sums), room));
-        });
+    with_working_type(spec.real_sum_type(), [&](auto zero) {
+      run_long_pass(exec, "filter", pass, taps,
+                    std::span(reinterpret_cast<decltype(zero)*>(workspace + stage.tile_sums), room));
+    });
   }
 }
 
@@ -42,9 +41,8 @@ void run_two_stages(const Exec& exec, const std::vector<FilterStage>& stages, co
   const Region& source = whole.sources[0];
   PerAxis extents = source.extents;
   extents[frame_axis] = whole.destination.extents[frame_axis];
-  const Region between = workspace_image(
-      reinterpret_cast<std::byte*>(workspace),
-      whole.accumulator == Accumulator::f32 ? ElementType::f32 : ElementType::f64, extents, source);
+  const Region between =
+      workspace_image(reinterpret_cast<std::byte*>(workspace), whole.real_sum_type(), extents, source);
   const Origin origin = options.origin.value_or(Origin{});
   FilterOptions across = options;
   across.horizontal = across.vertical = {};
@@ -104,7 +102,7 @@ void FilterPlan<Exec>::run(const Exec& exec, const detail::Region& source,
       "filter", "source",
       is_direct && source.shape() == m_source_shape ? m_source_shape : whole.sources[0].shape(),
       m_source_shape);
-  if (is_direct) return detail::run_filter(exec, "filter", source, destination, m_options);
+  if (is_direct) return detail::run_short_filter(exec, "filter", whole, m_options);
 
   const std::vector<detail::FilterStage> stages = detail::stages_of(m_source_shape, m_options);
   auto* const workspace = reinterpret_cast<double*>(m_workspace.data());

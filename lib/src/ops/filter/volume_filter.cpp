@@ -10,13 +10,11 @@ template <class Exec>
 void run_volume_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec) {
   if (spec.destination.empty()) return;
   const FilterSpec ordered = in_volume_order(spec);
-  with_working_type(spec.accumulator == Accumulator::f32 ? ElementType::f32 : ElementType::f64,
-                    [&](auto zero) {
-                      using Sum = decltype(zero);
-                      spec.most_taps() <= few_volume_taps
-                          ? run_volume_stencil<Sum, few_volume_taps>(exec, operation, ordered)
-                          : run_volume_stencil<Sum, max_volume_taps>(exec, operation, ordered);
-                    });
+  with_working_type(spec.real_sum_type(), [&](auto zero) {
+    using Sum = decltype(zero);
+    spec.most_taps() <= few_volume_taps ? run_volume_stencil<Sum, few_volume_taps>(exec, operation, ordered)
+                                        : run_volume_stencil<Sum, max_volume_taps>(exec, operation, ordered);
+  });
 }
 
 #define KOPIX_INSTANTIATE(Exec) \

@@ -26,11 +26,11 @@ FftBlueprint blueprint_across(const FftBlueprint& of_frames, FftNorm norm) {
                              FftOptions{FftAxes::vertical, norm});
 }
 
-/// A volume's workspace holds that of each blueprint, and then this.
-std::size_t spectrum_bytes(const FftBlueprint& of_frames) {
-  return of_frames.is_real()
-             ? workspace_image_bytes(complex_type(of_frames.precision()), of_frames.spectrum_shape())
-             : 0;
+/// A volume's workspace holds that of each blueprint, and then the half spectrum of a real signal.
+std::size_t volume_bytes(const FftBlueprint& of_frames, const FftBlueprint& across) {
+  const ElementType points = complex_type(of_frames.precision());
+  return of_frames.bytes() + across.bytes() +
+         (of_frames.is_real() ? workspace_image_bytes(points, of_frames.spectrum_shape()) : 0);
 }
 
 /// Copies a table to the workspace, and waits, because the caller may then free it.
@@ -216,8 +216,7 @@ std::size_t FftPlan<Exec>::workspace_bytes(const Shape& signal_shape, ElementTyp
                                            const FftOptions& options) {
   const detail::FftBlueprint blueprint = detail::blueprint_for<Exec>(signal_shape, signal_type, options);
   if (options.axes != FftAxes::volume) return blueprint.bytes();
-  return blueprint.bytes() + detail::blueprint_across<Exec>(blueprint, options.norm).bytes() +
-         detail::spectrum_bytes(blueprint);
+  return detail::volume_bytes(blueprint, detail::blueprint_across<Exec>(blueprint, options.norm));
 }
 
 template <class Exec>
@@ -229,7 +228,7 @@ FftPlan<Exec>::FftPlan(const Exec& exec, const Shape& signal_shape, ElementType 
   if (options.axes == FftAxes::volume) {
     m_across = std::make_shared<const detail::FftBlueprint>(
         detail::blueprint_across<Exec>(*m_blueprint, options.norm));
-    bytes += m_across->bytes() + detail::spectrum_bytes(*m_blueprint);
+    bytes = detail::volume_bytes(*m_blueprint, *m_across);
   }
   if (signal_shape.empty()) return;
   m_workspace =

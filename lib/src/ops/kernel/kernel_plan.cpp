@@ -59,8 +59,8 @@ class KernelMethod {
     const std::string_view name = plan_name(centre);
     check_shapes(name, source_shape, m_kernel_shape);
     check_border(name, options.border);
-    if (options.border == Border::constant && std::isfinite(options.border_value))
-      check_finite(name, "border_value", options.border_value, m_working);
+    if (options.border == Border::constant)
+      check_no_overflow(name, "border_value", options.border_value, m_working);
     const std::vector<double> values = weights_on_host(exec, name, kernel);
     for (const double weight : values) check_finite(name, "a weight", weight, m_working);
     if (!goes_directly(m_kernel_shape)) {

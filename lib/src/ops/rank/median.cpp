@@ -13,13 +13,6 @@
 namespace kopix::detail {
 namespace {
 
-bool holds_exactly(ElementType type, double value) {
-  return with_type(type, [&](auto zero) {
-    const auto stored = static_cast<double>(narrow<decltype(zero)>(value));
-    return stored == value || std::isnan(stored);
-  });
-}
-
 /// The task for `count` rows or columns of the destination, from `first`.
 MedianTask part_of(MedianTask task, int axis, std::int64_t first, std::int64_t count) {
   task.destination = task.destination.sliced(axis, first, count);

@@ -88,17 +88,17 @@ template <class Exec>
 void run_median_cube(const Exec& exec, const WindowSpec& window, const Despeckling& despeckling) {
   const WindowSpec spec = prefers_transposed(window.source) ? window.swapped(row_axis, col_axis) : window;
   const double constant = spec.border_value;
-  const bool fits_single =
-      std::isnan(constant) || static_cast<double>(static_cast<float>(constant)) == constant;
-  with_working_type(fits_single ? working_type(spec.source.type) : ElementType::f64, [&](auto zero) {
-    using Working = decltype(zero);
-    using Functor = CubeMedian<WindowTuning<Exec>, Working>;
-    Patch patch(sliver_grid(spec.destination, Functor::rows), spec.source);
-    if (is_gpu<Exec>) patch.widen_for_volume(5);
-    run_patches(exec, spec.operation, spec.destination, patch,
-                Functor{ColumnLoader<AnyTypeAs<Working>>(spec, static_cast<Working>(constant)),
-                        !is_integer(spec.source.type) || std::isnan(constant), despeckling});
-  });
+  with_working_type(
+      holds_exactly(ElementType::f32, constant) ? working_type(spec.source.type) : ElementType::f64,
+      [&](auto zero) {
+        using Working = decltype(zero);
+        using Functor = CubeMedian<WindowTuning<Exec>, Working>;
+        Patch patch(sliver_grid(spec.destination, Functor::rows), spec.source);
+        if (is_gpu<Exec>) patch.widen_for_volume(5);
+        run_patches(exec, spec.operation, spec.destination, patch,
+                    Functor{ColumnLoader<AnyTypeAs<Working>>(spec, static_cast<Working>(constant)),
+                            !is_integer(spec.source.type) || std::isnan(constant), despeckling});
+      });
 }
 
 #define KOPIX_INSTANTIATE(Exec) \

@@ -79,9 +79,9 @@ WarpTask checked_task(const WarpCall& call, const WarpOptions& options) {
          destination.extents[frame_axis], " frames");
   }
   const bool is_constant = options.border == Border::constant;
-  if (is_constant && std::isfinite(options.border_value))
-    check_finite(operation, "border_value", options.border_value,
-                 working_type(source.type, destination.type));
+  if (is_constant)
+    check_no_overflow(operation, "border_value", options.border_value,
+                      working_type(source.type, destination.type));
   return {.operation = operation,
           .source = source,
           .destination = destination,

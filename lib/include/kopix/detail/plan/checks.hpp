@@ -55,4 +55,10 @@ void check_same_type(std::string_view operation, const Region& source, const Reg
 /// Throws unless `value` is finite in the working type.
 void check_finite(std::string_view operation, std::string_view name, double value, ElementType working);
 
+/// For a number that may be NaN or infinite. One that only overflows the working type is a mistake.
+void check_no_overflow(std::string_view operation, std::string_view name, double value, ElementType working);
+
+/// Whether an element of that type can have the value, which may be NaN.
+bool holds_exactly(ElementType type, double value);
+
 }  // namespace kopix::detail

@@ -64,6 +64,10 @@ struct FilterSpec {
   [[nodiscard]] AxisFilter& along(int axis) {
     return axis == frame_axis ? depth : axis == row_axis ? vertical : horizontal;
   }
+  /// For the kernels that have no sums in u32. f64 is as exact.
+  [[nodiscard]] ElementType real_sum_type() const {
+    return accumulator == Accumulator::f32 ? ElementType::f32 : ElementType::f64;
+  }
   [[nodiscard]] int most_taps() const {
     return std::max({horizontal.count(), vertical.count(), depth.count()});
   }

@@ -26,6 +26,11 @@ inline std::int64_t element_address(const Region& region) {
                                    std::countr_zero(static_cast<unsigned>(size_of(region.type))));
 }
 
+/// Whether all places along an axis have the same alignment to packs of that length.
+inline bool keeps_alignment(const Region& region, int axis, int pack) {
+  return region.extents[axis] == 1 || region.strides[axis] % pack == 0;
+}
+
 /// Launches stay below this many work items, so that kernels can split their index in 32 bits.
 inline constexpr std::int64_t max_work_items = std::int64_t{1} << 30;
 
