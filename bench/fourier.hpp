@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <kopix/detail/planes.hpp>
+#include <kopix/options/tomography.hpp>
 
 #include "job.hpp"
 
@@ -19,8 +20,14 @@ struct FourierJob {
 
 // Each peer is a build feature.
 Peer cufft_peer(const FourierJob& job);
+/// For dense f32 frames. It pads them to the size that kopix takes.
+Call cufft_paganin_call(const Region& source, const Region& destination,
+                        const kopix::PaganinOptions& options);
 /// Complex f32 only, with a measured plan.
 Peer fftw_peer(const FourierJob& job, int threads);
+
+/// At frequencies in cycles per pixel.
+double paganin_gain(const kopix::PaganinOptions& options, double vertical, double horizontal);
 
 // These look at the last frame, and throw if it is wrong.
 

@@ -98,6 +98,7 @@ std::vector<Case> moving_cases();
 std::vector<Case> fourier_cases();
 std::vector<Case> stack_cases();
 std::vector<Case> window_cases();
+std::vector<Case> scan_cases();
 /// The series behind docs/layout.md, named layout/question/series/value.
 std::vector<Case> layout_cases();
 /// Each operation on awkward images, named cliffs/operation/type/variation.

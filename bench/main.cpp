@@ -100,7 +100,7 @@ bool measure(benchmark::State& state, const Case& measured) {
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
   for (const auto& group : {arithmetic_cases(), moving_cases(), fourier_cases(), stack_cases(),
-                            window_cases(), layout_cases(), cliff_cases()}) {
+                            window_cases(), scan_cases(), layout_cases(), cliff_cases()}) {
     cases.insert(cases.end(), group.begin(), group.end());
   }
   return cases;

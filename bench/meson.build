@@ -3,7 +3,7 @@ if not google_benchmark.found()
   subdir_done()
 endif
 
-bench_kernel_sources = files('arithmetic_cases.cpp', 'cliff_cases.cpp', 'device.cpp', 'fourier_cases.cpp', 'layout_cases.cpp', 'moving_cases.cpp', 'stack_cases.cpp', 'window_cases.cpp')
+bench_kernel_sources = files('arithmetic_cases.cpp', 'cliff_cases.cpp', 'device.cpp', 'fourier_cases.cpp', 'layout_cases.cpp', 'moving_cases.cpp', 'scan_cases.cpp', 'stack_cases.cpp', 'window_cases.cpp')
 if use_cuda
   bench_kernel_sources += files('peer_cub.cpp')
 endif

@@ -2,7 +2,9 @@
 
 #include <cufft.h>
 
+#include <array>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <numbers>
 #include <stdexcept>
@@ -113,16 +115,18 @@ Call inverse_call(const Placed<float>& spectrum, const Placed<float>& signal) {
   };
 }
 
-/// A periodic Hann window for both parts of each point of a half spectrum. It also normalises the transforms.
-Placed<float> hann_gain(std::int64_t rows, std::int64_t cols) {
-  const auto hann = [](std::int64_t index, std::int64_t length) {
-    const auto points = static_cast<double>(length);
-    return (0.5 - 0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(index) / points)) / points;
-  };
+/// gain_at(vertical frequency, horizontal frequency) for both parts of each point of a half spectrum. It also
+/// normalises the transforms.
+template <class GainAt>
+Placed<float> gain_table(std::int64_t rows, std::int64_t cols, const GainAt& gain_at) {
   const kopix::Shape shape{1, rows, 2 * (cols / 2 + 1)};
+  const auto part = [](std::int64_t index, std::int64_t length) {
+    return static_cast<double>(2 * index <= length ? index : index - length) / static_cast<double>(length);
+  };
   std::vector<float> values;
   reference::for_each_position(shape, [&](const reference::Position& at) {
-    values.push_back(static_cast<float>(hann(at.row, rows) * hann(at.col / 2, cols)));
+    values.push_back(static_cast<float>(gain_at(part(at.row, rows), part(at.col / 2, cols)) /
+                                        static_cast<double>(rows * cols)));
   });
   const Placed<float> gain = dense<float>(shape);
   flat_copy(kopix::detail::make_dense_region(values.data(), ElementType::f32, shape), region_of(gain.view))();
@@ -130,7 +134,44 @@ Placed<float> hann_gain(std::int64_t rows, std::int64_t cols) {
   return gain;
 }
 
+Placed<float> hann_gain(std::int64_t rows, std::int64_t cols) {
+  const auto hann = [](double frequency) { return 0.5 - 0.5 * std::cos(2 * std::numbers::pi * frequency); };
+  return gain_table(rows, cols,
+                    [&](double vertical, double horizontal) { return hann(vertical) * hann(horizontal); });
+}
+
 }  // namespace
+
+// kopix pads, multiplies and crops for the peer, at copy speed.
+Call cufft_paganin_call(const Region& source, const Region& destination,
+                        const kopix::PaganinOptions& options) {
+  const kopix::Shape shape = source.shape();
+  const kopix::Shape wide = padded_shape(shape, options);
+  const Placed<float> padded = dense<float>(wide);
+  const Placed<float> spectrum = random_numbers<float>(kopix::half_spectrum_shape(wide), 2);
+  const Placed<float> gain = gain_table(wide.rows, wide.cols, std::bind_front(paganin_gain, options));
+  const auto frames = [&](const Region& image) {
+    return kopix::ImageView<float>(reinterpret_cast<float*>(image.data), shape);
+  };
+  const auto pad_rows = [](const kopix::ImageView<float>& image, std::int64_t rows) {
+    const std::int64_t half = (image.rows() + rows) / 2;
+    for (const auto& [edge, first, end] :
+         {std::array{rows - 1, rows, half}, std::array{std::int64_t{0}, half, image.rows()}}) {
+      const auto margin = image.roi(first, 0, end - first, image.cols());
+      kopix::copy(Exec(), image.roi(edge, 0, 1, image.cols()).broadcast_to(margin.shape()), margin);
+    }
+  };
+  return [=, from = frames(source), to = frames(destination), forward = forward_call(padded, spectrum),
+          inverse = inverse_call(spectrum, padded)] {
+    kopix::copy(Exec(), from, padded.view.roi(0, 0, shape.rows, shape.cols));
+    pad_rows(padded.view.roi(0, 0, shape.rows, wide.cols).transposed(), shape.cols);
+    pad_rows(padded.view, shape.rows);
+    forward();
+    kopix::multiply(Exec(), spectrum.view, gain.view, spectrum.view);
+    inverse();
+    kopix::copy(Exec(), padded.view.roi(0, 0, shape.rows, shape.cols), to);
+  };
+}
 
 Peer cufft_peer(const FourierJob& job) {
   if (job.kind == Kind::complex || job.kind == Kind::split || job.kind == Kind::volume)

@@ -132,7 +132,7 @@ class CommandLine {
     };
     job::Params params;
     params.parsed("shifts", m_request.shifts, parse_path, "FILE", "a file",
-                  "Also write each frame's shift and quality, as CSV; - is standard output");
+                  "Also write each frame's shift, quality and angle, as CSV; - is standard output");
     add_params(command, params);
   }
 
@@ -186,7 +186,7 @@ class CommandLine {
              main_example));
   }
 
-  /// For a step that takes a job of its own. `files` go before its options in the example.
+  /// For a step that is a command. `files` go before its options in the example.
   template <class Kind>
   CLI::App& add_stack_command(Kind& kind, const char* files) {
     const job::About& about = Kind::about;

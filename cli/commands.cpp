@@ -7,6 +7,7 @@
 
 #include "cli/back_end.hpp"
 #include "cli/file_sink.hpp"
+#include "cli/preview.hpp"
 #include "cli/replacement.hpp"
 #include "cli/reports.hpp"
 #include "common/failure.hpp"
@@ -33,12 +34,16 @@ Source as_all_ranks_see(Source input, const job::Ranks& ranks) {
 /// One command that runs a job, from the opening of its input to the account of its time.
 class Execution {
  public:
-  Execution(job::Resources resources, Request& request)
+  Execution(job::Resources resources, Request& request, const io::Output* target = nullptr)
       : m_resources(std::move(resources)),
         m_request(request),
         m_gpu(request.steps.empty() ? std::future<void>() : wake_gpu()),
         m_input(request.files.open_input(request.inputs)),
-        m_job(job::plan_job(as_all_ranks_see(m_input, m_resources.ranks), request.steps)) {}
+        m_job(job::plan_job(as_all_ranks_see(m_input, m_resources.ranks), request.steps,
+                            [&](const job::Job& so_far) {
+                              return target != nullptr ? steps_for_viewers(m_input, so_far, *target)
+                                                       : std::vector<job::NamedStep>();
+                            })) {}
 
   [[nodiscard]] const io::Input& input() const { return m_input; }
   [[nodiscard]] const job::Job& job() const { return m_job; }
@@ -134,7 +139,7 @@ void print_steps(const job::Resources& resources) {
 
 void run(const job::Resources& resources, Request& request) {
   const io::Output target = target_of(resources, request);
-  Execution execution(resources, request);
+  Execution execution(resources, request, &target);
   const io::Input& input = execution.input();
   const Contents result = result_for(target, execution.job(), request);
   require_input_kept(input, target, result);
@@ -190,7 +195,7 @@ void align(const job::Resources& resources, Request& request, const job::Align& 
   }
   FileSink sink(resources.ranks, target, result);
   execution.run(&sink);
-  if (table) table->write(shifts_csv(*step.matches));
+  if (table) table->write(shifts_csv(*step.matches, step.turns));
   sink.finish();
   if (table) table->commit();
   execution.report_times();

@@ -50,6 +50,11 @@ void FileSink::keep_only(const std::vector<std::int64_t>& frames) {
   open();
 }
 
+job::SharedFile FileSink::make_shared_file() {
+  const auto owner = m_ranks.is_first() ? std::make_shared<const io::OutputFile>(m_target) : nullptr;
+  return {m_target.file, m_ranks.broadcast(owner ? owner->unfinished() : Path()), owner};
+}
+
 std::int64_t FileSink::writer_bytes() const {
   if (!m_writer || m_writer->open_array()) return 0;
   // A strip has at least one row, and is held back, copied, prepared and packed.

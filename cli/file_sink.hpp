@@ -24,6 +24,7 @@ class FileSink final : public job::Sink {
 
   [[nodiscard]] std::int64_t writer_bytes() const override;
   void keep_only(const std::vector<std::int64_t>& frames) override;
+  job::SharedFile make_shared_file() override;
   void write(std::int64_t first, std::span<const std::byte> elements) override;
   void finish();
 

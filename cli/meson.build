@@ -11,6 +11,7 @@ front_end = static_library(
   'input_files.cpp',
   'launcher.cpp',
   'main.cpp',
+  'preview.cpp',
   'progress_bar.cpp',
   'readable.cpp',
   'replacement.cpp',

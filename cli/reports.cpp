@@ -160,12 +160,15 @@ void write_times(std::ostream& out, Workers& workers, double start_seconds, doub
               times.of(Activity::writing), '\n');
 }
 
-std::string shifts_csv(std::span<const job::FrameMatch> matches) {
+std::string shifts_csv(std::span<const job::FrameMatch> matches, bool with_angles) {
   std::ostringstream table;
-  table << "frame,row_shift,col_shift,quality\n" << std::fixed << std::setprecision(3);
+  table << "frame,row_shift,col_shift,quality" << (with_angles ? ",angle\n" : "\n") << std::fixed;
   for (std::size_t frame = 0; frame < matches.size(); ++frame) {
-    const auto& [shift, quality] = matches[frame];
-    table << frame << ',' << shift.row << ',' << shift.col << ',' << quality << '\n';
+    const auto& [shift, degrees] = matches[frame].motion;
+    table << std::setprecision(3) << frame << ',' << shift.row << ',' << shift.col << ','
+          << matches[frame].quality;
+    if (with_angles) table << ',' << std::setprecision(4) << degrees;
+    table << '\n';
   }
   return table.str();
 }

@@ -36,6 +36,6 @@ void write_table(std::ostream& out, const StackStatistics& statistics, const Con
 /// Where a job's time went. Its start lasted until the files were open and the back end ran.
 void write_times(std::ostream& out, Workers& workers, double start_seconds, double all_seconds);
 
-std::string shifts_csv(std::span<const job::FrameMatch> matches);
+std::string shifts_csv(std::span<const job::FrameMatch> matches, bool with_angles);
 
 }  // namespace kopix::cli

@@ -13,6 +13,8 @@
 
 namespace kopix {
 
+struct Contents;
+
 /// Item i of a result is item first + step * i of its input. The step may be negative.
 struct Stride {
   std::int64_t first = 0;
@@ -67,6 +69,9 @@ struct FrameBins {
 struct Changes {
   /// Of the stack as it was read.
   Shape original = {};
+  /// If frames and rows have changed places: the stack just before that. All else here then counts from the
+  /// swapped stack, as if that had been read.
+  std::shared_ptr<const Contents> before_swap = {};
   /// Nothing if pixels have no place in the input, as in a spectrum, or none that a matrix gives.
   std::optional<PixelMap> pixels = PixelMap{};
   /// Nothing if the frames are not evenly spaced in the input. Of a joined frame, those that went into it.

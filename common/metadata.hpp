@@ -75,6 +75,8 @@ struct Metadata {
   std::vector<std::string> channel_names;
   /// The rotation of a scan in degrees: one for each frame, or none.
   std::vector<double> angles;
+  /// The same for sinograms: one for each row, or none.
+  std::vector<double> row_angles;
   /// One for each file, or none. A writer gets at most one, for its whole result.
   std::vector<Take> takes;
   /// The commands that made the file, oldest first. Those that `native` holds are not repeated here.

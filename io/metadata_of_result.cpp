@@ -129,6 +129,21 @@ std::vector<Take> takes_of(const Contents& result, std::vector<Take> takes) {
   return {total};
 }
 
+/// A row that lies between two of the input's takes an angle between theirs.
+std::vector<double> row_angles_of(const Contents& result, const std::vector<double>& angles) {
+  const std::optional<PixelMap>& map = result.changes.pixels;
+  if (std::ssize(angles) != result.changes.original.rows || !map || map->matrix[0][1] != 0) return {};
+  std::vector<double> now(result.shape.rows);
+  for (std::int64_t row = 0; row < result.shape.rows; ++row) {
+    const double place = map->at({static_cast<double>(row), 0})[0];
+    if (place < 0 || place > static_cast<double>(angles.size() - 1)) return {};
+    const auto before = static_cast<std::size_t>(place);
+    now[row] =
+        std::lerp(angles[before], angles[std::min(before + 1, angles.size() - 1)], place - std::floor(place));
+  }
+  return now;
+}
+
 /// It does not copy the input's lists, since each frame of a long stack may become a file.
 Metadata followed(const Contents& result) {
   const Metadata& input = *result.metadata;
@@ -152,6 +167,7 @@ Metadata followed(const Contents& result) {
     for (std::int64_t index = 0; index < frames_used(result); ++index)
       now.angles[index / count] += input.angles[frame_used(changes, index)] / static_cast<double>(count);
   }
+  now.row_angles = row_angles_of(result, input.row_angles);
   now.takes = takes_of(result, input.takes);
   now.history = input.history;
   now.native = input.native;
@@ -206,11 +222,33 @@ Metadata followed_in_series(Contents& result) {
   return now;
 }
 
+/// It makes the result's changes count from the input again. To what only one format holds, a pixel of a
+/// sinogram has no place in the input.
+Metadata followed_through_swap(Contents& result) {
+  Changes& changes = result.changes;
+  const Contents before = with_metadata_of_result(*changes.before_swap);
+  Metadata swapped = *before.metadata;
+  std::swap(swapped.frame_spacing, swapped.row_spacing);
+  std::swap(swapped.angles, swapped.row_angles);
+  swapped.orientation = 1;
+  result.metadata = std::make_shared<const Metadata>(std::move(swapped));
+  Metadata now = followed(result);
+  changes.original = before.changes.original;
+  changes.pixels.reset();
+  changes.frames.reset();
+  changes.channels = before.changes.channels.then(changes.channels);
+  changes.values = std::max(changes.values, before.changes.values);
+  changes.mixes_neighbours = true;
+  return now;
+}
+
 }  // namespace
 
 Contents with_metadata_of_result(Contents result) {
   const Changes& changes = result.changes;
-  Metadata now = result.metadata->file_of ? followed_in_series(result) : followed(result);
+  Metadata now = changes.before_swap
+                     ? followed_through_swap(result)
+                     : (result.metadata->file_of ? followed_in_series(result) : followed(result));
   if (!changes.command.empty()) now.history.push_back(changes.command);
   result.metadata = std::make_shared<const Metadata>(std::move(now));
   return result;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "common/source.hpp"
@@ -22,7 +23,9 @@ struct Job {
   [[nodiscard]] Contents result() const { return stages.empty() ? input.contents : stages.back().result; }
 };
 
-/// A step that needs all frames at once must be the only one.
-Job plan_job(const Source& input, const std::vector<NamedStep>& steps);
+/// Gives the steps that an output needs after those of a job.
+using LastSteps = std::function<std::vector<NamedStep>(const Job& so_far)>;
+
+Job plan_job(const Source& input, const std::vector<NamedStep>& steps, const LastSteps& last_steps = nullptr);
 
 }  // namespace kopix::job

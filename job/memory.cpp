@@ -59,6 +59,13 @@ Budget Budget::within(std::optional<std::int64_t> free_on_gpu) const {
   return budget;
 }
 
+Budget Budget::without(std::int64_t host_bytes) const {
+  Budget budget = *this;
+  budget.m_host_bytes -= host_bytes;
+  budget.m_bytes = std::min(m_bytes, budget.m_host_bytes);
+  return budget;
+}
+
 std::int64_t Budget::stretched() const {
   // A part of the 100 MiB that the process may take beyond a cap.
   return m_bytes + 32 * mebibyte;
@@ -66,8 +73,10 @@ std::int64_t Budget::stretched() const {
 
 void Budget::require(const Path& input, std::int64_t least, std::string_view what) const {
   if (m_is_cap && least > stretched()) {
-    fail(input, what, " needs more memory than --memory allows; give it at least ",
-         pieces_for(least, mebibyte), 'M');
+    throw TooLittleMemory(
+        text(input.string(), ": ", what, " needs more memory than --memory allows; give it at least ",
+             pieces_for(least, mebibyte), 'M'),
+        least);
   }
 }
 

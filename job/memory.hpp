@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "common/contents.hpp"
+#include "common/failure.hpp"
 
 namespace kopix::job {
 
@@ -14,6 +15,13 @@ namespace kopix::job {
 struct Blocks {
   std::int64_t frames = 1;
   bool overlap = false;
+};
+
+/// A cap is too low.
+struct TooLittleMemory : Failure {
+  TooLittleMemory(const std::string& message, std::int64_t bytes) : Failure(message), least(bytes) {}
+
+  std::int64_t least;
 };
 
 /// The working memory of one process, on the host and the GPU together.
@@ -24,6 +32,12 @@ class Budget {
 
   /// No more than half of its part of what the GPU has free, either.
   [[nodiscard]] Budget within(std::optional<std::int64_t> free_on_gpu) const;
+  /// What is left beside that many bytes on the host.
+  [[nodiscard]] Budget without(std::int64_t host_bytes) const;
+  /// How much of the host's memory could be set aside so, for a job that needs `least`.
+  [[nodiscard]] std::int64_t spare_on_host(std::int64_t least) const {
+    return std::max<std::int64_t>(m_host_bytes - m_host_bytes / 8 - least, 0);
+  }
   /// What a job plans with. It leaves a quarter for the threads that unpack and pack.
   [[nodiscard]] std::int64_t bytes() const { return m_bytes - m_bytes / 4; }
   [[nodiscard]] std::int64_t rest_after(std::int64_t taken) const {
@@ -45,6 +59,8 @@ class Budget {
   bool m_is_cap;
   int m_processes;
   std::int64_t m_bytes;
+  /// It is more than m_bytes where the GPU is the limit.
+  std::int64_t m_host_bytes = m_bytes;
 };
 
 /// Large enough to hide the cost of a round, and small enough that the stages soon overlap.

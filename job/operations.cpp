@@ -1,36 +1,40 @@
 #include "job/operations.hpp"
 
+#include <functional>
+#include <vector>
+
 #include <kopix/convert.hpp>
 #include <kopix/copy.hpp>
-#include <kopix/pipeline.hpp>
-
-#include "job/calibration/loading.hpp"
 
 namespace kopix::job {
 namespace {
 
-Operation fused(const Pass& pass, Workspace& workspace) {
-  PipelineOptions options;
-  for (const Stage& stage : pass.stages) {
-    const Fusable part = stage.step->fusable();
-    if (part.correction != nullptr) options.fill = part.correction->options.fill;
-    if (part.filter != nullptr) options.filter = *part.filter;
-    if (part.conversion != nullptr) {
-      options.scale = part.conversion->scale;
-      options.offset = part.conversion->offset;
-      options.rounding = part.conversion->rounding;
+/// `prepare` gives the operation of one stage.
+Operation fused(const Pass& pass, const std::function<Operation(const Stage&)>& prepare) {
+  std::vector<Operation> links;
+  for (const Stage& stage : pass.stages)
+    links.push_back(stage.step->fusable().is_link ? prepare(stage) : Operation());
+  return {[links, stages = pass.stages](const Exec& exec, const Frames& frames, const Frames& room,
+                                        const Part& part) {
+    Chain<Exec> before;
+    Chain<Exec> after;
+    std::optional<FilterOptions> filter;
+    for (std::size_t index = 0; index < stages.size(); ++index) {
+      const Stage& stage = stages[index];
+      if (!links[index].link) {
+        filter = *stage.step->fusable().filter;
+        continue;
+      }
+      Chain<Exec>& chain = filter ? after : before;
+      links[index].link(chain, exec, part, frames.shape());
+      // By itself the step would have stored integers.
+      if (is_integer(stage.result.type) && index + 1 < stages.size()) chain.convert(stage.result.type);
     }
-  }
-  const Correction* correction = pass.stages.front().step->fusable().correction;
-  const auto held =
-      correction != nullptr ? std::optional(hold_calibration(workspace, *correction)) : std::nullopt;
-  return {[options, held](const Exec& exec, const Frames& raw, const Frames& room, const Part& part) {
-    PipelineOptions placed = options;
-    placed.filter.origin = part.origin();
-    if (held) {
-      pipeline(exec, raw, room, held->rows(exec, part.rows), placed);
+    if (filter) {
+      filter->origin = part.origin();
+      pipeline(exec, frames, room, before, *filter, after);
     } else {
-      pipeline(exec, raw, room, placed);
+      pointwise(exec, frames, room, before);
     }
     return room;
   }};
@@ -69,12 +73,14 @@ Operation make_operation(const Pass& pass, const Shape& shape, const Device* dev
   }
   const Stage& first = pass.stages.front();
   const std::optional<Alpha> left_out = first.step->needs().takes_alpha ? std::nullopt : pass.result.alpha;
-  Workspace workspace(first,
-                      {shape.frames, shape.rows, shape.cols, left_out ? left_out->channel : shape.channels},
-                      device, band_rows);
-  const Operation operation =
-      pass.stages.size() > 1 ? fused(pass, workspace) : first.step->prepare(workspace);
-  footprint += workspace.footprint();
+  const Shape seen{shape.frames, shape.rows, shape.cols, left_out ? left_out->channel : shape.channels};
+  const auto prepare = [&](const Stage& stage) {
+    Workspace workspace(stage, seen, device, band_rows);
+    Operation prepared = stage.step->prepare(workspace);
+    footprint += workspace.footprint();
+    return prepared;
+  };
+  const Operation operation = pass.stages.size() > 1 ? fused(pass, prepare) : prepare(first);
   return left_out ? with_alpha(operation, first.input.alpha.value_or(*left_out), *left_out) : operation;
 }
 

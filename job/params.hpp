@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <kopix/element_type.hpp>
+#include <kopix/options/astronomy.hpp>
 #include <kopix/options/border.hpp>
 
 #include "common/failure.hpp"
@@ -108,6 +109,11 @@ class Params {
       return found && is_complex(*found) && !takes_complex ? std::nullopt : found;
     };
     return parsed(name, target, parse, words, words + ", or NumPy's name for one", help);
+  }
+
+  template <class Target>
+  Param& average(const std::string& name, Target& target, const std::string& help) {
+    return choice(name, target, Choices<Average>{{"median", Average::median}, {"mean", Average::mean}}, help);
   }
 
   Param& image(const std::string& name, ImageOpener& target, const std::string& help) {

@@ -26,7 +26,10 @@ struct Pass {
   [[nodiscard]] RowWindow local_window() const;
 };
 
-/// Fuses a filter with a correct before it and a convert after it, where that keeps their working type.
+/// A line that names the pass, and each of its kernels once.
+std::string explanation_of(const Pass& pass, const std::vector<std::string>& kernels);
+
+/// Fuses pointwise steps with each other and with a filter, where they have the same working type.
 std::vector<Pass> plan_passes(const Job& job);
 
 }  // namespace kopix::job

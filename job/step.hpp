@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include <kopix/options/convert.hpp>
 #include <kopix/options/filter.hpp>
 
 #include "job/step_input.hpp"
@@ -34,6 +33,8 @@ enum class Reach : std::uint8_t {
   rows_of_all_frames,
   /// The same pixels of all frames. Their neighbours do not matter, so the step gets them as one row.
   pixels_of_all_frames,
+  /// Nothing. Frames and rows change places as they are written.
+  swap,
 };
 
 struct Needs {
@@ -54,6 +55,7 @@ struct Needs {
   /// Whether it treats each element alone, so that it does not matter which axis is which.
   bool takes_any_axes = false;
 
+  [[nodiscard]] bool mixes_frames() const { return halo > 0 || frames_per_bin > 1; }
   [[nodiscard]] bool all_frames() const {
     return reach == Reach::rows_of_all_frames || reach == Reach::pixels_of_all_frames;
   }
@@ -64,12 +66,17 @@ inline Needs window_needs(std::int64_t depth, Border border) {
   return {.reads = Reads::windows, .halo = depth / 2, .halo_wraps = depth > 1 && border == Border::wrap};
 }
 
-/// The part of kopix::pipeline that a step could be, if any.
+/// What a step could be in a kernel that it shares with its neighbours.
 struct Fusable {
-  const Correction* correction = nullptr;
+  /// Whether its Operation can add it to a kopix::Chain, and how many images it takes there.
+  bool is_link = false;
+  int images = 0;
+  /// Whether those images can be read past their edges, as a filter that wraps would.
+  bool images_wrap = true;
   const FilterOptions* filter = nullptr;
-  const ConvertOptions* conversion = nullptr;
 };
+
+inline constexpr Fusable plain_link{.is_link = true};
 
 /// A step of a job, with its options. steps/registry.hpp says how to add a kind.
 class Step {

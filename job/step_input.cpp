@@ -47,6 +47,11 @@ StepInput::StepInput(const Source& source)
 
 void StepInput::apply(std::string_view step, const Effect& effect) {
   record(effect, m_image.shape.frames, m_image.changes);
+  if (effect.swaps_frames_and_rows) {
+    m_image.changes = {.original = effect.shape, .before_swap = std::make_shared<const Contents>(m_image)};
+    m_image.has_frame_axis = true;
+    m_image.row_order = RowOrder::unstated;
+  }
   m_image.shape = effect.shape;
   m_image.type = effect.type;
   if (m_image.alpha) m_image.alpha = alpha_after(effect, *m_image.alpha);

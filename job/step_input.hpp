@@ -39,6 +39,10 @@ struct Effect {
   Joining joining = Joining::none;
   /// The frame onto which the others are shifted.
   std::optional<std::int64_t> reference = {};
+  /// Whether the values are only good to look at.
+  bool is_for_display = false;
+  /// Then nothing above says where the result lies in the input.
+  bool swaps_frames_and_rows = false;
 };
 
 /// Gives a dark, flat or mask, which a front end has as a file or an array. `role` is what it is to the job,

@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include <kopix/chain.hpp>
+
 #include "job/allocator.hpp"
 #include "job/job.hpp"
 
@@ -20,6 +22,8 @@ struct Operation {
   std::function<void(const Exec& exec, const Frames& alpha, const Frames& result)> make_alpha = {};
   /// For a step on blocks of frames: all ranks call it after their last.
   std::function<void()> finish = {};
+  /// For a step that is a link: adds it to a chain for that part of its input, which has that shape.
+  std::function<void(Chain<Exec>& chain, const Exec& exec, const Part& part, const Shape& shape)> link = {};
 };
 
 /// The operation that calls fill(exec, frames, result).
@@ -29,6 +33,15 @@ Operation filling(const Fill& fill) {
     fill(exec, frames, room);
     return room;
   }};
+}
+
+/// For a link that takes no image: the operation that calls fill(exec, frames, result), or add(chain).
+template <class Fill, class Add>
+Operation filling_or_linking(const Fill& fill, const Add& add) {
+  Operation operation = filling(fill);
+  operation.link = [add](Chain<Exec>& chain, const Exec& /*exec*/, const Part& /*part*/,
+                         const Shape& /*shape*/) { add(chain); };
+  return operation;
 }
 
 /// For a step whose options have an origin: the operation that calls fill(exec, frames, result, options).
@@ -90,8 +103,8 @@ Operation filling_by_plan(Workspace& workspace, bool parts_differ, const Options
 }
 
 /// Those of `values` that belong to a block of frames.
-template <class Value>
-auto values_of(const Frames& block, const Kokkos::View<Value*>& values) {
+template <class View>
+auto values_of(const Frames& block, const View& values) {
   return Kokkos::subview(values, std::pair(std::int64_t{0}, block.frames()));
 }
 

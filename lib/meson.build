@@ -23,7 +23,9 @@ kopix_includes = include_directories('include')
 # Headers that are not installed. Only the library and its tests see them.
 private_includes = include_directories('src')
 plain_sources = files(
+  'src/plan/chain_spec.cpp',
   'src/plan/checks.cpp',
+  'src/ops/tomography/tomography_options.cpp',
   'src/engine/fft/plan/fft_blueprint.cpp',
   'src/engine/fft/plan/fft_cost.cpp',
   'src/engine/fft/plan/fft_schedule.cpp',
@@ -65,6 +67,8 @@ plain_sources = files(
 kernel_sources = files(
   'src/ops/filter/filter.cpp',
   'src/ops/filter/pipeline.cpp',
+  'src/ops/filter/chained_filter.cpp',
+  'src/ops/pointwise/chain.cpp',
   'src/ops/filter/derivatives.cpp',
   'src/ops/filter/volume_filter.cpp',
   'src/ops/kernel/correlate.cpp',
@@ -103,6 +107,14 @@ kernel_sources = files(
   'src/ops/resample/shift.cpp',
   'src/ops/registration/registration.cpp',
   'src/ops/registration/registration_features.cpp',
+  'src/ops/registration/rotation.cpp',
+  'src/ops/rank/rank_filter.cpp',
+  'src/ops/pointwise/stretch.cpp',
+  'src/ops/fourier/finite_frames.cpp',
+  'src/ops/tomography/destripe.cpp',
+  'src/ops/tomography/paganin.cpp',
+  'src/ops/astronomy/overscan.cpp',
+  'src/ops/astronomy/normalise.cpp',
 )
 library_target = {'include_directories': [kopix_includes, private_includes], 'dependencies': [kokkos, runtime_deps], 'pic': true}
 fourier_kernels = static_library(

@@ -1,55 +1,112 @@
 #include "job/steps/align.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
+#include <span>
 
 #include <kopix/registration.hpp>
 #include <kopix/resample.hpp>
+#include <kopix/rotation.hpp>
+#include <kopix/warp.hpp>
 
 #include "job/workspace.hpp"
 
 namespace kopix::job {
 namespace {
 
-/// Finds the shifts of blocks of frames, and adds them to a step's matches.
+/// The same places, without the last bits that going through a map has added.
+Motion rounded(const Motion& motion) {
+  const auto to_part = [](double value, double parts) { return 0 + std::round(parts * value) / parts; };
+  return {{to_part(motion.shift.row, 1e3), to_part(motion.shift.col, 1e3)}, to_part(motion.degrees, 1e4)};
+}
+
+/// Finds how blocks of frames have moved, adds that to a step's matches, and moves them back.
 class Matcher {
  public:
   Matcher(const Align& step, Workspace& workspace)
-      : m_stack(workspace.stage().input),
-        m_matches(step.matches),
+      : m_step(step),
+        m_stack(workspace.stage().input),
         m_shifts(workspace.values<Shift>("shifts", workspace.shape().frames)),
+        m_maps(workspace.values<AffineMap>("maps", workspace.shape().frames)),
         m_qualities(workspace.values<double>("qualities", workspace.shape().frames)) {
     const std::int64_t block = workspace.shape().frames;
     // The step judges the qualities itself.
     const RegistrationOptions options{.rounds = step.registration.rounds, .min_quality = 0};
-    m_plan = workspace.hold(
-        RegistrationPlan<Exec>::workspace_bytes(m_stack.shape, block), [&](const Device& device) {
-          std::optional<RegistrationPlan<Exec>> plan;
-          device.look.for_each_block({step.reference, 1}, [&](const Frames& reference, const Part& /*part*/) {
-            plan.emplace(device.exec, without_alpha(reference, m_stack), block, options);
-          });
-          return plan.value();
-        });
+    if (step.turns) {
+      m_rotations = hold_plan<RotationPlan<Exec>>(
+          workspace, RotationPlan<Exec>::workspace_bytes(m_stack.shape), options);
+    } else {
+      m_plan = hold_plan<RegistrationPlan<Exec>>(
+          workspace, RegistrationPlan<Exec>::workspace_bytes(m_stack.shape, block), block, options);
+    }
   }
 
-  /// Where match() leaves a block's shifts on the device.
-  [[nodiscard]] auto shifts_of(const Frames& block) const { return values_of(block, m_shifts); }
+  /// Gives the block's matches, which last until the next call.
+  std::span<const FrameMatch> match(const Exec& exec, const Frames& block) const {
+    const Frames data = without_alpha(block, m_stack);
+    const auto qualities = values_of(block, m_qualities);
+    std::vector<FrameMatch>& all = *m_step.matches;
+    if (m_rotations) {
+      find_rotations(exec, data, values_of(block, m_maps), qualities, *m_rotations);
+      for (const AffineMap& map : values_on_host(exec, values_of(block, m_maps)))
+        all.push_back({rounded(motion_of(map, m_stack.shape)), 0, map});
+    } else {
+      find_shifts(exec, data, values_of(block, m_shifts), qualities, *m_plan);
+      for (const Shift& shift : values_on_host(exec, values_of(block, m_shifts))) all.push_back({{shift}});
+    }
+    const std::span<FrameMatch> own = std::span(all).last(block.frames());
+    const std::vector<double> how_well = values_on_host(exec, qualities);
+    for (std::size_t frame = 0; frame < own.size(); ++frame) own[frame].quality = how_well[frame];
+    return own;
+  }
 
-  void match(const Exec& exec, const Frames& block) const {
-    find_shifts(exec, without_alpha(block, m_stack), shifts_of(block), values_of(block, m_qualities),
-                *m_plan);
-    const std::vector<Shift> found = values_on_host(exec, shifts_of(block));
-    const std::vector<double> how_well = values_on_host(exec, values_of(block, m_qualities));
-    for (std::size_t frame = 0; frame < found.size(); ++frame)
-      m_matches->push_back({found[frame], how_well[frame]});
+  void move(const Exec& exec, const Frames& block, std::span<const FrameMatch> matches,
+            const Frames& result) const {
+    const ShiftOptions& how = m_step.shifting;
+    if (m_rotations) {
+      warp(exec, block, sent(exec, matches, m_maps, [](const FrameMatch& match) { return match.map; }),
+           result, WarpOptions{1, how.border, how.border_value});
+    } else {
+      shift(exec, block,
+            sent(exec, matches, m_shifts, [](const FrameMatch& match) { return match.motion.shift; }), result,
+            how);
+    }
   }
 
  private:
+  template <class Plan, class... Rest>
+  std::shared_ptr<const Plan> hold_plan(Workspace& workspace, std::size_t bytes, const Rest&... rest) const {
+    return workspace.hold(bytes, [&](const Device& device) {
+      std::optional<Plan> plan;
+      device.look.for_each_block({m_step.reference, 1}, [&](const Frames& reference, const Part& /*part*/) {
+        plan.emplace(device.exec, without_alpha(reference, m_stack), rest...);
+      });
+      return plan.value();
+    });
+  }
+
+  /// Gives pick(match) of each match, at the start of `room`. It waits.
+  template <class Value, class Pick>
+  static Kokkos::View<Value*> sent(const Exec& exec, std::span<const FrameMatch> matches,
+                                   const Kokkos::View<Value*>& room, const Pick& pick) {
+    std::vector<Value> values(matches.size());
+    std::ranges::transform(matches, values.begin(), pick);
+    const Kokkos::View<Value*> first(room.data(), values.size());
+    Kokkos::deep_copy(exec, first,
+                      Kokkos::View<const Value*, Kokkos::HostSpace>(values.data(), values.size()));
+    exec.fence("kopix::job::matches");
+    return first;
+  }
+
+  const Align& m_step;
   const Contents& m_stack;
-  std::shared_ptr<std::vector<FrameMatch>> m_matches;
   Kokkos::View<Shift*> m_shifts;
+  Kokkos::View<AffineMap*> m_maps;
   Kokkos::View<double*> m_qualities;
+  /// It has one of these two.
   std::shared_ptr<const RegistrationPlan<Exec>> m_plan;
+  std::shared_ptr<const RotationPlan<Exec>> m_rotations;
 };
 
 /// Gives every rank all the matches, and returns the frames that matched the reference. Throws unless the
@@ -68,7 +125,7 @@ std::vector<std::int64_t> judge(const Align& step, const Ranks& ranks, std::int6
       matched.push_back(frame);
       continue;
     }
-    matches[frame].shift = {NAN, NAN};
+    matches[frame].motion = {{NAN, NAN}, NAN};
     if (++unmatched <= most_named)
       named += text(named.empty() ? "frame " : ", frame ", frame, " (quality ", matches[frame].quality, ')');
   }
@@ -77,16 +134,16 @@ std::vector<std::int64_t> judge(const Align& step, const Ranks& ranks, std::int6
   fail(step.input_name, named, unmatched > most_named ? text(" and ", unmatched - most_named, " more") : "",
        " did not match the reference; ",
        none_matched ? "no frame did, so try another --reference" : "leave such frames out with --skip-bad",
-       ", or lower --min-quality from ", step.registration.min_quality);
+       step.turns ? "" : ", give --rotation if the field has turned", ", or lower --min-quality from ",
+       step.registration.min_quality);
 }
 
-/// Shifts each block as soon as it is matched, and fails at the end if a frame did not match.
+/// Moves each block as soon as it is matched, and fails at the end if a frame did not match.
 Operation in_one_pass(const Align& step, Workspace& workspace) {
-  Operation operation = filling([matcher = Matcher(step, workspace), how = step.shifting](
-                                    const Exec& exec, const Frames& frames, const Frames& result) {
-    matcher.match(exec, frames);
-    shift(exec, frames, matcher.shifts_of(frames), result, how);
-  });
+  Operation operation = filling(
+      [matcher = Matcher(step, workspace)](const Exec& exec, const Frames& frames, const Frames& result) {
+        matcher.move(exec, frames, matcher.match(exec, frames), result);
+      });
   workspace.on_device([&](const Device& device) {
     operation.finish = [&step, &ranks = device.ranks, frames = workspace.stage().input.shape.frames] {
       judge(step, ranks, frames);
@@ -99,21 +156,17 @@ Operation in_one_pass(const Align& step, Workspace& workspace) {
 Operation skipping_bad(const Align& step, Workspace& workspace) {
   const std::int64_t frames = workspace.stage().input.shape.frames;
   const Matcher matcher(step, workspace);
-  const auto kept = std::make_shared<std::vector<Shift>>();
+  const auto kept = std::make_shared<std::vector<FrameMatch>>();
   workspace.on_device([&](const Device& device) {
     device.look.for_each_block(device.ranks.share_of(frames), [&](const Frames& block, const Part& /*part*/) {
       matcher.match(device.exec, block);
     });
     const std::vector<std::int64_t> matched = judge(step, device.ranks, frames);
-    for (const std::int64_t frame : matched) kept->push_back((*step.matches)[frame].shift);
+    for (const std::int64_t frame : matched) kept->push_back((*step.matches)[frame]);
     device.look.keep_only(matched);
   });
-  return {[matcher, kept, how = step.shifting](const Exec& exec, const Frames& block, const Frames& room,
-                                               const Part& part) {
-    Kokkos::deep_copy(
-        exec, matcher.shifts_of(block),
-        Kokkos::View<const Shift*, Kokkos::HostSpace>(&(*kept)[part.frames.first], block.frames()));
-    shift(exec, block, matcher.shifts_of(block), room, how);
+  return {[matcher, kept](const Exec& exec, const Frames& block, const Frames& room, const Part& part) {
+    matcher.move(exec, block, std::span(*kept).subspan(part.frames.first, block.frames()), room);
     return room;
   }};
 }
@@ -127,6 +180,7 @@ void Align::declare(Params& params) {
   };
   params.parsed("reference", reference, parse_index, "N", "a frame's number, from 0",
                 "The frame that stays in place (default 0)");
+  params.flag("rotation", turns, "Also find how far each frame has turned, by any angle");
   params.flag("skip-bad", skip_bad, "Leave out the frames that do not match, and do not fail");
   params.number("min-quality", registration.min_quality,
                 "The poorest match that counts, from 0 to 1 (default 0.4)");

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <kopix/options/registration.hpp>
-#include <kopix/options/resample.hpp>
+#include <kopix/options/warp.hpp>
 
 #include "job/steps/registry.hpp"
 
@@ -13,17 +13,19 @@ namespace kopix::job {
 
 struct FrameMatch {
   /// NaN for a frame that was left out.
-  Shift shift;
+  Motion motion;
   double quality = 0;
+  /// Only with --rotation.
+  AffineMap map = {};
 };
 
 struct Align : Step {
-  static constexpr About about{"align", "Shift each frame onto a reference frame", "--reference 1",
-                               "working"};
+  static constexpr About about{"align", "Move each frame onto a reference frame", "--reference 1", "working"};
   std::int64_t reference = 0;
   /// Files are far slower than rounds, so a job takes more than the library's default.
   RegistrationOptions registration{.rounds = 5};
   bool skip_bad = false;
+  bool turns = false;
   ShiftOptions shifting = nan_border;
   Path input_name;
   /// Copies of the step share this. After the run, every rank has those of all frames.

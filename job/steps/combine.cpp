@@ -1,5 +1,6 @@
 #include "job/steps/combine.hpp"
 
+#include <kopix/astronomy.hpp>
 #include <kopix/combine.hpp>
 
 #include "job/running_totals.hpp"
@@ -38,6 +39,50 @@ Operation in_groups(Combination method, Workspace& workspace) {
   }};
 }
 
+/// What --normalise adds.
+struct Normalise : Step {
+  Average method = Average::median;
+  Path input_name;
+
+  Effect plan(const StepInput& input) override {
+    input_name = input.source().path;
+    return {input.image().shape, working_type(input.image().type), Values::same_unit};
+  }
+
+  /// Gives the level of the first of the frames.
+  double run_checked(const Exec& exec, const Frames& frames, const Frames& result, const Part& part,
+                     const NormalisePlan<Exec>& held) const {
+    normalise(exec, frames, result, held);
+    const std::vector<double> levels = values_on_host(exec, values_of(frames, held.levels()));
+    for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
+      if (levels[frame] > 0) continue;
+      fail(input_name, "frame ", part.frames.first + frame, " cannot be normalised: its ",
+           method == Average::mean ? "mean" : "median", " is ", levels[frame], ", and must be above 0");
+    }
+    return levels.front();
+  }
+
+  [[nodiscard]] Operation prepare(Workspace& workspace) const override {
+    NormaliseOptions options{method};
+    const Stage& stage = workspace.stage();
+    workspace.briefly([&](Allocator& brief) {
+      const Shape one = with_frames(workspace.shape(), 1);
+      const auto held = brief.plan<NormalisePlan<Exec>>(one, options);
+      const Image<void> unused = brief.image("normalised frame", stage.result.type, one);
+      brief.on_device([&](const Device& device) {
+        device.look.for_each_block({0, 1}, [&](const Frames& first, const Part& part) {
+          options.level = run_checked(device.exec, without_alpha(first, stage.input), unused, part, *held);
+        });
+      });
+    });
+    return {[this, held = workspace.plan<NormalisePlan<Exec>>(workspace.shape(), options)](
+                const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
+      run_checked(exec, frames, room, part, *held);
+      return room;
+    }};
+  }
+};
+
 }  // namespace
 
 void Combine::declare(Params& params) {
@@ -51,6 +96,8 @@ void Combine::declare(Params& params) {
   params.choice("spread", options.spread, spreads,
                 "From the median absolute deviation, or the standard deviation (default mad)");
   params.count("rounds", options.rounds, "How often sigma-clip may do so (default 5)");
+  params.average("normalise", normalising,
+                 "First scale each frame to the first one's level, as for twilight flats");
 }
 
 Steps Combine::steps(const Given& given) const {
@@ -59,7 +106,10 @@ Steps Combine::steps(const Given& given) const {
     throw UsageError("--sigma, --spread or --rounds requires --method sigma-clip");
   }
   if (options.sigma <= 0) throw UsageError("--sigma: must be above 0");
-  return one_step(*this);
+  if (!normalising) return one_step(*this);
+  Normalise first;
+  first.method = *normalising;
+  return {one_step(first).front(), one_step(*this).front()};
 }
 
 Needs Combine::needs() const {

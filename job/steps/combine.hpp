@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include <kopix/options/reduce.hpp>
 
 #include "job/steps/registry.hpp"
@@ -10,6 +12,7 @@ struct Combine : Step {
   static constexpr About about{"combine", "Make one frame of a stack, pixel by pixel", "--method median",
                                "working; with min or max, unchanged; with sum, f64"};
   CombineOptions options;
+  std::optional<Average> normalising;
 
   void declare(Params& params);
   [[nodiscard]] Steps steps(const Given& given) const;

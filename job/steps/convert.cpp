@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <utility>
 #include <vector>
 
 #include <kopix/convert.hpp>
 #include <kopix/histogram.hpp>
+#include <kopix/levels.hpp>
 
 #include "job/steps/registry.hpp"
 #include "job/workspace.hpp"
@@ -16,28 +16,14 @@
 namespace kopix::job {
 namespace {
 
-/// What takes percentiles to the range of an integer type, or to 0 and 1. `levels` are its least
-/// value, the two percentiles and its greatest; the outer two stand in if the percentiles are equal.
-ConvertOptions stretching(std::span<const double, 4> levels, ElementType type) {
-  const auto [black, white] = with_type(type, []<class T>(T /*zero*/) {
-    using Limits = std::numeric_limits<T>;
-    return Limits::is_integer ? std::pair<double, double>(Limits::lowest(), Limits::max())
-                              : std::pair(0.0, 1.0);
-  });
+/// `levels` are the least value, the two percentiles and the greatest; the outer two stand in if the
+/// percentiles are equal. If those are too, the one value is black.
+StretchOptions stretch_between(std::span<const double, 4> levels, Curve curve) {
   for (const auto& [low, high] : {std::pair(levels[1], levels[2]), std::pair(levels[0], levels[3])}) {
-    const double scale = (white - black) / (high - low);
-    const double offset = black - low * scale;
-    if (std::isfinite(offset)) return {.scale = scale, .offset = offset};
+    if (high - low > 1e-300 && high - low < 1e300) return {low, high, curve};
   }
-  return {.scale = 0, .offset = black};
-}
-
-/// In f32, a narrow range far from 0 would lose its grey levels, so the frame goes through `wide`.
-void stretch_frame(const Exec& exec, const Frames& frame, std::span<const double, 4> levels,
-                   const Image<void>& wide, const Frames& result) {
-  const Frames widened = rows_of(wide, {0, frame.rows()});
-  convert(exec, frame, widened);
-  convert(exec, widened, result, stretching(levels, result.type()));
+  const double level = std::abs(levels[0]) < 1e300 ? levels[0] : 0;
+  return {level, level + std::abs(level) + 1, curve};
 }
 
 std::optional<std::array<double, 2>> parse_percents(const std::string& given) {
@@ -51,18 +37,21 @@ struct Stretch : Step {
   ElementType type = ElementType::u8;
   std::array<double, 2> percents{0.5, 99.5};
   bool per_frame = false;
+  Curve curve = Curve::linear;
 
   Effect plan(const StepInput& input) override {
-    return {.shape = input.image().shape, .type = type, .window = RowWindow{}, .rescales_alpha = true};
+    return {.shape = input.image().shape,
+            .type = type,
+            .window = RowWindow{},
+            .rescales_alpha = true,
+            .is_for_display = true};
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
     const PercentileOptions wanted{.percents = {0, percents[0], percents[1], 100}, .finite_only = true};
-    const Image<void> wide =
-        workspace.image("widened frame", ElementType::f64, with_frames(workspace.shape(), 1));
     const bool has_one_frame = workspace.stage().input.shape.frames == 1;
-    if (!per_frame && !has_one_frame) return by_stack(workspace, wanted, wide);
-    return workspace.band_rows() ? by_bands(workspace, wanted, wide) : by_frame(workspace, wanted, wide);
+    if (!per_frame && !has_one_frame) return by_stack(workspace, wanted);
+    return workspace.band_rows() ? by_bands(workspace, wanted) : by_frame(workspace, wanted);
   }
 
   /// The percentiles of some frames of the step's input, from a first look.
@@ -76,7 +65,7 @@ struct Stretch : Step {
     return percentiles_of_parts(device.exec, stack.type, for_each_part, wanted, sum_counts);
   }
 
-  static Operation by_stack(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
+  [[nodiscard]] Operation by_stack(Workspace& workspace, const PercentileOptions& wanted) const {
     // The counts pass through the host on their way to the other ranks.
     const std::size_t bytes = 2 * PercentilePlan<Exec>::workspace_bytes(wanted);
     const Contents& stack = workspace.stage().input;
@@ -84,14 +73,13 @@ struct Stretch : Step {
       return levels_of(device, stack, device.ranks.share_of(stack.shape.frames), wanted,
                        [&](std::span<std::int64_t> counts) { device.ranks.sum(counts); });
     });
-    return filling([levels, wide](const Exec& exec, const Frames& frames, const Frames& result) {
-      for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
-        stretch_frame(exec, frames.frame(frame), std::span(*levels).first<4>(), wide, result.frame(frame));
+    return filling([levels, how = curve](const Exec& exec, const Frames& frames, const Frames& result) {
+      stretch(exec, frames, result, stretch_between(std::span(*levels).first<4>(), how));
     });
   }
 
   /// Each rank looks at all frames by itself, since another may have the memory to do without a first look.
-  static Operation by_bands(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
+  [[nodiscard]] Operation by_bands(Workspace& workspace, const PercentileOptions& wanted) const {
     const Contents& stack = workspace.stage().input;
     const std::size_t bytes =
         PercentilePlan<Exec>::workspace_bytes(wanted) + stack.shape.frames * sizeof(std::array<double, 4>);
@@ -101,25 +89,26 @@ struct Stretch : Step {
         std::ranges::copy(levels_of(device, stack, {frame, 1}, wanted), found[frame].begin());
       return found;
     });
-    return {[levels, wide](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
-      for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
-        stretch_frame(exec, frames.frame(frame), (*levels)[part.frame(frame, std::ssize(*levels))], wide,
-                      room.frame(frame));
-      return room;
-    }};
+    return {
+        [levels, how = curve](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
+          for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
+            stretch(exec, frames.frame(frame), room.frame(frame),
+                    stretch_between((*levels)[part.frame(frame, std::ssize(*levels))], how));
+          return room;
+        }};
   }
 
-  static Operation by_frame(Workspace& workspace, const PercentileOptions& wanted, const Image<void>& wide) {
+  [[nodiscard]] Operation by_frame(Workspace& workspace, const PercentileOptions& wanted) const {
     const auto held = workspace.plan<PercentilePlan<Exec>>(wanted);
     const auto levels = workspace.values<double>("levels", 4 * workspace.shape().frames);
-    return filling([held, wide, levels](const Exec& exec, const Frames& frames, const Frames& result) {
+    return filling([held, levels, how = curve](const Exec& exec, const Frames& frames, const Frames& result) {
       for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
         percentiles(exec, frames.frame(frame), Kokkos::subview(levels, std::pair(4 * frame, 4 * frame + 4)),
                     *held);
       const std::vector<double> found = values_on_host(exec, levels);
       for (std::int64_t frame = 0; frame < frames.frames(); ++frame)
-        stretch_frame(exec, frames.frame(frame), std::span(found).subspan(4 * frame).first<4>(), wide,
-                      result.frame(frame));
+        stretch(exec, frames.frame(frame), result.frame(frame),
+                stretch_between(std::span(found).subspan(4 * frame).first<4>(), how));
     });
   }
 };
@@ -141,6 +130,11 @@ struct Convert : Step {
     params
         .parsed("percentiles", stretch.percents, parse_percents, "LOW,HIGH",
                 "LOW,HIGH with 0 <= LOW < HIGH <= 100", "For --auto (default 0.5,99.5)")
+        .needs = "auto";
+    const Choices<Curve> curves{{"linear", Curve::linear}, {"asinh", Curve::asinh}};
+    params
+        .choice("stretch", stretch.curve, curves,
+                "For --auto: asinh shows faint and bright things together (default linear)")
         .needs = "auto";
     params.number("scale", options.scale, "Multiplies each value (default 1)").excludes = "auto";
     params.number("offset", options.offset, "Is added after scaling (default 0)").excludes = "auto";
@@ -169,12 +163,12 @@ struct Convert : Step {
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
-      convert(exec, frames, result, how);
-    });
+    return filling_or_linking([how = options](const Exec& exec, const Frames& frames,
+                                              const Frames& result) { convert(exec, frames, result, how); },
+                              [how = options, to = type](Chain<Exec>& chain) { chain.convert(to, how); });
   }
 
-  [[nodiscard]] Fusable fusable() const override { return {.conversion = &options}; }
+  [[nodiscard]] Fusable fusable() const override { return plain_link; }
 };
 
 }  // namespace

@@ -109,14 +109,21 @@ struct Correct : Step {
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
-    return {[options = correction.options, held = hold_calibration(workspace, correction)](
-                const Exec& exec, const Frames& raw, const Frames& room, const Part& part) {
+    const CorrectOptions options = correction.options;
+    const HeldCalibration held = hold_calibration(workspace, correction);
+    Operation operation{[=](const Exec& exec, const Frames& raw, const Frames& room, const Part& part) {
       correct(exec, raw, room, held.rows(exec, part.rows), options);
       return room;
     }};
+    operation.link = [=](Chain<Exec>& chain, const Exec& exec, const Part& part, const Shape& /*shape*/) {
+      chain.correct(held.rows(exec, part.rows), options);
+    };
+    return operation;
   }
 
-  [[nodiscard]] Fusable fusable() const override { return {.correction = &correction}; }
+  [[nodiscard]] Fusable fusable() const override {
+    return {.is_link = true, .images = flat || master_flat ? 2 : 1};
+  }
 };
 
 }  // namespace

@@ -174,6 +174,9 @@ struct Despeckle : RankFilter<DespeckleOptions> {
     params.number("threshold", options.threshold, "How far from its median a pixel may lie and stay")
         .is_required = true;
     params.sides("size", size, "The window in pixels; each side is odd (default 3)");
+    const Choices<Specks> kinds{{"bright", Specks::bright}, {"dark", Specks::dark}};
+    params.choice("only", options.only, kinds,
+                  "Replace only the pixels above their median, or only those below");
     params.border(options);
   }
 };

@@ -146,17 +146,9 @@ struct Bandpass : FourierStep {
   }
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
-    // The mean that stands in for NaN is summed in the order of memory, which differs for a frame that was
-    // gathered from bands. In f64 that would show.
-    const Shape& shape = workspace.shape();
-    const bool copies = workspace.stage().input.type == ElementType::f64;
-    return filling([held = hold_plan<BandpassPlan<Exec>>(workspace, workspace.stage().result.type, options),
-                    plain = workspace.image("plain frames", ElementType::f64,
-                                            with_frames(shape, copies ? shape.frames : 0))](
+    return filling([held = hold_plan<BandpassPlan<Exec>>(workspace, workspace.stage().result.type, options)](
                        const Exec& exec, const Frames& frames, const Frames& result) {
-      const Frames source = plain.empty() ? frames : plain.frame_range(0, frames.frames());
-      if (!plain.empty()) copy(exec, frames, source);
-      bandpass(exec, source, result, *held);
+      bandpass(exec, frames, result, *held);
     });
   }
 };

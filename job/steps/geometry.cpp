@@ -1,5 +1,7 @@
 // The steps that move no pixel, and give a view of their input. `rotate` may be a warp instead.
 
+#include "job/steps/geometry.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -14,24 +16,6 @@ namespace kopix::job {
 namespace {
 
 constexpr Needs view_needs{.reads = Reads::nothing, .takes_complex = true, .takes_alpha = true};
-
-/// The items that a slice takes from an axis.
-struct Picked {
-  Stride stride;
-  std::int64_t count = 0;
-};
-
-/// Nothing if an end lies outside the axis. Python would move that end, and give less than was asked for.
-std::optional<Picked> picked_by(const Slice& slice, std::int64_t extent) {
-  const auto from_start = [&](std::int64_t index) { return index < 0 ? index + extent : index; };
-  const std::int64_t start = from_start(slice.start.value_or(slice.step > 0 ? 0 : -1));
-  if (start < 0 || start >= extent) return std::nullopt;
-  if (slice.is_index) return Picked{{start}, 1};
-  const std::int64_t stop = slice.stop ? from_start(*slice.stop) : (slice.step > 0 ? extent : -1);
-  if (stop > extent || stop < (slice.step > 0 ? 0 : -1)) return std::nullopt;
-  const std::int64_t count = pieces_for(slice.step > 0 ? stop - start : start - stop, std::abs(slice.step));
-  return Picked{{start, count > 1 ? slice.step : 1}, count};
-}
 
 struct Crop : Step {
   static constexpr About about{"crop", "Keep some frames, rows, columns or channels",
@@ -201,6 +185,23 @@ struct Rotate : Reorientation {
 };
 
 }  // namespace
+
+std::optional<Picked> picked_by(const Slice& slice, std::int64_t extent) {
+  const auto from_start = [&](std::int64_t index) { return index < 0 ? index + extent : index; };
+  const std::int64_t start = from_start(slice.start.value_or(slice.step > 0 ? 0 : -1));
+  if (start < 0 || start >= extent) return std::nullopt;
+  if (slice.is_index) return Picked{{start}, 1};
+  const std::int64_t stop = slice.stop ? from_start(*slice.stop) : (slice.step > 0 ? extent : -1);
+  if (stop > extent || stop < (slice.step > 0 ? 0 : -1)) return std::nullopt;
+  const std::int64_t count = pieces_for(slice.step > 0 ? stop - start : start - stop, std::abs(slice.step));
+  return Picked{{start, count > 1 ? slice.step : 1}, count};
+}
+
+NamedStep vertical_flip() {
+  Flip flip;
+  flip.orientation.flips.vertical = true;
+  return {Flip::about.name, one_step(flip).front()};
+}
 
 std::vector<StepKind> geometry_steps() {
   return {kind_of<Crop>(), kind_of<Transpose>(), kind_of<Flip>(), kind_of<Rotate>()};

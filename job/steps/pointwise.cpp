@@ -15,7 +15,7 @@ namespace {
 
 struct Multiply;
 
-/// `Kind` has apply(exec, frames, operand, result).
+/// `Kind` has apply(exec, frames, operand, result), and link(chain, operand).
 template <class Kind>
 struct Arithmetic : Step {
   static constexpr About about = Kind::about;
@@ -47,17 +47,28 @@ struct Arithmetic : Step {
 
   [[nodiscard]] Operation prepare(Workspace& workspace) const override {
     if (number) {
-      return filling([by = *number](const Exec& exec, const Frames& frames, const Frames& result) {
-        if (!is_complex(frames.type())) return Kind::apply(exec, frames, by, result);
-        Kind::apply(exec, frames.real(), by, result.real());
-        Kind::apply(exec, frames.imag(), by, result.imag());
-      });
+      const double by = *number;
+      return filling_or_linking(
+          [by](const Exec& exec, const Frames& frames, const Frames& result) {
+            if (!is_complex(frames.type())) return Kind::apply(exec, frames, by, result);
+            Kind::apply(exec, frames.real(), by, result.real());
+            Kind::apply(exec, frames.imag(), by, result.imag());
+          },
+          [by](Chain<Exec>& chain) { Kind::link(chain, by); });
     }
-    return {[held = HeldOperand(workspace, file)](const Exec& exec, const Frames& frames, const Frames& room,
-                                                  const Part& part) {
+    const HeldOperand held(workspace, file);
+    Operation operation{[held](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
       Kind::apply(exec, frames, held.on(exec, part, frames.shape()), room);
       return room;
     }};
+    operation.link = [held](Chain<Exec>& chain, const Exec& exec, const Part& part, const Shape& shape) {
+      Kind::link(chain, held.on(exec, part, shape));
+    };
+    return operation;
+  }
+
+  [[nodiscard]] Fusable fusable() const override {
+    return number ? plain_link : Fusable{.is_link = true, .images = 1, .images_wrap = false};
   }
 };
 
@@ -69,6 +80,11 @@ struct Add {
   static void apply(const Arguments&... arguments) {
     add(arguments...);
   }
+
+  template <class Operand>
+  static void link(Chain<Exec>& chain, const Operand& operand) {
+    chain.add(operand);
+  }
 };
 
 struct Subtract {
@@ -78,6 +94,11 @@ struct Subtract {
   template <class... Arguments>
   static void apply(const Arguments&... arguments) {
     subtract(arguments...);
+  }
+
+  template <class Operand>
+  static void link(Chain<Exec>& chain, const Operand& operand) {
+    chain.subtract(operand);
   }
 };
 
@@ -90,6 +111,11 @@ struct Multiply {
   static void apply(const Arguments&... arguments) {
     multiply(arguments...);
   }
+
+  template <class Operand>
+  static void link(Chain<Exec>& chain, const Operand& operand) {
+    chain.multiply(operand);
+  }
 };
 
 struct Divide {
@@ -99,6 +125,11 @@ struct Divide {
   template <class... Arguments>
   static void apply(const Arguments&... arguments) {
     divide(arguments...);
+  }
+
+  template <class Operand>
+  static void link(Chain<Exec>& chain, const Operand& operand) {
+    chain.divide(operand);
   }
 };
 
@@ -125,10 +156,12 @@ struct Clip : Step {
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
-      clip(exec, frames, result, how);
-    });
+    return filling_or_linking([how = options](const Exec& exec, const Frames& frames,
+                                              const Frames& result) { clip(exec, frames, result, how); },
+                              [how = options](Chain<Exec>& chain) { chain.clip(how); });
   }
+
+  [[nodiscard]] Fusable fusable() const override { return plain_link; }
 };
 
 struct Threshold : Step {
@@ -147,10 +180,12 @@ struct Threshold : Step {
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
-      threshold(exec, frames, result, how);
-    });
+    return filling_or_linking([how = options](const Exec& exec, const Frames& frames,
+                                              const Frames& result) { threshold(exec, frames, result, how); },
+                              [how = options](Chain<Exec>& chain) { chain.threshold(how); });
   }
+
+  [[nodiscard]] Fusable fusable() const override { return plain_link; }
 };
 
 struct MinusLog : Step {
@@ -173,10 +208,12 @@ struct MinusLog : Step {
   }
 
   [[nodiscard]] Operation prepare(Workspace& /*workspace*/) const override {
-    return filling([how = options](const Exec& exec, const Frames& frames, const Frames& result) {
-      minus_log(exec, frames, result, how);
-    });
+    return filling_or_linking([how = options](const Exec& exec, const Frames& frames,
+                                              const Frames& result) { minus_log(exec, frames, result, how); },
+                              [how = options](Chain<Exec>& chain) { chain.minus_log(how); });
   }
+
+  [[nodiscard]] Fusable fusable() const override { return plain_link; }
 };
 
 }  // namespace

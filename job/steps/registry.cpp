@@ -9,9 +9,9 @@ namespace kopix::job {
 std::vector<StepKind> step_kinds() {
   // Files cannot register themselves, since a linker drops what nothing refers to from a static library.
   std::vector<StepKind> all;
-  for (const auto& family :
-       {geometry_steps(), correct_steps(), filter_steps(), kernel_steps(), morphology_steps(),
-        resample_steps(), warp_steps(), pointwise_steps(), convert_steps(), fourier_steps()})
+  for (const auto& family : {geometry_steps(), overscan_steps(), correct_steps(), filter_steps(),
+                             kernel_steps(), morphology_steps(), resample_steps(), warp_steps(),
+                             pointwise_steps(), convert_steps(), fourier_steps(), tomography_steps()})
     all.insert(all.end(), family.begin(), family.end());
   return all;
 }

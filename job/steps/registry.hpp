@@ -48,10 +48,11 @@ Steps one_step(const Kind& step) {
 
 /// In the order of the help.
 std::vector<StepKind> step_kinds();
-/// Those that take a job of their own, and so are commands of the tool.
+/// Those that are commands of the tool.
 std::vector<StepKind> stack_kinds();
 
 std::vector<StepKind> geometry_steps();
+std::vector<StepKind> overscan_steps();
 std::vector<StepKind> correct_steps();
 std::vector<StepKind> filter_steps();
 std::vector<StepKind> kernel_steps();
@@ -61,5 +62,6 @@ std::vector<StepKind> warp_steps();
 std::vector<StepKind> pointwise_steps();
 std::vector<StepKind> convert_steps();
 std::vector<StepKind> fourier_steps();
+std::vector<StepKind> tomography_steps();
 
 }  // namespace kopix::job

@@ -80,7 +80,8 @@ class BandRun {
       frame += count;
       const std::int64_t gathered = place + count;
       if (gathered == m_held.frames() || frame == m_band.shape.frames)
-        m_operation.run(exec, held(0, gathered), m_result, {{frame - gathered, gathered}, part.rows});
+        m_operation.run(exec, held(0, gathered), m_result,
+                        {{frame - gathered, gathered}, part.rows, part.rows});
     }
   }
 
@@ -102,19 +103,31 @@ Blocks blocks_for(const Contents& stack, std::int64_t length, const Budget& memo
   return {frames, frames < stack.shape.frames};
 }
 
+IndexRange own_elements(const Contents& stack, const Ranks& ranks) {
+  const IndexRange rows = ranks.share_of(stack.shape.rows);
+  return {rows.first * stack.row_elements(), rows.count * stack.row_elements()};
+}
+
+std::int64_t bytes_for_bands(const Source& input, const Pass& pass, const Resources& resources,
+                             const Sink& output, std::int64_t length) {
+  const Contents& stack = input.contents;
+  const Bands bands{own_elements(stack, resources.ranks), length};
+  // Otherwise whole frames are read and cut, and then perhaps sorted.
+  const std::int64_t cutting = bands.are_read_directly(input) ? 0 : cutting_bytes(stack, resources.ranks);
+  return BandRun(pass, input.path, resources, length, blocks_for(stack, length, resources.memory), nullptr)
+             .bytes() +
+         cutting + output.writer_bytes();
+}
+
 /// As few bands as fit, of whole rows unless one row of all frames is too much.
 Bands plan_bands(const Source& input, const Pass& pass, const Resources& resources, const Sink& output) {
   const Budget& memory = resources.memory;
   const Contents& stack = input.contents;
   const std::int64_t row = stack.row_elements();
   const IndexRange rows = resources.ranks.share_of(stack.shape.rows);
-  const IndexRange elements{rows.first * row, rows.count * row};
+  const IndexRange elements = own_elements(stack, resources.ranks);
   const auto bytes_for = [&](std::int64_t length) {
-    // Otherwise whole frames are read and cut, and then perhaps sorted.
-    const std::int64_t cutting =
-        Bands{elements, length}.are_read_directly(input) ? 0 : cutting_bytes(stack, resources.ranks);
-    return BandRun(pass, input.path, resources, length, blocks_for(stack, length, memory), nullptr).bytes() +
-           cutting + output.writer_bytes();
+    return bytes_for_bands(input, pass, resources, output, length);
   };
   if (rows.count == 0) return {elements, row};
   if (bytes_for(row) > memory.stretched()) {
@@ -129,8 +142,12 @@ Bands plan_bands(const Source& input, const Pass& pass, const Resources& resourc
   // What every band needs may leave too little for the bands themselves.
   const std::int64_t room =
       std::clamp(bytes_for(row) + memory.bytes() / 4, memory.bytes(), memory.stretched());
-  const std::int64_t most =
-      most_that_fit(rows.count, [&](std::int64_t count) { return bytes_for(count * row) <= room; });
+  // A result of all frames would be held twice more. That gains nothing once the reads are long.
+  const bool reads_are_enough = !takes_pixels(pass) && stack.has_plain_rows;
+  const std::int64_t enough =
+      pieces_for(std::max(best_block_bytes / 4, stack.least_read_bytes), row * size_of(stack.type));
+  const std::int64_t most = most_that_fit(reads_are_enough ? std::min(rows.count, enough) : rows.count,
+                                          [&](std::int64_t count) { return bytes_for(count * row) <= room; });
   return {elements, pieces_for(rows.count, pieces_for(rows.count, most)) * row};
 }
 
@@ -178,16 +195,18 @@ Route plan_route(const Source& input, const Pass& pass, const Resources& resourc
   return route;
 }
 
-}  // namespace
+Pass pass_of(const Job& job) {
+  return {.stages = job.stages, .result = job.result()};
+}
 
-void run_by_bands(const Job& job, const Resources& resources, Sink& output) {
+std::string run_by_bands(const Job& job, const Resources& resources, Sink& output) {
   const Source& input = job.input;
   const auto look = [&](const IndexRange& frames, const FirstLook::Visit& visit) {
     look_at(input, resources, frames, visit);
   };
   const Device device{Exec(), resources.ranks, {look, nullptr}};
   const Contents& stack = input.contents;
-  const Pass pass{.stages = job.stages, .result = job.result()};
+  const Pass pass = pass_of(job);
   const Bands bands = plan_bands(input, pass, resources, output);
   const Route route = plan_route(input, pass, resources, bands);
   const std::int64_t readings = route.reading == BandReading::sorted ? 2 : 1;
@@ -197,6 +216,7 @@ void run_by_bands(const Job& job, const Resources& resources, Sink& output) {
   const Source ahead = reading_ahead(input, {}, is_whole ? stack.shape.frames : 0, resources);
   const BandReader reader(ahead, bands, route.reading, route.blocks.frames, resources, progress);
   std::optional<BandRun> run;
+  std::string explanation;
   bands.elements.for_each_piece(bands.length, [&](const IndexRange& band) {
     if (!run || run->length() != band.count)
       run.emplace(pass, input.path, resources, band.count, route.blocks, &device);
@@ -206,12 +226,32 @@ void run_by_bands(const Job& job, const Resources& resources, Sink& output) {
       reader.read(band, first, bytes_of(block));
     };
     const IndexRange rows{band.first / stack.row_elements(), pieces_for(band.count, stack.row_elements())};
-    const std::span<std::byte> result = run->run(device.exec, rows, read, progress);
+    std::span<std::byte> result;
+    const auto run_band = [&] { result = run->run(device.exec, rows, read, progress); };
+    if (resources.explains() && explanation.empty()) {
+      explanation = explanation_of(pass, resources.kernels_of(run_band));
+    } else {
+      run_band();
+    }
     const std::int64_t band_bytes = band.count * size_of(pass.result.type);
     for (std::int64_t frame = 0; frame < pass.result.shape.frames; ++frame)
       output.write(pass.result.element_at(frame, 0) + band.first,
                    result.subspan(frame * band_bytes, band_bytes));
   });
+  return explanation;
+}
+
+}  // namespace
+
+Traversal by_bands() {
+  return {[](const Job& job, const Resources& resources, Sink* output) {
+            plan_bands(job.input, pass_of(job), resources, *output);
+            return bytes_for_bands(job.input, pass_of(job), resources, *output,
+                                   job.input.contents.row_elements());
+          },
+          [](const Job& job, const Resources& resources, Sink* output) {
+            return run_by_bands(job, resources, *output);
+          }};
 }
 
 }  // namespace kopix::job

@@ -177,8 +177,14 @@ void look_at(const Source& input, const Resources& resources, const IndexRange& 
   BlockRun(no_steps, resources, nullptr, cut_for(no_steps, resources, nullptr)).look_at_input(frames, visit);
 }
 
-std::string run_by_blocks(const Job& job, const Resources& resources, Sink* output) {
-  return BlockRun(job, resources, output, cut_for(job, resources, output)).run();
+Traversal by_blocks() {
+  return {[](const Job& job, const Resources& resources, Sink* output) {
+            cut_for(job, resources, output);
+            return BlockRun(job, resources, output, {}).count_bytes();
+          },
+          [](const Job& job, const Resources& resources, Sink* output) {
+            return BlockRun(job, resources, output, cut_for(job, resources, output)).run();
+          }};
 }
 
 }  // namespace kopix::job

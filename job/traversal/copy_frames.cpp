@@ -47,9 +47,7 @@ CopyBlocks plan_copy(const Source& input, const Resources& resources, std::int64
   return blocks;
 }
 
-}  // namespace
-
-// It writes one block while it reads the next.
+/// It writes one block while it reads the next.
 void copy_frames(const Source& input, const Resources& resources, Sink& output) {
   const Contents& stack = input.contents;
   const std::int64_t row_bytes = stack.frame_bytes() / stack.shape.rows;
@@ -81,6 +79,21 @@ void copy_frames(const Source& input, const Resources& resources, Sink& output) 
     });
   });
   if (writing.valid()) writing.get();
+}
+
+}  // namespace
+
+Traversal by_copying() {
+  return {[](const Job& job, const Resources& resources, Sink* output) {
+            const Contents& stack = job.input.contents;
+            const std::int64_t other_bytes = stack.reader_bytes + output->writer_bytes();
+            plan_copy(job.input, resources, 1, other_bytes);
+            return stack.frame_bytes() + other_bytes;
+          },
+          [](const Job& job, const Resources& resources, Sink* output) {
+            copy_frames(job.input, resources, *output);
+            return std::string();
+          }};
 }
 
 }  // namespace kopix::job

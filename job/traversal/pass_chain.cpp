@@ -15,12 +15,6 @@ Frames part_in(const Frames& frames, std::int64_t count, const IndexRange& rows)
   return rows_of(frames.frame_range(0, count), rows);
 }
 
-std::string explanation_of(const Pass& pass, const std::vector<std::string>& kernels) {
-  std::string line = pass.name() + ':';
-  for (const std::string& kernel : kernels) line += ' ' + kernel;
-  return line + (kernels.empty() ? " no kernel\n" : "\n");
-}
-
 }  // namespace
 
 PassChain::PassChain(const Job& job, const Resources& resources, const Cut& cut)

@@ -55,7 +55,7 @@ constexpr std::int64_t most_table_bytes = 300'000;
 
 void check_example(const StepKind& kind, bool may_wait) {
   CAPTURE(std::string(kind.about.name));
-  const Shape shape{2, 400, 520, 1};
+  const Shape shape{3, 400, 520, 1};
   const auto input = std::make_shared<MemoryReader>(shape);
   const Job job = plan_job(source_of(input), steps_of(kind, kind.about.example));
   REQUIRE(job.stages.size() == 1);

@@ -163,8 +163,8 @@ TEST_SUITE("traversal") {
       CHECK(result_under(cap, input, {step}) == expected);
       CHECK(input->reads > shape.frames);
     }
-    CHECK_THROWS_WITH_AS(plan_job(source_of(input), {step, step}), doctest::Contains("a job of its own"),
-                         UsageError);
+    for (const std::int64_t cap : {plenty, std::int64_t{1}})
+      CHECK(result_under(cap, input, {step, step, step}) == expected);
   }
 }
 

@@ -72,7 +72,7 @@ TEST_CASE("operations launch labelled kernels on the caller's instance, and do n
     CHECK(events.forbidden == "");
     CHECK(!events.kernels.empty());
     for (const Kernel& kernel : events.kernels) {
-      CHECK(kernel.label.starts_with("kopix::" + operation.name + "::"));
+      CHECK(kernel.label.starts_with("kopix::" + operation.name + (operation.name.empty() ? "" : "::")));
       CHECK(kernel.instance == tools::device_id(exec));
     }
     CHECK(pixels_unlike(exec, result, operation.expected, operation.relative_error) == 0);

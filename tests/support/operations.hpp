@@ -26,7 +26,7 @@ struct SumOfTwo {
 
 template <class Space>
 struct Operation {
-  /// As in its kernels' labels.
+  /// As in its kernels' labels. It is empty if those are of several operations.
   std::string name;
   std::function<void(const Space&)> call;
   /// What the call leaves in every pixel of the result.
@@ -90,8 +90,47 @@ std::vector<Operation<Space>> all_operations(
                                        kopix::MorphologyOptions{.size = 131});
   const kopix::WarpPlan spline(space, shape, kopix::ElementType::u16, kopix::WarpOptions{3});
   const auto positions = dark.broadcast_to({1, shape.rows, shape.cols, 2});
+  const kopix::Image<float, Memory> scan("scan", {3, shape.rows, shape.cols});
+  const kopix::DestripePlan stripes(space, scan.shape(), kopix::ElementType::u16);
+  const kopix::PaganinPlan phase(space, shape, kopix::ElementType::f32,
+                                 kopix::PaganinOptions{3, 0.05, 25, 100});
+  const kopix::OverscanPlan unlit(space, shape, kopix::ElementType::u16, kopix::OverscanOptions{1, 2});
+  const kopix::NormalisePlan twilight(space, shape, kopix::NormaliseOptions{kopix::Average::mean, 60});
+  const auto blank = pixel.broadcast_to({1, 32, 32});
+  const kopix::RotationPlan turns(space, blank);
+  const Kokkos::View<kopix::AffineMap*, Memory> maps("maps", 1);
   space.fence();
   return {
+      {"destripe",
+       [=](const Space& exec) {
+         kopix::destripe(exec, raw, scan, stripes);
+         spread(exec, "destripe", scan.data(), out);
+       },
+       30},
+      {"paganin", [=](const Space& exec) { kopix::paganin(exec, flat, out, phase); }, 50, 1e-5},
+      {"overscan", [=](const Space& exec) { kopix::overscan(exec, raw, out, unlit); }, 0},
+      {"normalise", [=](const Space& exec) { kopix::normalise(exec, raw, out, twilight); }, 60},
+      {"",
+       [=](const Space& exec) {
+         kopix::find_rotations(exec, blank, maps, levels, turns);
+         spread(exec, "find_rotations", levels.data(), out);
+       },
+       0},
+      {"stretch", [=](const Space& exec) { kopix::stretch(exec, raw, out, kopix::StretchOptions{14, 78}); },
+       0.25},
+      {"rank_filter",
+       [=](const Space& exec) { kopix::rank_filter(exec, raw, out, kopix::RankOptions{2, 4}); }, 30},
+      {"pointwise",
+       [=](const Space& exec) {
+         kopix::pointwise(exec, raw, out, kopix::Chain<Space>().divide(dark).add(1));
+       },
+       4},
+      {"pipeline",
+       [=](const Space& exec) {
+         kopix::pipeline(exec, raw, out, kopix::Chain<Space>().add(1), kopix::FilterOptions{{1, 1}},
+                         kopix::Chain<Space>().add(1));
+       },
+       63},
       {"stencil_2d", [=](const Space& exec) { kopix::stencil_2d<1>(exec, dark, out, SumOfTwo{}); }, 20},
       {"correlate",
        [=](const Space& exec) { kopix::correlate(exec, raw, out, kopix::KernelOptions{{{1, 2}, {3, 4}}}); },

@@ -172,6 +172,57 @@ Expected median(const Region& source, ElementType to, const kopix::MedianOptions
   return exactly(stored(threshold && std::abs(centre - middle) <= *threshold ? centre : middle, to));
 }
 
+Expected rank_filter(const Region& source, ElementType to, const kopix::RankOptions& options,
+                     const Position& at) {
+  const std::vector<double>& footprint = options.footprint.values();
+  const kopix::Shape size = footprint.empty()
+                                ? kopix::Shape{options.depth, options.vertical.value_or(options.size),
+                                               options.horizontal.value_or(options.size)}
+                                : options.footprint.shape();
+  std::vector<double> values;
+  std::size_t place = 0;
+  for_each_position(size, [&](const Position& in) {
+    if (!footprint.empty() && footprint[place++] == 0) return;
+    values.push_back(neighbour(source, under(at, options.origin),
+                               {in.frame - size.frames / 2, in.row - size.rows / 2, in.col - size.cols / 2},
+                               options.border, options.border_value));
+  });
+  const std::int64_t places = std::ssize(values);
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  std::ranges::sort(values);
+  return exactly(
+      stored(values.empty() ? NAN : values[(2 * options.rank + 1) * std::ssize(values) / (2 * places)], to));
+}
+
+std::vector<double> destripe(const Region& source, std::int64_t size, const Position& at) {
+  const kopix::Shape shape = source.shape();
+  using Placed = std::pair<double, std::int64_t>;
+  std::vector<std::vector<Placed>> lines(size);
+  for (std::int64_t k = 0; k < size; ++k) {
+    for (std::int64_t frame = 0; frame < shape.frames; ++frame)
+      lines[k].emplace_back(neighbour(source, {frame, at.row, at.col, at.channel}, {0, 0, k - size / 2},
+                                      kopix::Border::reflect, 0),
+                            frame);
+    std::ranges::stable_sort(lines[k], [](const Placed& a, const Placed& b) {
+      return a.first < b.first || (std::isnan(b.first) && !std::isnan(a.first));
+    });
+  }
+  std::vector<double> results(shape.frames, NAN);
+  for (std::int64_t rank = 0; rank < shape.frames; ++rank) {
+    const auto [own, frame] = lines[size / 2][rank];
+    if (std::isnan(own)) continue;
+    std::vector<double> window;
+    for (const std::vector<Placed>& line : lines) {
+      if (!std::isnan(line[rank].first)) window.push_back(line[rank].first);
+    }
+    std::ranges::sort(window);
+    const std::size_t middle = window.size() / 2;
+    results[frame] = size % 2 == 0 || window.size() % 2 == 1 ? window[middle]
+                                                             : window[middle - 1] / 2 + window[middle] / 2;
+  }
+  return results;
+}
+
 Expected repair(const Region& source, const Region& mask, ElementType to, const kopix::RepairOptions& options,
                 const Position& at) {
   if (get(mask, at) == 0) return exactly(stored(get(source, at), to));

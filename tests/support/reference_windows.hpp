@@ -25,6 +25,10 @@ Expected combine(const Region& source, int axis, ElementType to, const kopix::Co
 /// With a threshold, despeckle.
 Expected median(const Region& source, ElementType to, const kopix::MedianOptions& options,
                 std::optional<double> threshold, const Position& at);
+Expected rank_filter(const Region& source, ElementType to, const kopix::RankOptions& options,
+                     const Position& at);
+/// One pixel's values over all frames, without its stripes.
+std::vector<double> destripe(const Region& source, std::int64_t size, const Position& at);
 Expected repair(const Region& source, const Region& mask, ElementType to, const kopix::RepairOptions& options,
                 const Position& at);
 Expected bin(const Region& source, ElementType to, const kopix::BinOptions& options, const Position& at);

@@ -31,7 +31,7 @@ def test_the_help_names_each_option_and_its_example_runs(kopix, files, step):
     assert all(f"--{option['name']}" in options for option in step["options"])
     assert example.split()[4] == step["name"]
     kopix.succeeds(*example.split()[1:])
-    assert len(tifffile.imread("out.tif")) == 5
+    assert 5 in tifffile.imread("out.tif").shape[:2]
 
 
 @for_each_step

@@ -225,6 +225,7 @@ def large(tmp_path_factory):
         "run in.npy out.tif --memory 32M",
         "run in.npy out.tif --memory 32M " + MAIN_JOB,
         "run in.npy out.npy --memory 64M crop --frames 0:24 gaussian --sigma 9 spectrum convert --auto",
+        "run in.npy out.npy --memory 64M crop --frames 0:40 convert --type f32 destripe sinograms",
         "stats fortran.npy --memory 32M",
         "stats columns.h5 --memory 32M",
         "run tiny.h5 out.npy --memory 32M",

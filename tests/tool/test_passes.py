@@ -65,14 +65,35 @@ def test_a_dark_fits_the_image_as_a_bin_leaves_it(kopix, pixels):
         ("crop --cols 3:|correct --dark dark.npy|filter --vertical 1,-2", ["crop", "correct + filter"]),
         (
             f"convert --type f64|{CORRECT}|box --size 3|convert --type i32",
-            ["convert", "correct + box + convert"],
+            ["convert + correct + box + convert"],
         ),
         ("box --size 3|convert --type f64 --scale 0.1", ["box", "convert"]),
         (f"{CORRECT}|gaussian --sigma 9|convert --type u8", ["correct", "gaussian", "convert"]),
         ("box --size 3|box --size 2|convert --type u16", ["box", "box + convert"]),
         ("transpose|filter --horizontal 1,3", ["transpose", "(turned rows)", "filter"]),
-        (f"{CORRECT}|flip --vertical|convert --type f64|box --size 3", ["correct", "flip", "convert", "box"]),
+        (
+            f"{CORRECT}|flip --vertical|convert --type f64|box --size 3",
+            ["correct", "flip", "(turned rows)", "convert + box"],
+        ),
         ("rotate --degrees 90|convert --type f32", ["rotate", "convert"]),
+        (f"{CORRECT}|convert --type u8 --scale 99", ["correct + convert"]),
+        (
+            f"{CORRECT}|minus-log|clip --high 3|multiply --by 50|convert --type u8",
+            ["correct + minus-log + clip + multiply + convert"],
+        ),
+        (
+            "clip --low 900.5|subtract --by dark.npy|divide --by flat.npy|add --by dark.npy",
+            ["clip + subtract + divide", "add"],
+        ),
+        (
+            "subtract --by dark.npy|minus-log|box --size 3|add --by 2|divide --by flat.npy",
+            ["subtract + minus-log + box + add", "divide"],
+        ),
+        (
+            "subtract --by dark.npy|box --size 3 --border wrap|threshold --above 7000",
+            ["subtract", "box + threshold"],
+        ),
+        ("add --by 1|" * 9 + "clip --low 0", [" + ".join(["add"] * 8), "add + clip"]),
     ],
 )
 def test_a_chain_equals_its_steps_one_by_one(kopix, raw, steps, passes):
@@ -85,7 +106,7 @@ def test_a_chain_equals_its_steps_one_by_one(kopix, raw, steps, passes):
     apart = np.load("in.npy")
     assert together.dtype == apart.dtype
     if apart.dtype.kind == "f":
-        assert_allclose(together, apart, rtol=0, atol=1e-6 * np.abs(apart).max())
+        assert_allclose(together, apart, rtol=0, atol=1e-6 * np.abs(apart[np.isfinite(apart)]).max())
     else:
         assert np.abs(together.astype("i8") - apart).max() <= 1
         assert np.mean(together != apart) < 1e-3

@@ -89,6 +89,20 @@ def test_the_result_equals_one_process(kopix, pixels, ranks, shape, command):
     equals_one_process(kopix, ranks, command)
 
 
+@pytest.mark.parametrize(("ranks", "shape"), [(2, (37, 41, 33)), (3, (4, 2, 33))])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run in.npy out.h5 minus-log destripe gaussian --sigma 1 sinograms",
+        "run in.npy out.tif --memory 1 destripe sinograms box --size 3x1x1 convert --auto",
+        "combine in.npy out.npy --normalise median",
+    ],
+)
+def test_ranks_change_direction_together(kopix, pixels, ranks, shape, command):
+    np.save("in.npy", pixels(shape))
+    equals_one_process(kopix, ranks, command)
+
+
 @pytest.mark.parametrize(
     ("shape", "chunks", "options"),
     [

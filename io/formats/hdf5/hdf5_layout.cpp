@@ -114,7 +114,8 @@ class Layout {
   }
 
   void write_axes(const Hdf5Node& data) const {
-    const bool keeps_label = m_native != nullptr && letter_of(m_native->frame_label) == 'n';
+    const bool keeps_label =
+        m_native != nullptr && letter_of(m_native->frame_label) == 'n' && !m_contents.changes.before_swap;
     const bool is_sure = m_contents.doubt == Doubt::none;
     const std::string frame_label = keeps_label ? m_native->frame_label : "frame";
     Names labels{"y", "x"};
@@ -158,6 +159,7 @@ class Layout {
   [[nodiscard]] Hdf5Scales scales() const {
     Hdf5Scales scales = m_native != nullptr ? scales_of_result(*m_native, m_contents) : Hdf5Scales();
     if (!m_metadata.angles.empty()) scales[0] = {"rotation_angle", "degree", m_metadata.angles};
+    if (scales[1].values.empty()) scales[1] = {"rotation_angle", "degree", m_metadata.row_angles};
     const std::array spacings{m_metadata.frame_spacing, m_metadata.row_spacing, m_metadata.col_spacing};
     const std::array lengths{m_contents.shape.frames, m_contents.shape.rows, m_contents.shape.cols};
     for (std::size_t axis = 0; axis < scales.size(); ++axis) {

@@ -48,6 +48,14 @@ std::optional<double> degrees_in(const std::string& unit) {
   return std::nullopt;
 }
 
+/// Nothing if its unit is no angle.
+Numbers in_degrees(Hdf5Scale scale) {
+  const std::optional<double> degrees = scale.unit.empty() ? 1 : degrees_in(scale.unit);
+  if (!degrees) return {};
+  for (double& angle : scale.values) angle *= *degrees;
+  return scale.values;
+}
+
 bool names_a_rotation(const std::string& name) {
   return std::ranges::any_of(words_in(name), [](const std::string& word) {
     return word == "theta" || word == "rotation" || word == "rot" || word == "omega" || word == "angle" ||
@@ -84,6 +92,7 @@ class MetadataReader {
     if (metadata.angles.empty()) native->scales[0] = scale_of(axis('n').scale, per_frame(axis('n').scale));
     native->scales[1] = scale_along('h', m_stored.shape.rows);
     native->scales[2] = scale_along('w', m_stored.shape.cols);
+    if (names_a_rotation(native->scales[1].name)) metadata.row_angles = in_degrees(native->scales[1]);
     metadata.frame_spacing = spacing(0, "z", native->scales[0]);
     if (!m_stored.has_frame_axis) native->thickness = element_size(0);
     metadata.row_spacing = spacing(1, "y", native->scales[1]);
@@ -156,11 +165,9 @@ class MetadataReader {
   [[nodiscard]] Numbers angles() const {
     if (!m_stored.has_frame_axis) return {};
     for (const Hdf5Node& field : angle_fields()) {
-      Hdf5Scale found = scale_of(field, per_frame(field));
-      const std::optional<double> degrees = found.unit.empty() ? 1 : degrees_in(found.unit);
-      if (found.values.empty() || !degrees) continue;
-      for (double& angle : found.values) angle *= *degrees;
-      return found.values;
+      // Those of sinograms belong to the rows, of which there may be as many as frames.
+      if (field.name == axis('h').scale.name) continue;
+      if (Numbers found = in_degrees(scale_of(field, per_frame(field))); !found.empty()) return found;
     }
     return {};
   }

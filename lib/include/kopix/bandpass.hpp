@@ -1,12 +1,19 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <memory>
 
 #include <kopix/fft_plan.hpp>
 #include <kopix/image.hpp>
-#include <kopix/statistics.hpp>
 
 namespace kopix {
+namespace detail {
+
+template <class Exec>
+class FiniteFrames;
+
+}  // namespace detail
 
 /// A Butterworth transfer function, and workspace to filter signals of one shape, or with fewer frames. The
 /// type is as for an FftPlan. Construction allocates and waits. Calls that share a plan must not run at the
@@ -32,8 +39,8 @@ class BandpassPlan {
   FftPlan<Exec> m_fft;
   Image<void, Memory> m_transfer;
   Image<void, Memory> m_work;
-  StatisticsPlan<Exec> m_statistics;
-  Kokkos::View<Statistics*, Memory> m_levels;
+  /// For the real parts, and any imaginary ones.
+  std::array<std::shared_ptr<const detail::FiniteFrames<Exec>>, 2> m_finite;
 };
 
 /// fourier_filter with butterworth. A value that is not finite counts as the mean of its frame and channel,

@@ -102,6 +102,10 @@ class ImageView {
   [[nodiscard]] ImageView transposed() const {
     return ImageView(region_of(*this).swapped(detail::row_axis, detail::col_axis));
   }
+  /// Frames and rows change places.
+  [[nodiscard]] ImageView sinograms() const {
+    return ImageView(region_of(*this).swapped(detail::frame_axis, detail::row_axis));
+  }
   /// Left becomes right.
   [[nodiscard]] ImageView flipped_horizontally() const { return flipped(detail::col_axis); }
   /// Top becomes bottom.

@@ -4,8 +4,10 @@
 
 #include <kopix/adapters.hpp>
 #include <kopix/arithmetic.hpp>
+#include <kopix/astronomy.hpp>
 #include <kopix/bandpass.hpp>
 #include <kopix/calibration.hpp>
+#include <kopix/chain.hpp>
 #include <kopix/combine.hpp>
 #include <kopix/convert.hpp>
 #include <kopix/convolve.hpp>
@@ -26,9 +28,11 @@
 #include <kopix/rearrange.hpp>
 #include <kopix/registration.hpp>
 #include <kopix/resample.hpp>
+#include <kopix/rotation.hpp>
 #include <kopix/spectrum.hpp>
 #include <kopix/statistics.hpp>
 #include <kopix/stream.hpp>
+#include <kopix/tomography.hpp>
 #include <kopix/transfer.hpp>
 #include <kopix/version.hpp>
 #include <kopix/warp.hpp>

@@ -15,6 +15,9 @@ void run_threshold(const Exec& exec, const Region& source, const Region& destina
 template <class Exec>
 void run_logarithm(const Exec& exec, const Region& source, const Region& destination, double floor,
                    bool negates);
+template <class Exec>
+void run_stretch(const Exec& exec, const Region& source, const Region& destination,
+                 const StretchOptions& options);
 
 }  // namespace detail
 
@@ -49,6 +52,15 @@ void minus_log(const Exec& exec, const Source& source, const Destination& destin
                const MinusLogOptions& options = {}) {
   detail::run_logarithm(detail::precompiled(exec), detail::readable<Exec>(source),
                         detail::writable<Exec>(destination), options.floor, true);
+}
+
+/// Spreads the values from `black` to `white` over the destination's range, for display. It works in f64, so
+/// that a narrow range far from 0 keeps its grey levels.
+template <class Exec, class Source, class Destination>
+void stretch(const Exec& exec, const Source& source, const Destination& destination,
+             const StretchOptions& options) {
+  detail::run_stretch(detail::precompiled(exec), detail::readable<Exec>(source),
+                      detail::writable<Exec>(destination), options);
 }
 
 }  // namespace kopix

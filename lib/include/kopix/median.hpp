@@ -11,10 +11,14 @@
 namespace kopix {
 namespace detail {
 
-/// With a threshold it despeckles.
+/// With a tolerance it despeckles.
 template <class Exec>
 void run_median(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
-                const MedianOptions& options, std::optional<double> threshold);
+                const MedianOptions& options, std::optional<Tolerance> tolerance);
+
+template <class Exec>
+void run_rank_filter(const Exec& exec, std::string_view operation, const Region& source,
+                     const Region& destination, const RankOptions& options);
 
 template <class Exec>
 void run_repair(const Exec& exec, const Region& source, const Region& mask, const Region& destination,
@@ -37,7 +41,16 @@ void despeckle(const Exec& exec, const Source& source, const Destination& destin
                const DespeckleOptions& options) {
   detail::run_median(detail::precompiled(exec), "despeckle", detail::readable<Exec>(source),
                      detail::writable<Exec>(destination), detail::median_options_of(options),
-                     options.threshold);
+                     detail::tolerance_of(options));
+}
+
+/// The pixel of one rank in a window of any shape, as SciPy's rank_filter. It skips NaN, and takes the rank
+/// that lies as far through the rest. Source and destination are disjoint.
+template <class Exec, class Source, class Destination>
+void rank_filter(const Exec& exec, const Source& source, const Destination& destination,
+                 const RankOptions& options) {
+  detail::run_rank_filter(detail::precompiled(exec), "rank_filter", detail::readable<Exec>(source),
+                          detail::writable<Exec>(destination), options);
 }
 
 /// Replaces each pixel whose mask is not 0 with the median of the good pixels in the smallest square round it

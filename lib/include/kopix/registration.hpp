@@ -25,6 +25,9 @@ template <class Exec>
 void run_find_shifts(const Exec& exec, const Region& stack, std::span<Shift> shifts,
                      std::optional<std::span<double>> qualities, const RegistrationPlan<Exec>& plan);
 
+template <class Exec>
+class Rotation;
+
 }  // namespace detail
 
 /// A reference frame's spectrum, and workspace to compare `frames_at_once` frames with it. The reference is
@@ -43,6 +46,7 @@ class RegistrationPlan {
   [[nodiscard]] std::size_t workspace_bytes() const;
 
  private:
+  friend class detail::Rotation<Exec>;
   friend void detail::run_find_shifts<Exec>(const Exec& exec, const detail::Region& stack,
                                             std::span<Shift> shifts,
                                             std::optional<std::span<double>> qualities,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include <kopix/detail/special_values.hpp>
 
 namespace kopix {
@@ -20,6 +22,19 @@ struct LogarithmOptions {
 
 struct MinusLogOptions {
   double floor = 1e-6;
+};
+
+enum class Curve : std::uint8_t {
+  linear,
+  /// asinh(10 x) / asinh(10), which shows faint and bright things together.
+  asinh,
+};
+
+struct StretchOptions {
+  /// The values that become the least and the greatest of an integer type, or 0 and 1.
+  double black = 0.0;
+  double white = 1.0;
+  Curve curve = Curve::linear;
 };
 
 }  // namespace kopix

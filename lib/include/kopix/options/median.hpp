@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <kopix/options/border.hpp>
+#include <kopix/options/weights.hpp>
 
 namespace kopix {
 
@@ -25,6 +26,9 @@ struct MedianOptions {
   std::int64_t depth = 1;
 };
 
+/// Whether a speck lies above its median or below it.
+enum class Specks : std::uint8_t { both, bright, dark };
+
 struct DespeckleOptions {
   /// A pixel that lies further than this from its median is replaced.
   double threshold = 0.0;
@@ -35,6 +39,25 @@ struct DespeckleOptions {
   std::optional<std::int64_t> horizontal = {};
   std::optional<std::int64_t> vertical = {};
   std::int64_t depth = 1;
+  Specks only = Specks::both;
+};
+
+/// The most places in the footprint of a rank filter: 64 x 64.
+inline constexpr std::int64_t max_rank_footprint = 4096;
+
+struct RankOptions {
+  /// 0 takes the least pixel of the window.
+  std::int64_t rank = 0;
+  /// The side of the window, up to max_median_size. Place size / 2 lies on the pixel.
+  std::int64_t size = 3;
+  std::optional<std::int64_t> horizontal = {};
+  std::optional<std::int64_t> vertical = {};
+  std::int64_t depth = 1;
+  /// Used in place of the box: the window holds the places that are not 0.
+  Weights footprint = {};
+  Border border = Border::reflect;
+  double border_value = 0.0;
+  std::optional<Origin> origin = {};
 };
 
 struct RepairOptions {
@@ -61,7 +84,15 @@ struct WindowSize {
 /// Throws unless a median can have the window that the options ask for.
 WindowSize checked_window(std::string_view operation, const MedianOptions& options);
 MedianOptions median_options_of(const DespeckleOptions& options);
-void check_threshold(double threshold);
+
+/// How far above and below its median a pixel may lie, and stay.
+struct Tolerance {
+  double above = 0;
+  double below = 0;
+};
+
+/// Throws unless the threshold is 0 or more.
+Tolerance tolerance_of(const DespeckleOptions& options);
 
 }  // namespace detail
 }  // namespace kopix

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <kopix/options/border.hpp>
+#include <kopix/options/resample.hpp>
 #include <kopix/shape.hpp>
 
 namespace kopix {
@@ -27,6 +28,15 @@ struct WarpOptions {
 /// The map that turns a source anticlockwise, with row 0 at the top, and lays its centre on the
 /// destination's.
 AffineMap rotation(const Shape& source, const Shape& destination, double degrees);
+
+/// A turn about the centre, anticlockwise with row 0 at the top, and then a shift.
+struct Motion {
+  Shift shift = {};
+  double degrees = 0;
+};
+
+/// What a map that only turns and shifts does to frames of this shape. The angle is from -180 to 180.
+Motion motion_of(const AffineMap& map, const Shape& shape);
 
 /// The shape that holds all of a turned source, as SciPy's `rotate` gives it.
 Shape rotated_shape(const Shape& source, double degrees);

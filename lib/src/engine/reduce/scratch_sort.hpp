@@ -23,14 +23,14 @@ KOPIX_INLINE void put_in_order(KeyPair& first, KeyPair& second) {
   order_halves<false>(first.bits, second.bits);
 }
 
-/// A Word is a key or a KeyPair.
+/// A Word is anything of up to 16 bytes that put_in_order takes, and is greatest with all its bits set.
 template <class Word, bool Padded>
 class ScratchRows {
   static constexpr int per_vector = access_bytes / sizeof(Word);
   using Vector = Pack<Word, per_vector>;
 
  public:
-  static constexpr int group_bits = sizeof(Word) == 8 ? 4 : 5;
+  static constexpr int group_bits = sizeof(Word) == 16 ? 3 : (sizeof(Word) == 8 ? 4 : 5);
   static constexpr int group_length = 1 << group_bits;
   using Group = Word[group_length];
 

@@ -200,14 +200,21 @@ KOPIX_INLINE double midway(double lower, double upper) {
   return lower == upper ? lower : lower / 2 + upper / 2;
 }
 
-/// The median of the values that `visit(add)` passes to `add`, without NaN. It is NaN if there are none, but
-/// also midway between opposite infinities; `count` tells the two cases apart.
+/// Two ranks, which are equal or neighbours.
+struct RankPair {
+  std::int64_t lower;
+  std::int64_t upper;
+};
+
+/// Midway between the values of ranks_of(count), among those that `visit(add)` passes to `add`, without NaN.
+/// It is NaN if there are none, but also midway between opposite infinities; `count` tells the two cases
+/// apart.
 ///
 /// It stores no value, and bisects their range: each pass counts the values up to a pivot, keeps the half
-/// that holds the median, and shrinks that half to the values in it. That takes about log2(count) passes, and
+/// that holds the ranks, and shrinks that half to the values in it. That takes about log2(count) passes, and
 /// never more than 65.
-template <class Visit>
-KOPIX_INLINE double median_of_visited(const Visit& visit, std::int64_t& count) {
+template <class Visit, class RanksOf>
+KOPIX_INLINE double select_from_visited(const Visit& visit, const RanksOf& ranks_of, std::int64_t& count) {
   double low = infinity;
   double high = -infinity;
   count = 0;
@@ -217,6 +224,7 @@ KOPIX_INLINE double median_of_visited(const Visit& visit, std::int64_t& count) {
     low = smaller(low, value);
     high = larger(high, value);
   });
+  const RankPair ranks = ranks_of(count);
   KOPIX_NO_UNROLL
   while (low < high) {
     // The pivot must compare less than `high`. If that is +0, the key of -0 is lower but its value is equal,
@@ -232,16 +240,22 @@ KOPIX_INLINE double median_of_visited(const Visit& visit, std::int64_t& count) {
       }
       if (value > pivot) above = smaller(above, value);
     });
-    if (up_to > count / 2) {
+    if (up_to > ranks.upper) {
       high = below;
-    } else if (up_to <= (count - 1) / 2) {
+    } else if (up_to <= ranks.lower) {
       low = above;
     } else {
-      // The pivot fell between the middle two.
+      // The pivot fell between the two.
       return midway(below, above);
     }
   }
   return count == 0 ? not_a_number : low;
+}
+
+template <class Visit>
+KOPIX_INLINE double median_of_visited(const Visit& visit, std::int64_t& count) {
+  return select_from_visited(
+      visit, [](std::int64_t all) KOPIX_INLINE_LAMBDA { return RankPair{(all - 1) / 2, all / 2}; }, count);
 }
 
 }  // namespace kopix::detail

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <kopix/detail/kernel/pack.hpp>
+#include <kopix/detail/plan/chain_spec.hpp>
 #include <kopix/detail/plan/filter_spec.hpp>
 
 #include "ops/pointwise/formulas.hpp"
@@ -59,6 +60,12 @@ void run_direct_filter(const Exec& exec, std::string_view operation, const Filte
 template <class Exec>
 void run_short_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                       const FilterOptions& options);
+
+/// The same as run_direct_filter between two chains. The spec's sources are the pixels and both images of
+/// `before`, and its ends have the working type.
+template <class Exec>
+void run_chained_filter(const Exec& exec, const FilterSpec& spec, const ChainSpec& before,
+                        const ChainSpec& after);
 
 /// Filters all three axes of one source, with at most max_volume_taps on each.
 template <class Exec>

@@ -1,5 +1,6 @@
 #include <kopix/pipeline.hpp>
 
+#include <kopix/chain.hpp>
 #include <kopix/detail/plan/checks.hpp>
 
 #include "backend/dispatch.hpp"
@@ -49,6 +50,19 @@ Rescaling rescaling_of(const PipelineOptions& options, const Region& destination
           options.rounding == Rounding::truncate && is_integer(destination.type)};
 }
 
+ChainSpec correction_chain(const Region& dark, const std::optional<Region>& flat,
+                           const PipelineOptions& options, FlatKind kind) {
+  ChainSpec chain;
+  chain.add_correction(dark, flat.value_or(Region{}), {options.fill}, kind);
+  return chain;
+}
+
+ChainSpec rescaling_chain(const PipelineOptions& options, const Region& destination) {
+  ChainSpec chain;
+  chain.add_conversion(destination.type, {options.scale, options.offset, options.rounding});
+  return chain;
+}
+
 }  // namespace
 
 template <class Exec>
@@ -81,17 +95,43 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
   } else if (size_of(raw.type) == 4 && is_integer(raw.type) && has_f32_masters) {
     run(0.0, Access<double, std::uint32_t, std::int32_t>{}, Access<double, float>{});
   } else {
-    with_working_type(working, [&](auto zero) {
-      using Any = AnyTypeAs<decltype(zero)>;
-      run(zero, Any{}, Any{});
-    });
+    run_chained_filter(exec, spec, correction_chain(dark, flat, options, kind),
+                       rescaling_chain(options, destination));
   }
+}
+
+template <class Exec>
+void run_pipeline(const Exec& exec, const Region& source, const Region& destination, const ChainSpec& before,
+                  const FilterOptions& filter, const ChainSpec& after) {
+  if (!after.images().empty()) fail(pipeline_name, "the steps after the filter cannot take images");
+  const std::vector<Link>& links = before.links();
+  const std::vector<Region>& images = before.images();
+  // The usual chains have kernels of their own.
+  if (const std::optional<ConvertOptions> last = after.as_conversion(destination.type);
+      last && links.size() <= 1) {
+    PipelineOptions options{0, filter, last->scale, last->offset, last->rounding};
+    if (links.empty()) return run_pipeline(exec, source, destination, options);
+    if (links[0].kind == Link::Kind::sum_with_image && links[0].a < 0)
+      return run_pipeline(exec, source, images[0], std::nullopt, destination, options);
+    options.fill = links[0].a;
+    if (links[0].kind == Link::Kind::correction)
+      return run_pipeline(exec, source, images[0], images[1], destination, options, FlatKind::without_dark);
+  }
+  const ElementType working = working_type(source.type, destination.type, before.working(), after.working());
+  const FilterSpec spec =
+      checked_spec({{"source", source},
+                    {"the chain's first image", images.empty() ? source : images.front()},
+                    {"the chain's second image", images.empty() ? source : images.back()}},
+                   destination, {.filter = filter}, {working, working});
+  run_chained_filter(exec, spec, before, after);
 }
 
 #define KOPIX_INSTANTIATE(Exec)                                                                       \
   template void run_pipeline(const Exec&, const Region&, const Region&, const PipelineOptions&);      \
   template void run_pipeline(const Exec&, const Region&, const Region&, const std::optional<Region>&, \
-                             const Region&, const PipelineOptions&, FlatKind);
+                             const Region&, const PipelineOptions&, FlatKind);                        \
+  template void run_pipeline(const Exec&, const Region&, const Region&, const ChainSpec&,             \
+                             const FilterOptions&, const ChainSpec&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 #undef KOPIX_INSTANTIATE
 

@@ -1,39 +1,15 @@
 #include <kopix/bandpass.hpp>
 
+#include <kopix/convert.hpp>
 #include <kopix/copy.hpp>
-#include <kopix/detail/map/map.hpp>
 #include <kopix/detail/plan/checks.hpp>
-#include <kopix/detail/window/device_image.hpp>
 #include <kopix/spectrum.hpp>
 
 #include "backend/dispatch.hpp"
-
-// One value that is not finite would reach every pixel through the spectrum. So the filter runs on a copy in
-// which the mean stands in for such values, and they are put back afterwards.
+#include "ops/fourier/finite_frames.hpp"
 
 namespace kopix {
 namespace detail {
-
-struct MeanForNonFinite {
-  DeviceImage source;
-  DeviceImage destination;
-  const Statistics* levels;
-
-  KOPIX_INLINE void operator()(const Indices& at) const {
-    const double value = source.load(at);
-    const Statistics& level = levels[at[frame_axis]];
-    const double mean = level.count > 0 ? level.mean : 0;
-    destination.store(at, Kokkos::isfinite(value) ? value : mean);
-  }
-};
-
-struct KeepNonFinite {
-  template <class Working>
-  KOPIX_INLINE Working operator()(Working source, Working filtered) const {
-    return Kokkos::isfinite(source) ? filtered : source;
-  }
-};
-
 namespace {
 
 constexpr std::string_view bandpass_name = "bandpass";
@@ -47,8 +23,8 @@ Shape transfer_shape(const Shape& signal, ElementType type) {
   return is_complex(type) ? frame : half_spectrum_shape(frame);
 }
 
-Shape one_channel(const Shape& shape) {
-  return {shape.frames, shape.rows, shape.cols, 1};
+int parts_of(ElementType signal) {
+  return is_complex(signal) ? 2 : 1;
 }
 
 }  // namespace
@@ -60,8 +36,7 @@ std::size_t BandpassPlan<Exec>::workspace_bytes(const Shape& signal_shape, Eleme
   return FftPlan<Exec>::workspace_bytes(signal_shape, signal_type) +
          image_bytes(working_type(signal_type), transfer_shape(signal_shape, signal_type), Channels::planar) +
          image_bytes(work_type(signal_type), signal_shape, Channels::planar) +
-         StatisticsPlan<Exec>::workspace_bytes(one_channel(signal_shape)) +
-         static_cast<std::size_t>(signal_shape.frames) * sizeof(Statistics);
+         parts_of(signal_type) * FiniteFrames<Exec>::workspace_bytes(signal_shape);
 }
 
 template <class Exec>
@@ -70,10 +45,9 @@ BandpassPlan<Exec>::BandpassPlan(const Exec& exec, const Shape& signal_shape, El
     : m_fft(exec, signal_shape, signal_type),
       m_transfer("kopix::BandpassPlan::transfer", working_type(signal_type),
                  detail::transfer_shape(signal_shape, signal_type), Channels::planar),
-      m_work("kopix::BandpassPlan::frames", detail::work_type(signal_type), signal_shape, Channels::planar),
-      m_statistics(exec, detail::one_channel(signal_shape)),
-      m_levels(Kokkos::view_alloc(Kokkos::WithoutInitializing, "kopix::BandpassPlan::levels"),
-               signal_shape.frames) {
+      m_work("kopix::BandpassPlan::frames", detail::work_type(signal_type), signal_shape, Channels::planar) {
+  for (int part = 0; part < detail::parts_of(signal_type); ++part)
+    m_finite.at(part) = std::make_shared<const detail::FiniteFrames<Exec>>(signal_shape);
   butterworth(exec, m_transfer, signal_shape, options);
   exec.fence("kopix::BandpassPlan");
 }
@@ -102,27 +76,13 @@ void BandpassPlan<Exec>::run(const Exec& exec, const detail::Planes& source,
   if (shape.empty()) return;
   const Planes work = planes_of(region_of(m_work.frame_range(0, shape.frames)));
   if (work.is_complex() && !matched.is_complex()) run_fill(exec, work.imag(), 0);
-  for (std::size_t part = 0; part < matched.present().size(); ++part) {
-    for (std::int64_t channel = 0; channel < shape.channels; ++channel) {
-      const Region from = matched.parts.at(part).sliced(channel_axis, channel, 1);
-      const Region to = work.parts.at(part).sliced(channel_axis, channel, 1);
-      run_statistics(exec, bandpass_name, {from, {}}, std::span(m_levels.data(), shape.frames), {},
-                     m_statistics, true);
-      for_each_position(exec, bandpass_name, to, {},
-                        MeanForNonFinite{DeviceImage(from), DeviceImage(to), m_levels.data()});
-    }
-  }
+  for (std::size_t part = 0; part < matched.present().size(); ++part)
+    m_finite.at(part)->load(exec, bandpass_name, matched.parts.at(part), work.parts.at(part));
   filter(work, work);
-  for (std::size_t part = 0; part < work.present().size(); ++part) {
-    const Region& filtered = work.parts.at(part);
-    const Region& given = part < matched.present().size() ? matched.parts.at(part) : filtered;
-    with_working_type(filtered.type, [&](auto zero) {
-      using Any = AnyTypeAs<decltype(zero)>;
-      run_map<Signature<Any, Any, Any>>(exec, bandpass_name,
-                                        make_walk(std::array{destination.parts.at(part), given, filtered}),
-                                        KeepNonFinite{});
-    });
-  }
+  for (std::size_t part = 0; part < matched.present().size(); ++part)
+    m_finite.at(part)->restore(exec, bandpass_name, matched.parts.at(part), work.parts.at(part));
+  for (std::size_t part = 0; part < work.present().size(); ++part)
+    run_convert(exec, bandpass_name, work.parts.at(part), destination.parts.at(part), {});
 }
 
 #define KOPIX_INSTANTIATE(Exec) template class BandpassPlan<Exec>;

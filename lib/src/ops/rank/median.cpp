@@ -47,12 +47,12 @@ Origin origin_of(const WindowSpec& spec) {
 template <class Exec>
 void run_across_frames(const Exec& exec, std::string_view operation, const Region& source,
                        const Region& destination, const MedianOptions& options, const WindowSize& window,
-                       std::optional<double> threshold) {
+                       std::optional<Tolerance> tolerance) {
   const WindowSpec spec =
       make_window_spec(operation, {"source", source}, destination, {options.depth, window.row, window.col, 1},
                        surroundings_of(options));
   if (destination.empty()) return;
-  const Despeckling despeckling{threshold.has_value(), threshold.value_or(0)};
+  const Despeckling despeckling{tolerance.has_value(), tolerance.value_or(Tolerance{})};
   if (spec.size == PerAxis{3, 3, 3, 1}) return run_median_cube(exec, spec, despeckling);
   if (window.row > 1 && window.col > 1) {
     // A tile is longest along its columns.
@@ -76,18 +76,17 @@ void run_across_frames(const Exec& exec, std::string_view operation, const Regio
   of_frames.horizontal = flat.size[col_axis];
   of_frames.vertical = flat.size[row_axis];
   of_frames.depth = 1;
-  run_median(exec, operation, flat.source, flat.destination, of_frames, threshold);
+  run_median(exec, operation, flat.source, flat.destination, of_frames, tolerance);
 }
 
 }  // namespace
 
 template <class Exec>
 void run_median(const Exec& exec, std::string_view operation, const Region& source, const Region& destination,
-                const MedianOptions& options, std::optional<double> threshold) {
+                const MedianOptions& options, std::optional<Tolerance> tolerance) {
   const WindowSize window = checked_window(operation, options);
-  if (threshold) check_threshold(*threshold);
   if (options.depth > 1)
-    return run_across_frames(exec, operation, source, destination, options, window, threshold);
+    return run_across_frames(exec, operation, source, destination, options, window, tolerance);
   check_destination(operation, destination);
   const Region matched = match_window_source(operation, "source", source, destination, options.origin);
   if (destination.empty()) return;
@@ -99,7 +98,7 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
                   .window = window,
                   .border = options.border,
                   .border_value = options.border == Border::constant ? options.border_value : 0,
-                  .despeckling = {.enabled = threshold.has_value(), .threshold = threshold.value_or(0)}};
+                  .despeckling = {tolerance.has_value(), tolerance.value_or(Tolerance{})}};
   // The matched source starts at the destination's first frame.
   task.origin.frame = 0;
   if (window == WindowSize{1, 1}) {
@@ -119,7 +118,7 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
 
 #define KOPIX_INSTANTIATE(Exec)                                                         \
   template void run_median(const Exec&, std::string_view, const Region&, const Region&, \
-                           const MedianOptions&, std::optional<double>);
+                           const MedianOptions&, std::optional<Tolerance>);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 #undef KOPIX_INSTANTIATE
 

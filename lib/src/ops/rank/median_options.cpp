@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <kopix/detail/special_values.hpp>
 #include <kopix/error.hpp>
 
 namespace kopix {
@@ -31,9 +32,12 @@ MedianOptions median_options_of(const DespeckleOptions& options) {
           options.horizontal, options.vertical, options.depth};
 }
 
-void check_threshold(double threshold) {
+Tolerance tolerance_of(const DespeckleOptions& options) {
+  const double threshold = options.threshold;
   if (std::isnan(threshold) || threshold < 0)
     fail("despeckle", "threshold is ", threshold, ", but must be 0 or more");
+  return {options.only == Specks::dark ? infinity : threshold,
+          options.only == Specks::bright ? infinity : threshold};
 }
 
 }  // namespace detail
@@ -44,7 +48,7 @@ void validate(const MedianOptions& options) {
 
 void validate(const DespeckleOptions& options) {
   detail::checked_window("despeckle", detail::median_options_of(options));
-  detail::check_threshold(options.threshold);
+  detail::tolerance_of(options);
 }
 
 }  // namespace kopix

@@ -15,11 +15,12 @@ namespace kopix::detail {
 /// kernels, which are slow to compile.
 struct Despeckling {
   bool enabled;
-  double threshold;
+  Tolerance tolerance;
 
   /// Whether a pixel is close enough to the median of its window to keep its own value.
   [[nodiscard]] KOPIX_INLINE bool keeps(double centre, double median) const {
-    return Kokkos::fabs(centre - median) <= threshold;
+    const double excess = centre - median;
+    return excess <= tolerance.above && -excess <= tolerance.below;
   }
 };
 

@@ -15,6 +15,7 @@
 #include "ops/registration/registration_features.hpp"
 #include "ops/registration/registration_filters.hpp"
 #include "ops/registration/registration_peaks.hpp"
+#include "ops/registration/registration_stages.hpp"
 #include "ops/registration/registration_tuning.hpp"
 
 // Each frame's features are correlated with the reference's, which gives a peak at the shift between them.
@@ -77,14 +78,6 @@ Shape stack_shape(const Shape& reference, std::int64_t frames_at_once) {
   return {frames_at_once, reference.rows, reference.cols, reference.channels};
 }
 
-const RegistrationOptions& checked(const RegistrationOptions& options) {
-  if (options.rounds < 1 || options.rounds > max_registration_rounds)
-    fail(registration_plan, "rounds is ", options.rounds, ", but must be 1 to ", max_registration_rounds);
-  if (std::isnan(options.min_quality) || options.min_quality < 0 || options.min_quality > 1)
-    fail(registration_plan, "min_quality is ", options.min_quality, ", but must be 0 to 1");
-  return options;
-}
-
 /// The size of the transforms. The Hann window falls to 0 at the edges, so padding with zeros changes little.
 /// The width is made even, because a real row of even length needs a complex transform of only half that
 /// length.
@@ -97,6 +90,27 @@ std::int64_t tiles_in(const Shape& work) {
 }
 
 }  // namespace
+
+const RegistrationOptions& checked(const RegistrationOptions& options) {
+  if (options.rounds < 1 || options.rounds > max_registration_rounds)
+    fail(registration_plan, "rounds is ", options.rounds, ", but must be 1 to ", max_registration_rounds);
+  if (std::isnan(options.min_quality) || options.min_quality < 0 || options.min_quality > 1)
+    fail(registration_plan, "min_quality is ", options.min_quality, ", but must be 0 to 1");
+  return options;
+}
+
+void check_like_reference(std::string_view operation, const Shape& stack, const Shape& reference) {
+  if (stack != Shape{stack.frames, reference.rows, reference.cols, reference.channels}) {
+    fail(operation, "the stack is ", stack, ", but the reference is ",
+         Shape{1, reference.rows, reference.cols, reference.channels},
+         " (frames x rows x columns x channels)");
+  }
+}
+
+void check_room(std::string_view operation, std::string_view name, std::int64_t room, const Shape& stack) {
+  if (room != stack.frames)
+    fail(operation, "the stack has ", stack.frames, " frames, but the ", name, "' View has room for ", room);
+}
 
 template <class Exec>
 class Registration {
@@ -132,13 +146,20 @@ class Registration {
 
   [[nodiscard]] const Shape& shape() const { return m_shape; }
 
-  /// `frames` must have no more frames than the plan was made for.
-  void find(const Exec& exec, const Region& frames, Shift* shifts, double* qualities) const {
-    constexpr int threads = Tuning::peak_threads;
+  [[nodiscard]] std::int64_t rounds() const { return m_options.rounds; }
+
+  /// `frames` must have no more frames than the plan was made for. Gives their features.
+  auto extract(const Exec& exec, const Region& frames) const {
     const std::int64_t count = frames.extents[frame_axis];
-    const std::int64_t tiles = tiles_in(m_work.shape());
     m_extractor.extract(exec, frames, unpadded(m_features, count), unpadded(m_work, count));
-    for (std::int64_t round = 0; round < m_options.rounds; ++round) {
+    return unpadded(m_features, count);
+  }
+
+  void match(const Exec& exec, std::int64_t count, std::int64_t rounds, Shift* shifts,
+             double* qualities) const {
+    constexpr int threads = Tuning::peak_threads;
+    const std::int64_t tiles = tiles_in(m_work.shape());
+    for (std::int64_t round = 0; round < rounds; ++round) {
       const int filter = round == 0 ? 0 : 1;
       const Planes work = planes_of(region_of(windowed(exec, count, round == 0 ? nullptr : shifts)));
       run_fft(exec,
@@ -158,8 +179,8 @@ class Registration {
       launch_teams<threads, 1>(
           exec, {find_name, "peaks"}, count, threads * sizeof(TwoPeaks),
           FitPeaks{correlations, m_peaks.data(), static_cast<int>(tiles), m_expected_heights.at(filter),
-                   m_reference_roughness, round, m_options.rounds, m_options.min_quality,
-                   m_extractor.levels().data(), m_matches.data(), shifts, qualities});
+                   m_reference_roughness, round, rounds, m_options.min_quality, m_extractor.levels().data(),
+                   m_matches.data(), shifts, qualities});
     }
   }
 
@@ -184,7 +205,7 @@ class Registration {
   }
 
   void make_filters(const Exec& exec, const Region& reference) {
-    m_extractor.extract(exec, reference, unpadded(m_features, 1), unpadded(m_work, 1));
+    extract(exec, reference);
     m_reference_roughness =
         values_on_host(exec, Kokkos::subview(m_extractor.levels(), std::pair(0, 1)))[0].roughness;
     const double variance = statistics(exec, unpadded(m_features, 1)).total.variance;
@@ -263,23 +284,30 @@ template <class Exec>
 void run_find_shifts(const Exec& exec, const Region& stack, std::span<Shift> shifts,
                      std::optional<std::span<double>> qualities, const RegistrationPlan<Exec>& plan) {
   const Shape shape = stack.shape();
-  const Shape& planned = plan.m_registration->shape();
-  if (shape != Shape{shape.frames, planned.rows, planned.cols, planned.channels}) {
-    fail(find_name, "the stack is ", shape, ", but the reference is ",
-         Shape{1, planned.rows, planned.cols, planned.channels}, " (frames x rows x columns x channels)");
-  }
-  const auto require_room = [&](std::string_view name, std::int64_t room) {
-    if (room != shape.frames)
-      fail(find_name, "the stack has ", shape.frames, " frames, but the ", name, "' View has room for ",
-           room);
-  };
-  require_room("shifts", std::ssize(shifts));
-  if (qualities) require_room("qualities", std::ssize(*qualities));
+  const Registration<Exec>& registration = *plan.m_registration;
+  const Shape& planned = registration.shape();
+  check_like_reference(find_name, shape, planned);
+  check_room(find_name, "shifts", std::ssize(shifts), shape);
+  if (qualities) check_room(find_name, "qualities", std::ssize(*qualities), shape);
   for (std::int64_t first = 0; first < shape.frames; first += planned.frames) {
-    plan.m_registration->find(exec,
-                              stack.sliced(frame_axis, first, std::min(planned.frames, shape.frames - first)),
-                              shifts.data() + first, qualities ? qualities->data() + first : nullptr);
+    const std::int64_t count = std::min(planned.frames, shape.frames - first);
+    registration.extract(exec, stack.sliced(frame_axis, first, count));
+    registration.match(exec, count, registration.rounds(), shifts.data() + first,
+                       qualities ? qualities->data() + first : nullptr);
   }
+}
+
+template <class Exec>
+ImageView<float, typename Exec::memory_space> extract_features(const Exec& exec,
+                                                               const Registration<Exec>& registration,
+                                                               const Region& frame) {
+  return registration.extract(exec, frame);
+}
+
+template <class Exec>
+void match_features(const Exec& exec, const Registration<Exec>& registration, std::int64_t rounds,
+                    Shift* shift, double* quality) {
+  registration.match(exec, 1, rounds, shift, quality);
 }
 
 }  // namespace detail
@@ -302,9 +330,13 @@ std::size_t RegistrationPlan<Exec>::workspace_bytes() const {
   return detail::Registration<Exec>::workspace_bytes(m_registration->shape());
 }
 
-#define KOPIX_INSTANTIATE(Exec)                                                               \
-  template class RegistrationPlan<Exec>;                                                      \
-  template void detail::run_find_shifts(const Exec&, const detail::Region&, std::span<Shift>, \
+#define KOPIX_INSTANTIATE(Exec)                                                                              \
+  template class RegistrationPlan<Exec>;                                                                     \
+  template ImageView<float, Exec::memory_space> detail::extract_features(                                    \
+      const Exec&, const detail::Registration<Exec>&, const detail::Region&);                                \
+  template void detail::match_features(const Exec&, const detail::Registration<Exec>&, std::int64_t, Shift*, \
+                                       double*);                                                             \
+  template void detail::run_find_shifts(const Exec&, const detail::Region&, std::span<Shift>,                \
                                         std::optional<std::span<double>>, const RegistrationPlan<Exec>&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)
 #undef KOPIX_INSTANTIATE

@@ -40,6 +40,17 @@ AffineMap rotation(const Shape& source, const Shape& destination, double degrees
            centre_of(source.cols) - (cosine * col - sine * row)}};
 }
 
+Motion motion_of(const AffineMap& map, const Shape& shape) {
+  const double cosine = map.matrix[0][0];
+  const double sine = map.matrix[0][1];
+  const double row = centre_of(shape.rows) - map.offset[0];
+  const double col = centre_of(shape.cols) - map.offset[1];
+  // The source's centre lands on the destination's, plus the shift. Adding 0 leaves no -0.
+  return {
+      {cosine * row - sine * col - centre_of(shape.rows), sine * row + cosine * col - centre_of(shape.cols)},
+      std::atan2(sine + 0, cosine) * 180 / std::numbers::pi};
+}
+
 Shape rotated_shape(const Shape& source, double degrees) {
   detail::check_shape("rotate", source);
   const Turn turn = turn_by(degrees);
