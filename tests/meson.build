@@ -137,7 +137,7 @@ endif
 
 python = import('python').find_installation(
   'python3',
-  modules: ['astropy', 'h5py', 'hdf5plugin', 'mrcfile', 'numpy', 'png', 'pytest', 'scipy', 'tifffile'],
+  modules: ['astropy', 'ccdproc', 'h5py', 'hdf5plugin', 'mrcfile', 'numpy', 'png', 'pytest', 'scipy', 'tifffile'],
   required: false,
 )
 pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']

@@ -93,6 +93,13 @@ def test_a_turned_field_needs_rotation_and_a_strange_one_is_left_out(kopix):
     assert_array_equal(np.load("out.npy"), np.load("expected.npy"), strict=True)
 
 
+def test_one_star_shows_no_angle(kopix):
+    stack = field([[0, 0, 0], [1, 1, 3]], (100, 100), 0)
+    rows, cols = np.indices((100, 100))
+    np.save("in.npy", stack + 3000 * np.exp(-((rows - 40) ** 2 + (cols - 55) ** 2) / 4))
+    kopix.refuses("align", "in.npy", "out.npy", "--rotation", saying=["frame 1 ("])
+
+
 def test_the_asinh_stretch(kopix, pixels):
     frame = pixels((30, 40), "f4")
     np.save("in.npy", frame)

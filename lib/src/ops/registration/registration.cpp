@@ -4,6 +4,7 @@
 #include <array>
 #include <numbers>
 
+#include <kopix/copy.hpp>
 #include <kopix/fft.hpp>
 #include <kopix/filter.hpp>
 #include <kopix/histogram.hpp>
@@ -16,6 +17,7 @@
 #include "ops/registration/registration_filters.hpp"
 #include "ops/registration/registration_peaks.hpp"
 #include "ops/registration/registration_stages.hpp"
+#include "ops/registration/registration_stars.hpp"
 #include "ops/registration/registration_tuning.hpp"
 
 // Each frame's features are correlated with the reference's, which gives a peak at the shift between them.
@@ -122,6 +124,7 @@ class Registration {
         m_fft(exec, padded(m_shape, m_shape.frames), ElementType::f32),
         m_work("kopix::RegistrationPlan::frames", m_fft.signal_shape()),
         m_features("kopix::RegistrationPlan::features", m_work.shape()),
+        m_reference("kopix::RegistrationPlan::reference", Shape{1, m_shape.rows, m_shape.cols}),
         m_transfers("kopix::RegistrationPlan::transfers", half_spectrum_shape(padded(m_shape, filters))),
         m_noise_peaks("kopix::RegistrationPlan::noise", padded(m_shape, filters)),
         m_matches(Kokkos::view_alloc(Kokkos::WithoutInitializing, "kopix::RegistrationPlan::matches"),
@@ -138,6 +141,7 @@ class Registration {
       return image_bytes(type, shape, Channels::interleaved);
     };
     return FftPlan<Exec>::workspace_bytes(work, ElementType::f32) + 2 * bytes(ElementType::f32, work) +
+           bytes(ElementType::f32, {1, stack.rows, stack.cols}) +
            bytes(ElementType::c64, half_spectrum_shape(padded(stack, filters))) +
            bytes(ElementType::f32, padded(stack, filters)) +
            stack.frames * (sizeof(Match) + tiles_in(work) * sizeof(TwoPeaks)) +
@@ -155,8 +159,8 @@ class Registration {
     return unpadded(m_features, count);
   }
 
-  void match(const Exec& exec, std::int64_t count, std::int64_t rounds, Shift* shifts,
-             double* qualities) const {
+  void match(const Exec& exec, std::int64_t count, std::int64_t rounds, Shift* shifts, double* qualities,
+             int* shared_stars = nullptr) const {
     constexpr int threads = Tuning::peak_threads;
     const std::int64_t tiles = tiles_in(m_work.shape());
     for (std::int64_t round = 0; round < rounds; ++round) {
@@ -176,12 +180,19 @@ class Registration {
           SearchTiles{correlations, m_matches.data(),
                       FastDivisor(divide_up(m_work.cols(), SearchTiles::tile_cols)),
                       FastDivisor(divide_up(m_work.rows(), SearchTiles::tile_rows)), m_peaks.data()});
-      launch_teams<threads, 1>(
-          exec, {find_name, "peaks"}, count, threads * sizeof(TwoPeaks),
-          FitPeaks{correlations, m_peaks.data(), static_cast<int>(tiles), m_expected_heights.at(filter),
-                   m_reference_roughness, round, rounds, m_options.min_quality, m_extractor.levels().data(),
-                   m_matches.data(), shifts, qualities});
+      launch_teams<threads, 1>(exec, {find_name, "peaks"}, count, threads * sizeof(TwoPeaks),
+                               FitPeaks{correlations, m_peaks.data(), static_cast<int>(tiles),
+                                        m_expected_heights.at(filter), m_reference_roughness, round, rounds,
+                                        m_extractor.levels().data(), m_matches.data(), shifts});
     }
+    const Region features = region_of(unpadded(m_features, count));
+    for_each_position(exec, find_name,
+                      features.sliced(row_axis, 0, divide_up(m_shape.rows, CountStars::rows)), {},
+                      CountStars{Indexed<const float>(features), Indexed<const float>(region_of(m_reference)),
+                                 m_shape, shifts, m_matches.data()});
+    launch_items<256, 1>(exec, {find_name, "qualities"}, count,
+                         JudgeMatch{m_matches.data(), static_cast<double>(m_shape.rows * m_shape.cols),
+                                    m_options.min_quality, shifts, qualities, shared_stars});
   }
 
  private:
@@ -205,7 +216,7 @@ class Registration {
   }
 
   void make_filters(const Exec& exec, const Region& reference) {
-    extract(exec, reference);
+    copy(exec, extract(exec, reference), m_reference);
     m_reference_roughness =
         values_on_host(exec, Kokkos::subview(m_extractor.levels(), std::pair(0, 1)))[0].roughness;
     const double variance = statistics(exec, unpadded(m_features, 1)).total.variance;
@@ -268,6 +279,7 @@ class Registration {
   FftPlan<Exec> m_fft;
   Image<float, Memory> m_work;
   Image<float, Memory> m_features;
+  Image<float, Memory> m_reference;
   Image<Kokkos::complex<float>, Memory> m_transfers;
   Image<float, Memory> m_noise_peaks;
   Kokkos::View<Match*, Memory> m_matches;
@@ -306,8 +318,8 @@ ImageView<float, typename Exec::memory_space> extract_features(const Exec& exec,
 
 template <class Exec>
 void match_features(const Exec& exec, const Registration<Exec>& registration, std::int64_t rounds,
-                    Shift* shift, double* quality) {
-  registration.match(exec, 1, rounds, shift, quality);
+                    Shift* shift, double* quality, int* shared_stars) {
+  registration.match(exec, 1, rounds, shift, quality, shared_stars);
 }
 
 }  // namespace detail
@@ -335,7 +347,7 @@ std::size_t RegistrationPlan<Exec>::workspace_bytes() const {
   template ImageView<float, Exec::memory_space> detail::extract_features(                                    \
       const Exec&, const detail::Registration<Exec>&, const detail::Region&);                                \
   template void detail::match_features(const Exec&, const detail::Registration<Exec>&, std::int64_t, Shift*, \
-                                       double*);                                                             \
+                                       double*, int*);                                                       \
   template void detail::run_find_shifts(const Exec&, const detail::Region&, std::span<Shift>,                \
                                         std::optional<std::span<double>>, const RegistrationPlan<Exec>&);
 KOPIX_FOR_EACH_SPACE(KOPIX_INSTANTIATE)

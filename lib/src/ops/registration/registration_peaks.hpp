@@ -11,6 +11,12 @@
 
 namespace kopix::detail {
 
+/// Of the stars of one picture: how many the other has, and how many it lacks.
+struct StarCounts {
+  int found;
+  int missing;
+};
+
 /// The state of one frame that is carried from round to round.
 struct Match {
   /// How much of the reference's noise the frame has too, from 0 to 1.
@@ -20,6 +26,11 @@ struct Match {
   /// Where the last round had its window, and how far from there it found the peak.
   Shift window;
   Shift step;
+  /// After the last round.
+  double quality;
+  bool is_blank;
+  /// Of the frame, and of the reference.
+  StarCounts stars[2];
 };
 
 /// The frames' correlations, which are periodic. Noise that a frame shares with the reference, as from a
@@ -154,12 +165,9 @@ struct FitPeaks {
   double reference_roughness;
   std::int64_t round;
   std::int64_t rounds;
-  double min_quality;
   const FrameLevels* levels;
   Match* matches;
   Shift* shifts;
-  /// May be null.
-  double* qualities;
 
   template <class Team>
   KOPIX_INLINE void operator()(const Team& team) const {
@@ -189,10 +197,9 @@ struct FitPeaks {
       quality = larger(quality, match.first_quality);
     // A shift that still changes in the fourth round or later has not converged.
     if (round >= 3 && Kokkos::hypot(match.step.row, match.step.col) > 0.5) quality = 0;
-    if (qualities != nullptr) qualities[frame] = quality;
-    // A blank frame keeps its shift of 0 despite its quality, since shifting it would change nothing.
-    const bool is_blank = found.highest == 0 && !levels[frame].has_detail;
-    if (quality < min_quality && !is_blank) shifts[frame] = {not_a_number, not_a_number};
+    match.quality = quality;
+    match.is_blank = found.highest == 0 && !levels[frame].has_detail;
+    match.stars[0] = match.stars[1] = {};
   }
 
   /// With broad features, the peak moves only a fraction of the way from the window's position to the true

@@ -16,10 +16,10 @@ ImageView<float, typename Exec::memory_space> extract_features(const Exec& exec,
                                                                const Registration<Exec>& registration,
                                                                const Region& frame);
 
-/// Compares whatever those features hold now with the reference's.
+/// Compares whatever those features hold now with the reference's. It also counts the stars that both have.
 template <class Exec>
 void match_features(const Exec& exec, const Registration<Exec>& registration, std::int64_t rounds,
-                    Shift* shift, double* quality);
+                    Shift* shift, double* quality, int* shared_stars);
 
 /// Throws for options that a plan cannot take.
 const RegistrationOptions& checked(const RegistrationOptions& options);

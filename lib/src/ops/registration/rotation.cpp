@@ -18,6 +18,21 @@
 namespace kopix {
 namespace detail {
 
+/// Fades out the noise, and makes faint stars count nearly as much as bright ones. A few stars would
+/// otherwise be lost in the spectrum of all the pixels between them.
+struct LevelDetail {
+  Indexed<const float> detail;
+  Indexed<float> levelled;
+
+  KOPIX_INLINE void operator()(const Indices& at) const {
+    // The noise has a sigma of about 0.005 here.
+    constexpr float faint = 0.025F;
+    const float value = detail[at] / faint;
+    const float squared = value * value;
+    levelled[at] = value * squared / (1 + squared) / (1 + Kokkos::fabs(value) / 8);
+  }
+};
+
 /// Sets the map for the next stage.
 struct SetPose {
   enum class Stage : std::uint8_t { candidate, best_candidate, refined };
@@ -34,8 +49,14 @@ struct SetPose {
     } else if (stage == Stage::best_candidate) {
       int best = 0;
       for (int other = 1; other < Pose::candidates; ++other)
-        best = pose->qualities[other] > pose->qualities[best] ? other : best;
+        best = pose->score_of(other) > pose->score_of(best) ? other : best;
       motion = {pose->shifts[best], pose->degrees_of(best)};
+      double rival = 0;
+      for (int other = 0; other < Pose::candidates; ++other) {
+        if (Kokkos::fabs(pose->degrees_of(other) - motion.degrees) > 10)
+          rival = larger(rival, pose->score_of(other));
+      }
+      pose->rivalry = rival > 0 ? rival / pose->score_of(best) : 0;
     } else {
       // Rounding gives the reference itself an angle of exactly 0.
       motion = {{}, Kokkos::round(1e4 * motion.degrees) / 1e4};
@@ -52,8 +73,9 @@ struct ReportPose {
   double* quality;
 
   KOPIX_INLINE void operator()(int /*only*/) const {
-    // An angle that still changes is not known, as where a frame has only one star.
-    *quality = pose->last_step < 0.1 ? pose->qualities[0] : 0;
+    // An angle is not known if it still changes, or if another does nearly as well, as where a frame has one
+    // star.
+    *quality = pose->last_step < 0.1 ? smaller(pose->qualities[0], 3 * (1 - pose->rivalry)) : 0;
     *map = geometry.map_of({pose->shifts[0], *quality < min_quality ? not_a_number : pose->motion.degrees});
   }
 };
@@ -83,12 +105,11 @@ class Rotation {
         m_geometry{static_cast<double>(m_shape.rows - 1) / 2, static_cast<double>(m_shape.cols - 1) / 2},
         m_shifts(exec, 1, reference, RegistrationOptions{options.rounds, 0}),
         m_turned(extract_features(exec, *m_shifts.m_registration, reference)),
-        m_angles(exec, name, m_turned),
         m_pictures("kopix::RotationPlan::pictures", Shape{pictures, m_shape.rows, m_shape.cols}),
         m_pose(Kokkos::view_alloc(Kokkos::WithoutInitializing, "kopix::RotationPlan::pose")),
         m_sums(Kokkos::view_alloc(Kokkos::WithoutInitializing, "kopix::RotationPlan::sums"),
-               SumSteps::segments * m_shape.cols) {
-    keep_detail(exec, m_turned, reference_detail(), features());
+               SumSteps::segments * m_shape.cols),
+        m_angles(exec, name, levelled(exec, keep_detail(exec, m_turned, reference_detail(), features()))) {
     exec.fence("kopix::RotationPlan");
   }
 
@@ -98,13 +119,13 @@ class Rotation {
     Pose* const pose = m_pose.data();
     extract_features(exec, *m_shifts.m_registration, frame);
     run_copy(exec, name, region_of(m_turned), region_of(features()));
-    m_angles.find(exec, features(), pose->likely_degrees);
+    keep_detail(exec, features(), detail(), m_turned);
+    m_angles.find(exec, levelled(exec, detail()), pose->likely_degrees);
     for (int candidate = 0; candidate < Pose::candidates; ++candidate) {
       set_pose(exec, SetPose::Stage::candidate, candidate);
       match(exec, 2, candidate);
     }
     set_pose(exec, SetPose::Stage::best_candidate);
-    keep_detail(exec, features(), detail(), m_turned);
     for (int step = 0; step < steps; ++step) refine(exec);
     set_pose(exec, SetPose::Stage::refined);
     match(exec, m_options.rounds, 0);
@@ -122,10 +143,18 @@ class Rotation {
 
   /// The first blur widens the range from which Newton's method converges. The second takes out the sky,
   /// which would outweigh the stars.
-  static void keep_detail(const Exec& exec, const Frame& from, const Frame& to, const Frame& spare) {
+  static Frame keep_detail(const Exec& exec, const Frame& from, const Frame& to, const Frame& spare) {
     run_filter(exec, name, region_of(from), region_of(to), as_filter(GaussianOptions{2}));
     run_filter(exec, name, region_of(to), region_of(spare), as_filter(GaussianOptions{4}));
     subtract(exec, to, spare, to);
+    return to;
+  }
+
+  [[nodiscard]] Frame levelled(const Exec& exec, const Frame& picture) const {
+    for_each_position(
+        exec, name, region_of(m_turned), {},
+        LevelDetail{Indexed<const float>(region_of(picture)), Indexed<float>(region_of(m_turned))});
+    return m_turned;
   }
 
   void set_pose(const Exec& exec, SetPose::Stage stage, int candidate = 0) const {
@@ -141,7 +170,7 @@ class Rotation {
   void match(const Exec& exec, std::int64_t rounds, int candidate) const {
     move(exec, features());
     match_features(exec, *m_shifts.m_registration, rounds, m_pose.data()->shifts + candidate,
-                   m_pose.data()->qualities + candidate);
+                   m_pose.data()->qualities + candidate, m_pose.data()->shared_stars + candidate);
   }
 
   void refine(const Exec& exec) const {
@@ -164,10 +193,10 @@ class Rotation {
   RegistrationPlan<Exec> m_shifts;
   /// Where m_shifts keeps the features that it compares.
   Frame m_turned;
-  AngleFinder<Exec> m_angles;
   Image<float, Memory> m_pictures;
   Kokkos::View<Pose, Memory> m_pose;
   Kokkos::View<StepSums*, Memory> m_sums;
+  AngleFinder<Exec> m_angles;
 };
 
 }  // namespace detail

@@ -21,11 +21,18 @@ struct Pose {
   /// Of each of those angles, and of each plus half a turn.
   Shift shifts[candidates];
   double qualities[candidates];
+  int shared_stars[candidates];
+  /// The best score at any other angle, over that of the best candidate.
+  double rivalry;
   Motion motion;
   /// How far the latest step moved a corner, or infinity if there was no solution.
   double last_step;
   AffineMap map;
 
+  /// One bright star gives a good quality at any angle.
+  [[nodiscard]] KOPIX_INLINE double score_of(int candidate) const {
+    return qualities[candidate] * (1 + shared_stars[candidate]);
+  }
   [[nodiscard]] KOPIX_INLINE double degrees_of(int candidate) const {
     return likely_degrees[candidate / 2] + 180 * (candidate % 2);
   }
