@@ -26,6 +26,12 @@ class Error : public std::runtime_error {
   std::size_t m_reason_size;
 };
 
+/// Thrown where an Image or a plan cannot get its memory.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
 namespace detail {
 
 /// Throws an Error whose reason is the parts, joined.

@@ -25,7 +25,8 @@ Kokkos::View<std::byte*, MemorySpace> allocate_bytes(const char* operation, cons
     return Kokkos::View<std::byte*, MemorySpace>(Kokkos::view_alloc(Kokkos::WithoutInitializing, label),
                                                  size);
   } catch (const std::exception&) {
-    fail(operation, "too little ", MemorySpace::name(), " memory for the ", size, " bytes of \"", label, '"');
+    fail<OutOfMemory>(operation, "too little ", MemorySpace::name(), " memory for the ", size, " bytes of \"",
+                      label, '"');
   }
 }
 

@@ -23,6 +23,12 @@ struct WarpOptions {
   std::int64_t order = 1;
   Border border = Border::reflect;
   double border_value = 0.0;
+  /// Whether the source ends at the centres of its outermost pixels. A constant border then starts there,
+  /// with no blending, and one that wraps lays the last pixel on the first. Those are SciPy's `constant` and
+  /// `wrap`.
+  bool ends_at_centres = false;
+  /// Without it, order 3 takes the pixels for the spline's coefficients, which blurs them.
+  bool prefilter = true;
 };
 
 /// The map that turns a source anticlockwise, with row 0 at the top, and lays its centre on the

@@ -18,6 +18,9 @@
 
 namespace kopix::detail {
 
+/// What becomes of a position past the centres of the outermost pixels.
+enum class Beyond : std::uint8_t { border, missing, wrapped };
+
 /// A checked warp.
 struct WarpTask {
   std::string_view operation;
@@ -30,8 +33,7 @@ struct WarpTask {
   int margin = 0;
   /// The result for a position that is NaN or too far away.
   double missing = not_a_number;
-  /// Whether a position past the centres of the outermost pixels gives that too.
-  bool ends_at_edges = false;
+  Beyond beyond = Beyond::border;
 };
 
 /// `Interpolation` is one of interpolation.hpp, and `Source` lists the source's possible types.
@@ -53,12 +55,15 @@ class Warping {
         m_constant(static_cast<Working>(task.border_value)),
         m_missing(static_cast<Working>(task.missing)),
         m_margin(task.margin),
-        m_ends_at_edges(task.ends_at_edges) {
+        m_beyond(task.beyond),
+        m_row_periods(Border::wrap, std::max<std::int64_t>(task.source.extents[row_axis] - 1, 1)),
+        m_col_periods(Border::wrap, std::max<std::int64_t>(task.source.extents[col_axis] - 1, 1)),
+        m_inset(taps == 1 && task.beyond != Beyond::border ? 1 : 0) {
     const bool fits =
         std::max(std::abs(m_image.row), std::abs(m_image.col)) <= std::numeric_limits<int>::max();
     const auto starts = [&](int axis) {
-      return static_cast<unsigned>(fits ? std::max<std::int64_t>(task.source.extents[axis] - taps + 1, 0)
-                                        : 0);
+      return static_cast<unsigned>(
+          fits ? std::max<std::int64_t>(task.source.extents[axis] - taps + 1 - 2 * m_inset, 0) : 0);
     };
     m_inner_rows = starts(row_axis);
     m_inner_cols = starts(col_axis);
@@ -74,11 +79,12 @@ class Warping {
     for (int done = 0; done < sliver.length; done += at_once) {
       WarpPosition<Working> positions[at_once];
       m_positions.find(column, done, positions);
+      const int inset = taps == 1 ? m_inset : 0;
       bool are_inside = true;
       KOPIX_UNROLL
       for (int i = 0; i < at_once; ++i) {
-        are_inside &= static_cast<unsigned>(first_of(positions[i].row)) < m_inner_rows;
-        are_inside &= static_cast<unsigned>(first_of(positions[i].col)) < m_inner_cols;
+        are_inside &= static_cast<unsigned>(first_of(positions[i].row) - inset) < m_inner_rows;
+        are_inside &= static_cast<unsigned>(first_of(positions[i].col) - inset) < m_inner_cols;
       }
       const Results results = are_inside ? inside(plane, positions) : at_edge(plane, positions);
       SliverWriter{writer.destination, writer.offset + done * writer.step, writer.step, writer.length - done}
@@ -137,10 +143,14 @@ class Warping {
     Results results;
     KOPIX_UNROLL_ON_DEVICE
     for (int i = 0; i < at_once; ++i) {
-      const int top = first_of(at[i].row);
-      const int left = first_of(at[i].col);
+      WarpPosition<Working> position = at[i];
+      if (m_beyond != Beyond::border)
+        position = {within_centres(position.row, m_rows, m_row_periods),
+                    within_centres(position.col, m_cols, m_col_periods)};
+      const int top = first_of(position.row);
+      const int left = first_of(position.col);
       // Most results that a turn leaves outside the source are nowhere near it.
-      if (is_missing(at[i].row, m_rows) || is_missing(at[i].col, m_cols) || is_beyond(top, m_rows) ||
+      if (position.row.pixel == nowhere || position.col.pixel == nowhere || is_beyond(top, m_rows) ||
           is_beyond(left, m_cols)) {
         results[i][0] = m_missing;
         continue;
@@ -160,7 +170,7 @@ class Warping {
         const bool is_constant = m_rows.is_constant(top + k / taps) || m_cols.is_constant(left + k % taps);
         square[k / taps][k % taps] = is_constant ? m_constant : square[k / taps][k % taps];
       }
-      results[i][0] = careful_value(square, at[i]);
+      results[i][0] = careful_value(square, position);
     }
     return results;
   }
@@ -170,9 +180,19 @@ class Warping {
     return line.is_constant(first) && (first > 0 || first <= -taps);
   }
 
-  [[nodiscard]] KOPIX_INLINE bool is_missing(const Place<Working>& place, const FoldingBorder& line) const {
-    if (taps < 4 || !m_ends_at_edges) return place.pixel == nowhere;
-    return place.pixel < 0 || place.pixel > line.extent() - (place.past > 0 ? 2 : 1);
+  /// A position that only rounding has put past an end stays there.
+  [[nodiscard]] KOPIX_INLINE Place<Working> within_centres(const Place<Working>& place,
+                                                           const FoldingBorder& line,
+                                                           const FoldingBorder& periods) const {
+    constexpr Working slack = sizeof(Working) == 4 ? 0 : 1e-10;
+    const int last = line.extent() - 1;
+    const bool is_before = place.pixel < (place.past < 1 - slack ? 0 : -1);
+    if (place.pixel == nowhere || (!is_before && place.pixel < last + (place.past > slack ? 0 : 1)))
+      return place;
+    if (m_beyond == Beyond::missing) return {nowhere, 0};
+    const int pixel = periods(place.pixel);
+    // The ends of a period coincide. As in SciPy, a position before the source takes the far one.
+    return {is_before && pixel == 0 && place.past == 0 ? last : pixel, place.past};
   }
 
   DeviceImage m_image;
@@ -182,7 +202,11 @@ class Warping {
   Working m_constant;
   Working m_missing;
   int m_margin;
-  bool m_ends_at_edges;
+  Beyond m_beyond;
+  FoldingBorder m_row_periods;
+  FoldingBorder m_col_periods;
+  /// The nearest pixel may be an outermost one though the position lies past its centre.
+  int m_inset;
   /// How many rows and columns can be the first of a square that lies inside the source. They are 0 if a
   /// stride does not fit an int.
   unsigned m_inner_rows;

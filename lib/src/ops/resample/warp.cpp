@@ -30,16 +30,20 @@ std::vector<double> prefilter_taps(ElementType working) {
   return taps;
 }
 
-/// Such a constant would spoil the coefficients far into the frame.
-bool ends_at_edges(const WarpOptions& options) {
-  return options.order == 3 && options.border == Border::constant && !std::isfinite(options.border_value);
+Beyond beyond_for(const WarpOptions& options) {
+  if (options.border == Border::wrap && options.ends_at_centres) return Beyond::wrapped;
+  // Such a constant would spoil the coefficients far into the frame.
+  const bool spoils = options.order == 3 && !std::isfinite(options.border_value);
+  return options.border == Border::constant && (options.ends_at_centres || spoils) ? Beyond::missing
+                                                                                   : Beyond::border;
 }
 
 /// The coefficients repeat as the pixels do, unless the border is flat. Then they only become flat further
 /// out.
 int margin_for(const WarpOptions& options, ElementType working) {
   const bool is_flat = options.border == Border::nearest || options.border == Border::constant;
-  return is_flat && !ends_at_edges(options) ? prefilter_radius(working) : 0;
+  return is_flat && options.prefilter && beyond_for(options) == Beyond::border ? prefilter_radius(working)
+                                                                               : 0;
 }
 
 Shape with_margin(const Shape& shape, std::int64_t margin) {
@@ -82,28 +86,26 @@ WarpTask checked_task(const WarpCall& call, const WarpOptions& options) {
   if (is_constant)
     check_no_overflow(operation, "border_value", options.border_value,
                       working_type(source.type, destination.type));
+  const Beyond beyond = beyond_for(options);
   return {.operation = operation,
           .source = source,
           .destination = destination,
           .geometry = {common, call.of_each_frame ? call.of_each_frame->data() : nullptr,
                        call.map ? std::optional(matched_map(call, *call.map)) : std::nullopt},
-          .border = options.border,
+          .border = beyond == Beyond::border ? options.border : Border::mirror,
           .border_value = is_constant ? options.border_value : 0,
-          .missing = is_constant ? options.border_value : not_a_number};
+          .missing = is_constant ? options.border_value : not_a_number,
+          .beyond = beyond};
 }
 
 /// Makes the coefficients of `source`, which is the task's before it was broadcast, and interpolates those.
 template <class Exec>
 void run_spline(const Exec& exec, WarpTask task, const Region& source, const WarpOptions& options,
                 ElementType working, std::byte* workspace) {
-  if (ends_at_edges(options)) {
-    task.border = Border::mirror;
-    task.ends_at_edges = true;
-  }
   task.margin = margin_for(options, working);
   const Region coefficients =
       workspace_image(workspace, working, per_axis(with_margin(source.shape(), task.margin)), source);
-  const std::vector<double> taps = prefilter_taps(working);
+  const std::vector<double> taps = options.prefilter ? prefilter_taps(working) : std::vector{1.0};
   FilterOptions prefilter;
   prefilter.horizontal = prefilter.vertical = taps;
   prefilter.border = task.border;
