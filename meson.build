@@ -15,6 +15,8 @@ project(
 
 cpp = meson.get_compiler('cpp')
 
+have_python = get_option('python')
+
 subdir('platform')
 
 # Each test has a team of threads, and spinning teams would starve one another.
@@ -58,11 +60,16 @@ tool = extras['tool']
 cli11 = dependency('CLI11', required: tool, include_type: 'system')
 json = dependency('nlohmann_json', required: tool, include_type: 'system')
 have_tool = cli11.found() and json.found()
-if have_tool
+if have_tool or have_python
   subdir('common')
-  subdir('io')
   subdir('job')
+endif
+if have_tool
+  subdir('io')
   subdir('cli')
+endif
+if have_python
+  subdir('python')
 endif
 
 subdir('examples')

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -12,6 +13,14 @@
 #include "common/timings.hpp"
 
 namespace kopix {
+
+/// Frames that lie where a job computes.
+struct ResidentStack {
+  void* data = nullptr;
+  ElementType type = ElementType::u8;
+  Shape shape;
+  Strides strides;
+};
 
 /// A stack of frames that can be read, from files or from memory. A failure names the frame at fault.
 struct Source {
@@ -23,6 +32,8 @@ struct Source {
   Timings* timings = nullptr;
   /// Of a scan: gives the "dark" or the "flat" that its own file holds.
   std::function<Source(std::string_view role, const Shape& shape)> open_own = {};
+  /// With this, it needs no reader. Only a ResidentRun takes such a source.
+  std::optional<ResidentStack> resident = {};
 
   /// Fills `frames`.
   void read(std::int64_t first, std::span<std::byte> frames) const;

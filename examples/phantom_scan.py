@@ -1,6 +1,6 @@
 """Writes scan.nxs into the current folder: a tomography scan of balls in a rod, with a flawed detector."""
 
-import h5py
+import h5py  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,8 +1,8 @@
-"""Writes a night's FITS files into the current folder. The field turns, and the mount flips halfway through."""
+"""Writes a night's FITS files into the current folder. The field turns, and the mount flips halfway."""
 
 import numpy as np
-from astropy.io import fits
-from astropy.wcs import WCS
+from astropy.io import fits  # type: ignore[import-untyped]
+from astropy.wcs import WCS  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 SIDE, OVERSCAN, SECONDS = 256, 16, 120
@@ -32,7 +32,7 @@ def pointing(number: int) -> WCS:
 
 def sky(coordinates: WCS) -> NDArray[np.float64]:
     def profiles(places: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.exp(-((np.arange(SIDE) - places[:, None]) ** 2) / 4) / np.sqrt(4 * np.pi)
+        return np.asarray(np.exp(-((np.arange(SIDE) - places[:, None]) ** 2) / 4) / np.sqrt(4 * np.pi))
 
     along, down = coordinates.all_world2pix(STARS[:, 0], STARS[:, 1], 0)
     galaxy_col, galaxy_row = coordinates.all_world2pix(150.01, 2.02, 0)

@@ -29,6 +29,8 @@ struct Device {
   Exec exec;
   const Ranks& ranks;
   FirstLook look = {};
+  /// Whether a step on all frames gets them all at once, as a view that it must not change.
+  bool holds_stack = false;
 };
 
 /// Memory that stays for the whole run, and the most that was in use at any time.
@@ -70,9 +72,9 @@ class Allocator {
     return m_device == nullptr ? nullptr : std::make_shared<Held>(make(*m_device));
   }
 
-  [[nodiscard]] Image<void> image(const std::string& label, ElementType type, const Shape& shape) {
+  [[nodiscard]] OwnedFrames image(const std::string& label, ElementType type, const Shape& shape) {
     count(static_cast<std::int64_t>(image_bytes(type, shape)));
-    return m_device == nullptr ? Image<void>() : Image<void>(label, type, shape);
+    return m_device == nullptr ? OwnedFrames() : OwnedFrames(label, type, shape);
   }
 
   [[nodiscard]] Buffer buffer(const Path& of, std::int64_t bytes) {
@@ -82,9 +84,9 @@ class Allocator {
 
   /// Values that the device computes. Their copy on the host is counted too.
   template <class Value>
-  [[nodiscard]] Kokkos::View<Value*> values(const std::string& label, std::int64_t length) {
+  [[nodiscard]] DeviceValues<Value> values(const std::string& label, std::int64_t length) {
     count(2 * length * std::int64_t{sizeof(Value)});
-    return m_device == nullptr ? Kokkos::View<Value*>() : Kokkos::View<Value*>(label, length);
+    return m_device == nullptr ? DeviceValues<Value>() : DeviceValues<Value>(label, length);
   }
 
   /// For a plan whose constructor and whose workspace_bytes take the same arguments.

@@ -1,6 +1,5 @@
 # None of these includes Kokkos. They take no time to run, but much to optimise.
-job_planning = static_library(
-  'kopix-job-planning',
+job_planning_sources = files(
   'calibration/exposures.cpp',
   'calibration/weights_file.cpp',
   'control_groups.cpp',
@@ -23,15 +22,13 @@ job_planning = static_library(
   'traversal/halos.cpp',
   'traversal/read_ahead.cpp',
   'traversal/row_exchange.cpp',
-  dependencies: [common_dep, runtime_deps],
-  override_options: quick_options,
 )
-
 job_sources = files(
   'calibration/held_rows.cpp',
   'calibration/loading.cpp',
   'calibration/operand.cpp',
   'operations.cpp',
+  'resident_run.cpp',
   'steps/align.cpp',
   'steps/combine.cpp',
   'steps/convert.cpp',
@@ -51,13 +48,28 @@ job_sources = files(
   'traversal/by_blocks.cpp',
   'traversal/pass_chain.cpp',
 )
-job_dep = declare_dependency(
-  link_with: static_library(
-    'kopix-job',
+
+# The Python module of a GPU build has a second copy, for arrays on the host. It needs a namespace of its own.
+job_spaces = {'job': []}
+if have_python and gpu['back_end'] != ''
+  job_spaces += {'job-on-host': ['-DKOPIX_JOB_ON_HOST', '-Djob=job_on_host']}
+endif
+job_deps = {}
+foreach name, arguments : job_spaces
+  space = declare_dependency(compile_args: arguments)
+  planning = static_library(
+    'kopix-@0@-planning'.format(name),
+    job_planning_sources,
+    dependencies: [common_dep, runtime_deps, space],
+    override_options: quick_options,
+  )
+  steps = static_library(
+    'kopix-' + name,
     use_cuda ? as_cuda.process(job_sources) : job_sources,
-    link_whole: job_planning,
-    dependencies: [kopix_dep, common_dep],
+    link_whole: planning,
+    dependencies: [kopix_dep, common_dep, space],
     kwargs: quick_kokkos_target + kokkos_pch,
-  ),
-  dependencies: [kopix_dep, common_dep],
-)
+  )
+  job_deps += {name: declare_dependency(link_with: steps, dependencies: [kopix_dep, common_dep, space])}
+endforeach
+job_dep = job_deps['job']

@@ -32,6 +32,8 @@ struct Param {
   std::function<bool(const std::string&)> set;
   /// A param that is an image has this. If it has `set` too, it takes what that refuses.
   std::function<void(const ImageOpener&)> set_image = {};
+  /// Whether that image is a kernel or a footprint, which the step reads on the host.
+  bool holds_weights = false;
   bool is_required = false;
   /// The names of earlier params that must, or must not, be given with this one.
   std::string needs = {};
@@ -119,6 +121,12 @@ class Params {
   Param& image(const std::string& name, ImageOpener& target, const std::string& help) {
     return m_all.emplace_back(
         Param{name, help, "FILE", "a file", nullptr, [&target](const ImageOpener& open) { target = open; }});
+  }
+
+  Param& weights(const std::string& name, ImageOpener& target, const std::string& help) {
+    Param& param = image(name, target, help);
+    param.holds_weights = true;
+    return param;
   }
 
   Param& number_or_image(const std::string& name, std::optional<double>& number, ImageOpener& target,

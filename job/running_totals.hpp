@@ -68,8 +68,8 @@ class RunningTotals {
   }
 
   Combination m_method;
-  Image<void> m_planes;
-  Image<void> m_length;
+  OwnedFrames m_planes;
+  OwnedFrames m_length;
 };
 
 }  // namespace kopix::job

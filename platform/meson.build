@@ -1,14 +1,23 @@
 # Finds Kokkos, refuses what cannot work, and says how to compile and link for it. Kokkos's CMake flags do not reach
 # Meson, so they are spelt out here.
 
-kokkos = dependency(
-  'Kokkos',
-  method: 'cmake',
-  modules: ['Kokkos::kokkos'],
-  cmake_module_path: meson.current_source_dir(),
-  version: '>=4.7.01',
-  include_type: 'system',
-)
+how_to_find = {
+  'method': 'cmake',
+  'modules': ['Kokkos::kokkos'],
+  'cmake_module_path': meson.current_source_dir(),
+  'version': '>=4.7.01',
+  'include_type': 'system',
+}
+kokkos = dependency('Kokkos', required: not have_python, kwargs: how_to_find)
+# A user of pip should not have to know of Kokkos.
+if not kokkos.found()
+  built = run_command(meson.project_source_root() / 'scripts/setup/build_kokkos', meson.project_build_root() / 'kokkos', check: false)
+  if built.returncode() != 0
+    error('found no Kokkos 4.7.01 or later, and could not build one:\n' + built.stderr())
+  endif
+  message(built.stderr().strip())
+  kokkos = dependency('Kokkos', cmake_args: ['-DKokkos_DIR=' + built.stdout().strip()], kwargs: how_to_find)
+endif
 kokkos_devices = kokkos.get_variable('Kokkos_DEVICES').split(';')
 kokkos_options = kokkos.get_variable('Kokkos_OPTIONS', default_value: '').split(';')
 known_devices = ['CUDA', 'HIP', 'OPENMP', 'THREADS', 'SERIAL']

@@ -205,6 +205,26 @@ if test_tool
   endforeach
 endif
 
+# scripts/dev makes kopix-python, which can load a module that is linked to Debian's Kokkos.
+if have_python and python.found() and get_option('b_sanitize') == 'none'
+  launcher = find_program('kopix-python', python.full_path())
+  module_environment = test_environment + {'PYTHONPATH': meson.project_build_root() / 'python'}
+  if have_tool
+    module_environment += {'KOPIX': kopix_tool.full_path()}
+  endif
+  foreach suite : ['ndimage', 'fft', 'steps', 'arrays', 'lifetime', 'libraries']
+    test(
+      'python ' + suite,
+      launcher,
+      args: [pytest, files('python/test_@0@.py'.format(suite))],
+      env: module_environment,
+      depends: [python_module, python_files, have_tool ? kopix_tool : []],
+      suite: 'python',
+      timeout: 600,
+    )
+  endforeach
+endif
+
 plotter = import('python').find_installation('python3', modules: ['matplotlib', 'pytest'], required: false)
 if plotter.found()
   foreach script : ['plot_series', 'publish_results', 'find_cliffs', 'find_spills', 'back_end']

@@ -16,7 +16,7 @@ class HeldRows {
  public:
   HeldRows() = default;
   /// A frame that is on the device already.
-  explicit HeldRows(Image<void> whole) : m_image(std::move(whole)), m_rows(m_image.rows()) {}
+  explicit HeldRows(OwnedFrames whole) : m_image(std::move(whole)), m_rows(m_image.rows()) {}
   /// One of which the device holds `band_rows` at a time, or else all. Messages call it `of`.
   HeldRows(Allocator& memory, const Path& of, ElementType type, const Shape& frame,
            std::optional<std::int64_t> band_rows);
@@ -33,7 +33,7 @@ class HeldRows {
   [[nodiscard]] HostFrames on_host(const IndexRange& rows) const;
   [[nodiscard]] std::int64_t offset_of(std::int64_t row) const;
 
-  Image<void> m_image;
+  OwnedFrames m_image;
   std::int64_t m_rows = 0;
   /// These two are null without bands.
   std::shared_ptr<const Buffer> m_buffer;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 #include <string>
 
 #include <kopix/convert.hpp>
@@ -92,11 +93,17 @@ class CalibrationReader {
 };
 
 /// The mean of the part of a stack that lies under an image of that shape at `origin`.
-Image<void> mean_frame(Allocator& memory, const CalibrationReader& reader, ElementType type,
+OwnedFrames mean_frame(Allocator& memory, const CalibrationReader& reader, ElementType type,
                        const Shape& image, const Origin& origin) {
   const Contents& stack = reader.stack();
   const Shape shape{1, image.rows, image.cols, reader.file().channels};
-  Image<void> mean = memory.image("mean of " + reader.file().source.path.string(), type, shape);
+  OwnedFrames mean = memory.image("mean of " + reader.file().source.path.string(), type, shape);
+  if (const std::optional<ResidentStack>& resident = reader.file().source.resident) {
+    memory.on_device([&](const Device& device) {
+      combine(device.exec, frames_of(*resident).roi(origin.row, origin.col, shape.rows, shape.cols), mean);
+    });
+    return mean;
+  }
   for_each_band(memory, shape.rows, reader.rows_at_once(), [&](Allocator& brief, const IndexRange& band) {
     const IndexRange rows = reader.rows_read_for({origin.row + band.first, band.count});
     const Shape block = with_rows(with_frames(stack.shape, reader.group()), rows.count);
@@ -133,9 +140,9 @@ double finite_mean(Allocator& memory, const CalibrationReader& flat, ElementType
   Statistics so_far;
   for_each_band(memory, whole.rows, pieces_for(flat.rows_at_once(), strip) * strip,
                 [&](Allocator& brief, const IndexRange& band) {
-                  const Image<void> mean =
+                  const OwnedFrames mean =
                       mean_frame(brief, flat, type, with_rows(whole, band.count), {.row = band.first});
-                  const Image<void> room = brief.image("finite values", type, with_rows(whole, strip));
+                  const OwnedFrames room = brief.image("finite values", type, with_rows(whole, strip));
                   brief.on_device([&](const Device& device) {
                     IndexRange{0, band.count}.for_each_piece(strip, [&](const IndexRange& rows) {
                       // 0 times an infinity is NaN, which statistics skip.
@@ -166,7 +173,7 @@ class Calibrator {
                                                                   const IndexRange& rows) const {
     const ElementType type = m_correction.result.type;
     const Shape image = with_rows(m_correction.result.data_shape(), rows.count);
-    const auto mean_of = [&](const Reading& reader) -> std::optional<Image<void>> {
+    const auto mean_of = [&](const Reading& reader) -> std::optional<OwnedFrames> {
       if (!reader) return std::nullopt;
       const Origin& origin = reader->file().origin;
       return mean_frame(brief, *reader, type, image, {origin.row + rows.first, origin.col});
@@ -254,6 +261,19 @@ HeldCalibration hold_in_bands(Allocator& memory, const Correction& correction, s
   return held;
 }
 
+OwnedFrames flags_of(Allocator& memory, const Frames& mask) {
+  OwnedFrames flags = memory.image("mask", ElementType::u8, mask.shape());
+  // Only 0 has a negated square that is not below 0. NaN fails the comparison too.
+  Chain<Exec> is_zero;
+  is_zero.convert(ElementType::f64)
+      .multiply(mask)
+      .multiply(-1)
+      .threshold({-std::numeric_limits<double>::denorm_min()});
+  memory.on_device(
+      [&](const Device& device) { pointwise(device.exec, mask, flags, is_zero.multiply(-1).add(1)); });
+  return flags;
+}
+
 }  // namespace
 
 HeldCalibration hold_calibration(Workspace& workspace, const Correction& correction) try {
@@ -272,6 +292,7 @@ HeldRows hold_mask(Workspace& workspace, const Calibration& mask) {
   const Contents& contents = mask.source.contents;
   const Shape& image = workspace.stage().input.shape;
   const Shape frame{1, image.rows, image.cols, mask.channels};
+  if (mask.source.resident) return HeldRows(flags_of(workspace, frames_of(*mask.source.resident)));
   workspace.count(contents.reader_bytes);
   HeldRows held;
   workspace.briefly([&](Allocator& readers) {

@@ -37,6 +37,7 @@ HeldOperand::HeldOperand(Workspace& workspace, const Calibration& file)
     : m_file(file),
       m_by_frames(file.source.contents.shape.frames > 1),
       m_by_rows(workspace.band_rows().value_or(INT64_MAX) < file.source.contents.shape.rows) {
+  if (file.source.resident) return;
   if (m_by_rows) m_file.source = readable_by_rows(file.source);
   const Contents& contents = m_file.source.contents;
   Shape shape = with_frames(contents.shape, m_by_frames ? workspace.shape().frames : 1);
@@ -65,6 +66,10 @@ void HeldOperand::load(const Exec& exec, const Part& part) const {
 }
 
 Frames HeldOperand::on(const Exec& exec, const Part& part, const Shape& shape) const {
+  if (const std::optional<ResidentStack>& resident = m_file.source.resident)
+    return frames_of(*resident)
+        .frame_range(m_by_frames ? part.frames.first : 0, m_by_frames ? shape.frames : 1)
+        .broadcast_to(shape);
   if (m_by_frames || m_by_rows) load(exec, part);
   Frames held = m_image.frame_range(0, m_by_frames ? shape.frames : 1).channel_range(0, m_file.channels);
   if (m_by_rows) held = rows_of(held, {0, shape.rows});

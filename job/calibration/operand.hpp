@@ -27,7 +27,7 @@ class HeldOperand {
   /// Whether the parts need different frames, or different rows.
   bool m_by_frames;
   bool m_by_rows;
-  Image<void> m_image;
+  OwnedFrames m_image;
   std::shared_ptr<const Buffer> m_buffer;
 };
 

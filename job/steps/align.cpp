@@ -88,11 +88,11 @@ class Matcher {
 
   /// Gives pick(match) of each match, at the start of `room`. It waits.
   template <class Value, class Pick>
-  static Kokkos::View<Value*> sent(const Exec& exec, std::span<const FrameMatch> matches,
-                                   const Kokkos::View<Value*>& room, const Pick& pick) {
+  static DeviceValues<Value> sent(const Exec& exec, std::span<const FrameMatch> matches,
+                                  const DeviceValues<Value>& room, const Pick& pick) {
     std::vector<Value> values(matches.size());
     std::ranges::transform(matches, values.begin(), pick);
-    const Kokkos::View<Value*> first(room.data(), values.size());
+    const DeviceValues<Value> first(room.data(), values.size());
     Kokkos::deep_copy(exec, first,
                       Kokkos::View<const Value*, Kokkos::HostSpace>(values.data(), values.size()));
     exec.fence("kopix::job::matches");
@@ -101,9 +101,9 @@ class Matcher {
 
   const Align& m_step;
   const Contents& m_stack;
-  Kokkos::View<Shift*> m_shifts;
-  Kokkos::View<AffineMap*> m_maps;
-  Kokkos::View<double*> m_qualities;
+  DeviceValues<Shift> m_shifts;
+  DeviceValues<AffineMap> m_maps;
+  DeviceValues<double> m_qualities;
   /// It has one of these two.
   std::shared_ptr<const RegistrationPlan<Exec>> m_plan;
   std::shared_ptr<const RotationPlan<Exec>> m_rotations;

@@ -14,7 +14,7 @@ constexpr std::int64_t group_frames = 16;
 
 /// As where pictures are added in compositing, a sum is no more than opaque.
 Operation limiting_alpha(const Operation& sum, const Alpha& alpha, Workspace& workspace) {
-  const Image<void> pair =
+  const OwnedFrames pair =
       workspace.image("alpha and its limit", ElementType::f64, {2, 1, workspace.shape().cols, 1});
   const std::int64_t length = workspace.stage().input.shape.frames;
   return {[=](const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
@@ -68,7 +68,7 @@ struct Normalise : Step {
     workspace.briefly([&](Allocator& brief) {
       const Shape one = with_frames(workspace.shape(), 1);
       const auto held = brief.plan<NormalisePlan<Exec>>(one, options);
-      const Image<void> unused = brief.image("normalised frame", stage.result.type, one);
+      const OwnedFrames unused = brief.image("normalised frame", stage.result.type, one);
       brief.on_device([&](const Device& device) {
         device.look.for_each_block({0, 1}, [&](const Frames& first, const Part& part) {
           options.level = run_checked(device.exec, without_alpha(first, stage.input), unused, part, *held);
@@ -132,7 +132,8 @@ Effect Combine::plan(const StepInput& input) {
 
 Operation Combine::prepare(Workspace& workspace) const {
   const Contents& stack = workspace.stage().input;
-  const std::int64_t group = needs().group;
+  std::int64_t group = needs().group;
+  workspace.on_device([&](const Device& device) { group = device.holds_stack ? 0 : group; });
   const Operation operation =
       group > 0 && stack.shape.frames > group
           ? in_groups(options.method, workspace)

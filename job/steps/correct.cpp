@@ -27,7 +27,7 @@ struct Repair : Step {
     const HeldRows bad = hold_mask(workspace, mask);
     // A repair has no origin, so it mends a band's halo too.
     const Shape shape = workspace.shape_with_halo();
-    const Image<void> mended = workspace.image("mended band", workspace.stage().result.type,
+    const OwnedFrames mended = workspace.image("mended band", workspace.stage().result.type,
                                                with_frames(shape, workspace.band_rows() ? shape.frames : 0));
     return {[how = options, bad, mended](const Exec& exec, const Frames& frames, const Frames& room,
                                          const Part& part) {

@@ -22,7 +22,7 @@ struct Correlate : Step {
   KernelOptions options;
 
   void declare(Params& params) {
-    params.image("kernel", open, "The weights, of which number n / 2 along each axis lies on the pixel")
+    params.weights("kernel", open, "The weights, of which number n / 2 along each axis lies on the pixel")
         .is_required = true;
     params.border(options);
   }
@@ -58,8 +58,8 @@ struct Correlate : Step {
     }
     const Shape& size = options.weights.shape();
     const ElementType working = workspace.stage().result.type;
-    const Image<void> given = workspace.image("kernel", ElementType::f64, size);
-    const Image<void> kernel = workspace.image("kernel", working, size);
+    const OwnedFrames given = workspace.image("kernel", ElementType::f64, size);
+    const OwnedFrames kernel = workspace.image("kernel", working, size);
     const auto held = workspace.hold(
         CorrelationPlan<Exec>::workspace_bytes(workspace.shape(), working, size), [&](const Device& device) {
           upload(device.exec,

@@ -21,8 +21,8 @@ struct Morphology : Step {
 
   void declare(Params& params) {
     params.sides("size", size, "The box in pixels; each side is up to 65537");
-    params.image("footprint", open_footprint, "A small image that is not 0 at the window's places").excludes =
-        "size";
+    params.weights("footprint", open_footprint, "A small image that is not 0 at the window's places")
+        .excludes = "size";
     params.border(options);
   }
 

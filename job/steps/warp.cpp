@@ -129,13 +129,18 @@ struct Remap : Warping {
     return effect_of(input, shape.rows, shape.cols, Geometry::remapped);
   }
 
-  [[nodiscard]] Operation prepare(Workspace& workspace) const override {
+  [[nodiscard]] OwnedFrames load_map(Workspace& workspace) const {
     const Contents& contents = map.contents;
-    const Image<void> positions = workspace.image("map", working_type(contents.type), contents.shape);
+    OwnedFrames positions = workspace.image("map", working_type(contents.type), contents.shape);
+    if (map.resident) {
+      workspace.on_device(
+          [&](const Device& device) { convert(device.exec, frames_of(*map.resident), positions); });
+      return positions;
+    }
     workspace.count(contents.reader_bytes);
     workspace.briefly([&](Allocator& brief) {
       const Buffer bytes = brief.buffer(map.path, contents.frame_bytes());
-      const Image<void> stored =
+      const OwnedFrames stored =
           is_integer(contents.type) ? brief.image("stored map", contents.type, contents.shape) : positions;
       brief.on_device([&](const Device& device) {
         map.read(0, bytes.all());
@@ -144,8 +149,12 @@ struct Remap : Warping {
         device.exec.fence("kopix::job::map");
       });
     });
-    return filling([positions, held = hold_plan(workspace)](const Exec& exec, const Frames& frames,
-                                                            const Frames& result) {
+    return positions;
+  }
+
+  [[nodiscard]] Operation prepare(Workspace& workspace) const override {
+    return filling([positions = load_map(workspace), held = hold_plan(workspace)](
+                       const Exec& exec, const Frames& frames, const Frames& result) {
       remap(exec, frames, positions, result, *held);
     });
   }

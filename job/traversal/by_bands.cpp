@@ -88,8 +88,8 @@ class BandRun {
   const Resources& m_resources;
   Contents m_band;
   std::shared_ptr<const StreamPlan<Exec>> m_plan;
-  Image<void> m_held;
-  Image<void> m_result;
+  OwnedFrames m_held;
+  OwnedFrames m_result;
   Buffer m_on_host;
   Footprint m_footprint;
   Operation m_operation;

@@ -43,7 +43,7 @@ Footprint PassChain::prepare(const Device* device) {
   Footprint footprint;
   const auto image = [&](bool is_needed, const Pass& pass, ElementType type, const Shape& shape) {
     Allocator memory(device);
-    Image<void> made = memory.image(pass.name(), type, is_needed ? shape : with_frames(shape, 0));
+    OwnedFrames made = memory.image(pass.name(), type, is_needed ? shape : with_frames(shape, 0));
     footprint += memory.footprint();
     return made;
   };

@@ -58,9 +58,9 @@ class PassChain {
 
   struct Rooms {
     /// Is empty if the pass gives a view, or writes straight into the stream's block.
-    Image<void> result;
+    OwnedFrames result;
     /// For the input of a window that wraps.
-    Image<void> joined;
+    OwnedFrames joined;
   };
 
   [[nodiscard]] const Contents& image_at(std::size_t pass) const {
@@ -85,7 +85,7 @@ class PassChain {
   std::vector<std::int64_t> m_most_rows;
   /// Whether bands are put together for a pass that needs whole frames.
   bool m_gathers = false;
-  Image<void> m_gathered;
+  OwnedFrames m_gathered;
   std::vector<Operation> m_operations;
   std::vector<Rooms> m_rooms;
   std::optional<std::size_t> m_explained;

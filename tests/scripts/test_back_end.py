@@ -11,7 +11,7 @@ import pytest
 
 PROJECT = Path(__file__).parents[2]
 REAL_PROGRAMS = """bash env sed grep sort cat cp cmp rm mkdir mktemp touch dirname basename realpath
-nproc tar gzip sha256sum"""
+chmod mv nproc tar gzip sha256sum"""
 
 NVCC = """
 [[ $1 != --version ]] || { echo "Cuda compilation tools, release VERSION, VVERSION.1"; exit; }

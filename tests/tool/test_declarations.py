@@ -52,13 +52,17 @@ def test_wrong_options_are_refused_by_name(kopix, step):
         kopix.refuses(*command, status=2, saying=[f"--{required[0]}"])
 
 
-def test_the_manual_has_the_current_table(kopix):
+def test_the_manual_and_the_stubs_have_the_current_steps(kopix):
     manual = ROOT / "docs/tool.md"
     Path("tool.md").write_text(manual.read_text().replace("| `bin` |", "| `outdated` |"))
     subprocess.run(
-        [sys.executable, "-B", ROOT / "scripts/list_steps.py", kopix.program, "tool.md"], check=True
+        [sys.executable, "-B", ROOT / "scripts/list_steps.py", kopix.program, "tool.md", "steps.pyi"],
+        check=True,
     )
     assert Path("tool.md").read_text() == manual.read_text(), "run scripts/list_steps.py"
+    assert Path("steps.pyi").read_text() == (ROOT / "python/kopix/steps.pyi").read_text(), (
+        "run scripts/list_steps.py"
+    )
 
 
 def test_the_version_is_that_of_the_project(kopix):

@@ -22,6 +22,20 @@ inline std::optional<std::string> try_gpu() {
   return std::nullopt;
 }
 
+/// The calling thread's current GPU; nothing if it has none.
+inline std::optional<int> current_gpu() {
+#ifdef KOPIX_GPU
+  if (int gpu = 0; detail::failure_of(KOPIX_GPU(GetDevice)(&gpu)) == nullptr) return gpu;
+#endif
+  return std::nullopt;
+}
+
+inline void make_current_gpu([[maybe_unused]] int gpu) {
+#ifdef KOPIX_GPU
+  detail::failure_of(KOPIX_GPU(SetDevice)(gpu));
+#endif
+}
+
 /// The bytes that are free on Kokkos's GPU; nothing if it has none.
 inline std::optional<std::size_t> free_gpu_bytes() {
 #ifdef KOPIX_GPU

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace kopix::python {
+
+/// Kokkos's name of its default execution space, such as "OpenMP" or "Cuda".
+std::string default_space_name();
+
+/// Starts Kokkos on that GPU, or on the thread's current one, and gives the GPU's number. Throws if there is
+/// none.
+int start_kokkos(std::optional<int> gpu);
+void end_kokkos();
+
+/// Kokkos makes its own GPU the thread's current one. This puts the caller's back.
+class KeptGpu {
+ public:
+  KeptGpu();
+  KeptGpu(const KeptGpu&) = delete;
+  KeptGpu& operator=(const KeptGpu&) = delete;
+  ~KeptGpu();
+
+ private:
+  std::optional<int> m_gpu;
+};
+
+}  // namespace kopix::python
