@@ -238,3 +238,11 @@ def test_medians_skip_nan(place):
 def test_refusals(error, call):
     with pytest.raises(error):
         call(np.ones((5, 6), "f4"))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_spline_without_its_prefilter(place, mode):
+    source = random_array(np.random.default_rng(1), (9, 11), "f8")
+    options = {"mode": mode, "cval": 7, "prefilter": False}
+    found = ndimage.rotate(place.put(source), 20, **options)
+    np.testing.assert_allclose(place.get(found), scipy.ndimage.rotate(source, 20, **options))
