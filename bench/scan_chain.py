@@ -17,7 +17,7 @@ from cupyx.scipy import fft, ndimage
 SHAPE = (1801, 2160, 2560)
 FRAMES, ROWS = 16, 16
 #: To the sides that kopix pads these frames to.
-PADDING = ((0, 0), (170, 170), (160, 160))
+PADDING = ((0, 0), (145, 145), (150, 150))
 PHASE = {"pixel_size": 0.54, "distance": 0.05, "energy": 25, "ratio": 200}
 
 
@@ -31,7 +31,7 @@ class WithKopix:
         )
 
     def destripe(self, rows: cp.ndarray) -> None:
-        rows[...] = kopix.destripe(rows)
+        rows[...] = kopix.destripe(rows, size=11)
 
     def retrieve(self, frames: cp.ndarray) -> None:
         kopix.minus_log(kopix.paganin(frames, **PHASE), out=frames)
@@ -40,12 +40,24 @@ class WithKopix:
         return kopix.sinograms(rows)
 
 
+@cp.fuse
+def transmission(raw: cp.ndarray, dark: cp.ndarray, flat: cp.ndarray) -> cp.ndarray:
+    return (raw.astype("f4") - dark) / (flat - dark)
+
+
+@cp.fuse
+def mended(value: cp.ndarray, median: cp.ndarray) -> cp.ndarray:
+    return cp.where(value - median > 0.1, median, value)
+
+
+@cp.fuse
+def minus_log(value: cp.ndarray) -> cp.ndarray:
+    return -cp.log(cp.maximum(value, cp.float32(1e-6)))
+
+
 class WithCupy:
     def __init__(self, dark: cp.ndarray, flat: cp.ndarray) -> None:
         self.dark, self.flat = dark, flat
-        self.correct = cp.fuse(lambda raw, dark, flat: (raw.astype("f4") - dark) / (flat - dark))
-        self.mend = cp.fuse(lambda value, median: cp.where(value - median > 0.1, median, value))
-        self.minus_log = cp.fuse(lambda value: -cp.log(cp.maximum(value, cp.float32(1e-6))))
         rows, cols = (side + sum(pad) for side, pad in zip(SHAPE[1:], PADDING[1:], strict=True))
         squares = (fft.fftfreq(rows)[:, None] ** 2 + fft.rfftfreq(cols) ** 2) / (
             1e-6 * PHASE["pixel_size"]
@@ -56,8 +68,8 @@ class WithCupy:
         )
 
     def clean(self, raw: cp.ndarray, out: cp.ndarray) -> None:
-        corrected = self.correct(raw, self.dark, self.flat)
-        out[...] = self.mend(corrected, ndimage.median_filter(corrected, (1, 3, 3)))
+        corrected = transmission(raw, self.dark, self.flat)
+        out[...] = mended(corrected, ndimage.median_filter(corrected, (1, 3, 3)))
 
     def destripe(self, rows: cp.ndarray) -> None:
         order = cp.argsort(rows, 0)
@@ -68,7 +80,7 @@ class WithCupy:
     def retrieve(self, frames: cp.ndarray) -> None:
         filtered = fft.irfft2(fft.rfft2(cp.pad(frames, PADDING, "edge")) * self.gain)
         (top, _), (left, _) = PADDING[1:]
-        frames[...] = self.minus_log(filtered[:, top : top + SHAPE[1], left : left + SHAPE[2]])
+        frames[...] = minus_log(filtered[:, top : top + SHAPE[1], left : left + SHAPE[2]])
 
     def sinograms(self, rows: cp.ndarray) -> cp.ndarray:
         return cp.ascontiguousarray(rows.swapaxes(0, 1))

@@ -87,6 +87,8 @@ struct Changes {
   /// Whether the pixels were binned or resized, and so cover the area between their centres. A crop with a
   /// step only spaces them further apart.
   bool is_resampled = false;
+  /// Whether all frames were scaled to the level of the first, and so to its exposure.
+  bool is_normalised = false;
   Joining joining = Joining::none;
   std::int64_t joined_frames = 0;
   /// The input's frame onto which the others were shifted, so that its coordinates hold for all.

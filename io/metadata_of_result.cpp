@@ -117,6 +117,7 @@ std::vector<Take> takes_of(const Contents& result, std::vector<Take> takes) {
   }
   TakeTally tally;
   for (std::size_t file = 0; file < takes.size(); ++file) {
+    if (changes.is_normalised) takes[file].seconds = takes.front().seconds;
     if (used[file] > 0) tally.add(takes[file], used[file], has_first[file]);
   }
   Take total = tally.total(result);

@@ -21,6 +21,7 @@ void record(const Effect& effect, std::int64_t frames, Changes& changes) {
   }
   changes.channels = changes.channels.then(effect.channels);
   changes.values = std::max(changes.values, effect.values);
+  changes.is_normalised |= effect.normalises;
   changes.mixes_neighbours |= effect.mixes_neighbours;
   changes.is_resampled |= (effect.geometry == Geometry::resampled || effect.geometry == Geometry::warped) &&
                           effect.pixels != PixelMap{};

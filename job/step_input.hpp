@@ -43,6 +43,8 @@ struct Effect {
   bool is_for_display = false;
   /// Then nothing above says where the result lies in the input.
   bool swaps_frames_and_rows = false;
+  /// Whether all frames are scaled to the level of the first.
+  bool normalises = false;
 };
 
 /// Gives a dark, flat or mask, which a front end has as a file or an array. `role` is what it is to the job,

@@ -234,15 +234,17 @@ endif
 
 # Other projects link without the sanitizers' runtimes.
 if test_tool and extras['examples'].allowed() and get_option('b_sanitize') == 'none'
-  foreach suite : ['headers', 'projects', 'setup']
+  # Building the library again takes too long for every run.
+  add_test_setup('usual', is_default: true, exclude_suites: 'from_source')
+  foreach suite : ['headers', 'projects', 'setup', 'from_source']
     test(
       suite,
       python,
       args: [pytest, files('consumers/test_@0@.py'.format(suite))],
       env: test_environment + {'KOPIX_BUILD': meson.global_build_root()},
-      depends: [kopix_library, kopix_tool],
-      suite: 'consumers',
-      timeout: 1200,
+      depends: [kopix_library, kopix_tool, have_python ? [python_module, python_files] : []],
+      suite: suite == 'from_source' ? 'from_source' : 'consumers',
+      timeout: 1800,
       priority: 1,
     )
   endforeach

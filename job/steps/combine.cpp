@@ -46,7 +46,10 @@ struct Normalise : Step {
 
   Effect plan(const StepInput& input) override {
     input_name = input.source().path;
-    return {input.image().shape, working_type(input.image().type), Values::same_unit};
+    return {.shape = input.image().shape,
+            .type = working_type(input.image().type),
+            .values = Values::same_unit,
+            .normalises = true};
   }
 
   /// Gives the level of the first of the frames.

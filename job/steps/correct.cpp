@@ -85,17 +85,21 @@ struct Correct : Step {
     return asked;
   }
 
-  void use_own_frames(const Source& scan) {
+  void use_own_frames(const Source& scan, const Changes& so_far) {
     if (!scan.open_own) {
       fail<UsageError>(scan.path,
                        "correct: --bias, --dark, --flat, --master-flat or --bad-pixels is required, unless "
                        "the input is one NXtomo or Data Exchange scan, with no dataset named");
     }
+    if (so_far.values != Values::same)
+      fail<UsageError>(scan.path,
+                       "the scan's darks and flats are raw counts, but an earlier step changes the values; "
+                       "put correct first");
     dark = flat = scan.open_own;
   }
 
   Effect plan(const StepInput& input) override {
-    if (!bias && !dark && !flat && !master_flat) use_own_frames(input.source());
+    if (!bias && !dark && !flat && !master_flat) use_own_frames(input.source(), input.image().changes);
     if (bias) correction.bias = input.open_calibration(bias, "bias");
     if (dark) correction.dark = input.open_calibration(dark, "dark");
     if (flat) correction.flat = input.open_calibration(flat, "flat");

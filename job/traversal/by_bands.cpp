@@ -241,17 +241,19 @@ std::string run_by_bands(const Job& job, const Resources& resources, Sink& outpu
   return explanation;
 }
 
+std::int64_t bytes_of_one_band(const Job& job, const Resources& resources, Sink* output) {
+  plan_bands(job.input, pass_of(job), resources, *output);
+  return bytes_for_bands(job.input, pass_of(job), resources, *output, job.input.contents.row_elements());
+}
+
+std::string run_bands_into(const Job& job, const Resources& resources, Sink* output) {
+  return run_by_bands(job, resources, *output);
+}
+
 }  // namespace
 
 Traversal by_bands() {
-  return {[](const Job& job, const Resources& resources, Sink* output) {
-            plan_bands(job.input, pass_of(job), resources, *output);
-            return bytes_for_bands(job.input, pass_of(job), resources, *output,
-                                   job.input.contents.row_elements());
-          },
-          [](const Job& job, const Resources& resources, Sink* output) {
-            return run_by_bands(job, resources, *output);
-          }};
+  return {bytes_of_one_band, run_bands_into};
 }
 
 }  // namespace kopix::job

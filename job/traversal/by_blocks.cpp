@@ -169,6 +169,15 @@ Cut cut_for(const Job& job, const Resources& resources, Sink* output) {
   return cut;
 }
 
+std::int64_t bytes_of_one_block(const Job& job, const Resources& resources, Sink* output) {
+  cut_for(job, resources, output);
+  return BlockRun(job, resources, output, {}).count_bytes();
+}
+
+std::string run_by_blocks(const Job& job, const Resources& resources, Sink* output) {
+  return BlockRun(job, resources, output, cut_for(job, resources, output)).run();
+}
+
 }  // namespace
 
 void look_at(const Source& input, const Resources& resources, const IndexRange& frames,
@@ -178,13 +187,7 @@ void look_at(const Source& input, const Resources& resources, const IndexRange& 
 }
 
 Traversal by_blocks() {
-  return {[](const Job& job, const Resources& resources, Sink* output) {
-            cut_for(job, resources, output);
-            return BlockRun(job, resources, output, {}).count_bytes();
-          },
-          [](const Job& job, const Resources& resources, Sink* output) {
-            return BlockRun(job, resources, output, cut_for(job, resources, output)).run();
-          }};
+  return {bytes_of_one_block, run_by_blocks};
 }
 
 }  // namespace kopix::job

@@ -14,7 +14,7 @@ struct Hypot {
 
 namespace {
 
-enum class PlanKind : std::uint8_t { filter, kernel, morphology, warp, fft };
+enum class PlanKind : std::uint8_t { filter, morphology, warp, fft };
 
 template <class Options>
 PlanKey window_key(PlanKind kind, const Pixels& from, const Options& options) {
@@ -70,22 +70,7 @@ void SpaceQueue::filter(const Pixels& from, const Pixels& to, const FilterOption
 }
 
 void SpaceQueue::correlate(const Pixels& from, const Pixels& to, const KernelOptions& options) {
-  const Weights& weights = options.weights;
-  if (weights.shape().elements() <= max_direct_weights)
-    return kopix::correlate(m_exec, frames_of(from), frames_of(to), options);
-  const ElementType working = working_type(from.type, to.type);
-  PlanKey key = window_key(PlanKind::kernel, from, options);
-  key.add(working, weights.shape(), weights.values());
-  const auto make = [&] {
-    const OwnedFrames given("kopix::python::weights", ElementType::f64, weights.shape());
-    const OwnedFrames kernel("kopix::python::kernel", working, weights.shape());
-    upload(m_exec, ImageView<const double, Kokkos::HostSpace>(weights.values().data(), weights.shape()),
-           given);
-    kopix::convert(m_exec, given, kernel);
-    return CorrelationPlan<Exec>(m_exec, from.shape, working, kernel,
-                                 ConvolveOptions{options.border, options.border_value, options.origin});
-  };
-  kopix::correlate(m_exec, frames_of(from), frames_of(to), cached(key, make));
+  kopix::correlate(m_exec, frames_of(from), frames_of(to), options);
 }
 
 void SpaceQueue::median(const Pixels& from, const Pixels& to, const MedianOptions& options) {

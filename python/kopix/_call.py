@@ -77,6 +77,8 @@ class Call:
     """It works where its first array lies, with that array's library."""
 
     def __init__(self, first: object) -> None:
+        #: Memory that the work may still be using.
+        self._held: list[View] = []
         library = library_of(first)
         if library is None and getattr(first, "__dlpack_device__", lambda: (1, 0))()[0] != 1:
             raise TypeError(f"kopix does not know {type(first).__name__}; pass it through cupy.from_dlpack")
@@ -84,8 +86,6 @@ class Call:
         self.first: Array = _unmasked(first) if self.library is NUMPY else first
         self.stream = self.library.stream(self.first)
         self.queue = _queue_for(_QueueKey(self.stream))
-        #: Memory that the work may still be using.
-        self._held: list[View] = []
 
     def adopt(self, values: object, name: str) -> Array:
         """Another array of the call."""
@@ -111,23 +111,26 @@ class Call:
                     f"an array holds {dtype} values that float64 would round; "
                     "convert it to float64 if that will do"
                 )
-            view = View(self.library.export(copy), axes, False)
-        self._held.append(view)
+            view = self.exported(copy, axes, writes=False)
         return view
+
+    def exported(self, array: Array, axes: Sequence[int], *, writes: bool) -> View:
+        if self.stream.handle is None and self.stream.owner is not None:
+            self.stream.owner.synchronize()
+        self._held.append(View(self.library.export(array), axes, writes))
+        return self._held[-1]
 
     def direct_view(self, array: Array, dtype: str, axes: Sequence[int], *, writes: bool) -> View | None:
         """None if the library cannot reach the array's values where they lie."""
         if not self.library.is_plain(array) or (dtype not in NATIVE and dtype != "bool"):
             return None
-        view = View(self.library.export(array), axes, writes)
+        view = self.exported(array, axes, writes=writes)
         return view if view.is_aligned else None
 
     def temporary(self, dtype: Type, shape: Sequence[int]) -> View:
         """It comes from the array library too, as bytes, which every library has."""
         room = self.library.empty((math.prod(shape) * _BYTES[dtype],), "uint8", self.first)
-        view = View(self.library.export(room), trailing(1), True).holding(dtype, shape)
-        self._held.append(view)
-        return view
+        return self.exported(room, trailing(1), writes=True).holding(dtype, shape)
 
     def copied(self, view: View, dtype: Type | None = None) -> View:
         copy = self.temporary(view.type if dtype is None else dtype, view.shape)
@@ -135,8 +138,12 @@ class Call:
         return copy
 
     def finish(self) -> None:
-        if self.stream.gpu is not None and self.stream.handle is None:
+        if self._held and self.stream.gpu is not None and self.stream.handle is None:
             self.queue.wait()
+        self._held.clear()
+
+    # A call that raises must wait too, before the library gets its memory back.
+    __del__ = finish
 
 
 class Output:
@@ -151,8 +158,12 @@ class Output:
         axes: Sequence[int],
         *,
         gives_flags: bool = False,
+        is_signed: bool = False,
     ) -> None:
-        """`given` is the caller's array or None. With `gives_flags`, all values will be 0 or 1."""
+        """`given` is the caller's array or None.
+
+        With `gives_flags` all values will be 0 or 1, and with `is_signed` some may be negative.
+        """
         self._call = call
         library = call.library
         if given is not None:
@@ -168,8 +179,10 @@ class Output:
         is_direct = gives_flags or dtype != "bool"
         view = call.direct_view(self.array, dtype, axes, writes=True) if is_direct else None
         if view is None:
-            self._interim = library.empty(shape, STAND_INS.get(dtype, dtype), call.first)
-            view = View(library.export(self._interim), axes, True)
+            self._interim = library.empty(
+                shape, "int16" if dtype == "bool" and is_signed else STAND_INS.get(dtype, dtype), call.first
+            )
+            view = call.exported(self._interim, axes, writes=True)
         self.view = view
 
     def finish(self) -> Array:

@@ -19,7 +19,8 @@ class Stream(NamedTuple):
     gpu: int | None = None
     #: Without a handle, work runs on kopix's own stream, and the call waits for it.
     handle: int | None = None
-    owner: object = None
+    #: The library's object for the stream.
+    owner: Any = None
 
 
 HOST = Stream()
@@ -75,7 +76,10 @@ class CuPy(NumPy):
     def stream(self, array: Array) -> Stream:
         gpu = array.device.id
         stream = self.module.cuda.get_current_stream(gpu)
-        return Stream(gpu, stream.ptr, stream)
+        # kopix would keep a borrowed stream past its end.
+        return Stream(
+            gpu, None if isinstance(stream, self.module.cuda.ExternalStream) else stream.ptr, stream
+        )
 
     def as_array(self, values: object, like: Array) -> Array:
         with like.device:
@@ -111,7 +115,9 @@ class PyTorch(NumPy):
         if not array.is_cuda:
             raise TypeError(f"kopix cannot reach a tensor on {array.device}; move it with .cpu()")
         stream = self.module.cuda.current_stream(array.device)
-        return Stream(array.device.index, stream.cuda_stream, stream)
+        # PyTorch numbers a borrowed stream by its handle. kopix would keep that past its end.
+        is_borrowed = stream.stream_id == stream.cuda_stream != 0
+        return Stream(array.device.index, None if is_borrowed else stream.cuda_stream, stream)
 
     def as_array(self, values: object, like: Array) -> Array:
         return self.module.as_tensor(np.array(values), device=like.device)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kopix import _core
-from kopix._call import NATIVE, Call, Output, checked_type, trailing
+from kopix._call import Call, Output, checked_type, trailing
 from kopix._core import StepDeclaration, StepOption, View
 from kopix._libraries import NUMPY, Array, library_of, on_host
 
@@ -51,7 +51,7 @@ def _image_axes(option: StepOption, rank: int, of_input: str) -> str:
     by_rank = {
         0: "",
         1: "w",
-        2: "hw",
+        2: "wh" if "h" in of_input.partition("w")[2] else "hw",
         len(of_frame): of_frame,
         len(of_frame) + 1: "n" + of_frame,
         len(of_input): of_input,
@@ -109,6 +109,7 @@ class _Step:
         self.name = declaration.name
         self.options = {_keyword(option.name): option for option in declaration.options}
         self.gives_pixels = declaration.result_type != "none"
+        self.keeps_type = declaration.result_type == "unchanged"
         self.gives_shifts = declaration.name == "align"
 
     def signature(self) -> inspect.Signature:
@@ -149,11 +150,10 @@ class _Step:
         extents, result_type, has_frames, has_channels = planned().describe()
         result_letters = _result_axes(letters, extents, has_frames, has_channels)
         shape = tuple(extents["nhwc".index(letter)] for letter in result_letters)
-        if out is not None and (
-            getattr(out, "shape", None) != shape or NATIVE.get(checked_type(out.dtype)) != result_type
-        ):
-            raise ValueError(f"out must be an array of {result_type.name} with the shape {shape}")
-        output = Output(call, out, shape, result_type.name, _places(result_letters))
+        dtype = checked_type(call.first.dtype) if self.keeps_type else result_type.name
+        if out is not None and (getattr(out, "shape", None) != shape or checked_type(out.dtype) != dtype):
+            raise ValueError(f"out must be an array of {dtype} with the shape {shape}")
+        output = Output(call, out, shape, dtype, _places(result_letters))
         if out is not None:
             source = call.copied(source) if source.may_overlap(output.view) else source
             images = {

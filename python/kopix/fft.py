@@ -1,6 +1,6 @@
 """SciPy's Fourier transforms along one, two or three axes of an array with up to four.
 
-`kopix.fft(array)` itself is the tool's step, which transforms each frame.
+`kopix.fft(array)` itself is the tool's step, which transforms each frame: see `help(kopix.steps.fft)`.
 """
 
 import operator
@@ -96,7 +96,7 @@ def _transform(
     if kind == Transform.irfft and lengths is None:
         signal[along[-1]] = 2 * (signal[along[-1]] - 1)
     for axis, length in zip(along, lengths or (), strict=False):
-        signal[axis] = signal[axis] if length == -1 else length
+        signal[axis] = signal[axis] if length == -1 and isinstance(s, Sequence) else length
     if any(signal[axis] < 1 for axis in along):
         raise ValueError(
             f"a transform needs at least one point along each axis, but the shape is {tuple(signal)}"

@@ -1,39 +1,14 @@
 """Builds and runs applications outside the checkout."""
 
-import json
-import os
+import re
 import shlex
 import shutil
-import subprocess
+import sys
 
 import numpy as np
 import pytest
 import tifffile
-
-
-@pytest.fixture(scope="module")
-def run(build):
-    """Runs a command that finds the Kokkos of the build under test."""
-    options = json.loads((build / "meson-info/intro-buildoptions.json").read_text())
-    values = {option["name"]: option["value"] for option in options}
-    environment = {
-        **os.environ,
-        "CMAKE_PREFIX_PATH": ":".join(
-            [*values["cmake_prefix_path"], os.environ.get("CMAKE_PREFIX_PATH", "")]
-        ),
-        "LDFLAGS": shlex.join(values["cpp_link_args"]),
-    }
-
-    def call(*command, **variables):
-        done = subprocess.run(
-            command, env=environment | variables, capture_output=True, text=True, check=False
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    call.link_args = values["cpp_link_args"]
-    call.prefix = values["prefix"]
-    return call
+from applications import MAIN_JOB, application, set_up_from_git
 
 
 @pytest.fixture(scope="module")
@@ -42,33 +17,6 @@ def installed(run, build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     run("meson", "install", "-C", build, "--no-rebuild", "--destdir", folder / "stage")
     return (folder / "stage" / run.prefix.lstrip("/")).rename(folder / "moved")
-
-
-@pytest.fixture
-def checkout(source):
-    if not (source / ".git").exists():
-        pytest.skip("the source is not a git checkout")
-    return source
-
-
-def application(source, tmp_path, kind, example):
-    project = shutil.copytree(source / "tests/consumers" / kind, tmp_path / "application")
-    shutil.copy(source / "examples" / example, project / "application.cpp")
-    return project
-
-
-def build_with_meson(run, project):
-    # No optimisation and a few large units make the quickest build of the library.
-    quickly = [
-        "--buildtype=plain",
-        "-Dunity=on",
-        "-Dunity_size=24",
-        "-Db_pch=false",
-        "-Dkopix:host_kernels=false",
-    ]
-    run("meson", "setup", project / "build", project, *quickly)
-    run("meson", "compile", "-C", project / "build", f"--jobs={os.cpu_count()}")
-    return project / "build/application"
 
 
 def test_cmake_finds_an_install(run, source, installed, tmp_path):
@@ -112,16 +60,16 @@ def test_the_installed_tool_needs_no_build_folder(run, build, installed, tmp_pat
 
 
 def test_meson_takes_a_git_url(run, checkout, tmp_path):
-    project = application(checkout, tmp_path, "meson", "heat_solver.cpp")
-    (project / "subprojects").mkdir()
-    (project / "subprojects/kopix.wrap").write_text(
-        f"[wrap-git]\nurl = {checkout.as_uri()}\nrevision = HEAD\n"
+    """test_from_source.py also builds the library, and runs the application."""
+    build = set_up_from_git(run, checkout, tmp_path)
+    (main,) = re.findall(
+        r"^application\.p/\S+\.o(?=:)", run("ninja", "-C", build, "-t", "targets", "all"), re.MULTILINE
     )
-    assert "at the wall" in run(build_with_meson(run, project))
+    run("ninja", "-C", build, main)
+    assert "libkopix.a" in run("ninja", "-C", build, "-t", "query", "application")
 
 
 def test_the_dist_archive_holds_what_the_git_url_gives(run, checkout, tmp_path):
-    """The test above has built those files."""
     run("git", "clone", checkout, tmp_path / "clone")
     run("meson", "setup", tmp_path / "dist", tmp_path / "clone", "-Dauto_features=disabled")
     run("meson", "dist", "-C", tmp_path / "dist", "--no-tests", "--formats=gztar")
@@ -131,3 +79,12 @@ def test_the_dist_archive_holds_what_the_git_url_gives(run, checkout, tmp_path):
     run("tar", "-xf", archive, "--strip-components=1", "-C", project / "subprojects/kopix")
     run("diff", "--recursive", "--exclude=.git", tmp_path / "clone", project / "subprojects/kopix")
     run("meson", "setup", project / "build", project)
+
+
+def test_the_installed_python_package_runs_the_main_job(run, installed, tmp_path, monkeypatch):
+    package = next(installed.rglob("kopix/steps.pyi"), None)
+    if package is None:
+        pytest.skip("this build has no Python package")
+    monkeypatch.chdir(tmp_path)
+    python = shutil.which("kopix-python") or sys.executable
+    assert run(python, "-c", MAIN_JOB, PYTHONPATH=str(package.parents[1])) == "102\n"

@@ -70,6 +70,21 @@ def test_flags(place):
         assert (found.view("u1") == getattr(scipy.ndimage, name)(flags.view("u1"), 3)).all()
 
 
+def test_negative_flags_are_true():
+    flags = VALUES > 30
+    assert (ndimage.laplace(flags) == (scipy.ndimage.laplace(flags.astype(int)) != 0)).all()
+    assert (
+        ndimage.black_tophat(flags, 3, mode="constant")
+        == scipy.ndimage.black_tophat(flags, 3, mode="constant")
+    ).all()
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "i8", "f2"])
+def test_a_step_that_keeps_the_type(place, dtype):
+    found = place.get(kopix.transpose(place.put(VALUES.astype(dtype))))
+    np.testing.assert_array_equal(found, VALUES.astype(dtype).T, strict=True)
+
+
 @pytest.mark.parametrize("dtype", ["i8", "u8"])
 def test_integers_that_float64_would_round(place, dtype):
     with pytest.raises(TypeError, match="float64 would round"):

@@ -81,6 +81,25 @@ def test_each_librarys_current_stream():
 
 
 @needs_cuda
+def test_a_borrowed_stream_may_end():
+    cupy, torch = (pytest.importorskip(name) for name in ("cupy", "torch"))
+    owner = cupy.cuda.Stream(non_blocking=True)
+    for stream, zeros in (
+        (
+            torch.cuda.stream(torch.cuda.ExternalStream(owner.ptr)),
+            lambda: torch.zeros((4096, 8192), device="cuda"),
+        ),
+        (cupy.cuda.ExternalStream(owner.ptr), lambda: cupy.zeros((4096, 8192), "f4")),
+    ):
+        assert sees_a_slow_fill(stream, zeros)
+        with stream:
+            ndimage.shift(zeros(), 0.5)
+    del owner
+    kopix.clear_cache()
+    assert kopix.cache_info().bytes == 0
+
+
+@needs_cuda
 def test_more_streams_than_kopix_keeps():
     cupy = pytest.importorskip("cupy")
     for value in range(80):
@@ -103,4 +122,4 @@ def test_too_little_memory_on_the_gpu():
     huge = cupy.broadcast_to(cupy.ones((), "f4"), (400_000, 400_000))
     with pytest.raises(MemoryError):
         ndimage.affine_transform(huge, np.eye(2), output_shape=(4, 4))
-    assert ndimage.affine_transform(huge[:9, :9], np.eye(2))[4, 4] == pytest.approx(1)
+    assert float(ndimage.shift(huge[:9, :9], 0.5)[4, 4]) == pytest.approx(1)

@@ -33,7 +33,7 @@ def test_plans_are_kept_within_the_limit(place):
         ndimage.shift(frame[:rows], 0.5)
     assert size < kopix.cache_info().bytes <= 2 * size
     kopix.set_cache_limit(0)
-    assert ndimage.shift(frame, 0.5)[50, 50] == pytest.approx(1)
+    assert float(ndimage.shift(frame, 0.5)[50, 50]) == pytest.approx(1)
     assert kopix.cache_info().bytes == 0
     kopix.clear_cache()
     assert kopix.cache_info().plans == 0

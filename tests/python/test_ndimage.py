@@ -170,6 +170,33 @@ def test_a_mode_for_each_axis_and_some_axes(place):
         np.testing.assert_allclose(place.get(found), getattr(scipy.ndimage, name)(source, size, **options))
 
 
+def test_axes_out_of_order():
+    random = np.random.default_rng(1)
+    source = random_array(random, (7, 9, 11), "f8")
+    for name, window in (
+        ("convolve", random.random((2, 3))),
+        ("median_filter", (1, 4)),
+        ("minimum_filter", (1, 4)),
+    ):
+        expected = getattr(scipy.ndimage, name)(source, window, axes=(2, 0))
+        np.testing.assert_allclose(getattr(ndimage, name)(source, window, axes=(2, 0)), expected)
+    with pytest.raises(ValueError, match="rising order"):
+        ndimage.grey_dilation(source, footprint=np.ones((1, 3)), axes=(2, 0))
+
+
+@pytest.mark.parametrize("sides", [(21, 22), (1, 450), (450, 1), (3, 150)])
+def test_a_bright_pixel_under_a_large_kernel_stays_local(place, sides):
+    source = np.zeros((460, 470), "f4")
+    source[230, 235] = 1e30
+    found = place.get(ndimage.convolve(place.put(source), np.ones(sides), mode="constant"))
+    assert np.count_nonzero(found) == np.count_nonzero(found == source.max()) == np.prod(sides)
+
+
+def test_a_zoom_of_labels_takes_the_later_pixel_at_a_tie(place):
+    found = ndimage.zoom(place.put(np.arange(1, 5, dtype="u1")), 1.5, order=0, grid_mode=True, mode="nearest")
+    assert found.tolist() == [1, 2, 2, 3, 4, 4]
+
+
 def test_a_derivative_of_the_callers(place):
     source = random_array(np.random.default_rng(1), (9, 11), "f8")
     found = ndimage.generic_gradient_magnitude(place.put(source), ndimage.sobel)

@@ -94,6 +94,11 @@ def test_axes(place):
         np.testing.assert_allclose(place.get(found), expected.transpose(order), rtol=1e-6)
 
 
+@pytest.mark.parametrize("letters", ["whc", "whn", "hwc"])
+def test_an_image_has_the_axes_of_the_input(letters):
+    assert not kopix.subtract(FLAT[:, :64, None], by=FLAT[:, :64], axes=letters).any()
+
+
 def test_out_is_written_where_it_lies(place):
     room = place.module.zeros((5, 64, 144), "f4")
     part = room[:, :, ::-2]

@@ -97,12 +97,12 @@ class Machine:
         (self.deps / "kokkos-debian").mkdir()
         (self.deps / "kokkos-debian/complete").touch()
 
-    def dev(self, name="build", **variables):
+    def dev(self, name="build", program="dev", **variables):
         """Runs a command of scripts/dev, and keeps in `calls` what it asked of CMake and Meson."""
         log = self.folder / "log"
         log.write_text("")
         usual = {"PATH": self.folder / "bin", "LOG": log, "RELEASE": self.folder / "release.tar.gz"}
-        command = [self.project / "scripts/dev", name]
+        command = [self.project / "scripts" / program, name]
         done = subprocess.run(command, env=usual | variables, capture_output=True, text=True, check=False)
         self.calls = log.read_text()
         return done
@@ -215,6 +215,18 @@ def test_a_failed_download_is_tried_again(machine):
     assert re.match("OpenMP.*cannot be downloaded", machine.choice(RELEASE="absent"))
     assert "cannot be downloaded" in machine.refusal(RELEASE="absent", KOPIX_ARCH="90")
     assert machine.choice().startswith("CUDA")
+
+
+def test_pip_gets_the_pinned_kokkos_for_the_gpu(machine):
+    machine.gpu("8.0")
+    machine.nvcc("12.4")
+    build = {"program": "setup/build_kokkos", "name": machine.folder / "made"}
+    assert "cannot download" in machine.dev(**build, RELEASE="absent").stderr
+    done = machine.dev(**build)
+    assert done.returncode == 0, done.stderr
+    assert Path(done.stdout.strip()).is_relative_to(machine.folder / "made")
+    assert Path(done.stdout.strip()).is_dir()
+    assert "-DKokkos_ARCH_AMPERE80=ON" in machine.calls
 
 
 def test_an_installed_kokkos_decides_unless_the_user_does(machine):

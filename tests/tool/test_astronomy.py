@@ -126,3 +126,39 @@ def test_a_preview_of_a_fits_file_is_the_right_way_up(kopix, cards, steps, first
     fits.writeto("in.fits", frame, fits.Header(cards))
     kopix.succeeds("run", "in.fits", "out.png", *steps.split())
     assert list(list(png.Reader("out.png").read()[2])[first_row]) == [255] * 6
+
+
+def save_exposures(*seconds):
+    for number, time in enumerate(seconds):
+        sky = {"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CRPIX1": 5.0 + number, "CRPIX2": 5.0}
+        fits.writeto(f"e{number}.fits", np.full((8, 9), time, "f4"), fits.Header(sky | {"EXPTIME": time}))
+
+
+@pytest.mark.parametrize(("method", "seconds"), [("mean", 60), ("median", 60), ("sum", 120)])
+def test_normalised_frames_have_the_first_ones_exposure(kopix, method, seconds):
+    save_exposures(60, 300)
+    kopix.succeeds("combine", "e?.fits", "out.fits", "--normalise", "mean", "--method", method)
+    assert fits.getval("out.fits", "EXPTIME") == seconds
+    assert_allclose(fits.getdata("out.fits"), seconds)
+
+
+def test_a_cube_of_unlike_exposures_fits_no_single_dark(kopix):
+    save_exposures(60, 300)
+    kopix.succeeds("run", "e?.fits", "cube.fits")
+    kopix.refuses(
+        "run", "cube.fits", "out.fits", "correct", "--dark", "e1.fits", status=2, saying=["60 to 300"]
+    )
+
+
+def test_a_cubes_coordinates_go_only_with_its_first_frame(kopix):
+    save_exposures(60, 60)
+    kopix.succeeds("run", "e?.fits", "cube.fits")
+    kopix.succeeds("run", "cube.fits", "later.fits", "crop", "--cols", "1:")
+    kopix.succeeds("run", "later.fits", "part%d.fits")
+    for reference in 0, 1:
+        kopix.succeeds(
+            "align", "later.fits", f"on{reference}.fits", "--reference", reference, "--min-quality", 0
+        )
+    for name in "part", "on":
+        first, second = (fits.getheader(f"{name}{number}.fits") for number in (0, 1))
+        assert (first["CRPIX1"], "WCSFIRST" in first, "CRPIX1" in second) == (4, False, False)

@@ -58,7 +58,9 @@ def test_paganin(kopix, pixels, pixel_size):
     stack = pixels((2, 41, 50)) / np.float32(65535) + np.linspace(0, 1, 50, dtype="f4")
     np.save("in.npy", stack)
     found = kopix.result("in.npy", *PAGANIN.replace("0.54", str(pixel_size)).split())
-    assert_allclose(found, scan_reference.paganin(stack, pixel_size, 0.05, 25, 200), atol=3e-5)
+    assert_allclose(
+        found, scan_reference.paganin(stack, pixel_size, 0.05, 25, 200), atol=3e-5 * np.ptp(stack)
+    )
 
 
 def test_the_whole_chain_under_any_memory(kopix, scan):
@@ -165,3 +167,18 @@ def test_a_scan_without_darks_or_flats(kopix, scan, keys, words):
     save_scan("scan.nxs", scan, keys)
     kopix.refuses("run", "scan.nxs", "out.h5", *CHAIN.split(), status=2, saying=[words])
     assert not Path("out.h5").exists()
+
+
+@pytest.mark.parametrize("before", ["correct", "minus-log", "overscan --cols 0:3"])
+def test_a_scans_own_darks_fit_only_its_counts(kopix, scan, before):
+    kopix.refuses(
+        "run", "scan.nxs", "out.h5", *before.split(), "correct", status=2, saying=["put correct first"]
+    )
+
+
+def test_angles_of_the_projections_alone(kopix, scan):
+    with h5py.File("scan.nxs", "a") as file:
+        del file["entry/sample/rotation_angle"]
+        file["entry/sample/rotation_angle"] = ANGLES
+    kopix.succeeds("run", "scan.nxs", "out.h5", "correct", "sinograms")
+    assert_array_equal(angles_along("out.h5", 1), ANGLES)

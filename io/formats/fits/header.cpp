@@ -67,6 +67,23 @@ void set_display(Cards& cards, const Contents& result) {
     cards.set(Card::of_number(orientation_keyword, metadata.orientation, "orientation, as in Exif", false));
 }
 
+/// A stack of files that point to different places has the coordinates of its first. A card of kopix's own
+/// says so, and they are dropped when another frame takes the lead.
+void follow_first_coordinates(Cards& cards, const Header& input, const Contents& result) {
+  constexpr const char* keyword = "WCSFIRST";
+  const Changes& changes = result.changes;
+  const bool was_marked = cards.has(keyword);
+  cards.take(keyword);
+  const bool is_first_leading =
+      changes.reference ? *changes.reference == 0 : !changes.frames || changes.frames->first == 0;
+  if (was_marked && !is_first_leading) {
+    take_coordinates(cards);
+  } else if ((was_marked || input.has_disputed_coordinates) && !changes.reference &&
+             result.shape.frames > 1) {
+    cards.set(Card::of_number(keyword, 1, "only the first frame has these coordinates", false));
+  }
+}
+
 /// Says which axes are frames and channels, where their coordinates do not.
 void name_axes(Cards& cards, const OutputLayout& layout, bool is_rgb) {
   for (int number = 3; number <= layout.rank; ++number) {
@@ -95,6 +112,9 @@ std::map<std::string, std::string> Header::values() const {
 std::shared_ptr<const NativeMetadata> Header::without(const std::set<std::string>& disputed) const {
   const auto copy = std::make_shared<Header>(*this);
   remove_disputed(copy->cards, disputed);
+  Cards rest = cards;
+  for (const Card& card : take_coordinates(rest))
+    copy->has_disputed_coordinates |= disputed.contains(card.keyword());
   return copy;
 }
 
@@ -145,6 +165,7 @@ ResultHeader::ResultHeader(const Contents& result) {
     return card.is("CTYPE+([0-9])") && (card.word() == frame_axis || names_channels(card.word()));
   });
 
+  follow_first_coordinates(cards, input, result);
   const OutputLayout layout(input, described_axes(cards), result);
   for (int axis = 0; axis < layout.rank; ++axis) extents.push_back(layout.axes[axis].length);
   const bool keeps_coordinates = update_coordinates(cards, layout, result.changes.pixels);

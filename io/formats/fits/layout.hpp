@@ -44,6 +44,8 @@ struct Header final : FileStatements {
   /// See InputLayout::roles.
   std::string roles = "wh";
   Shape shape;
+  /// Whether it stands for a series whose other files have other coordinates.
+  bool has_disputed_coordinates = false;
 };
 
 struct OutputAxis {

@@ -23,6 +23,10 @@ constexpr std::string_view of_the_span =
     "TELAPSE|"
     "[HB]JD*|JD[-_]@(HELIO|UTC)";
 
+// kopix's own, for a stack of unlike exposures, which no single dark fits.
+constexpr const char* shortest_keyword = "EXPTMIN";
+constexpr const char* longest_keyword = "EXPTMAX";
+
 /// In a pattern, # is a digit.
 bool has_form(const std::string& value, std::string_view pattern) {
   std::string expanded;
@@ -105,7 +109,10 @@ std::optional<Exposure> exposure_in(const Cards& cards) {
   // A camera's bias may state its shortest exposure, and not 0.
   if (has_form(cards.word("IMAGETYP") + cards.word("OBSTYPE"), "*@(BIAS|ZERO|OFFSET)*")) return Exposure{};
   const std::optional<double> seconds = seconds_in(cards);
-  return seconds ? std::optional(Exposure{*seconds, *seconds}) : std::nullopt;
+  const std::optional<double> shortest = seconds ? seconds : cards.number(shortest_keyword);
+  const std::optional<double> longest = seconds ? seconds : cards.number(longest_keyword);
+  if (!shortest || !longest || *shortest < 0 || *shortest > *longest) return std::nullopt;
+  return Exposure{*shortest, *longest};
 }
 
 void update_take(Cards& cards, const Header& input, const Contents& result) {
@@ -129,6 +136,12 @@ void update_take(Cards& cards, const Header& input, const Contents& result) {
       }
     }
     cards.take(other_durations);
+  }
+  cards.take(text(shortest_keyword, '|', longest_keyword));
+  if (const auto& range = result.exposure;
+      !now.seconds && !is_joined && range && range->shortest < range->longest) {
+    cards.set(Card::of_number(shortest_keyword, range->shortest, "[s] shortest exposure of the frames"));
+    cards.set(Card::of_number(longest_keyword, range->longest, "[s] longest exposure of the frames"));
   }
   if (now.combined != before.combined || (is_joined && !now.combined)) {
     cards.take("NCOMBINE|STACKCNT");

@@ -127,6 +127,8 @@ class MetadataReader {
   /// A field's value for each frame that is presented, or none.
   [[nodiscard]] Numbers per_frame(const Hdf5Node& field) const {
     Numbers values = field.values().numbers();
+    // Some scans state the angles of their projections alone.
+    if (!m_frames.empty() && !m_stored.is_growing && values.size() == m_frames.size()) return values;
     const std::int64_t needed = m_frames.empty() ? m_stored.shape.frames : m_frames.back() + 1;
     if (std::ssize(values) != m_stored.shape.frames && !(m_stored.is_growing && std::ssize(values) >= needed))
       return {};

@@ -43,7 +43,9 @@ bool is_exchange(const Hdf5Node& group) {
   if (wanted == ScanFrames::projections)
     fail<UsageError>(path, "its scan has no projections: ", cause, "; ", stored, " is all of its frames");
   fail<UsageError>(path, "its scan has no ", kind.plural, ": ", cause, "; give ", kind.option,
-                   "a file that has some, or ", stored, " if these frames are the ", kind.plural);
+                   "a file that has some, or ", stored, " if these frames are the ", kind.plural,
+                   "; correct then takes only the files that you name, so name this one for any ",
+                   wanted == ScanFrames::darks ? "--flat" : "--dark");
 }
 
 }  // namespace

@@ -181,7 +181,11 @@ def zoom(
         out=np.ones(len(after)),
         where=after > (not grid_mode),
     )
-    return _warped(work, np.diag(steps), (steps - 1) / 2 * bool(grid_mode), method, cval)
+    offset = (steps - 1) / 2 * bool(grid_mode)
+    if order == 0 and mode not in ("constant", "wrap"):
+        # Many positions lie just between two pixels. They take the later, whatever the rounding.
+        offset += 2**-21 * (steps != 1)
+    return _warped(work, np.diag(steps), offset, method, cval)
 
 
 def rotate(

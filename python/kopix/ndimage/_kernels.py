@@ -1,6 +1,8 @@
 """Weighted sums with a kernel of any shape."""
 
 import functools
+import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ from kopix.ndimage._arguments import (
 from kopix.ndimage._work import Work
 
 
-def _by_planes(
+def _by_tiles(
     work: Work,
     weights: NDArray[np.float64],
     before: list[int],
@@ -30,35 +32,23 @@ def _by_planes(
     destination: View,
     cval: float,
 ) -> None:
-    """Only a flat kernel can be large, so this adds up the planes across the kernel's shortest side."""
-    across = int(np.argmin(weights.shape))
-    planes = weights.swapaxes(0, across)
-    before[0], before[across] = before[across], before[0]
-    # No window has -1 places before its pixel, so the source always gains the border across the planes.
-    centres = [0 if len(planes) == 1 else -1, planes.shape[1] // 2, planes.shape[2] // 2]
-    source, (_, _, origin) = work.surrounded(
-        source.swapped(0, across), planes.shape, before, border, cval, centres
+    """Adds up the parts of a large kernel. An FFT would spread the rounding of one bright pixel over all."""
+    most = _core.max_direct_weights
+    rows = min(weights.shape[1], most // min(weights.shape[2], math.isqrt(most)))
+    cols = min(weights.shape[2], most // rows)
+    sides = most // (rows * cols), rows, cols
+    # No window has -1 places before its pixel, so the source gains the whole border.
+    source, _ = work.surrounded(
+        source, weights.shape, before, border, cval, [-(side > 1) for side in weights.shape]
     )
-    destination = destination.swapped(0, across)
-    edges = (border, cval, origin and [0, *origin[1:]])
-
-    def add_plane(number: int, result: View) -> None:
-        work.queue.correlate(
-            source.sliced(0, number, result.shape[0]),
-            result,
-            (1, *planes.shape[1:]),
-            planes[number].ravel().tolist(),
-            edges,
-        )
-
-    if len(planes) == 1:
-        return add_plane(0, destination)
     total, latest = work.temporary(destination.shape), work.temporary(destination.shape)
-    add_plane(0, total)
-    for number in range(1, len(planes)):
-        add_plane(number, latest)
+    work.queue.fill(total, 0)
+    for corner in itertools.product(*map(range, (0, 0, 0), weights.shape, sides)):
+        tile = weights[tuple(slice(first, first + side) for first, side in zip(corner, sides, strict=True))]
+        origin = [first + side // 2 for first, side in zip(corner, tile.shape, strict=True)]
+        work.queue.correlate(source, latest, tile.shape, tile.ravel().tolist(), (border, cval, origin))
         work.queue.pairwise(total, total, Pairwise.add, latest)
-    return work.queue.convert(total, destination)
+    work.queue.convert(total, destination)
 
 
 def correlated(
@@ -73,7 +63,7 @@ def correlated(
 
     def apply(weights: NDArray[Any], source: View, destination: View, value: float) -> None:
         if weights.size > _core.max_direct_weights:
-            return _by_planes(work, weights, list(before), border, source, destination, value)
+            return _by_tiles(work, weights, before, border, source, destination, value)
         source, edges = work.surrounded(source, weights.shape, before, border, value)
         return work.queue.correlate(source, destination, weights.shape, weights.ravel().tolist(), edges)
 
@@ -109,8 +99,11 @@ def convolve(
 ) -> Array:
     """As scipy.ndimage.convolve."""
     kernel = weights_of(weights)
+    work = Work(input, output, complex_weights=kernel.dtype.kind == "c")
+    along = checked_axes(axes, work.rank)
+    origins = per_axis(origin, len(along), "origin")
+    sides = work.window_along(along, kernel, [0] * len(along))[0].shape
     origins = [
-        turned_origin(*pair)
-        for pair in zip(per_axis(origin, kernel.ndim, "origin"), kernel.shape, strict=True)
+        turned_origin(each, sides[work.place_of(axis)]) for axis, each in zip(along, origins, strict=True)
     ]
-    return correlate(input, np.flip(kernel).conj(), output, mode, cval, origins, axes=axes)
+    return correlated(work, np.flip(kernel).conj(), along, border_of(mode), cval, origins)

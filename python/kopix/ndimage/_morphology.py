@@ -70,7 +70,8 @@ def _morphed(
         if heights.any():
             raise NotImplementedError("kopix takes only a flat structure, which is all 0")
         size, footprint = None, np.ones(heights.shape) if footprint is None else footprint
-    work = picking_work(input, output, cval)
+    picks = method in (_Morphing.erode, _Morphing.dilate, _Morphing.open, _Morphing.close)
+    work = picking_work(input, output, cval) if picks else Work(input, output)
     window = window_of(work, size, footprint, mode, origin, axes)
     return work.run(
         lambda source, destination, value: method(_Morphing(work, window, value), source, destination),

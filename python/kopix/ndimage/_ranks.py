@@ -51,6 +51,8 @@ def window_of(
     mode: PerAxis[str],
     origin: PerAxis[int],
     axes: Axes,
+    *,
+    takes_size_as_footprint: bool = False,
 ) -> Window:
     along = checked_axes(axes, work.rank)
     origins, modes = per_axis(origin, len(along), "origin"), per_axis(mode, len(along), "mode")
@@ -61,6 +63,9 @@ def window_of(
         if size is not None:
             warnings.warn("ignoring size because footprint is set", UserWarning, stacklevel=4)
         flags, before = work.window_along(along, on_host(footprint).astype(bool), origins)
+        if not takes_size_as_footprint and along != sorted(along) and len(set(on_host(footprint).shape)) > 1:
+            # SciPy's extremes pair such a footprint's axes now in one order, and now in the other.
+            raise ValueError("give the axes in rising order, since the footprint's sides differ")
         if not flags.any():
             raise ValueError("the footprint is all 0")
         return Window(
@@ -69,9 +74,12 @@ def window_of(
     if size is None:
         raise ArgumentError("a size or a footprint is required")
     sides, before = [1, 1, 1], [0, 0, 0]
-    for axis, side, offset in zip(along, per_axis(size, len(along), "size"), origins, strict=True):
+    for axis, side in zip(
+        sorted(along) if takes_size_as_footprint else along, per_axis(size, len(along), "size"), strict=True
+    ):
         sides[work.place_of(axis)] = checked_size(side)
-        before[work.place_of(axis)] = reach_before(side, offset)
+    for axis, offset in zip(along, origins, strict=True):
+        before[work.place_of(axis)] = reach_before(sides[work.place_of(axis)], offset)
     return Window(sides, before, [], borders)
 
 
@@ -223,7 +231,7 @@ def _rank_filter(
 ) -> Array:
     """`rank_in` gives the rank in a window of that many places."""
     work = picking_work(input, output, cval)
-    window = window_of(work, size, footprint, mode, origin, axes)
+    window = window_of(work, size, footprint, mode, origin, axes, takes_size_as_footprint=True)
     rank = rank_in(window.places)
     if not 0 <= rank < window.places:
         raise ArgumentError(f"the rank lies outside the window's {window.places} places")

@@ -127,7 +127,7 @@ def convolve1d(
 
 @functools.lru_cache(maxsize=64)
 def _gaussian_taps(sigma: float, order: int, truncate: float, radius: int | None) -> tuple[float, ...]:
-    if not (0 < sigma < math.inf and math.isfinite(truncate)):
+    if not (0 < sigma < math.inf and math.isfinite(truncate * sigma)):
         raise ValueError(
             f"sigma is {sigma} and truncate is {truncate}, but they must be finite, and sigma above 0"
         )

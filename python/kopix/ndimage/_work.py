@@ -53,7 +53,13 @@ class Work:
                 warnings.warn("promoting specified output dtype to complex", stacklevel=3)
             dtype = np.promote_types(STAND_INS.get(dtype, dtype), "complex64").name
         self._output = Output(
-            call, given, shape, dtype, _TRAILING[len(shape)], gives_flags=picks and own_type == "bool"
+            call,
+            given,
+            shape,
+            dtype,
+            _TRAILING[len(shape)],
+            gives_flags=picks and own_type == "bool",
+            is_signed=True,
         )
         self.destination = self._output.view
         if is_array and self.source.may_overlap(self.destination):
