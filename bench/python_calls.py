@@ -9,6 +9,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -35,9 +36,7 @@ def measured(
     ours, theirs = getattr(kopix.ndimage, function), getattr(peer, function)
     if not abs(ours(source, size).astype("f8") - theirs(source, size)).max() < 0.1:
         sys.exit(f"{name}: the results differ")
-    own, of_peer = (
-        microseconds(lambda each=each: each(source, size), wait, calls) for each in (ours, theirs)
-    )
+    own, of_peer = (microseconds(partial(each, source, size), wait, calls) for each in (ours, theirs))
     return {
         "run_name": name,
         "real_time": own,

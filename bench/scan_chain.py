@@ -40,17 +40,14 @@ class WithKopix:
         return kopix.sinograms(rows)
 
 
-@cp.fuse
 def transmission(raw: cp.ndarray, dark: cp.ndarray, flat: cp.ndarray) -> cp.ndarray:
     return (raw.astype("f4") - dark) / (flat - dark)
 
 
-@cp.fuse
 def mended(value: cp.ndarray, median: cp.ndarray) -> cp.ndarray:
     return cp.where(value - median > 0.1, median, value)
 
 
-@cp.fuse
 def minus_log(value: cp.ndarray) -> cp.ndarray:
     return -cp.log(cp.maximum(value, cp.float32(1e-6)))
 
@@ -58,6 +55,7 @@ def minus_log(value: cp.ndarray) -> cp.ndarray:
 class WithCupy:
     def __init__(self, dark: cp.ndarray, flat: cp.ndarray) -> None:
         self.dark, self.flat = dark, flat
+        self.transmission, self.mended, self.minus_log = map(cp.fuse, (transmission, mended, minus_log))
         rows, cols = (side + sum(pad) for side, pad in zip(SHAPE[1:], PADDING[1:], strict=True))
         squares = (fft.fftfreq(rows)[:, None] ** 2 + fft.rfftfreq(cols) ** 2) / (
             1e-6 * PHASE["pixel_size"]
@@ -68,8 +66,8 @@ class WithCupy:
         )
 
     def clean(self, raw: cp.ndarray, out: cp.ndarray) -> None:
-        corrected = transmission(raw, self.dark, self.flat)
-        out[...] = mended(corrected, ndimage.median_filter(corrected, (1, 3, 3)))
+        corrected = self.transmission(raw, self.dark, self.flat)
+        out[...] = self.mended(corrected, ndimage.median_filter(corrected, (1, 3, 3)))
 
     def destripe(self, rows: cp.ndarray) -> None:
         order = cp.argsort(rows, 0)
@@ -80,7 +78,7 @@ class WithCupy:
     def retrieve(self, frames: cp.ndarray) -> None:
         filtered = fft.irfft2(fft.rfft2(cp.pad(frames, PADDING, "edge")) * self.gain)
         (top, _), (left, _) = PADDING[1:]
-        frames[...] = minus_log(filtered[:, top : top + SHAPE[1], left : left + SHAPE[2]])
+        frames[...] = self.minus_log(filtered[:, top : top + SHAPE[1], left : left + SHAPE[2]])
 
     def sinograms(self, rows: cp.ndarray) -> cp.ndarray:
         return cp.ascontiguousarray(rows.swapaxes(0, 1))

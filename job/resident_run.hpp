@@ -24,7 +24,7 @@ class ResidentRun {
 
   /// `output` has the result's shape and type, or is empty for a step that gives only numbers. Returns how
   /// many of its frames were filled, since a step may drop some.
-  std::int64_t run(const Exec& exec, const Frames& input, const Frames& output) const;
+  [[nodiscard]] std::int64_t run(const Exec& exec, const Frames& input, const Frames& output) const;
 
  private:
   struct Prepared {
@@ -35,8 +35,8 @@ class ResidentRun {
     OwnedFrames result;
   };
 
-  std::int64_t run_stage(const Exec& exec, std::size_t index, const Frames& input,
-                         const Frames& output) const;
+  [[nodiscard]] std::int64_t run_stage(const Exec& exec, std::size_t index, const Frames& input,
+                                       const Frames& output) const;
 
   Job m_job;
   Ranks m_alone;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <span>
+#include <tuple>
 
 #include <kopix/registration.hpp>
 #include <kopix/resample.hpp>
@@ -43,7 +44,7 @@ class Matcher {
   }
 
   /// Gives the block's matches, which last until the next call.
-  std::span<const FrameMatch> match(const Exec& exec, const Frames& block) const {
+  [[nodiscard]] std::span<const FrameMatch> match(const Exec& exec, const Frames& block) const {
     const Frames data = without_alpha(block, m_stack);
     const auto qualities = values_of(block, m_qualities);
     std::vector<FrameMatch>& all = *m_step.matches;
@@ -159,7 +160,7 @@ Operation skipping_bad(const Align& step, Workspace& workspace) {
   const auto kept = std::make_shared<std::vector<FrameMatch>>();
   workspace.on_device([&](const Device& device) {
     device.look.for_each_block(device.ranks.share_of(frames), [&](const Frames& block, const Part& /*part*/) {
-      matcher.match(device.exec, block);
+      std::ignore = matcher.match(device.exec, block);
     });
     const std::vector<std::int64_t> matched = judge(step, device.ranks, frames);
     for (const std::int64_t frame : matched) kept->push_back((*step.matches)[frame]);

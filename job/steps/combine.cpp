@@ -1,5 +1,7 @@
 #include "job/steps/combine.hpp"
 
+#include <tuple>
+
 #include <kopix/astronomy.hpp>
 #include <kopix/combine.hpp>
 
@@ -53,8 +55,8 @@ struct Normalise : Step {
   }
 
   /// Gives the level of the first of the frames.
-  double run_checked(const Exec& exec, const Frames& frames, const Frames& result, const Part& part,
-                     const NormalisePlan<Exec>& held) const {
+  [[nodiscard]] double run_checked(const Exec& exec, const Frames& frames, const Frames& result,
+                                   const Part& part, const NormalisePlan<Exec>& held) const {
     normalise(exec, frames, result, held);
     const std::vector<double> levels = values_on_host(exec, values_of(frames, held.levels()));
     for (std::int64_t frame = 0; frame < frames.frames(); ++frame) {
@@ -80,7 +82,7 @@ struct Normalise : Step {
     });
     return {[this, held = workspace.plan<NormalisePlan<Exec>>(workspace.shape(), options)](
                 const Exec& exec, const Frames& frames, const Frames& room, const Part& part) {
-      run_checked(exec, frames, room, part, *held);
+      std::ignore = run_checked(exec, frames, room, part, *held);
       return room;
     }};
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
+#include <tuple>
 
 #include <kopix/copy.hpp>
 #include <kopix/fft.hpp>
@@ -153,7 +154,7 @@ class Registration {
   [[nodiscard]] std::int64_t rounds() const { return m_options.rounds; }
 
   /// `frames` must have no more frames than the plan was made for. Gives their features.
-  auto extract(const Exec& exec, const Region& frames) const {
+  [[nodiscard]] auto extract(const Exec& exec, const Region& frames) const {
     const std::int64_t count = frames.extents[frame_axis];
     m_extractor.extract(exec, frames, unpadded(m_features, count), unpadded(m_work, count));
     return unpadded(m_features, count);
@@ -303,7 +304,7 @@ void run_find_shifts(const Exec& exec, const Region& stack, std::span<Shift> shi
   if (qualities) check_room(find_name, "qualities", std::ssize(*qualities), shape);
   for (std::int64_t first = 0; first < shape.frames; first += planned.frames) {
     const std::int64_t count = std::min(planned.frames, shape.frames - first);
-    registration.extract(exec, stack.sliced(frame_axis, first, count));
+    std::ignore = registration.extract(exec, stack.sliced(frame_axis, first, count));
     registration.match(exec, count, registration.rounds(), shifts.data() + first,
                        qualities ? qualities->data() + first : nullptr);
   }
