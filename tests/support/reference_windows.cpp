@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 namespace reference {
 namespace {
@@ -203,8 +204,8 @@ std::vector<double> destripe(const Region& source, std::int64_t size, const Posi
       lines[k].emplace_back(neighbour(source, {frame, at.row, at.col, at.channel}, {0, 0, k - size / 2},
                                       kopix::Border::reflect, 0),
                             frame);
-    std::ranges::stable_sort(lines[k], [](const Placed& a, const Placed& b) {
-      return a.first < b.first || (std::isnan(b.first) && !std::isnan(a.first));
+    std::ranges::sort(lines[k], {}, [](const Placed& one) {
+      return std::tuple(std::isnan(one.first), std::isnan(one.first) ? 0 : one.first, one.second);
     });
   }
   std::vector<double> results(shape.frames, NAN);
