@@ -5,6 +5,7 @@
 
 #include <kopix/kopix.hpp>
 
+#include "reference_neighbourhoods.hpp"
 #include "reference_windows.hpp"
 #include "scene.hpp"
 
@@ -107,6 +108,54 @@ Job median_job(Scene& scene) {
                      return reference::median(from, result.type(), {size}, {}, at);
                    },
                    size * size);
+}
+
+Job correlate_job(Scene& scene) {
+  const auto result = scene.add_result(scene.type_for(scene.source().type()), scene.source().shape());
+  const kopix::KernelOptions options{{Shape{1, 3, 3}, {0.05, 0.1, 0.05, 0.15, 0.3, 0.1, 0.05, 0.1, 0.1}}};
+  return pixel_job([=, from = scene.source()] { correlate(Exec(), from, result, options); },
+                   [=](const Region& from, const Position& at) {
+                     return reference::correlate(from, result.type(), options, false, at);
+                   },
+                   9);
+}
+
+Job gradient_job(Scene& scene) {
+  const auto result = scene.add_result(scene.type_for(f32), scene.source().shape());
+  return pixel_job([=, from = scene.source()] { gradient(Exec(), from, result); },
+                   [=](const Region& from, const Position& at) {
+                     return reference::gradient(from, result.type(), {}, at);
+                   },
+                   18);
+}
+
+Job erode_job(Scene& scene, std::int64_t size) {
+  const kopix::MorphologyOptions options{size};
+  return pixel_job(
+      [options, from = scene.source(), to = scene.add_result(scene.source().type(), scene.source().shape())] {
+        erode(Exec(), from, to, options);
+      },
+      [=](const Region& from, const Position& at) {
+        return reference::exactly(reference::extreme(from, options, false, at));
+      },
+      size * size);
+}
+
+Job warp_job(Scene& scene) {
+  const Shape shape = scene.source().shape();
+  const auto result = scene.add_result(scene.type_for(scene.source().type()), shape);
+  const kopix::AffineMap turn = kopix::rotation(shape, shape, 10);
+  return pixel_job([=, from = scene.source()] { warp(Exec(), from, turn, result); },
+                   [=](const Region& from, const Position& at) {
+                     return reference::warp(from, result.type(), turn, {}, at);
+                   },
+                   4);
+}
+
+Job volume_job(Scene& scene) {
+  kopix::GaussianOptions options{1};
+  options.depth = 1;
+  return filter_job(scene, as_filter(options));
 }
 
 Job bin_job(Scene& scene) {
@@ -312,6 +361,12 @@ std::vector<Swept> swept_operations() {
       {"box", box_job, filter_sizes},
       {"pipeline", [](Scene& scene) { return correct_job(scene, true); }},
       {"median", median_job, median_sizes},
+      {"correlate", correlate_job},
+      {"gradient", gradient_job},
+      {"erode3", [](Scene& scene) { return erode_job(scene, 3); }, only_nan},
+      {"erode15", [](Scene& scene) { return erode_job(scene, 15); }, only_nan},
+      {"warp", warp_job},
+      {"gaussian_volume", volume_job},
       {"bin", bin_job},
       {"resize", [](Scene& scene) { return resize_job(scene, Resampling::linear); }},
       {"resize_area", [](Scene& scene) { return resize_job(scene, Resampling::area); }},
