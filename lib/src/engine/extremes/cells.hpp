@@ -74,8 +74,8 @@ class PairedCells {
   /// Packs of both types of 16 bits move alike.
   using Packed = Access<int, std::uint8_t, std::uint16_t>;
   using Value = int;
-  using Lines = Pack<KeyPair, 4>;
-  using Run = Block<KeyPair, 4, box_run>;
+  using Lines = Pack<HalfKeys, 4>;
+  using Run = Block<HalfKeys, 4, box_run>;
   static constexpr BoxTileShape shape = box_tile_shape(ElementType::u16);
 
   PairedCells(Extreme extreme, ElementType type)
@@ -101,7 +101,7 @@ class PairedCells {
   KOPIX_INLINE static Lines joined(const Pack<int, 8>& keys) {
     Lines lines;
     KOPIX_UNROLL
-    for (int j = 0; j < 4; ++j) lines[j] = KeyPair{pick_bytes<0x5410>(keys[2 * j], keys[2 * j + 1])};
+    for (int j = 0; j < 4; ++j) lines[j] = HalfKeys{pick_bytes<0x5410>(keys[2 * j], keys[2 * j + 1])};
     return lines;
   }
 
@@ -118,9 +118,9 @@ class PairedCells {
     KOPIX_UNROLL
     for (int j = 0; j < 4; ++j) {
       const std::uint32_t word = words[j * sizeof(T) / 2] ^ m_flips;
-      lines[j] = KeyPair{sizeof(T) == 2 ? word
-                         : j % 2 == 0   ? pick_bytes<0x1100>(word, 0)
-                                        : pick_bytes<0x3322>(word, 0)};
+      lines[j] = HalfKeys{sizeof(T) == 2 ? word
+                          : j % 2 == 0   ? pick_bytes<0x1100>(word, 0)
+                                         : pick_bytes<0x3322>(word, 0)};
     }
     return lines;
   }
@@ -147,15 +147,15 @@ class PairedCells {
       for (int j = 0; j < 4; ++j) {
         const std::uint32_t upper = bits_of(run[2 * j][i / 2]);
         const std::uint32_t lower = bits_of(run[2 * j + 1][i / 2]);
-        result[i][j] = KeyPair{pick_bytes<0x5410>(upper, lower)};
-        result[i + 1][j] = KeyPair{pick_bytes<0x7632>(upper, lower)};
+        result[i][j] = HalfKeys{pick_bytes<0x5410>(upper, lower)};
+        result[i + 1][j] = HalfKeys{pick_bytes<0x7632>(upper, lower)};
       }
     }
     return result;
   }
 
  private:
-  KOPIX_INLINE static std::uint32_t bits_of(KeyPair pair) { return static_cast<std::uint32_t>(pair); }
+  KOPIX_INLINE static std::uint32_t bits_of(HalfKeys pair) { return static_cast<std::uint32_t>(pair); }
 
   /// The bits in which a word of elements differs from its keys.
   std::uint32_t m_flips;

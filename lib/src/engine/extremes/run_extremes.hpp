@@ -13,13 +13,13 @@ namespace kopix::detail {
 enum class Extreme : std::uint8_t { least, greatest };
 
 /// Two keys of 16 bits.
-enum class KeyPair : std::uint32_t {};
+enum class HalfKeys : std::uint32_t {};
 
-KOPIX_INLINE void raise_to(KeyPair& greatest, KeyPair other) {
+KOPIX_INLINE void raise_to(HalfKeys& greatest, HalfKeys other) {
   auto smaller_halves = static_cast<std::uint32_t>(greatest);
   auto larger_halves = static_cast<std::uint32_t>(other);
   order_halves<false>(smaller_halves, larger_halves);
-  greatest = KeyPair{larger_halves};
+  greatest = HalfKeys{larger_halves};
 }
 
 template <class Value>

@@ -97,25 +97,28 @@ MedianPlan plan_median(const WindowSize& window, std::int64_t rows, std::int64_t
 
 MedianPlan plan_volume_median(std::int64_t depth, const WindowSize& window, const Shape& results,
                               int key_bytes, int limit) {
+  constexpr std::int64_t most_cols = 32;
   MedianPlan best{};
   double least = std::numeric_limits<double>::infinity();
   for (std::int64_t frames = 1; frames <= max_folded_side; ++frames) {
     for (std::int64_t rows = 1; rows <= max_folded_side; ++rows) {
       const std::int64_t widest =
           max_capacity / ((frames + depth - 1) * (rows + window.row - 1)) - window.col + 1;
-      const std::int64_t cols = std::min({widest, results.cols, std::int64_t{32}});
+      const std::int64_t cols = std::min({widest, results.cols, most_cols});
       if (cols < 1) break;
       const MedianPlan plan = lay_out_tile(window, {rows, cols}, max_capacity, key_bytes, depth, frames);
       const std::int64_t tiles =
           divide_up(results.frames, frames) * divide_up(results.rows, rows) * divide_up(results.cols, cols);
       const double cost = static_cast<double>(tiles) * cost_of(plan, key_bytes);
-      // The first is the smallest, which always fits.
-      if ((plan.scratch_bytes > limit && best.capacity > 0) || cost >= least) continue;
+      if (plan.scratch_bytes > limit || cost >= least) continue;
       best = plan;
       least = cost;
     }
   }
-  return best;
+  if (best.capacity > 0 || results.cols == 1) return best;
+  // Narrower tiles need fewer masks.
+  return plan_volume_median(
+      depth, window, {results.frames, results.rows, std::min(results.cols, most_cols) / 2}, key_bytes, limit);
 }
 
 }  // namespace kopix::detail

@@ -69,6 +69,11 @@ struct ScratchLimits {
 /// With this much scratch for a tile in batches, every window has a plan.
 inline constexpr int least_batch_scratch = 28'000;
 
+/// The same for the windows of volumes. Their tiles are sorted whole, so wide keys need more.
+constexpr int least_volume_scratch(int key_bytes) {
+  return key_bytes == 8 ? 44'000 : least_batch_scratch;
+}
+
 /// The plan that is likely to be fastest for frames of `rows` by `cols` results.
 MedianPlan plan_median(const WindowSize& window, std::int64_t rows, std::int64_t cols, int key_bytes,
                        const ScratchLimits& limits);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "backend/dispatch.hpp"
 #include "engine/window/batched_medians.hpp"
 #include "engine/window/tile_medians.hpp"
@@ -49,7 +51,8 @@ template <class Exec, class Key>
 constexpr TeamTuning team_for(bool in_batches) {
   TeamTuning team =
       in_batches ? WindowTuning<Exec>::batched_tile : WindowTuning<Exec>::whole_tile(sizeof(Key));
-  team.teams = teams_that_fit(team.teams, team.threads, least_batch_scratch);
+  team.teams = teams_that_fit(team.teams, team.threads,
+                              in_batches ? least_batch_scratch : least_volume_scratch(sizeof(Key)));
   return team;
 }
 
@@ -72,9 +75,10 @@ template <class Key, class Exec>
 void run_with_keys(const Exec& exec, const MedianTask& task) {
   const auto limit = [&](const TeamTuning& team) { return scratch_for(exec, team.teams, team.threads); };
   if (task.depth > 1) {
-    return launch_tiles<Key, false>(exec, task,
-                                    plan_volume_median(task.depth, task.window, task.destination.shape(),
-                                                       sizeof(Key), limit(team_for<Exec, Key>(false))));
+    // A host's limit is only the size of its cache.
+    const int room = std::max(limit(team_for<Exec, Key>(false)), least_volume_scratch(sizeof(Key)));
+    return launch_tiles<Key, false>(
+        exec, task, plan_volume_median(task.depth, task.window, task.destination.shape(), sizeof(Key), room));
   }
   const MedianPlan plan =
       plan_median(task.window, task.destination.extents[row_axis], task.destination.extents[col_axis],
