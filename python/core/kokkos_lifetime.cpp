@@ -36,7 +36,9 @@ void end_kokkos() {
   if (owns_kokkos) Kokkos::finalize();
 }
 
-KeptGpu::KeptGpu() : m_gpu(current_gpu()) {}
+KeptGpu::KeptGpu(std::optional<int> own) : m_gpu(current_gpu()) {
+  if (own) make_current_gpu(*own);
+}
 
 KeptGpu::~KeptGpu() {
   if (m_gpu != current_gpu()) make_current_gpu(m_gpu.value_or(0));

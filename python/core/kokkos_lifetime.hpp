@@ -13,10 +13,11 @@ std::string default_space_name();
 int start_kokkos(std::optional<int> gpu);
 void end_kokkos();
 
-/// Kokkos makes its own GPU the thread's current one. This puts the caller's back.
+/// Makes kopix's GPU the thread's current one, since the default stream belongs to that, and later puts the
+/// caller's back.
 class KeptGpu {
  public:
-  KeptGpu();
+  explicit KeptGpu(std::optional<int> own);
   KeptGpu(const KeptGpu&) = delete;
   KeptGpu& operator=(const KeptGpu&) = delete;
   ~KeptGpu();

@@ -57,7 +57,7 @@ struct Runtime {
 /// Needs the turn.
 void run_with_kokkos(const Runtime& state, const std::function<void()>& work) {
   if (!state.is_forked) {
-    const KeptGpu callers;
+    const KeptGpu callers(state.gpu);
     return work();
   }
   if (has_gpu)
@@ -129,7 +129,9 @@ QueueHandle::~QueueHandle() {
     [[maybe_unused]] const Queue* const unusable = own.mapped().release();
     return;
   }
+  const KeptGpu callers(state.gpu);
   state.plans.clear(own.mapped().get());
+  own.mapped().reset();
 }
 
 void QueueHandle::run(const std::function<void(Queue&)>& work) const {

@@ -62,12 +62,6 @@ def checked_type(dtype: object) -> str:
     return name
 
 
-def _unmasked(values: object) -> Array:
-    if type(values) is not np.ndarray and np.ma.is_masked(values):
-        raise TypeError("kopix would not see the array's mask; pass array.filled(np.nan)")
-    return np.asarray(values)
-
-
 def trailing(rank: int) -> tuple[int, ...]:
     """The axes of an array that become the frames, rows and columns of a view. It has one channel."""
     return (*(max(axis, -1) for axis in range(rank - 3, rank)), -1)
@@ -83,7 +77,7 @@ class Call:
         if library is None and getattr(first, "__dlpack_device__", lambda: (1, 0))()[0] != 1:
             raise TypeError(f"kopix does not know {type(first).__name__}; pass it through cupy.from_dlpack")
         self.library = library or NUMPY
-        self.first: Array = _unmasked(first) if self.library is NUMPY else first
+        self.first: Array = NUMPY.on_host(first) if self.library is NUMPY else first
         self.stream = self.library.stream(self.first)
         self.queue = _queue_for(_QueueKey(self.stream))
 
@@ -91,9 +85,9 @@ class Call:
         """Another array of the call."""
         library = library_of(values)
         if library is None:
-            return self.library.as_array(values, self.first)
+            return self.library.as_array(NUMPY.on_host(values), self.first)
         if type(library) is type(self.library) and library.stream(values).gpu == self.stream.gpu:
-            return _unmasked(values) if library is NUMPY else values
+            return NUMPY.on_host(values) if library is NUMPY else values
         if library.stream(values).gpu is None and self.stream.gpu is None:
             return self.library.as_array(library.on_host(values), self.first)
         raise TypeError(
@@ -170,7 +164,7 @@ class Output:
             own = library_of(given)
             if own is None or type(own) is not type(library) or own.stream(given).gpu != call.stream.gpu:
                 raise TypeError(f"the output must be a {library.name} array on the same device as the input")
-            library.require_writable(given)
+            library.claim_output(given)
         self.array: Array = library.empty(shape, dtype, call.first) if given is None else given
         self._is_new = given is None
         self._dtype = dtype

@@ -44,7 +44,12 @@ class NumPy:
         return self.module.asarray(values)
 
     def on_host(self, array: Array) -> NDArray[Any]:
-        return np.asarray(array)
+        if type(array) is np.ndarray:
+            return array
+        if np.ma.is_masked(array):
+            raise TypeError("kopix would not see the array's mask; pass array.filled(np.nan)")
+        has_only_dlpack = hasattr(array, "__dlpack__") and not hasattr(array, "__array__")
+        return np.from_dlpack(array) if has_only_dlpack else np.asarray(array)
 
     def empty(self, shape: Sequence[int], dtype: str, like: Array) -> Array:
         return self.module.empty(shape, dtype)
@@ -59,8 +64,9 @@ class NumPy:
     def copy_as(self, array: Array, dtype: str) -> Array:
         return array.astype(dtype)
 
-    def require_writable(self, array: Array) -> None:
-        if not array.flags.writeable:
+    def claim_output(self, array: Array) -> None:
+        """Raises unless kopix may write the array."""
+        if not self.on_host(array).flags.writeable:
             raise ValueError("the output is read-only")
 
     def assign(self, array: Array, values: Array) -> None:
@@ -99,7 +105,11 @@ class CuPy(NumPy):
         # -1 asks for no ordering, which work on the current stream does not need.
         return array.__dlpack__(stream=-1)
 
-    def require_writable(self, array: Array) -> None:
+    def copy_as(self, array: Array, dtype: str) -> Array:
+        with array.device:
+            return array.astype(dtype)
+
+    def claim_output(self, array: Array) -> None:
         pass
 
 
@@ -144,8 +154,10 @@ class PyTorch(NumPy):
     def copy_as(self, array: Array, dtype: str) -> Array:
         return self.empty(array.shape, dtype, array).copy_(array)
 
-    def require_writable(self, array: Array) -> None:
-        pass
+    def claim_output(self, array: Array) -> None:
+        # A backward pass that saved the tensor then knows that it has changed.
+        if not array.is_inference():
+            self.module.autograd.graph.increment_version(array)
 
 
 class Jax(NumPy):
@@ -182,7 +194,7 @@ class Jax(NumPy):
     def export(self, array: Array) -> object:
         return array.block_until_ready().__dlpack__()
 
-    def require_writable(self, array: Array) -> None:
+    def claim_output(self, array: Array) -> None:
         raise TypeError("a JAX array cannot be changed, so it cannot be an output; use the result instead")
 
 

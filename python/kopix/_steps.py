@@ -12,7 +12,7 @@ import numpy as np
 from kopix import _core
 from kopix._call import Call, Output, checked_type, trailing
 from kopix._core import StepDeclaration, StepOption, View
-from kopix._libraries import NUMPY, Array, library_of, on_host
+from kopix._libraries import NUMPY, Array, on_host
 
 _USUAL_AXES = {1: "w", 2: "hw", 3: "nhw", 4: "nhwc"}
 
@@ -180,7 +180,7 @@ class _Step:
                 texts[option.name] = ""
             elif not option.takes_image or is_number:
                 texts[option.name] = _text_of(option, value)
-            elif library_of(value) is None and not isinstance(value, (list, tuple)):
+            elif not hasattr(value, "__dlpack__") and not isinstance(value, (list, tuple)):
                 raise TypeError(f"{keyword} must be an array, not {type(value).__name__}")
             elif option.holds_weights:
                 weights[option.name] = _weights_view(value, keyword)

@@ -60,6 +60,19 @@ def test_a_list_and_a_read_only_array():
 def test_a_masked_array_is_refused():
     with pytest.raises(TypeError, match="filled"):
         kopix.stats(np.ma.masked_less(VALUES, 50))
+    with pytest.raises(TypeError, match="filled"):
+        ndimage.median_filter(VALUES, 3, output=np.ma.masked_less(VALUES.copy(), 50))
+    with pytest.raises(TypeError, match="filled"):
+        ndimage.correlate(VALUES, np.ma.masked_equal(np.eye(3), 1))
+
+
+def test_an_array_that_offers_only_dlpack():
+    class Foreign:
+        __dlpack__ = VALUES.__dlpack__
+        __dlpack_device__ = VALUES.__dlpack_device__
+
+    assert (ndimage.median_filter(Foreign(), 3) == MEDIANS).all()
+    assert (kopix.subtract(VALUES, by=Foreign()) == 0).all()
 
 
 def test_flags(place):
