@@ -21,6 +21,15 @@ PixelMap PixelMap::then(const PixelMap& later) const {
   return both;
 }
 
+std::int64_t FrameBins::offset(std::int64_t member) const {
+  std::int64_t distance = 0;
+  for (const Level& level : levels) {
+    distance += member % level.count * level.step;
+    member /= level.count;
+  }
+  return distance;
+}
+
 std::int64_t Changes::input_frame(std::int64_t frame) const {
   return frames ? frames->at(frame) : listed_frames->at(frame);
 }

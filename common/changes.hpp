@@ -55,15 +55,24 @@ enum class Values : std::uint8_t {
 /// How one frame was made of many.
 enum class Joining : std::uint8_t { none, sum, mean, other };
 
-/// Each frame of a result is made of `count` of the input's, which lie `step` apart.
+/// Each frame of a result is made of `count` of the input's.
 struct FrameBins {
+  /// One binning, of frames that lay `step` apart in the input.
+  struct Level {
+    std::int64_t count;
+    std::int64_t step;
+  };
+
   std::int64_t count = 1;
-  std::int64_t step = 1;
   /// Whether it is their sum, and not their mean.
   bool are_sums = false;
+  /// In the order of the steps.
+  std::vector<Level> levels = {};
 
-  /// How far the middle of a bin lies from its first frame.
-  [[nodiscard]] double centre() const { return static_cast<double>((count - 1) * step) / 2; }
+  /// How far one of a bin's frames lies from its first.
+  [[nodiscard]] std::int64_t offset(std::int64_t member) const;
+  /// The same for the middle of a bin.
+  [[nodiscard]] double centre() const { return static_cast<double>(offset(count - 1)) / 2; }
 };
 
 struct Changes {

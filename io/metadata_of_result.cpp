@@ -18,7 +18,7 @@ std::int64_t frames_used(const Contents& result) {
 
 /// The number in the input of one of those.
 std::int64_t frame_used(const Changes& changes, std::int64_t index) {
-  return changes.input_frame(index / changes.bins.count) + index % changes.bins.count * changes.bins.step;
+  return changes.input_frame(index / changes.bins.count) + changes.bins.offset(index % changes.bins.count);
 }
 
 std::optional<Spacing> times(std::optional<Spacing> spacing, double factor) {

@@ -14,9 +14,9 @@ void record(const Effect& effect, std::int64_t frames, Changes& changes) {
   if (effect.reference) changes.reference = changes.input_frame(*effect.reference);
   if (changes.frames) changes.frames = changes.frames->then(effect.frames);
   if (effect.bins.count > 1 && changes.frames) {
-    const FrameBins before = changes.bins;
-    changes.bins = {before.count * effect.bins.count, before.count > 1 ? before.step : changes.frames->step,
-                    before.are_sums || effect.bins.are_sums};
+    changes.bins.count *= effect.bins.count;
+    changes.bins.are_sums |= effect.bins.are_sums;
+    changes.bins.levels.push_back({effect.bins.count, changes.frames->step});
     changes.frames->step *= effect.bins.count;
   }
   changes.channels = changes.channels.then(effect.channels);

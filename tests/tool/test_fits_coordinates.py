@@ -222,3 +222,56 @@ def test_a_series_has_frames_without_coordinates(kopix, planes):
     after = header_after(kopix, source="a?.fits")
     assert list(WCS(after, fix=False).wcs.ctype)[2:] == ["FRAME"] + ["FREQ"] * (not planes)
     assert_allclose(*(WCS(header).celestial.all_pix2world(X, Y, 0) for header in (after, before)))
+
+
+@pytest.mark.parametrize("other", [CD, CDELT | {"CROTA2": 30.0}, CD | SIP])
+def test_an_extension_with_a_whole_solution_inherits_none(kopix, other):
+    own = fits.Header(TAN | CENTRE | CDELT)
+    primary = fits.PrimaryHDU(header=fits.Header(TAN | other | {"EQUINOX": 1950.0}))
+    fits.HDUList([primary, fits.ImageHDU(IMAGE, own)]).writeto("in.fits")
+    after = header_after(kopix)
+    same_places(after, (X, Y), own, (X, Y))
+    assert after["EQUINOX"] == 1950
+
+
+@pytest.mark.parametrize("name", ["FILTER", "PLATE"])
+def test_an_axis_that_only_looks_celestial(kopix, name):
+    save(SOLUTIONS["CD"] | {"CTYPE3": name}, np.array([IMAGE] * 4))
+    same_places(header_after(kopix, command="combine"), (X, Y), fits.Header(SOLUTIONS["CD"]), (X, Y))
+
+
+def test_a_distortion_keeps_all_its_records(kopix):
+    header = fits.Header(TAN | CDELT | {"CTYPE3": "FREQ", "CPDIS1": "TPD"})
+    for record in "NAXES: 2", "AXIS.1: 1", "AXIS.2: 2", "TPD.FWD.4: 0.01":
+        header.append(fits.Card.fromstring(f"DP1     = '{record}'"))
+    fits.writeto("in.fits", IMAGE, header)
+    assert dict(header_after(kopix)["DP1.*"]) == dict(header["DP1.*"])
+
+
+def test_a_drift_in_the_matrix_does_not_outlive_align(kopix, pixels):
+    scene = pixels((64, 80), "f4")
+    save(SOLUTIONS["PC"] | {"PC1_3": 2.0}, np.array([scene[:, 2 * n : 64 + 2 * n] for n in range(4)]))
+    assert not WCS(header_after(kopix, command="align")).has_celestial
+
+
+@pytest.mark.parametrize("frames", ["::2", "::-1", "1::3"])
+def test_times_follow_a_crop_between_two_bins(kopix, frames):
+    save({"CTYPE3": "TIME", "CRPIX3": 1.0}, np.arange(32, dtype="f4")[:, None, None] + 0 * IMAGE)
+    after = header_after(kopix, f"bin --factor 2x1x1 crop --frames {frames} bin --factor 2x1x1")
+    times = fits.getdata("out.fits")[:, 0, 0]
+    assert_allclose(WCS(after).all_pix2world(0, 0, np.arange(len(times)), 0)[2], times)
+
+
+def test_an_added_axis_has_a_step_in_every_matrix(kopix):
+    save({"CTYPE1": "WAVE", "CRPIX1": 1.0, "CRVAL1": 5e-7, "CD1_1": 1e-10}, IMAGE[0])
+    assert_allclose(WCS(header_after(kopix), fix=False).all_pix2world(3, 0, 0)[0], 5.003e-7)
+    for name in "s0.fits", "s1.fits":
+        save(suffixed(TAN | CD, "A"), name=name)
+    assert header_after(kopix, source="s?.fits")["CD3_3A"] == 1
+
+
+def test_a_spectrums_cards_are_true_or_absent(kopix):
+    save(suffixed(FREQ, 1) | {"ALTRPIX": 10.0, "ALTRVAL": 3.0, "DISPAXIS": 1})
+    cropped = header_after(kopix, "crop --cols 5:")
+    assert ("ALTRPIX" in cropped, cropped["DISPAXIS"]) == (False, 1)
+    assert "DISPAXIS" not in header_after(kopix, "transpose")

@@ -109,8 +109,10 @@ std::optional<Cards> renumbered(const Description& description, const OutputLayo
     }
     key.axis = axis;
     key.second = second;
-    // Of two cards with one keyword, WCSLIB takes the later.
-    unique.insert_or_assign(key.plain(), std::pair(unique.size(), card.renamed(key.plain())));
+    // Of two cards with one keyword, WCSLIB takes the later. A distortion's records share theirs by design.
+    const bool is_record = key.stem == "DP" || key.stem == "DQ";
+    unique.insert_or_assign(is_record ? text(unique.size()) : key.plain(),
+                            std::pair(unique.size(), card.renamed(key.plain())));
   }
   std::multimap<std::size_t, Card> ordered;
   for (const auto& entry : unique) ordered.insert(entry.second);
@@ -178,7 +180,12 @@ bool update_distortions(Cards& cards, const OutputLayout& layout, const Substitu
     if (number_after(axis, layout) != axis) cards.take(text("WAT", axis, "_*|WCSDIM"));
   }
   // AIPS's second reference on the axis of frequencies.
-  if (!keeps_others) cards.take("ALTRPIX|ALTRVAL");
+  const bool is_sky = is_longitude(cards.word("CTYPE1"))
+                          ? is_latitude(cards.word("CTYPE2"))
+                          : is_longitude(cards.word("CTYPE2")) && is_latitude(cards.word("CTYPE1"));
+  if (!keeps_others || (!keeps_image && !is_sky)) cards.take("ALTRPIX|ALTRVAL");
+  // IRAF's number of the axis along which a spectrum runs.
+  if (!keeps_numbers || change.matrix(1, 2) != 0 || change.matrix(2, 1) != 0) cards.take("DISPAXIS");
   if (!(keeps_others && keeps_image) && cards.has("C[PQ]DIS*|WAXMAP*")) return false;
   if (keeps_image) return true;
   if (cards.has("CO[12]_+([0-9])|APNUM+([0-9])") || any_value(cards, "WAT*|CTYPE1", "MULTISPE")) return false;
@@ -253,9 +260,18 @@ Cards take_coordinates(Cards& cards) {
 void name_axis(Cards& cards, int number, std::string_view type) {
   cards.set(Card::of_text(text("CTYPE", number), type));
   if (cards.number("WCSAXES").value_or(number) < number) cards.set_number("WCSAXES", number, false);
-  // In a CD matrix the missing elements are 0, even on the diagonal.
-  if (cards.has("CD[0-9]_[0-9]") && !cards.has(text("CD", number, "_[0-9]|CDELT", number)))
-    cards.set_number(text("CD", number, '_', number), 1);
+}
+
+void complete_matrices(Cards& cards, int rank) {
+  for (const auto& [version, description] : descriptions_in(cards)) {
+    const std::string letter = version == primary ? "" : std::string{version};
+    if (!cards.has("CD[0-9]_[0-9]" + letter)) continue;
+    const double last = std::min<double>(rank, cards.number("WCSAXES" + letter).value_or(rank));
+    for (int axis = 1; axis <= last; ++axis) {
+      if (!cards.has(text("@(CD", axis, "_[0-9]|CD[0-9]_", axis, "|CDELT", axis, ')', letter)))
+        cards.set_number(text("CD", axis, '_', axis, letter), 1);
+    }
+  }
 }
 
 }  // namespace kopix::io::fits

@@ -19,7 +19,11 @@ bool update_coordinates(Cards& cards, const OutputLayout& layout, const std::opt
 /// Removes the cards of all solutions, with their distortions and their frame of reference, and returns them.
 Cards take_coordinates(Cards& cards);
 
-/// Sets the CTYPE of an axis, and keeps the primary description valid.
+/// Sets the CTYPE of an axis, and counts it in WCSAXES.
 void name_axis(Cards& cards, int number, std::string_view type);
+
+/// Gives a step of 1 to each axis that a CD matrix leaves out. Its missing elements are 0, even on the
+/// diagonal.
+void complete_matrices(Cards& cards, int rank);
 
 }  // namespace kopix::io::fits

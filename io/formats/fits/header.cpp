@@ -132,6 +132,9 @@ Cards with_inherited(const Cards& own, Cards primary) {
   std::set<std::string> keywords;
   for (const Card& card : own) keywords.insert(card.keyword());
   primary.take_if([&](const Card& card) { return card.has_value() && keywords.contains(card.keyword()); });
+  // An extension with a whole solution takes only the frame of reference. Those of mosaics may have a part.
+  if (own.has("CTYPE1") && own.has("CRVAL1") && own.has("CRPIX1") && own.has("CDELT1|CD1_[12]"))
+    primary.add(take_coordinates(primary).take("RADESYS|RADECSYS|EQUINOX|EPOCH"));
   // The primary header's matrix would mix with the extension's, if that has another form.
   constexpr std::string_view matrix = "@(CD|PC)+([0-9])?(_+([0-9]))";
   if (own.has(matrix) || own.has("CROTA2")) primary.take(text(matrix, "|CROTA[0-9]"));
@@ -170,6 +173,7 @@ ResultHeader::ResultHeader(const Contents& result) {
   for (int axis = 0; axis < layout.rank; ++axis) extents.push_back(layout.axes[axis].length);
   const bool keeps_coordinates = update_coordinates(cards, layout, result.changes.pixels);
   if (result.doubt == Doubt::none) name_axes(cards, layout, is_rgb);
+  complete_matrices(cards, layout.rank);
   const bool keeps_sections = update_detector(cards, input, result);
   if (!keeps_sections) lost = "detector sections";
   if (!keeps_coordinates) lost = "world coordinates";

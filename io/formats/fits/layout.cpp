@@ -63,7 +63,12 @@ OutputLayout::OutputLayout(const Header& input, int described, const Contents& r
   const int channels = axis_of(roles, 'c');
   const int frames = axis_of(roles, 'n');
   const bool is_stack = shape.frames > 1 || result.has_frame_axis;
-  const bool frames_follow = changes.frames && changes.joining == Joining::none;
+  // A matrix may describe the drift that an alignment has taken out.
+  const bool has_lost_drift =
+      changes.reference && std::ranges::any_of(input.cards, [&](const Card& card) {
+        return card.is(text("@(PC|CD)[12]_", frames, "?([A-Z])")) && card.number() != 0;
+      });
+  const bool frames_follow = changes.frames && changes.joining == Joining::none && !has_lost_drift;
   const OutputAxis of_channels{'c', shape.channels, channels, changes.channels};
   const OutputAxis of_frames{'n', shape.frames, frames_follow ? frames : 0, changes.frames.value_or(Stride{}),
                              changes.bins.centre()};

@@ -83,6 +83,12 @@ int first_axis(const Cards& cards, const AxisSet& axes, bool (*is_wanted)(std::s
   return found == axes.end() ? 0 : *found;
 }
 
+/// Whether a type is named in four letters with one of these endings, as GLON-TAN is, and FILTER is not.
+bool has_ending(std::string_view type, std::string_view long_form, std::string_view short_form) {
+  const std::string_view name = type.substr(0, type.find('-'));
+  return name.size() == 4 && (name.ends_with(long_form) || name.ends_with(short_form));
+}
+
 /// The PC matrix that CROTA stands for.
 Matrix rotation(const Rewriting& numbers, int longitude, int latitude) {
   const double angle = numbers.old(text("CROTA", latitude), 0) * std::numbers::pi / 180;
@@ -271,11 +277,11 @@ bool substitute_sip(Cards& cards, const Substitution& change) {
 }
 
 bool is_longitude(std::string_view type) {
-  return type == "RA" || type.starts_with("RA--") || type.find("LON") == 1 || type.find("LN") == 2;
+  return type == "RA" || type.starts_with("RA--") || has_ending(type, "LON", "LN");
 }
 
 bool is_latitude(std::string_view type) {
-  return type == "DEC" || type.starts_with("DEC-") || type.find("LAT") == 1 || type.find("LT") == 2;
+  return type == "DEC" || type.starts_with("DEC-") || has_ending(type, "LAT", "LT");
 }
 
 }  // namespace kopix::io::fits
