@@ -163,3 +163,47 @@ def test_a_real_map(kopix, data):
     with mrcfile.open(data / "mrc/EMD-3197.map") as before, opened("out.map") as after:
         assert np.array_equal(before.data, after.data)
         assert (before.voxel_size, before.nstart) == (after.voxel_size, after.nstart)
+
+
+def test_four_bit_movies_in_the_mode_of_bytes(kopix, pixels):
+    counts = pixels((3, 4, 6), "u1") % 16
+    save("in.mrc", (counts[..., ::2] | counts[..., 1::2] << 4).view("i1"))
+    patch("in.mrc", 152, "<2i", 1146047817, 16)
+    kopix.succeeds("run", "in.mrc", "out.mrc")
+    with mrcfile.open("out.mrc") as file:
+        assert np.array_equal(file.data, counts)
+        assert file.voxel_size.x == 1.5
+
+
+@pytest.mark.parametrize(("name", "depth"), [("in.mrc", 3), ("in.mrcs", 1.5)])
+def test_relions_maps_are_volumes(kopix, pixels, name, depth):
+    save(name, pixels((8, 8, 8), "f4"), volume=True, ispg=0)
+    patch(name, 224, "6s", b"Relion")
+    kopix.succeeds("run", name, "out.mrc", "bin", "--factor", "2x2x2")
+    with opened("out.mrc") as file:
+        assert file.voxel_size.item() == (3, 3, depth)
+
+
+def test_a_stack_of_volumes_does_not_become_one(kopix, pixels):
+    save("in.mrc", pixels((3, 4, 6, 6), "f4"))
+    kopix.succeeds("run", "in.mrc", "out.mrc", "bin", "--factor", "2")
+    with opened("out.mrc") as file:
+        assert file.is_image_stack()
+
+
+def test_a_cropped_map_keeps_its_place_by_its_starts(kopix, pixels):
+    save("in.mrc", pixels((8, 8, 8), "f4"), volume=True, nxstart=10, nystart=20, nzstart=30)
+    kopix.succeeds("run", "in.mrc", "out.mrc", "crop", "--frames", "1:", "--cols", "2:")
+    with opened("out.mrc") as file:
+        assert (file.nstart.item(), file.header.origin.item()) == ((12, 20, 31), (0, 0, 0))
+
+
+@pytest.mark.parametrize("steps", [[], ["bin", "--factor", "2"]])
+@pytest.mark.parametrize(
+    "marks", [{"exttyp": b"FEI1", "nversion": 20140}, {"exttyp": b"FEI2", "nversion": 20141}, {"mapr": -2}]
+)
+def test_the_marks_of_the_rows_direction_stay(kopix, pixels, marks, steps):
+    save("in.mrc", pixels((2, 4, 6), "i2"), **marks)
+    kopix.succeeds("run", "in.mrc", "out.mrc", *steps)
+    with mrcfile.open("out.mrc") as file:
+        assert {key: file.header[key] for key in marks} == marks

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 #include "common/failure.hpp"
 
@@ -22,7 +23,8 @@ MrcHeader swapped(MrcHeader header) {
 }
 
 bool has_valid_axes(const MrcHeader& header) {
-  return std::ranges::is_permutation(header.axes, MrcHeader().axes);
+  return std::ranges::is_permutation(header.axes, MrcHeader().axes) ||
+         header.axes == MrcHeader::Integers{1, -2, 3};
 }
 
 /// Small numbers are huge in the other byte order, or negative.
@@ -31,11 +33,33 @@ bool is_plausible(const MrcHeader& header) {
          std::ranges::min(header.extents) > 0 && header.extended_bytes >= 0;
 }
 
+/// SerialEM may save two pixels in each byte of mode 0, and then states half the width.
+void unfold_nibbles(const std::filesystem::path& path, MrcHeader& header) {
+  constexpr int packed_flag = 16;
+  if (header.mode != MrcMode::bytes || !header.is_from_imod() || (header.imod_flags & packed_flag) == 0)
+    return;
+  if (header.extents[0] > INT32_MAX / 2) fail(path, "damaged: its header gives 2^31 columns or more");
+  header.mode = MrcMode::nibbles;
+  header.imod_flags &= ~packed_flag;
+  if (header.samples[0] == header.extents[0]) {
+    header.samples[0] *= 2;
+    header.cell[0] *= 2;
+  }
+  header.extents[0] *= 2;
+}
+
+/// RELION gives its maps the space group of a stack, and tells its stacks by their extension.
+bool is_relion_map(const std::filesystem::path& path, const MrcHeader& header) {
+  return header.space_group == 0 && header.extents[2] > 1 && header.samples[2] == header.extents[2] &&
+         std::string_view(header.labels[0].data(), MrcHeader::label_length).starts_with("Relion") &&
+         path.extension() != ".mrcs";
+}
+
 }  // namespace
 
 double MrcHeader::pixel_size(int axis) const {
-  const int along = axes[axis] - 1;
-  const double size = samples[along] > 0 ? static_cast<double>(cell[along]) / samples[along] : 0;
+  const int index = along(axis);
+  const double size = samples[index] > 0 ? static_cast<double>(cell[index]) / samples[index] : 0;
   return std::isfinite(size) && size > 0 ? size : 0;
 }
 
@@ -57,6 +81,8 @@ MrcHeader read_mrc_header(const InputFile& file) {
   // Before the stamp came in, the origin lay where it and the byte order lie now.
   if (header.map_stamp[0] != 'M') header.origin = {};
   header.label_count = std::clamp(header.label_count, 0, MrcHeader::most_labels);
+  unfold_nibbles(file.path(), header);
+  if (is_relion_map(file.path(), header)) header.space_group = 1;
   return header;
 }
 

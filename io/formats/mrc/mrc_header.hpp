@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 
 #include "common/metadata.hpp"
@@ -37,7 +38,7 @@ struct MrcHeader {
   Integers samples{};
   Reals cell{};
   Reals cell_angles{90, 90, 90};
-  /// Which of X, Y and Z the columns, rows and frames run along, from 1.
+  /// Which of X, Y and Z the columns, rows and frames run along, from 1. Rows with -2 run downwards.
   Integers axes{1, 2, 3};
   /// In this order, they say that they are unknown.
   float least = 0;
@@ -63,13 +64,19 @@ struct MrcHeader {
 
   [[nodiscard]] bool is_big_endian() const { return byte_order[0] == 0x11; }
   [[nodiscard]] bool is_from_imod() const { return imod_stamp == 1146047817; }
+  /// From 401 on, the space groups stand for stacks of volumes.
+  [[nodiscard]] bool is_one_volume() const {
+    return space_group != 0 && (space_group < 401 || samples[2] == extents[2]);
+  }
+  /// The index of X, Y or Z for the columns (0), rows (1) or frames (2).
+  [[nodiscard]] int along(int axis) const { return std::abs(axes[axis]) - 1; }
   /// Along the columns (0), rows (1) or frames (2); 0 if the header has none.
   [[nodiscard]] double pixel_size(int axis) const;
 };
 static_assert(sizeof(MrcHeader) == 1024);
 
-/// With its numbers in this machine's order, `byte_order` true of the file, and valid `axes`. Throws if its
-/// mode or extents make no sense.
+/// With its numbers in this machine's order, and `byte_order`, `mode` and `space_group` true of the file. Its
+/// `axes` are valid but for a sign. Throws if its mode or extents make no sense.
 MrcHeader read_mrc_header(const InputFile& file);
 
 struct MrcNative : NativeMetadata {

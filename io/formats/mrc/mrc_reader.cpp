@@ -50,7 +50,7 @@ std::shared_ptr<const Metadata> metadata_of(const InputFile& file, const MrcHead
   Metadata metadata;
   metadata.col_spacing = spacing(0);
   metadata.row_spacing = spacing(1);
-  if (header.space_group != 0) metadata.frame_spacing = spacing(2);
+  if (header.is_one_volume()) metadata.frame_spacing = spacing(2);
   if (header.mode == MrcMode::rgb) metadata.colours = Colours::rgb;
   for (const auto& label : std::span(header.labels).first(header.label_count)) {
     std::string line(label.begin(), std::ranges::find(label, '\0'));

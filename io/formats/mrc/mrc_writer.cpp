@@ -48,18 +48,19 @@ bool follow_origin(const MrcHeader& input, const Changes& changes, MrcHeader& he
   // IMOD gives the origin the opposite sign.
   if (!changes.pixels || !changes.frames || !keeps_directions(changes) || input.is_from_imod()) return false;
   const auto& [matrix, offset] = *changes.pixels;
-  const Stride frames = input.space_group != 0 ? *changes.frames : Stride{};
+  const Stride frames = input.is_one_volume() ? *changes.frames : Stride{};
   const bool has_origin = input.origin != MrcHeader::Reals{};
   const std::array<double, 3> moved{
       offset[1], offset[0],
-      static_cast<double>(frames.first) + (input.space_group != 0 ? changes.bins.centre() : 0)};
+      static_cast<double>(frames.first) + (input.is_one_volume() ? changes.bins.centre() : 0)};
   const bool is_cropped = matrix == PixelMap().matrix && frames.step == 1;
   // The origin is in right-angled coordinates, but the starts count along the cell's own axes.
   if (is_sheared(input) && (has_origin || !is_cropped)) return false;
   for (int axis = 0; axis < 3; ++axis) {
-    const int along = input.axes[axis] - 1;
+    const int along = input.along(axis);
     const double start = (has_origin ? 0 : input.starts[axis]) + moved[axis];
-    if (is_sheared(input)) {
+    // Crystallographers' programs read only the starts.
+    if (is_sheared(input) || (is_cropped && !has_origin && input.starts != MrcHeader::Integers{})) {
       header.starts[axis] = static_cast<std::int32_t>(std::llround(start));
     } else {
       header.origin[along] = static_cast<float>(input.origin[along] + start * input.pixel_size(axis));
@@ -77,19 +78,24 @@ MrcHeader new_header(const Contents& result) {
                     static_cast<std::int32_t>(result.shape.frames)};
   std::array sizes{in_angstroms(metadata.col_spacing), in_angstroms(metadata.row_spacing),
                    in_angstroms(metadata.frame_spacing)};
-  const bool was_volume = input != nullptr && input->header.space_group != 0 && result.changes.frames;
+  const bool was_volume = input != nullptr && input->header.is_one_volume() && result.changes.frames;
   header.space_group = result.has_frame_axis && (sizes[2] > 0 || was_volume) ? 1 : 0;
   // Programs expect a stack of images to have a depth all the same.
   if (header.space_group == 0) sizes[2] = input != nullptr ? input->header.pixel_size(2) : sizes[0];
   if (input != nullptr) {
     header.axes = input->header.axes;
+    // IMOD mirrors the rows of FEI's files of one version, and must treat the result as it does the input.
+    if (std::string_view(input->header.extended_type.data(), 3) == "FEI") {
+      header.extended_type = input->header.extended_type;
+      header.version = input->header.version;
+    }
     if (is_sheared(input->header) && keeps_directions(result.changes))
       header.cell_angles = input->header.cell_angles;
     if (is_sheared(input->header) && !is_sheared(header)) sizes = {};
     follow_origin(input->header, result.changes, header);
   }
   for (int axis = 0; axis < 3; ++axis) {
-    const int along = header.axes[axis] - 1;
+    const int along = header.along(axis);
     header.samples[along] = axis == 2 && header.space_group == 0 ? 1 : header.extents[axis];
     header.cell[along] = static_cast<float>(sizes[axis] * header.samples[along]);
   }
@@ -121,7 +127,9 @@ MrcHeader header_for(const Contents& result) {
       unmoved != nullptr && !unmoved->header.is_big_endian() ? unmoved->header : new_header(result);
   header.mode = mode_for(result.type);
   header.extended_bytes = unmoved != nullptr ? static_cast<std::int32_t>(unmoved->extended_header.size()) : 0;
-  header.version = blank.version;
+  // To IMOD, the version also tells the sign of the origin.
+  if (header.version / 10 != blank.version / 10 && !header.is_from_imod() && header.extended_type[0] != 'F')
+    header.version = blank.version;
   header.map_stamp = blank.map_stamp;
   header.byte_order = blank.byte_order;
   std::vector<std::string> labels = labels_for(result.metadata->history);
