@@ -296,3 +296,39 @@ def test_the_frames_that_align_keeps_keep_their_coordinates(kopix, pixels):
     assert kopix("align", "in.h5", "out.h5", "--skip-bad", "--reference", 0).returncode == 0
     with h5py.File("out.h5") as file:
         assert_array_equal(file["data"].dims[0][0], [0, 1, 9])
+
+
+def test_frames_on_the_last_axis_need_axes(kopix, pixels):
+    save(cube := pixels((8, 9, 6)), DIMENSION_LABELS=["y", "x", "time"])
+    kopix.refuses("combine", "in.h5", "out.npy", status=2, saying=["time", "--axes hwc"])
+    assert_array_equal(kopix.result("in.h5", "--axes", "nhw"), cube)
+
+
+@pytest.mark.parametrize("labels", [["x", "y"], ["y", "theta", "x"]])
+def test_axes_in_another_order_get_no_false_names(kopix, pixels, labels):
+    sizes = {"x_pixel_size": 2.0, "x_pixel_size_units": "um"}
+    save(pixels((8, 9, 6)[: len(labels)]), DIMENSION_LABELS=labels, **sizes)
+    assert list(attributes_after(kopix, "bin", "--factor", "2").get("DIMENSION_LABELS", labels)) == labels
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "written"),
+    [
+        ("theta", "This is a netCDF dimension but not a netCDF variable.         3", []),
+        ("two_theta", "", ["two_theta"]),
+    ],
+)
+def test_coordinates_that_are_no_angles_of_a_scan(kopix, pixels, name, description, written):
+    with h5py.File("in.h5", "w") as file:
+        file.update({"data": pixels((3, 5, 7)), name: np.arange(3.0)})
+        file[name].make_scale(description)
+        file["data"].dims[0].attach_scale(file[name])
+    kopix.succeeds("run", "in.h5", "out.h5")
+    with h5py.File("out.h5") as file:
+        assert list(file) == ["data", *written]
+
+
+def test_values_with_an_offset_have_no_unit(kopix, pixels):
+    save(pixels((5, 7)), units="K", add_offset=200.0)
+    kopix.succeeds("run", "in.h5", "out.tif")
+    assert b"vunit" not in Path("out.tif").read_bytes()

@@ -271,3 +271,27 @@ def test_why_a_file_cannot_be_opened(kopix, pixels):
     kopix.refuses("run", "old.hdf", "out.npy", saying=["HDF4"])
     np.save("in.npy", pixels((5, 7)))
     kopix.refuses("run", "in.npy", "old.hdf", saying=["HDF4"])
+
+
+def test_markers_have_the_type_of_the_blocks(kopix):
+    save("block.h5", {"data": np.tile(np.array([5, 65535, 7], "u2"), (2, 3, 2))})
+    layout = h5py.VirtualLayout((2, 3, 6), "i8")
+    layout[:] = h5py.VirtualSource("block.h5", "data", (2, 3, 6))
+    save("in.nxs", {"entry/definition": "NXmx", f"{DETECTOR}/saturation_value": 65535})
+    with h5py.File("in.nxs", "a") as file:
+        file.create_virtual_dataset("entry/data/data", layout)
+    assert_array_equal(kopix.result("in.nxs")[0, 0, :3], [5, np.nan, 7])
+
+
+def test_a_scan_is_found_by_its_name_in_the_nxtomo_entry(kopix, pixels):
+    keys, angles = np.zeros(4, int), [0.0, 10, 20, 30]
+    tomo = "entry1/tomo_entry"
+    fields = {"entry1/camera/data": pixels((4, 5, 7)), "entry1/camera/image_key": keys}
+    fields |= {f"{tomo}/definition": "NXtomo", f"{tomo}/sample/rotation_angle": angles}
+    fields |= {f"{tomo}/instrument/detector/image_key": keys}
+    save("in.nxs", fields, {"entry1": {"NX_class": "NXentry"}, tomo: {"NX_class": "NXsubentry"}})
+    with h5py.File("in.nxs", "a") as file:
+        file[f"{tomo}/instrument/detector/data"] = file["entry1/camera/data"]
+    kopix.succeeds("run", "in.nxs", "out.h5")
+    with h5py.File("out.h5") as file:
+        assert list(file["rotation_angle"]) == angles

@@ -45,6 +45,8 @@ struct Hdf5Native final : FileStatements {
   std::string letters;
   ElementType type = ElementType::u8;
   std::string frame_label;
+  /// Whether its labels name the axes in another order than that in which they are read.
+  bool has_other_order = false;
   /// Of a single slice, which has no spacing of frames.
   std::optional<Spacing> thickness;
   Hdf5Scales scales;

@@ -28,6 +28,9 @@ std::vector<Hdf5Node> attached_scales(const Hdf5Node& dataset, std::size_t rank)
       scale.id = Hdf5Id(H5Rdereference2(dataset.id.get(), H5P_DEFAULT, H5R_OBJECT, references[axis].p));
       scale.name = text_from(
           [&](char* buffer, std::size_t size) { return H5Iget_name(scale.id.get(), buffer, size); });
+      // netCDF attaches such a dataset of zeros where an axis has only a name.
+      if (scale.attribute("NAME").text().starts_with("This is a netCDF dimension but not"))
+        scale.id = Hdf5Id();
     }
     H5free_memory(references[axis].p);
   }

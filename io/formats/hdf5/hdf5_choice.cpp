@@ -1,7 +1,7 @@
 #include "io/formats/hdf5/hdf5_choice.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 #include <utility>
 
 #include "common/failure.hpp"
@@ -34,7 +34,12 @@ class Claims {
  public:
   void add(const Hdf5Node& node) {
     Names* const names = is_picture(node) ? &m_whole : node.is_broken_link() ? &m_broken : nullptr;
-    if (names != nullptr && m_seen.insert(node.identity()).second) names->push_back(node.name);
+    if (names == nullptr) return;
+    const auto [known, is_new] = m_first_names.try_emplace(node.identity(), node.name);
+    if (is_new) return names->push_back(node.name);
+    // Of the names for one dataset, that in an NXtomo entry leads to the angles.
+    if ((surroundings_of(node).entry / "definition").values().text() == "NXtomo")
+      std::ranges::replace(*names, known->second, node.name);
   }
 
   [[nodiscard]] const Names& whole() const { return m_whole; }
@@ -48,7 +53,7 @@ class Claims {
  private:
   Names m_whole;
   Names m_broken;
-  std::set<std::string> m_seen;
+  std::map<std::string, std::string> m_first_names;
 };
 
 /// A group's frames. A virtual dataset goes before its blocks, whose frames it may interleave.

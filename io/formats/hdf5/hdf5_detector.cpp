@@ -38,11 +38,12 @@ std::optional<std::int64_t> stated_images(const Hdf5Node& detector) {
 }
 
 /// The integers that stand for a gap or a bad pixel lie at the ends of their type.
-ValidRange without_markers(SampleType sample, std::optional<double> stated_bits) {
+ValidRange without_markers(SampleType sample, const Hdf5Storage& storage, std::optional<double> stated_bits) {
   if (sample.kind > SampleType::Kind::signed_integer) return {};
   const bool is_signed = sample.kind == SampleType::Kind::signed_integer;
   double greatest = std::exp2(8 * sample.size - (is_signed ? 1 : 0)) - 1;
   // A virtual dataset may have a wider type than its blocks.
+  if (storage.greatest > 0) greatest = std::min(greatest, storage.greatest);
   if (stated_bits == 8 || stated_bits == 16) greatest = std::min(greatest, std::exp2(*stated_bits) - 1);
   // The -1 and -2 of signed frames are the two greatest values of u32.
   return {.low = 0, .high = greatest - (greatest == 0x1p32 - 1 ? 2 : 1)};
@@ -174,7 +175,7 @@ std::vector<Hdf5Array> checked_blocks(const Path& path, const Hdf5Node& data, co
 }
 
 std::optional<ValidPixels> valid_pixels(const Path& path, const Hdf5Node& data, const Hdf5Node& detector,
-                                        const Contents& stored) {
+                                        const Hdf5Storage& storage, const Contents& stored) {
   const std::optional<SampleType> sample = data.sample();
   if (!sample || is_complex(stored.type) || stored.alpha) return std::nullopt;
   ValidPixels valid{.range = {}, .mask = mask_of(path, data, detector, stored)};
@@ -182,7 +183,7 @@ std::optional<ValidPixels> valid_pixels(const Path& path, const Hdf5Node& data, 
   // Other detectors' negative values may be measurements.
   const bool has_markers =
       is_master(data) || (!valid.mask.empty() && sample->kind == SampleType::Kind::unsigned_integer);
-  if (has_markers) valid.range = without_markers(*sample, setting(detector, "bit_depth_image"));
+  if (has_markers) valid.range = without_markers(*sample, storage, setting(detector, "bit_depth_image"));
   for (const char* const name : {"saturation_value", "countrate_correction_count_cutoff"}) {
     const double limit = setting(detector, name).value_or(0);
     if (limit <= 0) continue;

@@ -33,6 +33,6 @@ struct ValidPixels {
 
 /// Nothing if the detector marks no pixels.
 std::optional<ValidPixels> valid_pixels(const Path& path, const Hdf5Node& data, const Hdf5Node& detector,
-                                        const Contents& stored);
+                                        const Hdf5Storage& storage, const Contents& stored);
 
 }  // namespace kopix::io

@@ -114,6 +114,8 @@ class Layout {
   }
 
   void write_axes(const Hdf5Node& data) const {
+    // The usual labels would be false.
+    if (m_native != nullptr && m_native->has_other_order) return;
     const bool keeps_label =
         m_native != nullptr && letter_of(m_native->frame_label) == 'n' && !m_contents.changes.before_swap;
     const bool is_sure = m_contents.doubt == Doubt::none;

@@ -63,6 +63,11 @@ bool names_a_rotation(const std::string& name) {
   });
 }
 
+bool names_a_scattering_angle(const std::string& name) {
+  const std::vector<std::string> words = words_in(name);
+  return name.starts_with('2') || (!words.empty() && (words[0].starts_with("two") || words[0] == "tth"));
+}
+
 class MetadataReader {
  public:
   MetadataReader(const Hdf5Subject& subject, const Contents& stored, const std::vector<std::int64_t>& frames)
@@ -81,14 +86,12 @@ class MetadataReader {
     metadata.native = native;
     metadata.history = m_dataset.attribute("history").texts();
     // The unit of packed values is that of the numbers which they stand for.
-    const auto is_packed = [&](const char* name) {
-      return m_dataset.attribute(name).number().value_or(1) != 1;
-    };
-    if (!is_packed("scale_factor") && !is_packed("scaling_factor")) metadata.unit = unit_of(m_dataset);
+    if (!is_packed()) metadata.unit = unit_of(m_dataset);
     if (m_stored.doubt == Doubt::all_axes) return metadata;
     read_display(metadata);
     metadata.angles = angles();
     native->frame_label = axis('n').label;
+    native->has_other_order = has_other_order();
     if (metadata.angles.empty()) native->scales[0] = scale_of(axis('n').scale, per_frame(axis('n').scale));
     native->scales[1] = scale_along('h', m_stored.shape.rows);
     native->scales[2] = scale_along('w', m_stored.shape.cols);
@@ -101,6 +104,23 @@ class MetadataReader {
   }
 
  private:
+  [[nodiscard]] bool is_packed() const {
+    const auto changes_values = [&](const std::string& name, double neutral) {
+      const Hdf5Node field = m_subject.around.plot / (m_dataset.leaf() + '_' + name);
+      return m_dataset.attribute(name).number().value_or(field.values().number().value_or(neutral)) !=
+             neutral;
+    };
+    return changes_values("scale_factor", 1) || changes_values("scaling_factor", 1) ||
+           changes_values("add_offset", 0) || changes_values("offset", 0);
+  }
+
+  /// Whether the file calls the rows or the columns by another axis's name, as in the order x, y.
+  [[nodiscard]] bool has_other_order() const {
+    const std::string letters{letter_of(axis('h').label), letter_of(axis('w').label)};
+    return letters.starts_with('w') || letters.ends_with('h') || letters.ends_with('n') ||
+           letter_of(axis('n').label) == 'h';
+  }
+
   /// Nothing is known of two frame axes that are read as one.
   [[nodiscard]] Hdf5Axis axis(char letter) const {
     if (std::ranges::count(m_subject.letters, letter) != 1) return {};
@@ -142,7 +162,9 @@ class MetadataReader {
   [[nodiscard]] std::vector<Hdf5Node> angle_fields() const {
     std::vector<Hdf5Node> fields;
     const Hdf5Node scale = axis('n').scale;
-    if (names_a_rotation(scale.leaf()) || degrees_in(unit_of(scale))) fields.push_back(scale);
+    if (!names_a_scattering_angle(scale.leaf()) &&
+        (names_a_rotation(scale.leaf()) || degrees_in(unit_of(scale))))
+      fields.push_back(scale);
     const Hdf5Node group = m_dataset.parent();
     const std::string leaf = m_dataset.leaf();
     // Data Exchange has theta for data, and theta_dark for data_dark.
@@ -188,6 +210,7 @@ class MetadataReader {
   [[nodiscard]] std::optional<Spacing> spacing(int index, const std::string& letter,
                                                const Hdf5Scale& scale) const {
     if (index == 0 && (m_subject.letters.starts_with("nn") || !m_frames.empty())) return std::nullopt;
+    if (has_other_order()) return spacing_of(scale);
     std::vector<std::string> names{"frame_spacing"};
     if (index > 0)
       names = {"actual_pixel_size_" + letter, letter + "_pixel_size", "pixel_size_" + letter, "pixel_size"};

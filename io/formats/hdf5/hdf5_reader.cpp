@@ -76,6 +76,12 @@ Plan plan_for(const Path& path, const ReadOptions& options) {
   OwnAxes own = own_axes(data, subject.axes);
   if (own.letters.empty() && !is_named && (exchanged || around.detector / "image_key" || is_master(data)))
     own = axes_of_recording(path, subject);
+  if (own.letters.empty() && options.axes.empty() && !options.like && subject.axes.size() == 3 &&
+      letter_of(subject.axes[2].label) == 'n') {
+    fail<UsageError>(
+        path, "the last axis of ", data.name, " is ", subject.axes[2].label,
+        ", but frames come first; give --axes hwc to take it as channels, or nhw to read it as stored");
+  }
 
   Plan plan;
   add_blocks(plan,
@@ -92,7 +98,8 @@ Plan plan_for(const Path& path, const ReadOptions& options) {
     }
   }
   add_metadata(plan.stored, subject, plan.frames);
-  if (!is_named) plan.valid = valid_pixels(path, data, around.detector, plan.stored);
+  if (!is_named)
+    plan.valid = valid_pixels(path, data, around.detector, plan.blocks.front().array.storage, plan.stored);
   return plan;
 }
 

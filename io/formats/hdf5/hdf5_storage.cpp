@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <functional>
 #include <sstream>
@@ -141,6 +142,12 @@ std::int64_t length_written(const Hdf5Id& dataset, const Extents& chunk) {
   return 0;
 }
 
+double greatest_in(const Hdf5Id& dataset) {
+  const Hdf5Id type(H5Dget_type(dataset.get()));
+  if (H5Tget_class(type.get()) != H5T_INTEGER) return std::numeric_limits<double>::infinity();
+  return std::exp2(8 * H5Tget_size(type.get()) - (H5Tget_sign(type.get()) == H5T_SGN_2 ? 1 : 0)) - 1;
+}
+
 class StorageCheck {
  public:
   StorageCheck(Path path, std::string name, std::optional<std::int64_t> enough)
@@ -153,6 +160,7 @@ class StorageCheck {
     if (layout == H5D_VIRTUAL) return of_sources(dataset, creation, depth);
     require_filters(creation);
     Hdf5Storage storage{.chunk_bytes = chunk_bytes_of(dataset).value_or(0),
+                        .greatest = greatest_in(dataset),
                         .is_filtered = H5Pget_nfilters(creation.get()) > 0,
                         .is_growing = has_swmr_writer(file_of(dataset)),
                         .files = checked_raw_files(dataset, creation)};
@@ -299,6 +307,7 @@ class StorageCheck {
       } else {
         frames_in_runs = -1;
       }
+      storage.greatest = std::max(storage.greatest, behind.greatest);
       storage.is_filtered |= behind.is_filtered;
       storage.is_growing |= behind.is_growing;
       storage.has_patterns |= behind.has_patterns;

@@ -25,6 +25,8 @@ struct Hdf5Storage {
   Extents chunk = {};
   /// Of the largest chunk, unpacked.
   std::int64_t chunk_bytes = 0;
+  /// The greatest value of their type, or infinity if that is no integer.
+  double greatest = 0;
   bool is_filtered = false;
   bool is_virtual = false;
   /// Whether a SWMR writer holds one of the files.
