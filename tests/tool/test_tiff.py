@@ -320,3 +320,10 @@ def test_16_bit_floats(kopix, pixels, order, predictor):
     tags = {256: 7, 257: 5, 258: 16, 339: 3} | ({259: 8, 317: predictor} if predictor else {})
     save_raw("in.tif", [zlib.compress(stored.tobytes()) if predictor else stored.tobytes()], tags, order)
     assert_same(kopix.result("in.tif"), image.astype("f4"))
+
+
+@pytest.mark.parametrize("options", [{"description": "ImageJ=1.54f\nimages=6\n"}, {"subfiletype": 1}])
+def test_a_page_with_a_stale_mark_can_be_read(kopix, pixels, options):
+    tifffile.imwrite("in.tif", image := pixels((30, 40)), metadata=None, **options)
+    kopix.refuses("info", "in.tif", saying=["in.tif:pages"])
+    assert_same(kopix.result("in.tif:pages"), image)

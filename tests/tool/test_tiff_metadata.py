@@ -222,3 +222,16 @@ def test_frames_are_times_or_slices_only_if_that_is_true(kopix, pixels, frames, 
         key: value for key, value in imagej().items() if key in ("frames", "finterval", "slices", "spacing")
     } == expected
     assert_array_equal(kopix.result("out.tif"), kopix.result("in.tif", "crop", "--frames", frames))
+
+
+def test_imagej_leaves_out_a_spacing_of_one(kopix, pixels):
+    notes = "ImageJ=1.54f\nimages=6\nslices=6\nunit=micron\n"
+    tifffile.imwrite("in.tif", pixels((6, 5, 7)), description=notes, metadata=None, resolution=(5, 5))
+    kopix.succeeds("run", "in.tif", "out.tif", "crop", "--frames", "::2")
+    assert imagej()["spacing"] == 2
+
+
+def test_the_slices_of_an_ome_file_are_no_times(kopix, pixels):
+    tifffile.imwrite("in.ome.tif", pixels((6, 5, 7)), metadata={"axes": "ZYX", "TimeIncrement": 30})
+    kopix.succeeds("run", "in.ome.tif", "out.tif", "crop", "--frames", "::2")
+    assert imagej()["slices"] == 3

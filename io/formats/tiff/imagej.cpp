@@ -32,6 +32,9 @@ std::string unescaped(std::string_view value) {
   return utf8_of(plain);
 }
 
+/// Programs other than ImageJ give this version by custom.
+constexpr const char* foreign_version = "1.11a";
+
 std::string escaped(std::string_view value) {
   // Readers look for "images=" and for the end of OME-XML anywhere in the text.
   constexpr std::u16string_view unsafe = u"\\=<>";
@@ -142,9 +145,15 @@ std::optional<ImageJDescription> parse_imagej(std::string_view description) {
   for (char& letter : order) letter |= 'a' - 'A';
   if (std::ranges::is_permutation(order, found.order)) found.order = order;
   found.row_unit = keys.take_unit("yunit", found.col_unit);
-  found.slice_spacing = keys.take_spacing("spacing", keys.take_unit("zunit", found.col_unit));
+  const std::string slice_unit = keys.take_unit("zunit", found.col_unit);
+  found.slice_spacing = keys.take_spacing("spacing", slice_unit);
   const std::string time_unit = keys.take("tunit", "sec");
   found.interval = keys.take_spacing("finterval", time_unit == "sec" ? "s" : time_unit);
+  // ImageJ itself leaves out a spacing of 1. Slices with an interval, and no time axis, are a film.
+  if (!found.slice_spacing && found.slices > 1 && !slice_unit.empty() &&
+      (found.times > 1 || !found.interval) && keys.take("ImageJ", foreign_version) != foreign_version) {
+    found.slice_spacing = Spacing{1, slice_unit};
+  }
   take_calibration(keys, found);
   for (const char* key : {"mode", "loop", "fps", "min", "max"}) {
     if (std::string value = keys.take(key); !value.empty()) found.display[key] = std::move(value);
@@ -155,8 +164,7 @@ std::optional<ImageJDescription> parse_imagej(std::string_view description) {
 }
 
 std::string to_text(const ImageJDescription& description) {
-  // Programs other than ImageJ give this version by custom.
-  std::string lines = "ImageJ=1.11a\n";
+  std::string lines = text("ImageJ=", foreign_version, '\n');
   const auto add = [&](std::string_view key, std::string_view value) {
     if (!value.empty()) lines += text(key, '=', escaped(value), '\n');
   };

@@ -1,5 +1,6 @@
 #include "io/formats/tiff/tiff_pages.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "common/failure.hpp"
@@ -58,7 +59,8 @@ PageKind TiffPages::kind_of_current_page(const OpenTiff& tiff) {
   const int before = m_kind_of.empty() ? ORIENTATION_TOPLEFT : m_kinds[m_kind_of.back()].orientation;
   PageKind kind{.orientation = tiff_tag<std::uint16_t>(handle, TIFFTAG_ORIENTATION, before)};
   kind.is_preview = (tiff_tag<std::uint32_t>(handle, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0;
-  if (kind.is_preview) return kind;
+  // Previews are read only in a file that has nothing else.
+  if (kind.is_preview && !std::ranges::all_of(m_kinds, &PageKind::is_preview)) return kind;
   try {
     const TiffPage page(tiff.handle(), tiff.file(), tiff.palettes());
     kind.contents = page.contents();

@@ -18,7 +18,7 @@ std::string missing_pages(std::string_view sign, const TiffPages& pages) {
 }
 
 /// Makes one series of each kind of the pages that are in none yet.
-void add_series_by_size(TiffLayout& layout) {
+void add_series_by_size(TiffLayout& layout, bool with_previews) {
   const TiffPages& pages = layout.files.front();
   std::vector<bool> is_taken(pages.count());
   for (const TiffSeries& series : layout.series) {
@@ -29,7 +29,7 @@ void add_series_by_size(TiffLayout& layout) {
   }
   std::map<decltype(PageKind().likeness()), std::size_t> numbers;
   for (std::int64_t page = 0; page < pages.count(); ++page) {
-    if (is_taken[page] || pages.kind(page).is_preview) continue;
+    if (is_taken[page] || (pages.kind(page).is_preview && !with_previews)) continue;
     const auto [known, is_new] = numbers.try_emplace(pages.kind(page).likeness(), layout.series.size());
     if (is_new) layout.series.emplace_back();
     layout.series[known->second].planes.append({0, page}, 1);
@@ -46,9 +46,12 @@ void extend_to(std::int64_t claimed, const OpenTiff& tiff, const TiffPages& page
     fail_for_description(pages.path(), text("its ImageJ or MetaMorph tags claim ", claimed,
                                             " frames, but it has ", found, " readable pages"));
   }
-  tiff.file().require(
-      page.run().offset,
-      checked_bytes(pages.path(), std::array{claimed, page.contents().frame_elements()}, page.sample().size));
+  const std::int64_t bytes =
+      checked_bytes(pages.path(), std::array{claimed, page.contents().frame_elements()}, page.sample().size);
+  if (bytes > tiff.file().size() - page.run().offset) {
+    fail_for_description(pages.path(), text("it is cut off, or its ImageJ or MetaMorph tags wrongly claim ",
+                                            claimed, " frames"));
+  }
   series.planes.append({0, start.page + 1}, claimed - 1);
   series.has_one_header = true;
 }
@@ -182,8 +185,10 @@ TiffLayout layout_of(const OpenTiff& tiff, bool heeds_description) {
     if (layout.series.empty() && !imagej) add_shaped_series(tiff.file(), layout);
   }
   const bool is_described = !layout.series.empty();
-  add_series_by_size(layout);
-  if (layout.series.empty()) fail(path, "all its pages are marked as previews of another image");
+  add_series_by_size(layout, false);
+  if (layout.series.empty() && !heeds_description) add_series_by_size(layout, true);
+  if (layout.series.empty())
+    fail_for_description(path, "all its pages are marked as previews of another image");
   const TiffPages& pages = layout.files.front();
   TiffSeries& front = layout.series.front();
   // A damaged page is the likelier cause of a stack that seems too short.
@@ -198,7 +203,10 @@ TiffLayout layout_of(const OpenTiff& tiff, bool heeds_description) {
     extend_to(frames, tiff, pages, front);
     // Frames without headers count as pages, or they would be dropped.
     if (const auto notes = description_of(first, parse_imagej);
-        notes && !heeds_description && pages.count() == 1 && pages.kind(0).contents.has_plain_rows) {
+        notes && !heeds_description && pages.count() == 1 && pages.kind(0).contents.has_plain_rows &&
+        // A slice that was saved alone may still have its stack's description.
+        tiff.file().size() / 2 >=
+            pages.kind(0).contents.frame_elements() * tiff.page_at(pages.offset(0)).sample().size) {
       extend_to(notes->images.value_or(1), tiff, pages, front);
     }
     if (imagej) apply_imagej(std::move(*imagej), tiff, layout);

@@ -70,7 +70,7 @@ void take_ome(const OmeImage& ome, Metadata& metadata, TiffMetadata& native) {
 }
 
 /// Frames are evenly spaced only along one axis.
-void take_frame_axes(const StackAxes& axes, Metadata& metadata, TiffMetadata& native) {
+void take_frame_axes(const StackAxes& axes, bool is_ome, Metadata& metadata, TiffMetadata& native) {
   std::string letters;
   for (const StackAxis& axis : axes) letters += axis.letter;
   if (letters == "T" || letters == "TZ") native.times = axes.front().extent;
@@ -78,7 +78,8 @@ void take_frame_axes(const StackAxes& axes, Metadata& metadata, TiffMetadata& na
   native.is_hyperstack |= native.times * native.slices > 1;
   // To ImageJ, the frames of a plain stack are slices, even those of a film.
   if (letters == "Z" || letters == "I") metadata.frame_spacing = native.slice_spacing;
-  if (letters.size() == 1 && !metadata.frame_spacing) metadata.frame_spacing = native.interval;
+  if (letters.size() == 1 && !metadata.frame_spacing && !(is_ome && letters == "Z"))
+    metadata.frame_spacing = native.interval;
   if (metadata.frame_spacing && metadata.frame_spacing->unit.empty()) metadata.frame_spacing.reset();
 }
 
@@ -110,7 +111,7 @@ Metadata metadata_of(const InputFile& opened, const TiffLayout& layout, const Ti
   if (std::ssize(metadata.channel_names) != channels ||
       std::ranges::count(metadata.channel_names, "") == channels)
     metadata.channel_names.clear();
-  take_frame_axes(frame_axes_of(series, stack), metadata, native);
+  take_frame_axes(frame_axes_of(series, stack), static_cast<bool>(series.ome), metadata, native);
   return metadata;
 }
 
