@@ -57,6 +57,7 @@ plain_sources = files(
   'src/ops/morphology/box_passes.cpp',
   'src/ops/filter/filter_stages.cpp',
   'src/engine/extremes/box_tile_plan.cpp',
+  'src/engine/packs/pack_plan.cpp',
   'src/engine/weights/square_plan.cpp',
   'src/engine/weights/weighted_spec.cpp',
   'src/engine/volume/volume_plan.cpp',
@@ -66,8 +67,8 @@ plain_sources = files(
 )
 kernel_sources = files(
   'src/ops/filter/filter.cpp',
+  'src/ops/filter/packed_filter.cpp',
   'src/ops/filter/pipeline.cpp',
-  'src/ops/filter/chained_filter.cpp',
   'src/ops/pointwise/chain.cpp',
   'src/ops/filter/derivatives.cpp',
   'src/ops/filter/volume_filter.cpp',
@@ -97,6 +98,7 @@ kernel_sources = files(
   'src/ops/rank/median.cpp',
   'src/ops/rank/median_lines.cpp',
   'src/ops/rank/median_networks.cpp',
+  'src/ops/rank/median_packs.cpp',
   'src/ops/rank/median_tiles.cpp',
   'src/ops/statistics/statistics.cpp',
   'src/ops/statistics/histogram.cpp',
@@ -117,16 +119,23 @@ kernel_sources = files(
   'src/ops/astronomy/normalise.cpp',
 )
 library_target = {'include_directories': [kopix_includes, private_includes], 'dependencies': [kokkos, runtime_deps], 'pic': true}
-fourier_kernels = static_library(
+large_sources = files('src/ops/fourier/fft.cpp')
+# Only HIP's compiler takes this one for too large to inline.
+if use_hip
+  large_sources += files('src/ops/filter/chained_filter.cpp')
+else
+  kernel_sources += files('src/ops/filter/chained_filter.cpp')
+endif
+large_kernels = static_library(
   'kopix-fourier',
-  use_cuda ? as_cuda.process('src/ops/fourier/fft.cpp') : 'src/ops/fourier/fft.cpp',
+  use_cuda ? as_cuda.process(large_sources) : large_sources,
   kwargs: library_target + kokkos_target + large_kernels_target,
 )
 kopix_library = static_library(
   'kopix',
   use_cuda ? as_cuda.process(kernel_sources) : kernel_sources,
   plain_sources,
-  link_whole: fourier_kernels,
+  link_whole: large_kernels,
   install: true,
   kwargs: library_target + kokkos_target + kokkos_pch,
 )

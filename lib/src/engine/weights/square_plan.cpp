@@ -3,18 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include <kopix/detail/plan/integers.hpp>
+#include "engine/packs/tuning.hpp"
 
 namespace kopix::detail {
-namespace {
-
-bool has_aligned_rows(const Region& image) {
-  // One row of a band must go the way of the whole, which adds in another order than WeightedWindow.
-  return image.strides[col_axis] == 1 && image.strides[row_axis] % square_pack == 0 &&
-         keeps_alignment(image, frame_axis, square_pack) && keeps_alignment(image, channel_axis, square_pack);
-}
-
-}  // namespace
 
 std::optional<SquarePlan> plan_square(const WeightedSpec& spec) {
   WindowSpec window = spec.window;
@@ -25,7 +16,7 @@ std::optional<SquarePlan> plan_square(const WeightedSpec& spec) {
   const std::int64_t used = rows * cols - std::ranges::count(spec.weights, 0.0);
   const bool is_finite = is_integer(type) && std::isfinite(window.border_value);
   if (window.size[frame_axis] > 1 || side > max_square_side || type == ElementType::i16 ||
-      (is_finite ? 2 * rows * cols < side * side : used < side * side) || !has_aligned_rows(window.source)) {
+      (is_finite ? 2 * rows * cols < side * side : used < side * side)) {
     return std::nullopt;
   }
 
@@ -42,23 +33,10 @@ std::optional<SquarePlan> plan_square(const WeightedSpec& spec) {
       window.source.sliced(frame_axis, window.first[frame_axis], window.destination.extents[frame_axis]);
   window.first[frame_axis] = 0;
 
-  const std::int64_t centre = window.first[col_axis] + side / 2;
-  const std::int64_t lead = positive_remainder(element_address(window.source) + centre, square_pack);
-  const std::int64_t packs = divide_up(lead + window.destination.extents[col_axis], square_pack);
-  // The first column that the first pack reads.
-  const std::int64_t reach = std::int64_t{square_reach(static_cast<int>(side))} * square_pack;
-  const std::int64_t start = centre - lead - reach;
-  const std::int64_t left_packs = std::min(divide_up(std::max<std::int64_t>(-start, 0), square_pack), packs);
-  const std::int64_t end =
-      std::clamp((window.source.extents[col_axis] - start - 2 * reach) / square_pack, left_packs, packs);
-  return SquarePlan{window,
-                    weights,
-                    static_cast<int>(lead),
-                    static_cast<int>(packs),
-                    static_cast<int>(left_packs),
-                    static_cast<int>(end - left_packs),
-                    has_aligned_rows(window.destination) &&
-                        (element_address(window.destination) - lead) % square_pack == 0};
+  const PackTuning tuning = square_tuning(static_cast<int>(side));
+  const std::optional<PackPlan> packs =
+      plan_packs(window, {tuning.pack, tuning.piece, static_cast<int>(side / 2)});
+  return packs ? std::optional(SquarePlan{*packs, weights}) : std::nullopt;
 }
 
 }  // namespace kopix::detail

@@ -20,9 +20,4 @@ constexpr SliverTuning weighted_tuning(std::size_t value_bytes) {
   return {.length = value_bytes == 4 ? 32 : 16, .blocks = 2};
 }
 
-/// A thread of SquareKernel holds four sums for each of its rows.
-constexpr SliverTuning square_tuning(int side) {
-  return {.length = side <= 7 ? 8 : 4, .blocks = 2};
-}
-
 }  // namespace kopix::detail

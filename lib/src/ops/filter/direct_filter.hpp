@@ -56,6 +56,11 @@ template <class Exec>
 void run_direct_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,
                        const Rescaling& rescaling = {});
 
+/// The same by the pack engine, if that serves the filter. It says whether it ran.
+template <class Exec>
+bool try_packed_filter(const Exec& exec, std::string_view operation, const FilterSpec& unordered,
+                       const Rescaling& rescaling);
+
 /// Runs the spec of these options as a filter of frames or of a volume. Throws if they need a FilterPlan.
 template <class Exec>
 void run_short_filter(const Exec& exec, std::string_view operation, const FilterSpec& spec,

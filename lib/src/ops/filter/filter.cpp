@@ -12,6 +12,7 @@ void run_direct_filter(const Exec& exec, std::string_view operation, const Filte
   using Single = AnyTypeAs<float>;
   using Double = AnyTypeAs<double>;
   using Small = decltype(access_to<std::uint32_t>(SmallTypes{}));
+  if (try_packed_filter(exec, operation, spec, rescaling)) return;
   switch (spec.accumulator) {
     case Accumulator::f32:
       return run_either_stencil<float, Single, Single>(exec, operation, spec, Identity{},

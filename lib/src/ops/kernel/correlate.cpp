@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "backend/dispatch.hpp"
-#include "engine/weights/square_kernel.hpp"
+#include "engine/weights/square_plan.hpp"
+#include "engine/weights/square_sums.hpp"
 #include "engine/weights/weighted_window.hpp"
 
 namespace kopix::detail {
@@ -12,10 +13,11 @@ namespace {
 template <int Side = 3, class Exec>
 void run_square(const Exec& exec, const SquarePlan& plan) {
   if constexpr (Side < max_square_side) {
-    if (plan.window.size[row_axis] > Side) return run_square<Side + 2>(exec, plan);
+    if (plan.packs.window.size[row_axis] > Side) return run_square<Side + 2>(exec, plan);
   }
-  with_type_in(TypeList<float, std::uint16_t, std::uint8_t>{}, plan.window.source.type,
-               [&](auto zero) { run_square_kernel<decltype(zero), Side>(exec, plan); });
+  with_type_in(TypeList<float, std::uint16_t, std::uint8_t>{}, plan.packs.window.source.type, [&](auto zero) {
+    run_packs<decltype(zero)>(exec, plan.packs, SquareSums<Side>(plan.weights));
+  });
 }
 
 }  // namespace

@@ -112,7 +112,8 @@ void run_median(const Exec& exec, std::string_view operation, const Region& sour
   if (WindowImages(matched, by_source ? matched : destination).transposed) task = task.transposed();
   // The kernels compare pixels in the source's type, which cannot hold every border, such as NaN round u16.
   if (!holds_exactly(source.type, task.border_value)) task = run_edges_as_doubles(exec, task);
-  if (task.destination.empty() || try_median_network(exec, task) || try_median_line(exec, task)) return;
+  if (task.destination.empty()) return;
+  if (try_median_packs(exec, task) || try_median_network(exec, task) || try_median_line(exec, task)) return;
   run_median_tiles(exec, task, false);
 }
 

@@ -51,6 +51,10 @@ struct MedianTask {
 // The methods need a border's value that the source's type can hold. Those that return a bool serve only some
 // windows, and say whether they ran.
 
+/// Squares of 3, on aligned rows of 1- or 2-byte elements.
+template <class Exec>
+bool try_median_packs(const Exec& exec, const MedianTask& task);
+
 /// Squares of 3, 5 and 7.
 template <class Exec>
 bool try_median_network(const Exec& exec, const MedianTask& task);
