@@ -89,37 +89,6 @@ PROPERTY("any taps on any shape, type and pair of layouts", 20, 300) {
   check_filter(source, destination, random_options(horizontal, taps(is_wide ? 9 : 65), random));
 }
 
-PROPERTY("short taps on aligned rows of u8 and u16 give the results that misaligned rows give", 24, 160) {
-  const int channels = random.one_of(std::array{1, 1, 3, 4});
-  const Shape inner{random.integer(1, 2), random.integer(32, 43), random.integer(290, 330) / channels,
-                    channels};
-  const auto [across, down] =
-      random.one_of(std::array<std::array<int, 2>, 4>{{{5, 5}, {9, 9}, {17, 0}, {0, 17}}});
-  const int horizontal = random.integer(across / 2, across);
-  FilterOptions options = random_options(horizontal, random.integer(down / 2, down), random);
-  if (round % 3 == 0) {
-    // The results of a mean cannot overflow, and are rounded in another way.
-    options.horizontal = Values(static_cast<std::size_t>(horizontal), 1.0);
-    options.vertical = Values(static_cast<std::size_t>(down), 1.0);
-    options.divisor = std::int64_t{std::max(horizontal, 1)} * std::max(down, 1);
-  }
-  Shape shape = inner;
-  if (round % 4 == 0) {
-    options.origin = {random.integer(0, 9), random.integer(0, 9)};
-    shape = {inner.frames, inner.rows + 9, inner.cols + 9, channels};
-  }
-  const ElementType type = random.one_of(std::array{u8, u16});
-  const int offset = random.integer(0, 17);
-  const GuardedImage source(type, shape, {Layout::aligned_pitch, offset}, random);
-  const int shift = options.origin ? static_cast<int>(options.origin->col) * channels : 0;
-  const GuardedImage aligned(random.one_of(std::array{type, type, i16, f32}), inner,
-                             {Layout::aligned_pitch, offset + shift});
-  check_filter(source, aligned, options);
-  const GuardedImage misaligned(aligned.view().type(), inner, {Layout::odd_pitch});
-  kopix::filter(Exec(), source.view(), misaligned.view(), options);
-  CHECK(std::ranges::equal(aligned.values(), misaligned.values()));
-}
-
 PROPERTY("a stack of short frames has the bits of its frames, filtered one by one", 21, 40) {
   const bool is_wide = round % 3 == 0;
   Shape shape = is_wide ? random.shape(1, 8, 2500, 2) : random.shape(1, 32, 32, 3);

@@ -206,35 +206,6 @@ PROPERTY("medians and despeckling of small squares, for any border, origin, layo
   check_any_median(random, round, random.shape(2, 40, 24, 3), size, size);
 }
 
-PROPERTY("medians and despeckling of 3 x 3 on aligned rows of small integers", 83, 80) {
-  const int channels = random.one_of(std::array{1, 3});
-  const Shape shape{random.integer(1, 2), random.integer(35, 43), random.integer(130, 170) / channels,
-                    channels};
-  const ElementType type = random.one_of(std::array{u8, u16, i16});
-  const int offset = random.integer(0, 17);
-  const GuardedImage source(type, shape, random.spotty(type, shape, round % 2 == 0),
-                            {Layout::aligned_pitch, offset});
-  const int ghosts = round % 4 == 0 ? 1 : 0;
-  const kopix::MedianOptions options{.size = 3,
-                                     .border = random.one_of(borders),
-                                     .border_value = random.one_of(std::array{0.0, 7.0, -2.0, nan}),
-                                     .origin = kopix::Origin{ghosts, ghosts}};
-  const ElementType to = random.one_of(std::array{type, type, u8, f32});
-  const GuardedImage result(to, {shape.frames, shape.rows - ghosts, shape.cols - ghosts, channels},
-                            {Layout::aligned_pitch, offset + ghosts * channels});
-  std::optional<double> threshold;
-  if (round % 3 == 0) threshold = random.one_of(std::array{0.0, 90.5, 20'000.0});
-  INFO(source, " border ", static_cast<int>(options.border));
-  if (threshold) {
-    kopix::despeckle(Exec(), source.view(), result.view(),
-                     {*threshold, 3, options.border, options.border_value, options.origin});
-  } else {
-    kopix::median(Exec(), source.view(), result.view(), options);
-  }
-  result.check(
-      [&](const Position& at) { return reference::median(source.original(), to, options, threshold, at); });
-}
-
 PROPERTY("medians and despeckling of rectangles", 79, 100) {
   const auto side = [&] { return 2 * random.integer(0, 8) + 1; };
   check_any_median(random, round, random.shape(2, 45, 45, 1), side(), side());

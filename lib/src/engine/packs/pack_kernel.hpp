@@ -18,10 +18,6 @@
 
 namespace kopix::detail {
 
-template <class Functor>
-inline constexpr PackShape pack_shape_of{Functor::tuning.pack, Functor::tuning.piece,
-                                         Functor::across / 2 * Functor::step};
-
 /// A thread makes a few rows of a pack of results. Each row that it loads serves all of them at once.
 ///
 /// The functor's window has `down` rows and an odd number, `across`, of pixels that lie `step` elements
@@ -32,15 +28,14 @@ class PackKernel {
   using Value = typename Functor::Value;
   static constexpr int rows = Functor::tuning.rows;
   static constexpr int pack = Functor::tuning.pack;
-  static constexpr int piece = Functor::tuning.piece;
   static constexpr int step = Functor::step;
-  static constexpr int radius = pack_shape_of<Functor>.radius;
+  static constexpr int radius = Functor::across / 2 * step;
   /// The elements that are loaded on either side of the pack.
-  static constexpr int margin = pack_shape_of<Functor>.reach() * piece;
+  static constexpr int margin = round_up(radius, pack);
   static constexpr int loaded_rows = rows + Functor::down - 1;
-  static constexpr int pieces = (pack + 2 * margin) / piece;
-  using Words = MemoryWords<std::uint32_t, piece * sizeof(T) / 4, piece * sizeof(T)>;
-  using Pieces = Value[pieces][piece];
+  static constexpr int loaded_packs = 1 + 2 * margin / pack;
+  using Words = MemoryWords<std::uint32_t, pack * sizeof(T) / 4, pack * sizeof(T)>;
+  using Loaded = Value[loaded_packs][pack];
   using Row = Pack<Value, pack + 2 * radius>;
 
  public:
@@ -60,7 +55,8 @@ class PackKernel {
         m_lead(plan.lead),
         m_left_packs(plan.left_packs),
         m_inner_packs(plan.inner_packs),
-        m_stores_pieces(plan.stores_pieces),
+        m_rows_ahead(static_cast<int>(pack_prefetch_bytes / (plan.packs * sizeof(Words))) + loaded_rows),
+        m_stores_packs(plan.stores_packs),
         m_constant(narrow<Value>(plan.window.border_value)),
         m_functor(functor) {
     // A border repeats whole pixels.
@@ -78,13 +74,16 @@ class PackKernel {
     const auto place = static_cast<int>(at[col_axis]);
     const int packs_before = !is_edge ? m_left_packs : place < m_left_packs ? 0 : m_inner_packs;
     at[col_axis] = (place + packs_before) * pack - m_lead;
-    at[row_axis] *= rows;
+    // The last rows are slower too, so they go first, and the launch does not end by waiting for them.
+    at[row_axis] = at[row_axis] == 0 ? (m_result_rows - 1) / rows * rows : (at[row_axis] - 1) * rows;
     const int top = m_places.start(at, row_axis);
     const int left = m_places.start(at, col_axis) + radius - margin;
     const T* const plane = static_cast<const T*>(m_source.operand.data) + m_source.plane(at);
     typename Functor::State state{};
     if (!is_edge && m_places.rows.holds(top, loaded_rows)) {
       const T* const first = plane + top * m_source.row + left;
+      if constexpr (compiling_for_device && Functor::tuning.prefetches)
+        prefetch_later_rows(first + margin, top, number);
       KOPIX_UNROLL_ON_DEVICE
       for (int row = 0; row < loaded_rows; ++row) m_functor.add(load(first + row * m_source.row), row, state);
     } else {
@@ -96,19 +95,27 @@ class PackKernel {
   }
 
  private:
+  KOPIX_INLINE void prefetch_later_rows(const T* own, int top, int number) const {
+    // One request brings 64 bytes, which serves a few neighbouring threads.
+    constexpr int sharers = 64 / (pack * sizeof(T));
+    if (number % sharers != 0 || !m_places.rows.holds(top + m_rows_ahead, rows)) return;
+    KOPIX_UNROLL
+    for (int row = 0; row < rows; ++row) prefetch(own + (m_rows_ahead + row) * m_source.row);
+  }
+
   /// The compiler drops the loads of the elements that no window covers.
-  KOPIX_INLINE static Row covered(const Pieces& values) {
+  KOPIX_INLINE static Row covered(const Loaded& values) {
     Row row;
     KOPIX_UNROLL_ON_DEVICE
     for (int j = 0; j < pack + 2 * radius; ++j)
-      row[j] = values[(j + margin - radius) / piece][(j + margin - radius) % piece];
+      row[j] = values[(j + margin - radius) / pack][(j + margin - radius) % pack];
     return row;
   }
 
   KOPIX_INLINE static Row load(const T* first) {
-    Pieces values;
+    Loaded values;
     KOPIX_UNROLL
-    for (int k = 0; k < pieces; ++k) {
+    for (int k = 0; k < loaded_packs; ++k) {
       const Words words = reinterpret_cast<const Words*>(first)[k];
       widen_words<T>(words.word, values[k]);
     }
@@ -119,25 +126,25 @@ class PackKernel {
     const T* const line = plane + m_places.rows(row) * m_source.row;
     const bool is_constant = m_places.rows.is_constant(row);
     const auto is_inside = [&](int col) KOPIX_INLINE_LAMBDA {
-      return !is_constant && col >= 0 && col + piece <= m_places.cols.extent() * step;
+      return !is_constant && col >= 0 && col + pack <= m_places.cols.extent() * step;
     };
-    // All whole pieces are asked for before the first is used, so that their loads overlap.
-    Words words[pieces] = {};
+    // All whole packs are asked for before the first is used, so that their loads overlap.
+    Words words[loaded_packs] = {};
     KOPIX_UNROLL
-    for (int k = 0; k < pieces; ++k) {
-      if (is_inside(left + k * piece)) words[k] = *reinterpret_cast<const Words*>(line + left + k * piece);
+    for (int k = 0; k < loaded_packs; ++k) {
+      if (is_inside(left + k * pack)) words[k] = *reinterpret_cast<const Words*>(line + left + k * pack);
     }
-    Pieces values;
+    Loaded values;
     KOPIX_UNROLL_ON_DEVICE
-    for (int k = 0; k < pieces; ++k) {
+    for (int k = 0; k < loaded_packs; ++k) {
       widen_words<T>(words[k].word, values[k]);
-      if (is_inside(left + k * piece)) continue;
+      if (is_inside(left + k * pack)) continue;
       // Otherwise the compiler would fold all columns before the loop over the rows, and spill them.
-      const int start = computed_here(left + k * piece);
+      const int start = computed_here(left + k * pack);
       KOPIX_UNROLL_ON_DEVICE
-      for (int j = 0; j < piece; ++j) {
+      for (int j = 0; j < pack; ++j) {
         // The division must round down, so it is made on a positive number.
-        constexpr int bias = margin + piece;
+        constexpr int bias = margin + pack;
         const int pixel = static_cast<int>(static_cast<unsigned>(start + j + bias * step) / step) - bias;
         const auto value = widened<Value>(line[(m_places.cols(pixel) - pixel) * step + start + j]);
         values[k][j] = is_constant || m_places.cols.is_constant(pixel) ? m_constant : value;
@@ -152,17 +159,8 @@ class PackKernel {
     const auto col = static_cast<int>(at[col_axis]);
     const int count = smaller(m_result_rows - static_cast<int>(at[row_axis]), rows + 0);
     const std::int64_t first = m_destination.offset(at);
-    if (m_stores_pieces && count == rows && col >= 0 && col + pack <= m_result_cols) {
-      KOPIX_UNROLL
-      for (int start = 0; start < pack; start += piece) {
-        Block<Result, piece, rows> part;
-        KOPIX_UNROLL_ON_DEVICE
-        for (int k = 0; k < rows * piece; ++k)
-          part[k / piece][k % piece] = results[k / piece][start + k % piece];
-        Any::store_rows(m_destination.operand, part, first + start, m_row_bytes);
-      }
-      return;
-    }
+    if (m_stores_packs && count == rows && col >= 0 && col + pack <= m_result_cols)
+      return Any::store_rows(m_destination.operand, results, first, m_row_bytes);
     KOPIX_NO_UNROLL
     for (int j = larger(-col, 0); j < smaller(m_result_cols - col, pack + 0); ++j) {
       SliverWriter{m_destination, first + j * m_destination.col, m_destination.row, count}.store_all<Any>(
@@ -196,7 +194,8 @@ class PackKernel {
   int m_lead;
   int m_left_packs;
   int m_inner_packs;
-  bool m_stores_pieces;
+  int m_rows_ahead;
+  bool m_stores_packs;
   Value m_constant;
   Functor m_functor;
 };
@@ -216,7 +215,7 @@ void run_packs(const Exec& exec, const PackPlan& plan, const Functor& functor) {
       return Positions(part);
     };
     const int edge_packs = plan.packs - plan.inner_packs;
-    launch_items<256, Functor::tuning.blocks>(
+    launch_items<256, pack_blocks>(
         exec, {plan.window.operation, "packs"}, lines * plan.packs,
         PackKernel<T, Functor>(plan, functor, positions(edge_packs), static_cast<int>(lines * edge_packs),
                                positions(plan.inner_packs)));
@@ -236,8 +235,8 @@ bool try_packs(const Exec& exec, const WindowSpec& window, Types types, const Fu
   return with_type_in(types, window.source.type, [&](auto zero) {
     using T = decltype(zero);
     const auto run = [&]<class Functor>(const Functor& functor) {
-      const std::optional<PackPlan> plan = plan_packs(merged.value_or(window), pack_shape_of<Functor>);
-      if (!plan || !plan->is_efficient()) return false;
+      const std::optional<PackPlan> plan = plan_packs(merged.value_or(window), Functor::tuning.pack);
+      if (!plan || !plan->is_efficient(Functor::tuning.rows)) return false;
       run_packs<T>(exec, *plan, functor);
       return true;
     };

@@ -2,27 +2,13 @@
 
 #include <optional>
 
-#include <kopix/detail/plan/integers.hpp>
 #include <kopix/detail/plan/window_spec.hpp>
 
 namespace kopix::detail {
 
-/// How a thread of PackKernel takes a row. All three count elements.
-struct PackShape {
-  /// The results that it makes.
-  int pack;
-  /// One aligned load or store. It divides the pack.
-  int piece;
-  /// How far the window reaches on either side of its result.
-  int radius;
-
-  /// The pieces that are loaded on either side of the pack.
-  [[nodiscard]] constexpr int reach() const { return static_cast<int>(divide_up(radius, piece)); }
-};
-
 struct PackPlan {
   WindowSpec window;
-  /// The first pack of results starts this far before the destination, so that the source's pieces are
+  /// The first pack of results starts this far before the destination, so that the source's packs are
   /// aligned.
   int lead;
   /// The packs in a row. Those after the first `left_packs` that reach no side of the source are
@@ -30,14 +16,16 @@ struct PackPlan {
   int packs;
   int left_packs;
   int inner_packs;
-  bool stores_pieces;
+  bool stores_packs;
 
-  /// Whether nearly all threads load and store whole pieces, and fill their rows.
-  [[nodiscard]] bool is_efficient() const;
+  /// Whether the call is large, and nearly all of its threads are clear of the borders, and store whole
+  /// packs.
+  [[nodiscard]] bool is_efficient(int rows_per_thread) const;
 };
 
-/// Nothing unless the source's rows are runs that are aligned alike. The window must have one frame.
-std::optional<PackPlan> plan_packs(const WindowSpec& window, const PackShape& shape);
+/// Nothing unless the source's rows are runs that are aligned alike. The window must have one frame, and an
+/// odd number of columns.
+std::optional<PackPlan> plan_packs(const WindowSpec& window, int pack);
 
 /// The same work on images whose interleaved channels are taken as columns, so that a window takes every
 /// n-th of them. Nothing unless both images have such channels.

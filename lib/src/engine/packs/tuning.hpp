@@ -1,35 +1,42 @@
 #pragma once
 
-// The numbers that set the speed of the pack engine, measured on an NVIDIA H100. None of them changes a
-// result.
+#include <cstdint>
+
+// The numbers that set the speed of the pack engine, measured on an NVIDIA H100 and H200. None of them
+// changes a result.
 
 namespace kopix::detail {
 
+/// A thread makes `rows` rows of `pack` results.
 struct PackTuning {
-  /// A thread makes `rows` rows of `pack` results, and moves `piece` elements at a time.
   int rows;
   int pack;
-  int piece;
-  /// As in SliverTuning.
-  int blocks = 2;
+  /// Whether it asks L2 for the rows of later threads. That gains up to a tenth where instructions, and not
+  /// memory, set the pace.
+  bool prefetches = true;
 };
 
-/// The side of a square decides how many rows of sums fit the registers.
+/// This leaves a thread 128 registers. With fewer, the sums spill.
+inline constexpr int pack_blocks = 2;
+inline constexpr std::int64_t pack_prefetch_bytes = 2 << 20;
+
 constexpr PackTuning square_tuning(int side) {
-  return {.rows = side <= 7 ? 8 : 4, .pack = 4, .piece = 4};
+  return {.rows = side <= 7 ? 8 : 4, .pack = 4, .prefetches = false};
 }
 
-/// A thread converts each element that it loads, so its results lie along the taps, and share the most.
+/// A thread converts each element that it loads, so its results should share many. But a pack of more than 16
+/// bytes is stored in halves of sectors, which is slower.
 constexpr PackTuning separable_tuning(int across, int down) {
-  if (down == 1) return {.rows = 2, .pack = 16, .piece = 8};
-  if (across == 1) return {.rows = 16, .pack = 4, .piece = 4};
-  return {.rows = 8, .pack = 8, .piece = 8};
+  if (across == 1) return {.rows = 16, .pack = 4, .prefetches = false};
+  return {.rows = down == 1 ? 4 : 8, .pack = 8};
 }
 
-inline constexpr PackTuning pack_median_tuning{.rows = 8, .pack = 8, .piece = 8};
+inline constexpr PackTuning pack_median_tuning{.rows = 8, .pack = 8};
 
-/// In smaller frames, too many threads meet a border.
-inline constexpr int least_inner_packs = 12;
-inline constexpr int least_pack_rows = 32;
+/// A thread at a border takes about 10 microseconds. So the other engines are faster unless a call has this
+/// many elements, and a frame this many threads along and down.
+inline constexpr std::int64_t least_packed_elements = 1 << 23;
+inline constexpr int least_packs_along = 60;
+inline constexpr int least_packs_down = 30;
 
 }  // namespace kopix::detail

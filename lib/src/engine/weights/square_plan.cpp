@@ -33,9 +33,7 @@ std::optional<SquarePlan> plan_square(const WeightedSpec& spec) {
       window.source.sliced(frame_axis, window.first[frame_axis], window.destination.extents[frame_axis]);
   window.first[frame_axis] = 0;
 
-  const PackTuning tuning = square_tuning(static_cast<int>(side));
-  const std::optional<PackPlan> packs =
-      plan_packs(window, {tuning.pack, tuning.piece, static_cast<int>(side / 2)});
+  const std::optional<PackPlan> packs = plan_packs(window, square_tuning(static_cast<int>(side)).pack);
   return packs ? std::optional(SquarePlan{*packs, weights}) : std::nullopt;
 }
 

@@ -69,9 +69,10 @@ class SeparableSums {
 
 namespace {
 
-/// A size of 1 stands for an axis that is not filtered.
+/// A size of 1 stands for an axis that is not filtered. With under three fifths of the size, the padding
+/// would cost more than the stencil engine's scratch.
 bool fits(const AxisFilter& filter, int size) {
-  return size == 1 ? filter.is_identity() : filter.count() <= size;
+  return size == 1 ? filter.is_identity() : filter.count() <= size && filter.count() >= size * 3 / 5;
 }
 
 /// A padding of zeros would turn an infinite sum into NaN.
@@ -112,8 +113,7 @@ bool try_packed_filter(const Exec& exec, std::string_view operation, const Filte
   const FilterSpec spec = in_memory_order(unordered);
   return row_sums_are_finite(spec) && (try_taps<5, 5>(exec, operation, spec, rescaling) ||
                                        try_taps<17, 1>(exec, operation, spec, rescaling) ||
-                                       try_taps<1, 17>(exec, operation, spec, rescaling) ||
-                                       try_taps<9, 9>(exec, operation, spec, rescaling));
+                                       try_taps<1, 17>(exec, operation, spec, rescaling));
 }
 
 #define KOPIX_INSTANTIATE(Exec) \

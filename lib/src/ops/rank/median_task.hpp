@@ -51,7 +51,7 @@ struct MedianTask {
 // The methods need a border's value that the source's type can hold. Those that return a bool serve only some
 // windows, and say whether they ran.
 
-/// Squares of 3, on aligned rows of 1- or 2-byte elements.
+/// Squares of 3, on large, aligned images of 1- or 2-byte elements.
 template <class Exec>
 bool try_median_packs(const Exec& exec, const MedianTask& task);
 

@@ -12,6 +12,14 @@ namespace kopix::detail {
 /// The statistics of part of a frame. A position is an element's index in the frame.
 using PartStatistics = BasicStatistics<std::int64_t>;
 
+struct MergeStatistics {
+  template <class Where>
+  KOPIX_INLINE BasicStatistics<Where> operator()(const BasicStatistics<Where>& a,
+                                                 const BasicStatistics<Where>& b) const {
+    return merged(a, b);
+  }
+};
+
 /// One lane's statistics, as it takes batch after batch.
 template <class T>
 class Moments {
@@ -31,6 +39,30 @@ class Moments {
       add_small<true>(batch);
     }
   }
+
+  /// The statistics of all lanes that share a part. All lanes of the team must call it together.
+  template <class Team>
+  [[nodiscard]] KOPIX_INLINE PartStatistics of_all_lanes(const Team& team, const Sharing& sharing) const {
+    if constexpr (is_small) {
+      // Exact sums merge by additions, where means and variances would take two divisions at each step.
+      static_assert(sizeof(Moments) <= sizeof(PartStatistics), "the scratch is sized for the latter");
+      return merged_over(team, sharing, *this,
+                         [](Moments both, const Moments& other) KOPIX_INLINE_LAMBDA {
+                           both.m_count += other.m_count;
+                           both.m_sum += other.m_sum;
+                           both.m_squares += other.m_squares;
+                           both.take_min(other.m_min, other.m_min_at);
+                           both.take_max(other.m_max, other.m_max_at);
+                           return both;
+                         })
+          .result();
+    } else {
+      return merged_over(team, sharing, result(), MergeStatistics{});
+    }
+  }
+
+ private:
+  using Sum = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
 
   [[nodiscard]] KOPIX_INLINE PartStatistics result() const {
     if (m_count == 0) return {.nan_count = m_skipped};
@@ -60,9 +92,6 @@ class Moments {
             .mean = m_min == m_max ? static_cast<double>(m_min) : rounded / count,
             .variance = variance < 0 ? 0 : variance};
   }
-
- private:
-  using Sum = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
 
   template <bool Gaps, class Elements>
   KOPIX_INLINE void add_small(const Elements& batch) {

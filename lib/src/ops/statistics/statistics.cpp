@@ -13,14 +13,6 @@
 namespace kopix {
 namespace detail {
 
-struct MergeStatistics {
-  template <class Where>
-  KOPIX_INLINE BasicStatistics<Where> operator()(const BasicStatistics<Where>& a,
-                                                 const BasicStatistics<Where>& b) const {
-    return merged(a, b);
-  }
-};
-
 /// How a stack is cut into parts, and which lanes share a part.
 struct Partition {
   std::int64_t parts_per_frame;
@@ -50,7 +42,7 @@ struct PartsKernel {
       sweep.run(frame, part, assigned.sharer,
                 [&](const auto& batch) KOPIX_INLINE_LAMBDA { moments.add(batch, usable); });
     }
-    const PartStatistics result = merged_over(team, partition.sharing, moments.result(), MergeStatistics{});
+    const PartStatistics result = moments.of_all_lanes(team, partition.sharing);
     if (assigned.piece < pieces && assigned.sharer == 0)
       parts[frame * partition.parts_per_frame + part] = result;
   }
