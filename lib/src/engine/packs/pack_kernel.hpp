@@ -106,9 +106,14 @@ class PackKernel {
   /// The compiler drops the loads of the elements that no window covers.
   KOPIX_INLINE static Row covered(const Loaded& values) {
     Row row;
-    KOPIX_UNROLL_ON_DEVICE
-    for (int j = 0; j < pack + 2 * radius; ++j)
-      row[j] = values[(j + margin - radius) / pack][(j + margin - radius) % pack];
+    KOPIX_UNROLL
+    for (int k = 0; k < loaded_packs; ++k) {
+      KOPIX_UNROLL
+      for (int j = 0; j < pack; ++j) {
+        const int place = k * pack + j - (margin - radius);
+        if (place >= 0 && place < pack + 2 * radius) row[place] = values[k][j];
+      }
+    }
     return row;
   }
 
