@@ -1,5 +1,6 @@
 #include <cmath>
 #include <limits>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -144,7 +145,11 @@ Job erode_job(Scene& scene, std::int64_t size) {
 Job warp_job(Scene& scene) {
   const Shape shape = scene.source().shape();
   const auto result = scene.add_result(scene.type_for(scene.source().type()), shape);
-  const kopix::AffineMap turn = kopix::rotation(shape, shape, 10);
+  kopix::AffineMap turn = kopix::rotation(shape, shape, 10);
+  // Positions are then exact in f64, as the reference's are, however far from the corner.
+  for (double* row : {turn.matrix[0], turn.matrix[1], turn.offset}) {
+    for (double& number : std::span(row, 2)) number = std::round(number * 0x1p20) / 0x1p20;
+  }
   return pixel_job([=, from = scene.source()] { warp(Exec(), from, turn, result); },
                    [=](const Region& from, const Position& at) {
                      return reference::warp(from, result.type(), turn, {}, at);

@@ -100,7 +100,8 @@ class Scene {
     job.sources = m_sources;
     job.destination = m_result;
     job.call = [call = job.call, memory = m_memory] { call(); };
-    job.checked_slices = 1;
+    // One frame cannot be checked alone if it depends on its neighbours.
+    job.checked_slices = job.filter.depth.values().empty() ? 1 : 0;
     return job;
   }
 

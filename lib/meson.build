@@ -127,7 +127,7 @@ else
   kernel_sources += files('src/ops/filter/chained_filter.cpp')
 endif
 large_kernels = static_library(
-  'kopix-fourier',
+  'kopix-large-kernels',
   use_cuda ? as_cuda.process(large_sources) : large_sources,
   kwargs: library_target + kokkos_target + large_kernels_target,
 )

@@ -18,7 +18,9 @@ raised_limits = ['-mllvm=-instcombine-max-copied-from-constant-users=100000', '-
 kokkos_target += {'cpp_args': host_args + hip_args + raised_limits}
 # Smaller kernels spill with these.
 inline_everything = ['-mllvm=-amdgpu-early-inline-all=true', '-mllvm=-amdgpu-function-calls=false']
-large_kernels_target = {'cpp_args': kokkos_target['cpp_args'] + inline_everything}
+# Past its own limit, Clang leaves a loop rolled, and the loop's arrays in memory.
+unroll_as_asked = ['-mllvm=-pragma-unroll-threshold=100000']
+large_kernels_target = {'cpp_args': kokkos_target['cpp_args'] + inline_everything + unroll_as_asked}
 consumer_variables += {'hip_args': ' '.join(kokkos_compile_args)}
 
 # Instinct cards are gfx9, and Radeon cards have the narrower warps.

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <kopix/detail/config.hpp>
+
 // The numbers that set the speed of the pack engine, measured on an NVIDIA H100 and H200. None of them
 // changes a result.
 
@@ -27,7 +29,8 @@ constexpr PackTuning square_tuning(int side) {
 /// A thread converts each element that it loads, so its results should share many. But a pack of more than 16
 /// bytes is stored in halves of sectors, which is slower.
 constexpr PackTuning separable_tuning(int across, int down) {
-  if (across == 1) return {.rows = 16, .pack = 4, .prefetches = false};
+  // On AMD's GPUs, 16 rows spill from the registers.
+  if (across == 1) return {.rows = KOPIX_KOKKOS_HIP ? 8 : 16, .pack = 4, .prefetches = false};
   return {.rows = down == 1 ? 4 : 8, .pack = 8};
 }
 

@@ -189,8 +189,8 @@ class Registration {
     const Region features = region_of(unpadded(m_features, count));
     for_each_position(exec, find_name,
                       features.sliced(row_axis, 0, divide_up(m_shape.rows, CountStars::rows)), {},
-                      CountStars{Indexed<const float>(features), Indexed<const float>(region_of(m_reference)),
-                                 m_shape, shifts, m_matches.data()});
+                      CountStars{DeviceImage(features), DeviceImage(region_of(m_reference)), m_shape, shifts,
+                                 m_matches.data()});
     launch_items<256, 1>(exec, {find_name, "qualities"}, count,
                          JudgeMatch{m_matches.data(), static_cast<double>(m_shape.rows * m_shape.cols),
                                     m_options.min_quality, shifts, qualities, shared_stars});

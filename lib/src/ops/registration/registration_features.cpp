@@ -196,7 +196,7 @@ struct SampleLevels {
                                 ? reference_roughness
                                 : static_cast<float>(Kokkos::exp(sums.logarithms / sums.rough));
     levels[team.number()] = {static_cast<float>(sums.background / larger(sums.count, 1)),
-                             larger(roughness, least_roughness), sums.rough > 0};
+                             larger(roughness, least_roughness), sums.rough};
   }
 };
 

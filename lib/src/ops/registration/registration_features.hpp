@@ -12,8 +12,8 @@ namespace kopix::detail {
 struct FrameLevels {
   float mean;
   float roughness;
-  /// Whether any pixel in the sample differs from that median.
-  bool has_detail;
+  /// How many pixels in the sample differ from that median.
+  int rough_pixels;
 };
 
 /// Converts frames to the f32 images that registration compares, called features. In these, the detector's

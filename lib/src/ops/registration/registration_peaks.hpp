@@ -198,7 +198,7 @@ struct FitPeaks {
     // A shift that still changes in the fourth round or later has not converged.
     if (round >= 3 && Kokkos::hypot(match.step.row, match.step.col) > 0.5) quality = 0;
     match.quality = quality;
-    match.is_blank = found.highest == 0 && !levels[frame].has_detail;
+    match.is_blank = found.highest == 0 && levels[frame].rough_pixels == 0;
     match.stars[0] = match.stars[1] = {};
   }
 

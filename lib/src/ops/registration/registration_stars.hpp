@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kopix/detail/kernel/by_position.hpp>
+#include <kopix/detail/window/device_image.hpp>
 
 #include "ops/registration/registration_peaks.hpp"
 
@@ -15,9 +15,9 @@ class StarFinder {
  public:
   static constexpr int reach = 5;
 
-  KOPIX_INLINE StarFinder(const Indexed<const float>& features, std::int64_t frame, std::int64_t row,
-                          std::int64_t col)
-      : m_features(features), m_frame(frame), m_row(row), m_col(col) {}
+  /// A row's pixels are neighbours in memory.
+  KOPIX_INLINE StarFinder(const float* pixel, std::int64_t row_stride)
+      : m_pixel(pixel), m_row_stride(row_stride) {}
 
   /// Whether this is the top of a spot that stands far above the noise round it.
   [[nodiscard]] KOPIX_INLINE bool is_clear() const {
@@ -25,12 +25,17 @@ class StarFinder {
     const float top = at(0, 0);
     if (!(top - at(0, reach) > least / 2)) return false;
     // A bright star's top is flat, and must count once.
+    KOPIX_UNROLL
     for (int distance = 1; distance < reach - 1; ++distance) {
+      // Some thread of a warp nearly always goes on, so a branch for each pixel would only keep the loads
+      // apart.
+      int higher = 0;
+      KOPIX_UNROLL_ON_DEVICE
       for (int aside = -distance; aside < distance; ++aside) {
-        if (top <= at(-distance, aside) || top < at(distance, -aside) || top <= at(-aside, -distance) ||
-            top < at(aside, distance))
-          return false;
+        higher += int{top <= at(-distance, aside)} + int{top < at(distance, -aside)} +
+                  int{top <= at(-aside, -distance)} + int{top < at(aside, distance)};
       }
+      if (higher > 0) return false;
     }
     const Spot found = spot();
     return found.height > larger(float{least}, 2.5F * found.scatter);
@@ -47,7 +52,7 @@ class StarFinder {
   };
 
   [[nodiscard]] KOPIX_INLINE float at(int down, int along) const {
-    return m_features[{m_frame, m_row + down, m_col + along, 0}];
+    return m_pixel[down * m_row_stride + along];
   }
 
   [[nodiscard]] KOPIX_INLINE Spot spot() const {
@@ -64,18 +69,16 @@ class StarFinder {
     return {(at(0, 0) + at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1)) / 5 - sum / 8, high - low};
   }
 
-  const Indexed<const float>& m_features;
-  std::int64_t m_frame;
-  std::int64_t m_row;
-  std::int64_t m_col;
+  const float* m_pixel;
+  std::int64_t m_row_stride;
 };
 
 /// Each thread takes a few rows of one column of a frame, and the pixels of the reference on which they land.
 struct CountStars {
   static constexpr int rows = 8;
 
-  Indexed<const float> frames;
-  Indexed<const float> reference;
+  DeviceImage frames;
+  DeviceImage reference;
   Shape shape;
   const Shift* shifts;
   Match* matches;
@@ -91,11 +94,15 @@ struct CountStars {
     if (!overlaps(at[col_axis], along, shape.cols)) return;
     for (std::int64_t row = rows * at[row_axis]; row < rows * (at[row_axis] + 1); ++row) {
       if (!overlaps(row, down, shape.rows)) continue;
-      const StarFinder own(frames, frame, row, at[col_axis]);
-      const StarFinder other(reference, 0, row + down, at[col_axis] + along);
+      const StarFinder own = finder_at(frames, {frame, row, at[col_axis], 0});
+      const StarFinder other = finder_at(reference, {0, row + down, at[col_axis] + along, 0});
       if (own.is_clear()) count(other, matches[frame].stars[0]);
       if (other.is_clear()) count(own, matches[frame].stars[1]);
     }
+  }
+
+  KOPIX_INLINE static StarFinder finder_at(const DeviceImage& features, const Indices& at) {
+    return {static_cast<const float*>(features.operand.data) + features.offset(at), features.row};
   }
 
   KOPIX_INLINE static void count(const StarFinder& counterpart, StarCounts& counts) {

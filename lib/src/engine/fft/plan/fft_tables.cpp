@@ -124,6 +124,8 @@ int FftTables::add(const std::vector<std::uint32_t>& entries) {
   const auto start = static_cast<int>(round_up(std::ssize(m_entries), per_cache_line));
   m_entries.resize(start);
   m_entries.insert(m_entries.end(), entries.begin(), entries.end());
+  // A team copies entries to its scratch as whole vectors.
+  m_entries.resize(round_up(std::ssize(m_entries), vector_bytes / sizeof(std::uint32_t)));
   return start;
 }
 
