@@ -70,7 +70,7 @@ TEST_CASE("large filters of u8 and u16 give the results of small ones") {
       options.divisor = std::int64_t{std::max(across, 1)} * std::max(down, 1);
     }
     INFO("round ", round);
-    const ElementType type = random.one_of(std::array{u8, u16});
+    const ElementType type = round % 3 == 0 ? u8 : random.one_of(std::array{u8, u16});
     packed += check_large_call(random, type,
                                round / 15 % 2 == 0 ? 1
                                : down == length    ? 4

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <optional>
+#include <type_traits>
 
 #include <kopix/detail/stencil/correlate.hpp>
 
@@ -97,7 +97,11 @@ bool try_taps(const Exec& exec, std::string_view operation, const FilterSpec& sp
                           .first = {0, start(spec.vertical, Down), start(spec.horizontal, Across), 0},
                           .border = spec.border,
                           .border_value = spec.border_value};
-  return try_packs(exec, window, TypeList<std::uint8_t, std::uint16_t>{}, [&](auto /*zero*/, auto step) {
+  // With taps on both axes, the stencil engine is as fast for u16.
+  using Types =
+      std::conditional_t<Across == Down, TypeList<std::uint8_t>, TypeList<std::uint8_t, std::uint16_t>>;
+  if (Across == Down && window.source.type != ElementType::u8) return false;
+  return try_packs(exec, window, Types{}, [&](auto /*zero*/, auto step) {
     return SeparableSums<Across, Down, Across == 1 ? 1 : decltype(step)::value>(spec, rescaling);
   });
 }

@@ -50,19 +50,6 @@ Rescaling rescaling_of(const PipelineOptions& options, const Region& destination
           options.rounding == Rounding::truncate && is_integer(destination.type)};
 }
 
-ChainSpec correction_chain(const Region& dark, const std::optional<Region>& flat,
-                           const PipelineOptions& options, FlatKind kind) {
-  ChainSpec chain;
-  chain.add_correction(dark, flat.value_or(Region{}), {options.fill}, kind);
-  return chain;
-}
-
-ChainSpec rescaling_chain(const PipelineOptions& options, const Region& destination) {
-  ChainSpec chain;
-  chain.add_conversion(destination.type, {options.scale, options.offset, options.rounding});
-  return chain;
-}
-
 }  // namespace
 
 template <class Exec>
@@ -95,8 +82,10 @@ void run_pipeline(const Exec& exec, const Region& raw, const Region& dark, const
   } else if (size_of(raw.type) == 4 && is_integer(raw.type) && has_f32_masters) {
     run(0.0, Access<double, std::uint32_t, std::int32_t>{}, Access<double, float>{});
   } else {
-    run_chained_filter(exec, spec, correction_chain(dark, flat, options, kind),
-                       rescaling_chain(options, destination));
+    with_working_type(working, [&](auto zero) {
+      using Any = AnyTypeAs<decltype(zero)>;
+      run(zero, Any{}, Any{});
+    });
   }
 }
 
