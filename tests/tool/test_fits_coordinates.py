@@ -275,3 +275,11 @@ def test_a_spectrums_cards_are_true_or_absent(kopix):
     cropped = header_after(kopix, "crop --cols 5:")
     assert ("ALTRPIX" in cropped, cropped["DISPAXIS"]) == (False, 1)
     assert "DISPAXIS" not in header_after(kopix, "transpose")
+
+
+def test_an_extension_inherits_the_axes_that_it_lacks(kopix):
+    third = suffixed(FREQ, 3) | {"CUNIT3": "MHz", "LTV1": -10.0}
+    cube = fits.ImageHDU(np.array([IMAGE] * 4), fits.Header(TAN | CENTRE | CDELT))
+    fits.HDUList([fits.PrimaryHDU(header=fits.Header(third)), cube]).writeto("in.fits")
+    after = header_after(kopix)
+    assert {keyword: after[keyword] for keyword in third} == third

@@ -332,3 +332,9 @@ def test_values_with_an_offset_have_no_unit(kopix, pixels):
     save(pixels((5, 7)), units="K", add_offset=200.0)
     kopix.succeeds("run", "in.h5", "out.tif")
     assert b"vunit" not in Path("out.tif").read_bytes()
+
+
+@pytest.mark.parametrize("labels", ["zxy", "xyz"])
+def test_a_volume_in_another_order_keeps_its_sizes(kopix, pixels, labels):
+    save(pixels((6, 8, 10)), DIMENSION_LABELS=list(labels), element_size_um=[5.0, 2, 2])
+    assert list(attributes_after(kopix, "bin", "--factor", "2")["element_size_um"]) == [5, 4, 4]

@@ -207,3 +207,10 @@ def test_the_marks_of_the_rows_direction_stay(kopix, pixels, marks, steps):
     kopix.succeeds("run", "in.mrc", "out.mrc", *steps)
     with mrcfile.open("out.mrc") as file:
         assert {key: file.header[key] for key in marks} == marks
+
+
+def test_half_a_pixel_moves_the_origin(kopix, pixels):
+    save("in.mrc", pixels((4, 8, 8), "f4"), volume=True, size=2, nxstart=5, nystart=6, nzstart=7)
+    kopix.succeeds("run", "in.mrc", "out.mrc", "warp", "--matrix", "1,0,0.5,0,1,0", "--border", "nearest")
+    with opened("out.mrc") as file:
+        assert file.header.origin.item() == (10, 13, 14)

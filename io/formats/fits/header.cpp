@@ -132,9 +132,12 @@ Cards with_inherited(const Cards& own, Cards primary) {
   std::set<std::string> keywords;
   for (const Card& card : own) keywords.insert(card.keyword());
   primary.take_if([&](const Card& card) { return card.has_value() && keywords.contains(card.keyword()); });
-  // An extension with a whole solution takes only the frame of reference. Those of mosaics may have a part.
+  // An extension with a whole solution for its image takes only what cannot contradict that. Those of mosaics
+  // may have a part.
   if (own.has("CTYPE1") && own.has("CRVAL1") && own.has("CRPIX1") && own.has("CDELT1|CD1_[12]"))
-    primary.add(take_coordinates(primary).take("RADESYS|RADECSYS|EQUINOX|EPOCH"));
+    primary.add(
+        take_coordinates(primary).take("RADESYS|RADECSYS|EQUINOX|EPOCH|CUNIT[1-9]|LT[VM]*|C@(TYPE|RVAL|RPIX|"
+                                       "DELT)[3-9]|@(CD|PC)[3-9]_[3-9]"));
   // The primary header's matrix would mix with the extension's, if that has another form.
   constexpr std::string_view matrix = "@(CD|PC)+([0-9])?(_+([0-9]))";
   if (own.has(matrix) || own.has("CROTA2")) primary.take(text(matrix, "|CROTA[0-9]"));

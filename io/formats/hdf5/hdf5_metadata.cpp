@@ -210,10 +210,11 @@ class MetadataReader {
   [[nodiscard]] std::optional<Spacing> spacing(int index, const std::string& letter,
                                                const Hdf5Scale& scale) const {
     if (index == 0 && (m_subject.letters.starts_with("nn") || !m_frames.empty())) return std::nullopt;
-    if (has_other_order()) return spacing_of(scale);
     std::vector<std::string> names{"frame_spacing"};
     if (index > 0)
       names = {"actual_pixel_size_" + letter, letter + "_pixel_size", "pixel_size_" + letter, "pixel_size"};
+    // The names with a letter would be those of another axis.
+    if (index > 0 && has_other_order()) names = {"pixel_size"};
     std::optional<Spacing> in_microns = element_size(index);
     for (const std::string& name : names) {
       std::optional<Spacing> own =

@@ -47,6 +47,12 @@ OwnAxes axes_of_recording(const Path& path, const Hdf5Subject& subject) {
   return {axes.size() == 3 ? "nhw" : ""};
 }
 
+/// A volume may be cut into frames along any of its axes.
+bool names_depth(const std::string& label) {
+  const std::string word = words_in(label).front();
+  return word == "z" || word == "depth" || word == "slice";
+}
+
 void add_blocks(Plan& plan, std::vector<Hdf5Array> arrays, const ReadOptions& options, const OwnAxes& own) {
   std::set<Path> files;
   for (Hdf5Array& array : arrays) {
@@ -77,7 +83,7 @@ Plan plan_for(const Path& path, const ReadOptions& options) {
   if (own.letters.empty() && !is_named && (exchanged || around.detector / "image_key" || is_master(data)))
     own = axes_of_recording(path, subject);
   if (own.letters.empty() && options.axes.empty() && !options.like && subject.axes.size() == 3 &&
-      letter_of(subject.axes[2].label) == 'n') {
+      letter_of(subject.axes[2].label) == 'n' && !names_depth(subject.axes[2].label)) {
     fail<UsageError>(
         path, "the last axis of ", data.name, " is ", subject.axes[2].label,
         ", but frames come first; give --axes hwc to take it as channels, or nhw to read it as stored");

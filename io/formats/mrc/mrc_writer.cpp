@@ -53,7 +53,8 @@ bool follow_origin(const MrcHeader& input, const Changes& changes, MrcHeader& he
   const std::array<double, 3> moved{
       offset[1], offset[0],
       static_cast<double>(frames.first) + (input.is_one_volume() ? changes.bins.centre() : 0)};
-  const bool is_cropped = matrix == PixelMap().matrix && frames.step == 1;
+  const bool is_cropped = matrix == PixelMap().matrix && frames.step == 1 &&
+                          std::ranges::all_of(moved, [](double shift) { return shift == std::round(shift); });
   // The origin is in right-angled coordinates, but the starts count along the cell's own axes.
   if (is_sheared(input) && (has_origin || !is_cropped)) return false;
   for (int axis = 0; axis < 3; ++axis) {
