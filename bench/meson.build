@@ -3,21 +3,31 @@ if not google_benchmark.found()
   subdir_done()
 endif
 
-bench_kernel_sources = files('arithmetic_cases.cpp', 'cliff_cases.cpp', 'device.cpp', 'fourier_cases.cpp', 'layout_cases.cpp', 'moving_cases.cpp', 'scan_cases.cpp', 'stack_cases.cpp', 'window_cases.cpp')
+bench_kernel_sources = files(
+  'cases/arithmetic_cases.cpp',
+  'cases/cliff_cases.cpp',
+  'cases/fourier_cases.cpp',
+  'cases/layout_cases.cpp',
+  'cases/moving_cases.cpp',
+  'cases/scan_cases.cpp',
+  'cases/stack_cases.cpp',
+  'cases/window_cases.cpp',
+  'device.cpp',
+)
 if use_cuda
-  bench_kernel_sources += files('peer_cub.cpp')
+  bench_kernel_sources += files('peers/peer_cub.cpp')
 endif
 bench_plain_sources = files('check.cpp', 'check_fourier.cpp', 'main.cpp')
 peer_deps = []
 peers = []
 
 if get_option('mdrange').allowed()
-  bench_kernel_sources += files('peer_mdrange.cpp')
+  bench_kernel_sources += files('peers/peer_mdrange.cpp')
   peers += 'MDRANGE'
 endif
 
 if have_npp
-  bench_kernel_sources += files('peer_npp.cpp', 'peer_npp_windows.cpp')
+  bench_kernel_sources += files('peers/peer_npp.cpp', 'peers/peer_npp_windows.cpp')
   peer_deps += npp
   peers += 'NPP'
 endif
@@ -25,7 +35,7 @@ endif
 cufft_option = get_option('cufft').require(use_cuda, error_message: 'cuFFT needs a Kokkos with CUDA')
 cufft = dependency('cuda', modules: ['cufft'], required: cufft_option)
 if cufft.found()
-  bench_kernel_sources += files('peer_cufft.cpp')
+  bench_kernel_sources += files('peers/peer_cufft.cpp')
   peer_deps += cufft
   peers += 'CUFFT'
 endif
@@ -33,7 +43,7 @@ endif
 single_fftw = dependency('fftw3f', required: get_option('fftw'), include_type: 'system')
 fftw_threads = cpp.find_library('fftw3f_omp', required: get_option('fftw'))
 if single_fftw.found() and fftw_threads.found()
-  bench_plain_sources += files('peer_fftw.cpp')
+  bench_plain_sources += files('peers/peer_fftw.cpp')
   peer_deps += [single_fftw, fftw_threads]
   peers += 'FFTW'
 endif
@@ -48,7 +58,7 @@ if opencv_option.allowed() and not opencv.found() and import('fs').is_dir('/usr/
   )
 endif
 if opencv_option.require(opencv.found(), error_message: 'OpenCV was not found').allowed()
-  bench_plain_sources += files('peer_opencv.cpp')
+  bench_plain_sources += files('peers/peer_opencv.cpp')
   peer_deps += opencv
   peers += 'OPENCV'
 endif

@@ -5,11 +5,11 @@
 #include <iostream>
 #include <tuple>
 
-#include "cli/back_end.hpp"
-#include "cli/file_sink.hpp"
-#include "cli/preview.hpp"
-#include "cli/replacement.hpp"
-#include "cli/reports.hpp"
+#include "cli/console/reports.hpp"
+#include "cli/files/file_sink.hpp"
+#include "cli/files/preview.hpp"
+#include "cli/files/replacement.hpp"
+#include "cli/process/back_end.hpp"
 #include "common/failure.hpp"
 #include "io/file/text_output.hpp"
 #include "job/run.hpp"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "cli/input_files.hpp"
+#include "cli/files/input_files.hpp"
 #include "job/resources.hpp"
 #include "job/steps/align.hpp"
 #include "job/steps/stats.hpp"

@@ -6,10 +6,10 @@
 #include <span>
 #include <string>
 
-#include "cli/command_line.hpp"
-#include "cli/mpi.hpp"
-#include "cli/readable.hpp"
-#include "cli/signals.hpp"
+#include "cli/arguments/command_line.hpp"
+#include "cli/console/readable.hpp"
+#include "cli/process/mpi.hpp"
+#include "cli/process/signals.hpp"
 #include "common/failure.hpp"
 #include "io/formats.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "io/file/output_file.hpp"
 #include "io/image_file.hpp"
-#include "io/numbered_files.hpp"
+#include "io/series/numbered_files.hpp"
 
 namespace kopix::io {
 

@@ -6,7 +6,7 @@
 
 #include "common/failure.hpp"
 #include "io/location.hpp"
-#include "io/series.hpp"
+#include "io/series/series.hpp"
 #include "io/validity.hpp"
 
 namespace kopix::io {

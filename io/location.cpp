@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "common/failure.hpp"
-#include "io/name_order.hpp"
+#include "io/series/name_order.hpp"
 
 namespace kopix::io {
 namespace {

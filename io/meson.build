@@ -18,8 +18,10 @@ formats = []
 format_args = ['-DH5_USE_110_API']
 io_deps = [common_dep]
 io_sources = files(
-  'axes.cpp',
-  'chunk_grid.cpp',
+  'arrays/axes.cpp',
+  'arrays/chunk_grid.cpp',
+  'arrays/samples.cpp',
+  'arrays/strips.cpp',
   'file/file_stamp.cpp',
   'file/input_file.cpp',
   'file/layers.cpp',
@@ -34,12 +36,10 @@ io_sources = files(
   'input.cpp',
   'location.cpp',
   'metadata_of_result.cpp',
-  'name_order.cpp',
-  'numbered_files.cpp',
-  'samples.cpp',
-  'series.cpp',
-  'series_metadata.cpp',
-  'strips.cpp',
+  'series/name_order.cpp',
+  'series/numbered_files.cpp',
+  'series/series.cpp',
+  'series/series_metadata.cpp',
   'unicode.cpp',
   'validity.cpp',
 )
@@ -56,7 +56,7 @@ foreach name, format : known_formats
   endif
 endforeach
 if 'tiff' in formats or 'hdf5' in formats
-  io_sources += files('codecs/deflate.cpp', 'strip_packer.cpp')
+  io_sources += files('codecs/deflate.cpp', 'arrays/strip_packer.cpp')
 endif
 summary({'Formats': formats, 'MPI': mpi.found()}, list_sep: ', ', section: 'Tool')
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "io/chunk_grid.hpp"
+#include "io/arrays/chunk_grid.hpp"
 
 namespace kopix::io {
 

@@ -10,7 +10,7 @@
 
 #include "common/buffer.hpp"
 #include "common/work_file.hpp"
-#include "io/axes.hpp"
+#include "io/arrays/axes.hpp"
 
 namespace kopix::io {
 

@@ -1,7 +1,7 @@
 #include "io/formats/array.hpp"
 
 #include "common/failure.hpp"
-#include "io/axes.hpp"
+#include "io/arrays/axes.hpp"
 #include "io/file/input_file.hpp"
 #include "io/file/output_file.hpp"
 #include "io/file/transposed_copy.hpp"

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/arrays/samples.hpp"
 #include "io/formats.hpp"
-#include "io/samples.hpp"
 
 // What NPY and raw files share: a gapless array of samples at some offset.
 

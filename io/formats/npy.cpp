@@ -3,7 +3,7 @@
 
 #include "common/failure.hpp"
 #include "common/parse.hpp"
-#include "io/axes.hpp"
+#include "io/arrays/axes.hpp"
 #include "io/file/input_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/array.hpp"

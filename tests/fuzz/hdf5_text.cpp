@@ -1,8 +1,8 @@
 // Any bytes become UTF-8 that needs no more mending, words in lower case, and a name for each axis or none.
 // Read as a collection of the global heap, they hold no object that is larger than they are.
 
-#include "io/formats/hdf5/hdf5_text.hpp"
-#include "io/formats/hdf5/hdf5_collection.hpp"
+#include "io/formats/hdf5/library/hdf5_text.hpp"
+#include "io/formats/hdf5/library/hdf5_collection.hpp"
 #include "io/unicode.hpp"
 
 #include <cstdint>

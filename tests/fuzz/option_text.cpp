@@ -7,7 +7,7 @@
 #include <iomanip>
 #include <string>
 
-#include "cli/arguments.hpp"
+#include "cli/arguments/arguments.hpp"
 #include "common/parse.hpp"
 
 namespace kopix::cli {

@@ -10,7 +10,7 @@
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
 #include "common/parse.hpp"
-#include "io/chunk_grid.hpp"
+#include "io/arrays/chunk_grid.hpp"
 #include "io/file/layers.hpp"
 #include "io/formats.hpp"
 #include "io/formats/fits/cfitsio.hpp"

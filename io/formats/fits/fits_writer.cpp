@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "common/failure.hpp"
+#include "io/arrays/strips.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/fits/cfitsio.hpp"
 #include "io/formats/fits/header.hpp"
 #include "io/formats/fits/source.hpp"
-#include "io/strips.hpp"
 
 namespace kopix::io {
 namespace fits {

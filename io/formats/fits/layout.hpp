@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/axes.hpp"
+#include "io/arrays/axes.hpp"
 #include "io/file_statements.hpp"
 #include "io/formats/fits/cards.hpp"
 

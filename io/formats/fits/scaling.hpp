@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "io/arrays/samples.hpp"
 #include "io/formats/fits/units.hpp"
-#include "io/samples.hpp"
 
 namespace kopix::io::fits {
 

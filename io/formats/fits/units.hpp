@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "io/axes.hpp"
+#include "io/arrays/axes.hpp"
 #include "io/formats/fits/cards.hpp"
 
 // Finds the header and data units of a file. CFITSIO refuses many files whose meaning is plain, such as those

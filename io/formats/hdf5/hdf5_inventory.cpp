@@ -6,8 +6,8 @@
 #include <set>
 
 #include "common/failure.hpp"
-#include "io/formats/hdf5/hdf5_attributes.hpp"
-#include "io/formats/hdf5/hdf5_file.hpp"
+#include "io/formats/hdf5/conventions/hdf5_attributes.hpp"
+#include "io/formats/hdf5/library/hdf5_file.hpp"
 
 namespace kopix::io {
 namespace {

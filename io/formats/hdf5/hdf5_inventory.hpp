@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/formats/hdf5/hdf5_node.hpp"
+#include "io/formats/hdf5/library/hdf5_node.hpp"
 
 // An HDF5 file is often a whole experiment, and its name with a dataset looks like a request to add one. But
 // kopix writes whole files, so it must tell its own output from one that holds more.

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "io/formats/hdf5/hdf5_attributes.hpp"
-#include "io/formats/hdf5/hdf5_axes.hpp"
+#include "io/formats/hdf5/conventions/hdf5_attributes.hpp"
+#include "io/formats/hdf5/conventions/hdf5_axes.hpp"
 #include "io/unicode.hpp"
 
 namespace kopix::io {

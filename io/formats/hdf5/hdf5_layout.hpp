@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/formats/hdf5/hdf5_node.hpp"
+#include "io/formats/hdf5/library/hdf5_node.hpp"
 
 namespace kopix::io {
 

@@ -7,12 +7,12 @@
 #include "common/failure.hpp"
 #include "common/selection.hpp"
 #include "io/formats.hpp"
-#include "io/formats/hdf5/hdf5_choice.hpp"
-#include "io/formats/hdf5/hdf5_detector.hpp"
-#include "io/formats/hdf5/hdf5_file.hpp"
-#include "io/formats/hdf5/hdf5_metadata.hpp"
-#include "io/formats/hdf5/hdf5_scan.hpp"
-#include "io/series.hpp"
+#include "io/formats/hdf5/conventions/hdf5_choice.hpp"
+#include "io/formats/hdf5/conventions/hdf5_detector.hpp"
+#include "io/formats/hdf5/conventions/hdf5_metadata.hpp"
+#include "io/formats/hdf5/conventions/hdf5_scan.hpp"
+#include "io/formats/hdf5/library/hdf5_file.hpp"
+#include "io/series/series.hpp"
 #include "io/validity.hpp"
 
 namespace kopix::io {

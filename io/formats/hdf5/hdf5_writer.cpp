@@ -5,13 +5,13 @@
 #include <optional>
 
 #include "common/failure.hpp"
+#include "io/arrays/strip_packer.hpp"
 #include "io/codecs/filters.hpp"
 #include "io/codecs/shuffle.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/hdf5/hdf5_inventory.hpp"
 #include "io/formats/hdf5/hdf5_layout.hpp"
-#include "io/strip_packer.hpp"
 
 namespace kopix::io {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
-#include "io/axes.hpp"
+#include "io/arrays/axes.hpp"
 #include "io/formats.hpp"
 #include "io/formats/mrc/mrc_header.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "common/buffer.hpp"
 #include "common/failure.hpp"
-#include "io/axes.hpp"
+#include "io/arrays/axes.hpp"
 #include "io/file/input_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/palette.hpp"

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <span>
 
+#include "io/arrays/samples.hpp"
 #include "io/file/input_file.hpp"
 #include "io/formats/palette.hpp"
 #include "io/formats/tiff/tiff_handle.hpp"
 #include "io/image_file.hpp"
-#include "io/samples.hpp"
 
 namespace kopix::io {
 

@@ -5,7 +5,7 @@
 
 #include "common/buffer.hpp"
 #include "common/failure.hpp"
-#include "io/chunk_grid.hpp"
+#include "io/arrays/chunk_grid.hpp"
 #include "io/file/layers.hpp"
 #include "io/formats.hpp"
 #include "io/formats/strided_copy.hpp"

@@ -3,7 +3,7 @@
 
 #include "common/failure.hpp"
 #include "common/parse.hpp"
-#include "io/axes.hpp"
+#include "io/arrays/axes.hpp"
 #include "io/formats.hpp"
 #include "io/formats/tiff/tiff_metadata.hpp"
 #include "io/formats/tiff/tiff_stack.hpp"

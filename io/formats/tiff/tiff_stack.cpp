@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "common/failure.hpp"
-#include "io/axes.hpp"
+#include "io/arrays/axes.hpp"
 #include "io/formats/tiff/tiff_metadata.hpp"
 
 namespace kopix::io {

@@ -9,13 +9,13 @@
 
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
+#include "io/arrays/samples.hpp"
+#include "io/arrays/strip_packer.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/tiff/tiff_directory.hpp"
 #include "io/formats/tiff/tiff_metadata.hpp"
 #include "io/formats/tiff/tiff_pages.hpp"
-#include "io/samples.hpp"
-#include "io/strip_packer.hpp"
 
 namespace kopix::io {
 namespace {

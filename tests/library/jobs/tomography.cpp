@@ -2,8 +2,8 @@
 #include <map>
 #include <numbers>
 
-#include "../window_cases.hpp"
 #include "reference_windows.hpp"
+#include "window_cases.hpp"
 
 namespace testing {
 namespace {
