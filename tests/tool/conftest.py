@@ -12,10 +12,15 @@ class Tool:
     def __init__(self, folder):
         self.folder = folder
         self.program = os.environ["KOPIX"]
+        self.is_sanitized = os.environ.get("KOPIX_SANITIZERS", "none") != "none"
 
     def __call__(self, *arguments, **options):
         command = [self.program, *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False, **options)
+        # The sanitizers make the kernels tens of times slower.
+        seconds = 1200 if self.is_sanitized else 120
+        return subprocess.run(
+            command, capture_output=True, text=True, timeout=seconds, check=False, **options
+        )
 
     def succeeds(self, *arguments):
         done = self(*arguments)
@@ -47,6 +52,20 @@ class Tool:
 def kopix(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Tool(tmp_path)
+
+
+@pytest.fixture
+def allowing_leak(tmp_path_factory):
+    """Makes an environment in which LeakSanitizer passes over what one function of a library loses."""
+
+    def environment(function):
+        rules = tmp_path_factory.mktemp("leaks") / "rules"
+        rules.write_text(f"leak:^{function}$\n")
+        # Only the slow way of unwinding sees the callers in a library that has no frame pointers.
+        options = f"suppressions={rules}:print_suppressions=0:fast_unwind_on_malloc=0"
+        return os.environ | {"LSAN_OPTIONS": options}
+
+    return environment
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """A frame beyond --memory goes by bands of rows, and gives the same bits as a whole one."""
 
-import os
 import re
 from pathlib import Path
 
@@ -144,7 +143,7 @@ def test_a_step_on_whole_frames_names_the_memory_that_would_do(linked, steps, st
     ],
 )
 def test_the_peak_stays_within_the_cap(kopix, command):
-    if kopix.uses_gpu or os.environ.get("KOPIX_SANITIZERS", "none") != "none":
+    if kopix.uses_gpu or kopix.is_sanitized:
         pytest.skip("the driver's or a sanitizer's own memory hides the tool's")
     # A sparse file, whose frame alone would pass the limit.
     np.lib.format.open_memmap("in.npy", "w+", "f8", (4000, 4000))

@@ -242,7 +242,7 @@ def large(tmp_path_factory):
     ],
 )
 def test_the_peak_stays_within_the_cap(kopix, large, monkeypatch, command):
-    if kopix.uses_gpu or os.environ.get("KOPIX_SANITIZERS", "none") != "none":
+    if kopix.uses_gpu or kopix.is_sanitized:
         pytest.skip("the driver's or a sanitizer's own memory hides the tool's")
     monkeypatch.chdir(large)
     for earlier in large.glob("out.*"):

@@ -115,13 +115,12 @@ def test_tiles_count_towards_the_cap(kopix):
     kopix.refuses("run", "in.fits", "out.npy", "--memory", "8M", saying=["--memory", "at least"])
 
 
-def test_damaged_tiles_name_their_compression(kopix, pixels, monkeypatch):
+def test_damaged_tiles_name_their_compression(kopix, pixels, allowing_leak):
     # CFITSIO does not free its copy of a tile that unpacks to the wrong size.
-    Path("leaks").write_text("leak:imcomp_decompress_tile\n")
-    monkeypatch.setenv("LSAN_OPTIONS", "suppressions=leaks:print_suppressions=0")
+    environment = allowing_leak("imcomp_decompress_tile")
     fits.CompImageHDU(pixels((40, 50)), compression_type="GZIP_1").writeto("in.fits")
     Path("in.fits").write_bytes(Path("in.fits").read_bytes().replace(b"\x1f\x8b\x08", bytes(3)))
-    kopix.refuses("run", "in.fits", "out.npy", saying=["in.fits", "GZIP_1"])
+    kopix.refuses("run", "in.fits", "out.npy", saying=["in.fits", "GZIP_1"], env=environment)
 
 
 def test_compressed_64_bit_integers_are_refused_by_cause(kopix, pixels):

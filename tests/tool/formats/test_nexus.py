@@ -252,7 +252,7 @@ def test_the_frames_so_far(kopix, pixels, room):
         kopix.refuses("run", "result.npy", "live.h5", saying=["still writing"])
 
 
-def test_why_a_file_cannot_be_opened(kopix, pixels):
+def test_why_a_file_cannot_be_opened(kopix, pixels, allowing_leak):
     save("link.h5", {"data": h5py.ExternalLink("in.h5", "data")})
     with h5py.File("in.h5", "w", libver=("v110", "v110")) as file:
         file["data"] = pixels((50, 70))
@@ -266,7 +266,8 @@ def test_why_a_file_cannot_be_opened(kopix, pixels):
     kopix.refuses("run", "link.h5", "out.npy", saying=["in.h5", "truncated"])
     at = whole.rindex(b"OHDR") + 12
     Path("in.h5").write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
-    kopix.refuses("run", "in.h5", "out.npy", saying=["checksum"])
+    # HDF5 1.10 allocates an object's header before it checks the sum, and does not free it if that is wrong.
+    kopix.refuses("run", "in.h5", "out.npy", saying=["checksum"], env=allowing_leak("H5O_protect"))
     Path("old.hdf").write_bytes(b"\x0e\x03\x13\x01" + bytes(99))
     kopix.refuses("run", "old.hdf", "out.npy", saying=["HDF4"])
     np.save("in.npy", pixels((5, 7)))

@@ -21,7 +21,11 @@ class Silence {
   }
   Silence(const Silence&) = delete;
   Silence& operator=(const Silence&) = delete;
-  ~Silence() { H5Eset_auto2(H5E_DEFAULT, m_printer, m_data); }
+  ~Silence() {
+    // The library does not free the messages of a thread that ends.
+    H5Eclear2(H5E_DEFAULT);
+    H5Eset_auto2(H5E_DEFAULT, m_printer, m_data);
+  }
 
  private:
   H5E_auto2_t m_printer = nullptr;
