@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -73,10 +74,9 @@ struct Metadata {
   int orientation = 1;
   /// One for each channel, or none.
   std::vector<std::string> channel_names;
-  /// The rotation of a scan in degrees: one for each frame, or none.
-  std::vector<double> angles;
-  /// The same for sinograms: one for each row, or none.
-  std::vector<double> row_angles;
+  /// The rotation of a scan in degrees, along the frames, the rows and the columns: one for each index, or
+  /// none. Projections have it along the frames, and sinograms along the rows.
+  std::array<std::vector<double>, 3> angles;
   /// One for each file, or none. A writer gets at most one, for its whole result.
   std::vector<Take> takes;
   /// The commands that made the file, oldest first. Those that `native` holds are not repeated here.

@@ -130,16 +130,36 @@ std::vector<Take> takes_of(const Contents& result, std::vector<Take> takes) {
   return {total};
 }
 
-/// A row that lies between two of the input's takes an angle between theirs.
-std::vector<double> row_angles_of(const Contents& result, const std::vector<double>& angles) {
+/// A bin of frames takes the mean of their angles.
+std::vector<double> angles_of_frames(const Contents& result) {
+  const std::vector<double>& angles = result.metadata->angles[0];
+  const Changes& changes = result.changes;
+  if (std::ssize(angles) != changes.original.frames || changes.joining != Joining::none) return {};
+  const std::int64_t count = changes.bins.count;
+  std::vector<double> now(result.shape.frames);
+  for (std::int64_t index = 0; index < frames_used(result); ++index)
+    now[index / count] += angles[frame_used(changes, index)] / static_cast<double>(count);
+  return now;
+}
+
+/// Along the result's rows (0) or columns (1). A place between two of the input's takes an angle between
+/// theirs.
+std::vector<double> angles_along(int axis, const Contents& result) {
   const std::optional<PixelMap>& map = result.changes.pixels;
-  if (std::ssize(angles) != result.changes.original.rows || !map || map->matrix[0][1] != 0) return {};
-  std::vector<double> now(result.shape.rows);
-  for (std::int64_t row = 0; row < result.shape.rows; ++row) {
-    const double place = map->at({static_cast<double>(row), 0})[0];
+  if (!map) return {};
+  // The input's axis on which the result's other axis has no bearing.
+  const int source = map->matrix[0][1 - axis] == 0 ? 0 : 1;
+  const std::vector<double>& angles = result.metadata->angles[1 + source];
+  const Shape& original = result.changes.original;
+  if (map->matrix[source][1 - axis] != 0 ||
+      std::ssize(angles) != (source == 0 ? original.rows : original.cols))
+    return {};
+  std::vector<double> now(axis == 0 ? result.shape.rows : result.shape.cols);
+  for (std::size_t index = 0; index < now.size(); ++index) {
+    const double place = map->offset[source] + map->matrix[source][axis] * static_cast<double>(index);
     if (place < 0 || place > static_cast<double>(angles.size() - 1)) return {};
     const auto before = static_cast<std::size_t>(place);
-    now[row] =
+    now[index] =
         std::lerp(angles[before], angles[std::min(before + 1, angles.size() - 1)], place - std::floor(place));
   }
   return now;
@@ -162,13 +182,7 @@ Metadata followed(const Contents& result) {
     for (std::int64_t channel = 0; channel < result.shape.channels; ++channel)
       now.channel_names.push_back(input.channel_names[changes.channels.at(channel)]);
   }
-  if (std::ssize(input.angles) == changes.original.frames && changes.joining == Joining::none) {
-    const std::int64_t count = changes.bins.count;
-    now.angles.resize(result.shape.frames);
-    for (std::int64_t index = 0; index < frames_used(result); ++index)
-      now.angles[index / count] += input.angles[frame_used(changes, index)] / static_cast<double>(count);
-  }
-  now.row_angles = row_angles_of(result, input.row_angles);
+  now.angles = {angles_of_frames(result), angles_along(0, result), angles_along(1, result)};
   now.takes = takes_of(result, input.takes);
   now.history = input.history;
   now.native = input.native;
@@ -230,7 +244,7 @@ Metadata followed_through_swap(Contents& result) {
   const Contents before = with_metadata_of_result(*changes.before_swap);
   Metadata swapped = *before.metadata;
   std::swap(swapped.frame_spacing, swapped.row_spacing);
-  std::swap(swapped.angles, swapped.row_angles);
+  std::swap(swapped.angles[0], swapped.angles[1]);
   swapped.orientation = 1;
   result.metadata = std::make_shared<const Metadata>(std::move(swapped));
   Metadata now = followed(result);

@@ -45,8 +45,10 @@ void SeriesMetadata::add(const Path& file, const Contents& found) {
   keep_if_equal(m_all.col_spacing, own.col_spacing);
   keep_if_equal(m_all.unit, own.unit);
   keep_if_equal(m_all.channel_names, own.channel_names);
-  if (own.angles.empty()) m_all.angles.clear();
-  if (!m_all.angles.empty()) m_all.angles.insert(m_all.angles.end(), own.angles.begin(), own.angles.end());
+  std::vector<double>& angles = m_all.angles[0];
+  if (own.angles[0].empty()) angles.clear();
+  if (!angles.empty()) std::ranges::copy(own.angles[0], std::back_inserter(angles));
+  for (const int axis : {1, 2}) keep_if_equal(m_all.angles[axis], own.angles[axis]);
   std::vector<std::pair<std::string, std::string>> unshared;
   std::ranges::set_symmetric_difference(m_first_statements, statements_in(own), std::back_inserter(unshared));
   for (const auto& [name, value] : unshared) m_disputes.names.insert(name);

@@ -1,5 +1,6 @@
 // The steps that prepare a scan's projections for a reconstruction.
 
+#include <array>
 #include <utility>
 
 #include <kopix/tomography.hpp>
@@ -10,20 +11,28 @@
 namespace kopix::job {
 namespace {
 
-/// Throws if the angles of a scan are known to run along the rows.
-void require_projections(const StepInput& input, std::string_view step) {
-  bool is_swapped = false;
-  for (const Contents* image = &input.image(); image->changes.before_swap;
-       image = image->changes.before_swap.get())
-    is_swapped = !is_swapped;
-  const Metadata& read = *input.image().metadata;
-  const bool along_frames = !(is_swapped ? read.row_angles : read.angles).empty();
-  const bool along_rows = !(is_swapped ? read.angles : read.row_angles).empty();
-  if (along_rows && !along_frames) {
-    fail<UsageError>(input.source().path, step,
-                     " works on projections, but the angles say that these are sinograms; put ",
-                     is_swapped ? text(step, " before sinograms") : "sinograms before it");
+/// Whether the angles of a scan run along an image's frames, its rows and its columns.
+std::array<bool, 3> axes_with_angles(const Contents& image) {
+  const Changes& changes = image.changes;
+  const auto& read = image.metadata->angles;
+  std::array along{!read[0].empty(), !read[1].empty(), !read[2].empty()};
+  if (changes.before_swap) {
+    along = axes_with_angles(*changes.before_swap);
+    std::swap(along[0], along[1]);
   }
+  if (changes.pixels && changes.pixels->matrix[0][0] == 0) std::swap(along[1], along[2]);
+  return along;
+}
+
+/// Throws if the angles of a scan are known to run within the frames.
+void require_projections(const StepInput& input, std::string_view step) {
+  const auto [along_frames, along_rows, along_cols] = axes_with_angles(input.image());
+  if (along_frames || !(along_rows || along_cols)) return;
+  const bool was_read_so = input.image().metadata->angles[0].empty();
+  fail<UsageError>(input.source().path, step,
+                   " works on projections, but the angles say that these are sinograms; put ",
+                   was_read_so ? text(along_rows ? "" : "transpose and ", "sinograms before it")
+                               : text(step, " before sinograms"));
 }
 
 struct Destripe : Step {

@@ -160,11 +160,10 @@ class Layout {
 
   [[nodiscard]] Hdf5Scales scales() const {
     Hdf5Scales scales = m_native != nullptr ? scales_of_result(*m_native, m_contents) : Hdf5Scales();
-    if (!m_metadata.angles.empty()) scales[0] = {"rotation_angle", "degree", m_metadata.angles};
-    if (scales[1].values.empty()) scales[1] = {"rotation_angle", "degree", m_metadata.row_angles};
     const std::array spacings{m_metadata.frame_spacing, m_metadata.row_spacing, m_metadata.col_spacing};
     const std::array lengths{m_contents.shape.frames, m_contents.shape.rows, m_contents.shape.cols};
     for (std::size_t axis = 0; axis < scales.size(); ++axis) {
+      if (scales[axis].values.empty()) scales[axis] = {"rotation_angle", "degree", m_metadata.angles[axis]};
       const std::optional<Spacing>& spacing = spacings[axis];
       // NeXus has no other way to give a spacing.
       if (!is_nexus(m_path) || !spacing || !scales[axis].values.empty()) continue;

@@ -136,6 +136,35 @@ def test_the_angles_follow_their_frames(kopix, name):
     kopix.refuses("run", name, "out.h5", "destripe", status=2, saying=["put sinograms before it"])
 
 
+@pytest.mark.usefixtures("scan")
+@pytest.mark.parametrize("name", ["sino.h5", "sino.nxs"])
+def test_the_angles_turn_with_a_sinogram(kopix, name):
+    steps = "sinograms flip --vertical transpose crop --cols 2:20 bin --factor 1x2"
+    kopix.succeeds("run", "scan.nxs", name, *steps.split())
+    assert_allclose(angles_along(name, 2), ANGLES[::-1][2:20].reshape(9, 2).mean(axis=1))
+    # There are as many frames as angles.
+    kopix.succeeds("run", "scan.nxs", name, "sinograms", "transpose")
+    kopix.refuses("run", name, "out.h5", "destripe", status=2, saying=["put transpose and sinograms before"])
+    kopix.succeeds("run", name, "back.h5", "transpose", "sinograms", "destripe")
+    assert_allclose(angles_along("back.h5", 0), ANGLES)
+    kopix.succeeds("run", name, "swapped.h5", "sinograms")
+    assert_allclose(angles_along("swapped.h5", 2), ANGLES)
+    assert angles_along("swapped.h5", 1) is None
+    kopix.succeeds("run", name, "slanted.h5", "rotate", "--degrees", 30)
+    assert all(angles_along("slanted.h5", axis) is None for axis in (1, 2))
+
+
+@pytest.mark.usefixtures("scan")
+def test_a_series_of_sinograms_keeps_only_the_angles_that_it_shares(kopix):
+    kopix.succeeds("run", "scan.nxs", "a.h5", "sinograms")
+    kopix.succeeds("run", "scan.nxs", "b.h5", "sinograms")
+    kopix.succeeds("run", "scan.nxs", "c.h5", "sinograms", "flip", "--vertical")
+    kopix.succeeds("run", "a.h5", "b.h5", "-o", "same.h5")
+    assert_allclose(angles_along("same.h5", 1), ANGLES)
+    kopix.succeeds("run", "a.h5", "c.h5", "-o", "mixed.h5")
+    assert angles_along("mixed.h5", 1) is None
+
+
 def test_sinograms_keep_no_sky_coordinates(kopix, pixels):
     cards = {"OBJECT": "kept", "CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CRVAL1": 10, "CRVAL2": 20}
     fits.writeto("in.fits", pixels((5, 6, 7)), fits.Header(cards))
@@ -151,6 +180,7 @@ def test_sinograms_keep_no_sky_coordinates(kopix, pixels):
         ("crop --frames :2 destripe", 1, "at least 3 frames, but has 2"),
         ("destripe --size 256", 2, "1 to 255"),
         ("sinograms destripe", 2, "put destripe before sinograms"),
+        ("sinograms transpose sinograms destripe", 2, "put destripe before sinograms"),
         ("sinograms correct", 2, "put correct before sinograms"),
         (PAGANIN.replace("25", "0"), 2, "energy is 0"),
         (PAGANIN.replace("25", "25000"), 2, "keV"),

@@ -89,13 +89,17 @@ class MetadataReader {
     if (!is_packed()) metadata.unit = unit_of(m_dataset);
     if (m_stored.doubt == Doubt::all_axes) return metadata;
     read_display(metadata);
-    metadata.angles = angles();
+    metadata.angles[0] = angles();
     native->frame_label = axis('n').label;
     native->has_other_order = has_other_order();
-    if (metadata.angles.empty()) native->scales[0] = scale_of(axis('n').scale, per_frame(axis('n').scale));
+    if (metadata.angles[0].empty()) native->scales[0] = scale_of(axis('n').scale, per_frame(axis('n').scale));
     native->scales[1] = scale_along('h', m_stored.shape.rows);
     native->scales[2] = scale_along('w', m_stored.shape.cols);
-    if (names_a_rotation(native->scales[1].name)) metadata.row_angles = in_degrees(native->scales[1]);
+    for (const int index : {1, 2}) {
+      const Hdf5Scale& scale = native->scales[index];
+      if (names_a_rotation(scale.name) && !names_a_scattering_angle(scale.name))
+        metadata.angles[index] = in_degrees(scale);
+    }
     metadata.frame_spacing = spacing(0, "z", native->scales[0]);
     if (!m_stored.has_frame_axis) native->thickness = element_size(0);
     metadata.row_spacing = spacing(1, "y", native->scales[1]);
@@ -189,8 +193,8 @@ class MetadataReader {
   [[nodiscard]] Numbers angles() const {
     if (!m_stored.has_frame_axis) return {};
     for (const Hdf5Node& field : angle_fields()) {
-      // Those of sinograms belong to the rows, of which there may be as many as frames.
-      if (field.name == axis('h').scale.name) continue;
+      // Those of sinograms belong to the rows or the columns, of which there may be as many as frames.
+      if (field.name == axis('h').scale.name || field.name == axis('w').scale.name) continue;
       if (Numbers found = in_degrees(scale_of(field, per_frame(field))); !found.empty()) return found;
     }
     return {};
