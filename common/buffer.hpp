@@ -25,7 +25,7 @@ class Buffer {
   Buffer() = default;
   Buffer(const std::filesystem::path& file, std::int64_t size)
       : m_size(static_cast<std::size_t>(size)), m_bytes(::operator new(m_size, std::nothrow)) {
-    if (!m_bytes) fail(file, "too little memory for ", size, " bytes of its pixels");
+    if (!m_bytes) fail<MemoryFailure>(file, "too little memory for ", size, " bytes of its pixels");
   }
 
   [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(m_bytes.get()); }

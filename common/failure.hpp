@@ -13,6 +13,12 @@ class Failure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The machine has too little memory for it.
+class MemoryFailure : public Failure {
+ public:
+  using Failure::Failure;
+};
+
 /// The command itself is wrong or incomplete: exit status 2.
 class UsageError : public std::runtime_error {
  public:

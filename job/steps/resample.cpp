@@ -96,7 +96,8 @@ struct Resize : Step {
     constexpr std::int64_t most_elements = std::int64_t{1} << 46;
     const Contents& image = input.image();
     if (rows > most_elements / image.shape.frames / image.shape.channels / cols)
-      fail(input.source().path, "too little memory to resize it to ", rows, " rows x ", cols, " columns");
+      fail<MemoryFailure>(input.source().path, "too little memory to resize it to ", rows, " rows x ", cols,
+                          " columns");
     const bool interpolates = options.method != Resampling::nearest;
     return {.shape = {image.shape.frames, rows, cols, image.shape.channels},
             .type = interpolates ? working_type(image.type) : image.type,

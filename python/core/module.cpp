@@ -70,6 +70,8 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
     PyErr_SetString(PyExc_ValueError, std::string(error.reason()).c_str());
   } catch (const UsageError& error) {
     PyErr_SetString(PyExc_ValueError, error.what());
+  } catch (const MemoryFailure& error) {
+    PyErr_SetString(PyExc_MemoryError, error.what());
   } catch (const Failure& error) {
     PyErr_SetString(PyExc_ValueError, error.what());
   }

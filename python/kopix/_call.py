@@ -23,6 +23,8 @@ STAND_INS = {
 }
 COMPLEX = (Type.complex64, Type.complex128)
 _BYTES = {member: np.dtype(name).itemsize for name, member in NATIVE.items()}
+#: More than any machine holds, and few enough that their bytes can be counted in 63 bits.
+_MOST_ELEMENTS = 2**58
 #: CUDA's handle for the stream of the calling thread.
 _PER_THREAD = 2
 
@@ -121,9 +123,16 @@ class Call:
         view = self.exported(array, axes, writes=writes)
         return view if view.is_aligned else None
 
+    def empty(self, shape: Sequence[int], dtype: str) -> Array:
+        """A new array beside the first."""
+        # NumPy and CuPy raise ValueError for a size that overflows, and the others TypeError or worse.
+        if math.prod(shape) > _MOST_ELEMENTS:
+            raise MemoryError(f"too little memory for an array of {dtype} with the shape {tuple(shape)}")
+        return self.library.empty(shape, dtype, self.first)
+
     def temporary(self, dtype: Type, shape: Sequence[int]) -> View:
         """It comes from the array library too, as bytes, which every library has."""
-        room = self.library.empty((math.prod(shape) * _BYTES[dtype],), "uint8", self.first)
+        room = self.empty((math.prod(shape) * _BYTES[dtype],), "uint8")
         return self.exported(room, trailing(1), writes=True).holding(dtype, shape)
 
     def copied(self, view: View, dtype: Type | None = None) -> View:
@@ -165,7 +174,7 @@ class Output:
             if own is None or type(own) is not type(library) or own.stream(given).gpu != call.stream.gpu:
                 raise TypeError(f"the output must be a {library.name} array on the same device as the input")
             library.claim_output(given)
-        self.array: Array = library.empty(shape, dtype, call.first) if given is None else given
+        self.array: Array = call.empty(shape, dtype) if given is None else given
         self._is_new = given is None
         self._dtype = dtype
         #: The results on their way into an array that the library cannot write.
@@ -173,8 +182,8 @@ class Output:
         is_direct = gives_flags or dtype != "bool"
         view = call.direct_view(self.array, dtype, axes, writes=True) if is_direct else None
         if view is None:
-            self._interim = library.empty(
-                shape, "int16" if dtype == "bool" and is_signed else STAND_INS.get(dtype, dtype), call.first
+            self._interim = call.empty(
+                shape, "int16" if dtype == "bool" and is_signed else STAND_INS.get(dtype, dtype)
             )
             view = call.exported(self._interim, axes, writes=True)
         self.view = view

@@ -131,6 +131,8 @@ def test_stats_and_shifts(place):
         (ValueError, "float32", lambda: kopix.gaussian(STACK, sigma=1, out=STACK)),
         (ValueError, "empty", lambda: kopix.gaussian(STACK[:0], sigma=1)),
         (ValueError, "dark", lambda: kopix.correct(STACK, dark=FLAT.T)),
+        (MemoryError, "too little memory", lambda: kopix.resize(STACK, rows=10**7, cols=10**7)),
+        (MemoryError, "too little memory", lambda: kopix.fft.fft(STACK, n=2**62)),
         (TypeError, "dark must be an array", lambda: kopix.correct(STACK, dark="dark.tif")),
         (TypeError, "float64 would round", lambda: kopix.transpose(np.full((2, 2), 2**60 + 1))),
     ],

@@ -169,7 +169,7 @@ def zoom(
     """As scipy.ndimage.zoom."""
     method, before = _method(order, mode, prefilter), np.array(_shape_of(input))
     after = np.round(before * real_numbers(per_axis(zoom, len(before), "zoom"), "zoom"))
-    if not ((after >= 0) & (after < 2**62)).all():
+    if not ((after >= 0) & np.isfinite(after)).all():
         raise ValueError(f"zoom is {zoom}, which gives no possible shape")
     if grid_mode and mode in ("constant", "wrap"):
         warnings.warn(f"It is recommended to use mode grid-{mode} with grid_mode", stacklevel=2)
