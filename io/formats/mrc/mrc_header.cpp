@@ -11,6 +11,9 @@
 namespace kopix::io {
 namespace {
 
+/// IMOD's flag for two pixels in each byte of mode 0.
+constexpr int packed_flag = 16;
+
 MrcHeader swapped(MrcHeader header) {
   constexpr std::size_t word = 4;
   const std::span<std::byte> bytes = std::as_writable_bytes(std::span(&header, 1));
@@ -33,11 +36,34 @@ bool is_plausible(const MrcHeader& header) {
          std::ranges::min(header.extents) > 0 && header.extended_bytes >= 0;
 }
 
-/// SerialEM may save two pixels in each byte of mode 0, and then states half the width.
+std::string_view first_label(const MrcHeader& header) {
+  return {header.labels[0].data(), MrcHeader::label_length};
+}
+
+/// Whether that is the size of a K2's or K3's frame in super-resolution, either way round.
+bool is_camera_size(std::int64_t cols, std::int64_t rows) {
+  constexpr std::array<std::array<std::int64_t, 2>, 2> cameras{{{7678, 7422}, {11520, 8184}}};
+  constexpr std::int64_t most_trimmed = 8;
+  return std::ranges::any_of(cameras, [&](const auto& sides) {
+    return std::abs(std::max(cols, rows) - sides[0]) <= most_trimmed &&
+           std::abs(std::min(cols, rows) - sides[1]) <= most_trimmed;
+  });
+}
+
+/// SerialEM may save two pixels in each byte of mode 0, and then states half the width. Its older versions
+/// say so only in the label.
+bool has_two_pixels_per_byte(const MrcHeader& header) {
+  if (header.mode != MrcMode::bytes) return false;
+  if (header.is_from_imod() && (header.imod_flags & packed_flag) != 0) return true;
+  if (header.label_count == 0 || first_label(header).find("4 bits packed") == std::string_view::npos)
+    return false;
+  // A program that unpacks the pixels keeps the label, and usually adds its own.
+  const std::int64_t cols = header.extents[0];
+  const std::int64_t rows = header.extents[1];
+  return is_camera_size(2 * cols, rows) || (header.label_count == 1 && !is_camera_size(cols, rows));
+}
+
 void unfold_nibbles(const std::filesystem::path& path, MrcHeader& header) {
-  constexpr int packed_flag = 16;
-  if (header.mode != MrcMode::bytes || !header.is_from_imod() || (header.imod_flags & packed_flag) == 0)
-    return;
   if (header.extents[0] > INT32_MAX / 2) fail(path, "damaged: its header gives 2^31 columns or more");
   header.mode = MrcMode::nibbles;
   header.imod_flags &= ~packed_flag;
@@ -51,8 +77,7 @@ void unfold_nibbles(const std::filesystem::path& path, MrcHeader& header) {
 /// RELION gives its maps the space group of a stack, and tells its stacks by their extension.
 bool is_relion_map(const std::filesystem::path& path, const MrcHeader& header) {
   return header.space_group == 0 && header.extents[2] > 1 && header.samples[2] == header.extents[2] &&
-         std::string_view(header.labels[0].data(), MrcHeader::label_length).starts_with("Relion") &&
-         path.extension() != ".mrcs";
+         first_label(header).starts_with("Relion") && path.extension() != ".mrcs";
 }
 
 }  // namespace
@@ -81,7 +106,7 @@ MrcHeader read_mrc_header(const InputFile& file) {
   // Before the stamp came in, the origin lay where it and the byte order lie now.
   if (header.map_stamp[0] != 'M') header.origin = {};
   header.label_count = std::clamp(header.label_count, 0, MrcHeader::most_labels);
-  unfold_nibbles(file.path(), header);
+  if (has_two_pixels_per_byte(header)) unfold_nibbles(file.path(), header);
   if (is_relion_map(file.path(), header)) header.space_group = 1;
   return header;
 }

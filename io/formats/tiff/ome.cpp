@@ -1,6 +1,7 @@
 #include "io/formats/tiff/ome.hpp"
 
 #include <algorithm>
+#include <map>
 #include <pugixml.hpp>
 
 #include "common/failure.hpp"
@@ -67,7 +68,36 @@ OmeTiffData tiff_data_of(pugi::xml_node node, const StackAxes& axes) {
   return data;
 }
 
-OmeImage image_of(pugi::xml_node node, pugi::xml_node pixels) {
+/// The Modulo elements, by the ID of their annotation. Each folds further axes, such as lifetimes or tiles,
+/// into Z, T or C.
+using Modulos = std::map<std::string_view, pugi::xml_node>;
+
+Modulos modulos_in(pugi::xml_node root) {
+  Modulos found;
+  for (const pugi::xml_node annotation : children(child(root, "StructuredAnnotations"), "XMLAnnotation")) {
+    if (const pugi::xml_node modulo = child(child(annotation, "Value"), "Modulo"))
+      found.emplace(annotation.attribute("ID").value(), modulo);
+  }
+  return found;
+}
+
+/// A folded axis lists its places as labels, or gives their range.
+bool has_several_places(pugi::xml_node along) {
+  const std::size_t labels = children(along, "Label").size();
+  return labels > 0 ? labels > 1 : along.attribute("Start").as_double() != along.attribute("End").as_double();
+}
+
+/// The planes along Z or T are not evenly spaced if another axis is folded into it.
+void drop_folded_spacings(pugi::xml_node annotated, const Modulos& modulos, OmeImage& image) {
+  for (const pugi::xml_node reference : children(annotated, "AnnotationRef")) {
+    const auto modulo = modulos.find(reference.attribute("ID").value());
+    if (modulo == modulos.end()) continue;
+    if (has_several_places(child(modulo->second, "ModuloAlongZ"))) image.slice_spacing.reset();
+    if (has_several_places(child(modulo->second, "ModuloAlongT"))) image.interval.reset();
+  }
+}
+
+OmeImage image_of(pugi::xml_node node, pugi::xml_node pixels, const Modulos& modulos) {
   OmeImage image{.name = valid_utf8(node.attribute("Name").value()),
                  .axes = axes_of(pixels),
                  .channel_names = {},
@@ -80,6 +110,7 @@ OmeImage image_of(pugi::xml_node node, pugi::xml_node pixels) {
     image.channel_names.push_back(valid_utf8(channel.attribute("Name").value()));
   for (const pugi::xml_node data : children(pixels, "TiffData"))
     image.data.push_back(tiff_data_of(data, image.axes));
+  for (const pugi::xml_node annotated : {node, pixels}) drop_folded_spacings(annotated, modulos, image);
   return image;
 }
 
@@ -100,11 +131,12 @@ std::optional<OmeDescription> parse_ome(std::string_view description) {
     if (const pugi::xml_node link = child(root, "BinaryOnly"))
       found.described_in = {link.attribute("UUID").value(), link.attribute("MetadataFile").value()};
     const std::vector<pugi::xml_node> images = children(root, "Image");
+    const Modulos modulos = modulos_in(root);
     for (const pugi::xml_node node : images) {
       const pugi::xml_node pixels = child(node, "Pixels");
       // Some programs list no pages for a file's only image, and mean all of them.
       if (!pixels || (!child(pixels, "TiffData") && images.size() > 1)) continue;
-      OmeImage& image = found.images.emplace_back(image_of(node, pixels));
+      OmeImage& image = found.images.emplace_back(image_of(node, pixels, modulos));
       if (image.data.empty()) image.data.emplace_back();
     }
   } catch (const Failure& damage) {

@@ -103,7 +103,9 @@ void set_frames(const Contents& result, const TiffMetadata& native, ImageJDescri
     notes.times = frames / native.slices;
     notes.slices = native.slices;
     notes.slice_spacing = native.slice_spacing;
-    notes.interval = native.interval;
+    // Slices with only an interval would be read as a film.
+    if (notes.times > 1 || notes.slices == 1 || notes.slice_spacing || result.metadata->frame_spacing)
+      notes.interval = native.interval;
     return;
   }
   if (native.times > 1 && native.slices > 1 && frames > 1) return set_picked_frames(result, native, notes);

@@ -141,6 +141,18 @@ void add_shaped_series(const InputFile& file, TiffLayout& layout) {
   }
 }
 
+/// SerialEM may save two pixels in each byte, and then states half the width.
+void require_one_pixel_per_sample(const Path& path, const TiffDirectory& first) {
+  const auto says_packed = [](const std::string& description) {
+    return description.starts_with("SerialEMCCD") && description.find("4 bits packed") != std::string::npos;
+  };
+  if (first.number(TIFFTAG_BITSPERSAMPLE, 1) == 8 &&
+      std::ranges::any_of(first.texts(TIFFTAG_IMAGEDESCRIPTION), says_packed)) {
+    fail_for_description(
+        path, "SerialEM has packed two 4-bit pixels into each byte; IMOD's clip unpack parts them");
+  }
+}
+
 }  // namespace
 
 const PageKind& TiffLayout::first_kind_of(const PlaneMap& planes) const {
@@ -180,6 +192,7 @@ TiffLayout layout_of(const OpenTiff& tiff, bool heeds_description) {
   layout.files.emplace_back(tiff);
   std::optional<ImageJDescription> imagej;
   if (heeds_description) {
+    require_one_pixel_per_sample(path, first);
     if (auto ome = description_of(first, parse_ome)) add_ome_series(std::move(*ome), layout);
     if (layout.series.empty()) imagej = description_of(first, parse_imagej);
     if (layout.series.empty() && !imagej) add_shaped_series(tiff.file(), layout);

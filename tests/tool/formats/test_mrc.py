@@ -175,6 +175,27 @@ def test_four_bit_movies_in_the_mode_of_bytes(kopix, pixels):
         assert file.voxel_size.x == 1.5
 
 
+@pytest.mark.parametrize(
+    ("shape", "labels", "is_packed"),
+    [
+        ((4, 3), 1, True),
+        ((4, 3), 2, False),
+        ((7420, 3838), 2, True),
+        ((7420, 7676), 1, False),
+    ],
+)
+def test_four_bit_movies_that_only_a_label_marks(kopix, shape, labels, is_packed):
+    stored = np.zeros(shape, "i1")
+    stored[0, :3] = 0x21, 0x03, 0x70
+    save("in.mrc", stored, nlabl=labels)
+    patch(
+        "in.mrc", 224, "80s80s", b"SerialEMCCD: Dose fractionation image, 4 bits packed", b"Another program"
+    )
+    found = kopix.result("in.mrc", "crop", "--rows", ":1")[0]
+    expected = [1, 2, 3, 0, 0, 7] if is_packed else [0x21, 0x03, 0x70]
+    assert found.tolist() == expected + [0] * (shape[1] * (1 + is_packed) - len(expected))
+
+
 @pytest.mark.parametrize(("name", "depth"), [("in.mrc", 3), ("in.mrcs", 1.5)])
 def test_relions_maps_are_volumes(kopix, pixels, name, depth):
     save(name, pixels((8, 8, 8), "f4"), volume=True, ispg=0)

@@ -235,3 +235,27 @@ def test_the_slices_of_an_ome_file_are_no_times(kopix, pixels):
     tifffile.imwrite("in.ome.tif", pixels((6, 5, 7)), metadata={"axes": "ZYX", "TimeIncrement": 30})
     kopix.succeeds("run", "in.ome.tif", "out.tif", "crop", "--frames", "::2")
     assert imagej()["slices"] == 3
+
+
+@pytest.mark.parametrize(
+    ("axes", "shape", "expected"),
+    [
+        ("THYX", (3, 2, 6, 8), {"spacing": 3}),
+        ("ZHYX", (3, 2, 6, 8), {}),
+        ("THZYX", (3, 2, 2, 6, 8), {"spacing": 3}),
+        ("TZHYX", (3, 2, 2, 6, 8), {"finterval": 5}),
+        ("THYX", (3, 1, 6, 8), {"spacing": 3, "finterval": 5}),
+    ],
+)
+def test_an_ome_axis_that_holds_another_has_no_spacing(kopix, pixels, axes, shape, expected):
+    notes = {"axes": axes, "PhysicalSizeZ": 3, "TimeIncrement": 5}
+    tifffile.imwrite("in.ome.tif", pixels(shape), metadata=notes, photometric="minisblack")
+    kopix.succeeds("run", "in.ome.tif", "out.tif")
+    assert {key: value for key, value in imagej().items() if key in ("spacing", "finterval")} == expected
+
+
+def test_serialems_pairs_of_four_bit_pixels_are_refused(kopix, pixels):
+    title = "SerialEMCCD: Dose fractionation image, 4 bits packed"
+    tifffile.imwrite("in.tif", stored := pixels((2, 6, 8), "u1"), description=title, metadata=None)
+    kopix.refuses("run", "in.tif", "out.npy", saying=["SerialEM", "4-bit", "in.tif:pages"])
+    assert_array_equal(kopix.result("in.tif:pages"), stored)
