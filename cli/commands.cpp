@@ -11,7 +11,7 @@
 #include "cli/files/replacement.hpp"
 #include "cli/process/back_end.hpp"
 #include "common/failure.hpp"
-#include "io/file/text_output.hpp"
+#include "io/text_output.hpp"
 #include "job/run.hpp"
 
 namespace kopix::cli {

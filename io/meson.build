@@ -27,7 +27,6 @@ io_sources = files(
   'file/layers.cpp',
   'file/output_batch.cpp',
   'file/output_file.cpp',
-  'file/text_output.cpp',
   'file/transposed_copy.cpp',
   'file/unfinished_files.cpp',
   'formats.cpp',
@@ -40,6 +39,7 @@ io_sources = files(
   'series/numbered_files.cpp',
   'series/series.cpp',
   'series/series_metadata.cpp',
+  'text_output.cpp',
   'unicode.cpp',
   'validity.cpp',
 )

@@ -22,9 +22,8 @@ namespace kopix::cli {
 namespace {
 
 constexpr const char* main_example =
-    "  kopix run raw.tif out.png correct --dark dark.tif --flat flat.tif gaussian --sigma 2 convert --type "
-    "u8 "
-    "--scale 255";
+    "  kopix run raw.tif out.png correct --dark dark.tif --flat flat.tif gaussian --sigma 2 "
+    "convert --type u8 --scale 255";
 
 constexpr const char* explain_help = "Also print the kernels of each pass, and where the time went";
 

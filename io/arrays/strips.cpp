@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/formats/strided_copy.hpp"
+#include "io/arrays/strided_copy.hpp"
 
 namespace kopix::io {
 

@@ -109,14 +109,14 @@ class AheadReader final : public Reader {
   std::future<void> m_unpacking;
 };
 
-}  // namespace
-
 bool is_read_ahead(const Contents& input, const Resources& resources) {
   // Smaller frames come by the dozen in a block, which evens their times out.
   constexpr std::int64_t least_frame_bytes = 1 << 19;
   return input.reads_concurrently && input.is_packed() && resources.workers->threads() > 1 &&
          input.task_bytes >= input.frame_bytes() && input.frame_bytes() >= least_frame_bytes;
 }
+
+}  // namespace
 
 std::int64_t block_frames_for(const Contents& input, const Resources& resources) {
   return is_read_ahead(input, resources) ? pieces_for(resources.workers->threads(), 8)

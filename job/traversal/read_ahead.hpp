@@ -11,8 +11,6 @@
 
 namespace kopix::job {
 
-bool is_read_ahead(const Contents& input, const Resources& resources);
-
 /// The frames that a block needs for its reading to keep all workers busy.
 std::int64_t block_frames_for(const Contents& input, const Resources& resources);
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "common/failure.hpp"
+#include "io/arrays/strided_copy.hpp"
 #include "io/file/output_file.hpp"
 #include "io/formats.hpp"
 #include "io/formats/png/png_codec.hpp"
-#include "io/formats/strided_copy.hpp"
 #include "io/unicode.hpp"
 
 namespace kopix::io {

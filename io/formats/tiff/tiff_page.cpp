@@ -11,8 +11,8 @@
 #include "common/buffer.hpp"
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
+#include "io/arrays/strided_copy.hpp"
 #include "io/codecs/deflate.hpp"
-#include "io/formats/strided_copy.hpp"
 #include "io/formats/tiff/tiff_predictor.hpp"
 
 namespace kopix::io {

@@ -6,9 +6,9 @@
 #include "common/buffer.hpp"
 #include "common/failure.hpp"
 #include "io/arrays/chunk_grid.hpp"
+#include "io/arrays/strided_copy.hpp"
 #include "io/file/layers.hpp"
 #include "io/formats.hpp"
-#include "io/formats/strided_copy.hpp"
 #include "io/formats/tiff/tiff_stack.hpp"
 
 namespace kopix::io {

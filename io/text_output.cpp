@@ -1,4 +1,4 @@
-#include "io/file/text_output.hpp"
+#include "io/text_output.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
