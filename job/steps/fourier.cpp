@@ -35,7 +35,7 @@ struct FourierStep : Step {
 };
 
 struct Fft : FourierStep {
-  static constexpr About about{"fft", "Give each frame's complex spectrum, for an .npy file or ifft",
+  static constexpr About about{"fft", "Give each frame's complex spectrum, for a file or for ifft",
                                "ifft --real", "complex"};
   FftOptions options;
 

@@ -38,7 +38,8 @@ if trial.returncode() != 0
   error('nvcc @0@ cannot compile C++20 for sm_@1@ with @2@: @3@'.format(nvcc.version(), architecture, host_compiler, trial.stderr().strip()))
 endif
 
-cuda_args = kokkos_compile_args + ['--fmad=false', '-I' + meson.global_build_root()]
+# Kernels rely on each rounding, and on subnormal numbers.
+cuda_args = kokkos_compile_args + ['--fmad=false', '--ftz=false', '-I' + meson.global_build_root()]
 # For relocatable code nvcc hides unnamed namespaces, and g++ then warns of the lambdas that capture their types.
 foreach argument : host_args + (relocatable ? ['-Wno-attributes'] : [])
   cuda_args += '-Xcompiler=' + argument

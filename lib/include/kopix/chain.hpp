@@ -40,6 +40,7 @@ class Chain {
   template <class Operand>
   Chain& multiply(const Operand& operand) {
     if constexpr (std::is_arithmetic_v<Operand>) {
+      // Adding -0 changes no bit.
       return with("multiply", {Kind::affine, static_cast<double>(operand), -0.0});
     } else {
       return with("multiply", {Kind::product_with_image}, detail::readable<Exec>(operand));

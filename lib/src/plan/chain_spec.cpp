@@ -34,11 +34,10 @@ void ChainSpec::add(std::string_view operation, Link link, const Region& image) 
   m_working = working_type(m_working, image.type);
 }
 
-void ChainSpec::add_correction(const Region& offset, const Region& gain, const CorrectOptions& options,
-                               FlatKind kind) {
+void ChainSpec::add_correction(const Region& offset, const Region& gain, const CorrectOptions& options) {
   if (gain.empty()) return add("correct", {Link::Kind::sum_with_image, -1}, offset);
   count_step("correct", 2);
-  m_links.push_back({Link::Kind::correction, options.fill, kind == FlatKind::with_dark ? -1.0 : 0.0});
+  m_links.push_back({Link::Kind::correction, options.fill});
   m_images = {offset, gain};
   m_working = working_type(m_working, offset.type, gain.type);
 }

@@ -116,6 +116,12 @@ void check_fits_plan(std::string_view operation, std::string_view name, const Sh
     fail(operation, name, " is ", shape, ", but the plan needs ", planned, ", or fewer frames");
 }
 
+void check_plan_type(std::string_view operation, std::string_view name, ElementType type,
+                     ElementType working) {
+  if (working_type(type, working) != working)
+    fail(operation, "the plan works in f32, but ", name, " holds ", type, ", which needs f64");
+}
+
 void check_same_type(std::string_view operation, const Region& source, const Region& destination) {
   if (source.type != destination.type) {
     fail(operation, "source holds ", source.type, " but destination holds ", destination.type,

@@ -127,10 +127,8 @@ void choose_arithmetic(std::string_view operation, FilterSpec& spec) {
   spec.accumulator = working == ElementType::f32 ? Accumulator::f32 : Accumulator::f64;
   spec.between = working;
   spec.reciprocal_suffices = std::has_single_bit(static_cast<std::uint64_t>(spec.divisor));
-  // NaN and infinity are useful border values; one that overflows the working type is a mistake.
-  if (!std::isfinite(spec.border_value)) return;
-  check_finite(operation, "border_value", spec.border_value, working);
-  if (!is_integer(spec.ends.loaded)) return;
+  check_no_overflow(operation, "border_value", spec.border_value, working);
+  if (!std::isfinite(spec.border_value) || !is_integer(spec.ends.loaded)) return;
 
   const Bounds bounds = bounds_of(spec);
   if (numbers_are_whole(spec)) keep_sums_exact(operation, spec, bounds);

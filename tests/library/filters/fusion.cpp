@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include <kopix/detail/special_values.hpp>
 #include <kopix/fusion.hpp>
 
 #include "property.hpp"
@@ -141,6 +142,28 @@ TEST_CASE("a pipeline and a correction round their division correctly at every m
       });
     }
   }
+}
+
+TEST_CASE("one extreme operand among ordinary ones is divided correctly") {
+  Random random(67);
+  const Shape shape{1, 200, 256};
+  const auto draw = [&] {
+    constexpr std::array extremes{
+        0.0, -0.0, -1.0, 0x1.4p-140, 0x1.4p-120, 0x1.4p127, HUGE_VAL, -HUGE_VAL, kopix::detail::not_a_number};
+    Values values(static_cast<std::size_t>(shape.elements()));
+    for (double& value : values)
+      value =
+          random.integer(0, 40) == 0 ? random.one_of(extremes) : static_cast<float>(random.real(0.01, 100));
+    return values;
+  };
+  const GuardedImage raw(f32, shape, draw());
+  const GuardedImage flat(f32, shape, draw());
+  const GuardedImage dark(f32, shape, Values(static_cast<std::size_t>(shape.elements())));
+  const GuardedImage fused(f32, shape);
+  kopix::pipeline(Exec(), raw.view(), dark.view(), flat.view(), fused.view(), {});
+  fused.check([&](const Position& at) {
+    return reference::correct(raw.original(), dark.original(), flat.original(), f32, 0, at);
+  });
 }
 
 TEST_CASE("32-bit counts are divided correctly by any dark and flat in f32") {

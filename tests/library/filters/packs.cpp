@@ -1,6 +1,9 @@
 // The pack engine takes only large filters and medians. Each test repeats one frame until the call is that
 // large, and compares with the frame alone, which goes to the engines that the references check.
 
+#include <cmath>
+#include <optional>
+
 #include "engine/packs/tuning.hpp"
 #include "filter_cases.hpp"
 
@@ -14,7 +17,8 @@ bool ran_packs = false;
 
 /// `call(source, destination, origin)` runs the operation. Returns whether the pack engine did the large one.
 bool check_large_call(Random& random, ElementType type, int channels,
-                      const std::function<void(const View&, const View&, const kopix::Origin&)>& call) {
+                      const std::function<void(const View&, const View&, const kopix::Origin&)>& call,
+                      std::optional<ElementType> result_type = {}) {
   const int rows = random.integer(482, 499);
   const int cols = random.integer(490, 520) / channels;
   const int ghosts = random.one_of(std::array{0, 0, 9});
@@ -22,7 +26,7 @@ bool check_large_call(Random& random, ElementType type, int channels,
   const int offset = random.integer(0, 7);
   const GuardedImage source(type, {1, rows + ghosts, cols + ghosts, channels},
                             {Layout::aligned_pitch, offset * channels}, random);
-  const ElementType to = random.one_of(std::array{type, type, u8, i16, f32});
+  const ElementType to = result_type.value_or(random.one_of(std::array{type, type, u8, i16, f32}));
   // The pixels round the results show any stray store.
   const Shape frame{1, rows + 2, cols / 16 * 16 + 48, channels};
   const auto run_in = [&](const View& image) {
@@ -63,6 +67,8 @@ TEST_CASE("large filters of u8 and u16 give the results of small ones") {
     const int down = std::array{random.integer(3, 5), 0, length}.at(round % 3);
     FilterOptions options = random_options(across, down, random);
     options.border = all_borders.at(round % 5);
+    // Other values go to the stencil engine.
+    if (round % 20 != 4) options.border_value = std::floor(std::abs(options.border_value));
     if (round % 4 == 0) {
       // The results of a mean cannot overflow, and are rounded in another way.
       options.horizontal = Values(static_cast<std::size_t>(across), 1.0);
@@ -84,6 +90,30 @@ TEST_CASE("large filters of u8 and u16 give the results of small ones") {
   }
   // Whole taps may need wider sums.
   CHECK(packed >= 50);
+}
+
+TEST_CASE("so do tiny and huge taps, on either side of the pack engine's limits") {
+  Random random(25);
+  for (const int exponent : {-70, -24, 23, 40}) {
+    for (const int down : {0, 5}) {
+      const auto taps = [&](int count) {
+        Values values(static_cast<std::size_t>(count));
+        for (double& tap : values)
+          tap = std::ldexp(random.real(1, 2), exponent) * random.one_of(std::array{-1, 1});
+        return values;
+      };
+      FilterOptions options{.horizontal = taps(down == 0 ? 17 : 5), .vertical = taps(down)};
+      INFO("taps near 2^", exponent);
+      const bool packed = check_large_call(
+          random, down == 0 ? u16 : u8, 1,
+          [&](const View& source, const View& destination, const kopix::Origin& origin) {
+            options.origin = origin;
+            kopix::filter(Exec(), source, destination, options);
+          },
+          f32);
+      CHECK(packed == (std::abs(exponent) <= 24));
+    }
+  }
 }
 
 TEST_CASE("large medians of 3 x 3 give the results of small ones") {

@@ -101,17 +101,17 @@ TEST_CASE("stretch spreads a range over a type, straight or by asinh") {
 TEST_CASE("find_rotations lays turned frames on the reference, to 0.2 pixel at the corners") {
   Random random(282);
   const std::vector<kopix::Motion> motions{
-      {}, {{3.3, -7.1}, 2.5}, {{-9, 4.4}, -179.2}, {{0.4, 0.2}, 0.1}, {{5, 5}, -67}, {}};
+      {}, {{3.3, -7.1}, 2.5}, {{-9, 4.4}, -179.2}, {{0.4, 0.2}, 0.1}, {{5, 5}, -67}, {{1, -2}, -89.6}, {}};
   const Shape shape{std::ssize(motions), 170, 201};
   const GuardedImage stack(u16, shape, turning_sky(random, shape, motions), {Layout::column_major});
   kopix::copy(Exec(), GuardedImage(u16, {1, 170, 201}, turning_sky(random, {1, 170, 201}, motions)).view(),
-              stack.view().frame(5));
+              stack.view().frame(6));
   const kopix::RotationPlan plan(Exec(), stack.view().frame(0));
   const Kokkos::View<kopix::AffineMap*> maps("maps", shape.frames);
   const Kokkos::View<double*> qualities("qualities", shape.frames);
   kopix::find_rotations(Exec(), stack.view(), maps, qualities, plan);
   const std::vector<kopix::AffineMap> found = kopix::values_on_host(Exec(), maps);
-  for (std::size_t frame = 0; frame < 5; ++frame) {
+  for (std::size_t frame = 0; frame < 6; ++frame) {
     const kopix::Motion motion = motion_of(found[frame], shape);
     const kopix::Motion& truth = motions[frame];
     INFO(frame, ": ", motion.shift.row, ", ", motion.shift.col, ", ", motion.degrees);
@@ -121,9 +121,29 @@ TEST_CASE("find_rotations lays turned frames on the reference, to 0.2 pixel at t
           (frame == 0 ? 0 : 0.2));
   }
   // That is another sky.
-  CHECK(std::isnan(found[5].offset[0]));
+  CHECK(std::isnan(found[6].offset[0]));
   CHECK_REFUSED(kopix::RotationPlan(Exec(), stack.view().frame(0).roi(0, 0, 31, 90)), "too small");
-  CHECK_REFUSED(kopix::find_rotations(Exec(), stack.view().frame(0), maps, qualities, plan), "room for 6");
+  CHECK_REFUSED(kopix::find_rotations(Exec(), stack.view().frame(0), maps, qualities, plan), "room for 7");
+}
+
+TEST_CASE("a star that falls in a gap is no evidence of a match") {
+  Random random(283);
+  const Shape shape{1, 170, 300};
+  // Both skies have one brilliant star, which gives a good peak, and the second lacks most of its columns.
+  const auto sky = [&](std::int64_t cols) {
+    Values values = turning_sky(random, shape, {{}});
+    reference::for_each_position(shape, [&](const Position& at) {
+      double& value = values[at.row * shape.cols + at.col];
+      const auto squared = static_cast<double>((at.row - 80) * (at.row - 80) + (at.col - 40) * (at.col - 40));
+      value = at.col < cols ? value + 1e6 * std::exp(-squared / 8) : not_a_number;
+    });
+    return GuardedImage(f32, shape, values);
+  };
+  const GuardedImage whole = sky(shape.cols);
+  const GuardedImage part = sky(90);
+  const Kokkos::View<kopix::Shift*> shifts("shifts", 1);
+  kopix::find_shifts(Exec(), part.view(), shifts, kopix::RegistrationPlan(Exec(), whole.view(), 1));
+  CHECK(std::isnan(kopix::values_on_host(Exec(), shifts).front().row));
 }
 
 TEST_CASE("an overscan outside the frame is refused") {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <string>
+#include <string_view>
 
 #include <kopix/detail/region.hpp>
 #include <kopix/error.hpp>
@@ -19,7 +20,7 @@ struct Storage {
 
 /// Kokkos reports a failed allocation with an exception whose type differs between its versions.
 template <class MemorySpace>
-Kokkos::View<std::byte*, MemorySpace> allocate_bytes(const char* operation, const std::string& label,
+Kokkos::View<std::byte*, MemorySpace> allocate_bytes(std::string_view operation, const std::string& label,
                                                      std::size_t size) {
   try {
     return Kokkos::View<std::byte*, MemorySpace>(Kokkos::view_alloc(Kokkos::WithoutInitializing, label),

@@ -7,7 +7,7 @@
 #include <kopix/detail/plan/integers.hpp>
 
 #include "engine/reduce/reduce.hpp"
-#include "engine/window/selection.hpp"
+#include "engine/selection.hpp"
 
 // A key is an unsigned integer that sorts as its value does. Kernels that rank keys are compiled for each
 // width of key, not for each element type. The keys of NaNs lie beyond those of the infinities, at both ends.

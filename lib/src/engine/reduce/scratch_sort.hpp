@@ -6,7 +6,7 @@
 #include <kopix/detail/backend/instructions.hpp>
 #include <kopix/detail/kernel/pack.hpp>
 
-#include "engine/window/selection.hpp"
+#include "engine/selection.hpp"
 
 // Sorts rows of keys in a team's scratch. A row is cut into groups, which one lane sorts in its registers,
 // and a bitonic network merges the groups. Every comparison puts the smaller key first, so a row needs no

@@ -10,7 +10,7 @@
 #include <kopix/detail/window/device_image.hpp>
 #include <kopix/detail/window/folding_border.hpp>
 
-#include "engine/window/selection.hpp"
+#include "engine/sort_key.hpp"
 
 namespace kopix::detail {
 

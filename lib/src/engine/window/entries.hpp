@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "engine/window/selection.hpp"
+#include "engine/selection.hpp"
 
 // An entry is a pixel of a tile: a key, which orders it by its value, and a place of 16 bits, which tells the
 // windows that hold it. A team sorts its entries in scratch.

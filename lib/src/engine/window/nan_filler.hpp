@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/window/selection.hpp"
+#include "engine/selection.hpp"
 
 namespace kopix::detail {
 

@@ -62,8 +62,7 @@ void OverscanPlan<Exec>::run(const Exec& exec, const detail::Region& source,
   if (axis == col_axis) planned.rows = std::min(planned.rows, shape.rows);
   check_destination(overscan_name, destination);
   check_fits_plan(overscan_name, "destination", shape, planned);
-  if (working_type(source.type, m_levels.type()) != m_levels.type())
-    fail(overscan_name, "the plan works in f32, but source holds ", source.type, ", which needs f64");
+  check_plan_type(overscan_name, "source", source.type, m_levels.type());
   const Region frames = match_shape(overscan_name, "source", source, destination);
   check_overlap(overscan_name, "source", frames, destination, InPlace::allowed);
   if (shape.empty()) return;

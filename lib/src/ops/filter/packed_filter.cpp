@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <cstdint>
 #include <type_traits>
 
 #include <kopix/detail/stencil/correlate.hpp>
@@ -15,34 +15,47 @@
 namespace kopix::detail {
 
 /// Adds in the stencil engine's order, so that both give the same results. Fewer taps are padded with zeros.
-template <int Across, int Down, int Step>
+///
+/// A GPU converts no pixel. The bits of an integer up to 2^24, read as a float, are that integer times
+/// 2^-149, and a GPU multiplies such subnormal numbers at full speed. Scaled taps bring the sums back among
+/// the normal numbers, where they round as the true ones do.
+template <int Across, int Down, int Step, bool Gpu>
 class SeparableSums {
+  static constexpr float tap_scale = Gpu ? 0x1p100F : 1;
+  /// What makes the true sums of those that the scaled taps give.
+  static constexpr float sum_scale = Gpu ? 0x1p49F : 1;
+
  public:
   static constexpr PackTuning tuning = separable_tuning(Across, Down);
   static constexpr int across = Across;
   static constexpr int down = Down;
   static constexpr int step = Step;
-  using Value = float;
+  using Value = std::conditional_t<Gpu, std::uint32_t, float>;
   using State = Block<float, tuning.pack, tuning.rows>;
 
   SeparableSums(const FilterSpec& spec, const Rescaling& rescaling)
-      : m_divide(spec, spec.results_fit), m_rescale(rescaling) {
-    std::ranges::transform(spec.horizontal.taps, m_horizontal + Across / 2 - spec.horizontal.count() / 2,
-                           to_accumulator<float>);
-    std::ranges::transform(spec.vertical.taps, m_vertical + Down / 2 - spec.vertical.count() / 2,
-                           to_accumulator<float>);
+      : m_divide(spec, spec.results_fit),
+        m_rescale(rescaling),
+        m_scaled_reciprocal(sum_scale / static_cast<float>(spec.divisor)) {
+    const auto take = [](const AxisFilter& filter, float* middle, float scale) {
+      std::ranges::transform(filter.taps, middle - filter.count() / 2,
+                             [=](double tap) { return to_accumulator<float>(tap) * scale; });
+    };
+    take(spec.horizontal, m_horizontal + Across / 2, tap_scale);
+    take(spec.vertical, m_vertical + Down / 2, Across == 1 ? tap_scale : 1);
   }
 
   template <class Row>
   KOPIX_INLINE void add(const Row& pixels, int row, State& sums) const {
+    const auto pixel = [&](int j) KOPIX_INLINE_LAMBDA { return same_bits<float>(pixels[j]); };
     Pack<float, tuning.pack> line;
     KOPIX_VECTORISE
-    for (int j = 0; j < tuning.pack; ++j) line[j] = Across == 1 ? pixels[j] : pixels[j] * m_horizontal[0];
+    for (int j = 0; j < tuning.pack; ++j) line[j] = Across == 1 ? pixel(j) : pixel(j) * m_horizontal[0];
     KOPIX_UNROLL
     for (int k = 1; k < Across; ++k) {
       KOPIX_VECTORISE
       for (int j = 0; j < tuning.pack; ++j)
-        line[j] = multiply_add(pixels[j + k * Step], m_horizontal[k], line[j]);
+        line[j] = multiply_add(pixel(j + k * Step), m_horizontal[k], line[j]);
     }
     KOPIX_UNROLL_ON_DEVICE
     for (int i = 0; i < tuning.rows; ++i) {
@@ -55,16 +68,26 @@ class SeparableSums {
 
   template <class Store>
   KOPIX_INLINE void finish(const State& sums, const Store& store) const {
-    const State quotients = m_divide(sums);
-    if (m_divide.rounds_by_magic_add()) return store(integers_from_magic_add(quotients));
-    store(m_rescale(quotients, nullptr));
+    if (m_divide.rounds_by_magic_add())
+      return store(integers_from_magic_add(scaled(sums, m_scaled_reciprocal, rounding_bias<float>)));
+    store(m_rescale(m_divide(scaled(sums, sum_scale, -0.0F)), nullptr));
   }
 
  private:
+  KOPIX_INLINE static State scaled(State sums, float factor, float offset) {
+    KOPIX_UNROLL
+    for (int i = 0; i < tuning.rows; ++i) {
+      KOPIX_VECTORISE
+      for (int j = 0; j < tuning.pack; ++j) sums[i][j] = multiply_add(sums[i][j], factor, offset);
+    }
+    return sums;
+  }
+
   float m_horizontal[Across] = {};
   float m_vertical[Down] = {};
   Divide<float> m_divide;
   Rescale<float> m_rescale;
+  float m_scaled_reciprocal;
 };
 
 namespace {
@@ -75,12 +98,17 @@ bool fits(const AxisFilter& filter, int size) {
   return size == 1 ? filter.is_identity() : filter.count() <= size && filter.count() >= size * 3 / 5;
 }
 
-/// A padding of zeros would turn an infinite sum into NaN.
-bool row_sums_are_finite(const FilterSpec& spec) {
-  double weight = 0;
-  for (const double tap : spec.horizontal.taps) weight += std::abs(tap);
-  return (std::abs(spec.border_value) + highest_of<std::uint16_t>)*weight <
-         std::numeric_limits<float>::max() / 2;
+/// Whether no scaled sum can overflow or lose a bit, and the border's value can stand among the pixels. The
+/// sums are then finite too, as a padding of zeros needs.
+bool numbers_can_be_scaled(const FilterSpec& spec) {
+  constexpr double limit = 0x1p24;
+  const auto is_moderate = [](double tap) {
+    return tap == 0 || (std::abs(tap) >= 1 / limit && std::abs(tap) <= limit);
+  };
+  const double border = spec.border_value;
+  return std::ranges::all_of(spec.horizontal.taps, is_moderate) &&
+         std::ranges::all_of(spec.vertical.taps, is_moderate) && border >= 0 && border <= limit &&
+         border == std::floor(border);
 }
 
 template <int Across, int Down, class Exec>
@@ -102,7 +130,8 @@ bool try_taps(const Exec& exec, std::string_view operation, const FilterSpec& sp
       std::conditional_t<Across == Down, TypeList<std::uint8_t>, TypeList<std::uint8_t, std::uint16_t>>;
   if (Across == Down && window.source.type != ElementType::u8) return false;
   return try_packs(exec, window, Types{}, [&](auto /*zero*/, auto step) {
-    return SeparableSums<Across, Down, Across == 1 ? 1 : decltype(step)::value>(spec, rescaling);
+    return SeparableSums<Across, Down, Across == 1 ? 1 : decltype(step)::value, is_gpu<Exec>>(spec,
+                                                                                              rescaling);
   });
 }
 
@@ -115,9 +144,9 @@ bool try_packed_filter(const Exec& exec, std::string_view operation, const Filte
   if (unordered.accumulator != Accumulator::f32 || (type != ElementType::u8 && type != ElementType::u16))
     return false;
   const FilterSpec spec = in_memory_order(unordered);
-  return row_sums_are_finite(spec) && (try_taps<5, 5>(exec, operation, spec, rescaling) ||
-                                       try_taps<17, 1>(exec, operation, spec, rescaling) ||
-                                       try_taps<1, 17>(exec, operation, spec, rescaling));
+  return numbers_can_be_scaled(spec) && (try_taps<5, 5>(exec, operation, spec, rescaling) ||
+                                         try_taps<17, 1>(exec, operation, spec, rescaling) ||
+                                         try_taps<1, 17>(exec, operation, spec, rescaling));
 }
 
 #define KOPIX_INSTANTIATE(Exec) \

@@ -47,7 +47,8 @@ BandpassPlan<Exec>::BandpassPlan(const Exec& exec, const Shape& signal_shape, El
                  detail::transfer_shape(signal_shape, signal_type), Channels::planar),
       m_work("kopix::BandpassPlan::frames", detail::work_type(signal_type), signal_shape, Channels::planar) {
   for (int part = 0; part < detail::parts_of(signal_type); ++part)
-    m_finite.at(part) = std::make_shared<const detail::FiniteFrames<Exec>>(signal_shape);
+    m_finite.at(part) =
+        std::make_shared<const detail::FiniteFrames<Exec>>(detail::bandpass_name, signal_shape);
   butterworth(exec, m_transfer, signal_shape, options);
   exec.fence("kopix::BandpassPlan");
 }

@@ -1,5 +1,6 @@
 #include <kopix/fft_plan.hpp>
 
+#include <kopix/detail/plan/checks.hpp>
 #include <kopix/detail/storage.hpp>
 
 #include "backend/dispatch.hpp"
@@ -71,12 +72,8 @@ void check_types(const FftCall& call, const FftBlueprint& plan) {
     fail(call.operation, "the plan is for ", real ? "complex" : "real",
          " signals, but this call needs one for ", real ? plan.precision() : complex_type(plan.precision()));
   }
-  for (const Planes* operand : {&call.source, &call.destination, &call.transfer}) {
-    if (working_type(operand->real().type, plan.precision()) != plan.precision()) {
-      fail(call.operation, "the plan works in f32, but an operand holds ", operand->type(),
-           ", which needs f64");
-    }
-  }
+  for (const Planes* operand : {&call.source, &call.destination, &call.transfer})
+    check_plan_type(call.operation, "an operand", operand->type(), plan.precision());
 }
 
 /// The operand with the planned rows and columns, and the destination's frames and channels.
@@ -125,7 +122,8 @@ void run_batch(const Exec& exec, const FftCall& call, const FftBlueprint& plan, 
                                filters ? plan.scale(false) * plan.scale(true) : plan.scale(source.conjugated),
                                !writes_spectrum(call.action)};
   std::array<Planes, 2> buffers;
-  TileOrder order = TileOrder::ascending;
+  // The kernel that made the source has probably left its end in the cache.
+  TileOrder order = TileOrder::descending;
   for (const FftPass& pass : filters ? schedule.filter : from_half ? schedule.backward : schedule.forward) {
     std::array<FftOperand, side_count> operands{source, destination, {filters ? &call.transfer : nullptr}};
     for (const FftSide side : {read_side, write_side}) {

@@ -134,9 +134,9 @@ std::size_t FiniteFrames<Exec>::workspace_bytes(const Shape& shape) {
 }
 
 template <class Exec>
-FiniteFrames<Exec>::FiniteFrames(const Shape& shape)
-    : m_workspace(allocate_bytes<typename Exec::memory_space>("fourier_filter", "kopix::means",
-                                                              workspace_bytes(shape))) {}
+FiniteFrames<Exec>::FiniteFrames(std::string_view operation, const Shape& shape)
+    : m_workspace(
+          allocate_bytes<typename Exec::memory_space>(operation, "kopix::means", workspace_bytes(shape))) {}
 
 template <class Exec>
 void FiniteFrames<Exec>::load(const Exec& exec, std::string_view operation, const Region& source,

@@ -16,7 +16,7 @@ template <class Exec>
 class FiniteFrames {
  public:
   /// For sources of this shape, or with fewer frames.
-  explicit FiniteFrames(const Shape& shape);
+  FiniteFrames(std::string_view operation, const Shape& shape);
 
   [[nodiscard]] static std::size_t workspace_bytes(const Shape& shape);
 

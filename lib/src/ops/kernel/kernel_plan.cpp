@@ -76,8 +76,8 @@ class KernelMethod {
 
   void run(const Exec& exec, const Region& source, const Region& destination) const {
     const std::string_view operation = kernel_operation(m_centre);
-    if (working_type(m_working, source.type, destination.type) != m_working)
-      fail(operation, "the plan works in f32, but ", source.type, " to ", destination.type, " needs f64");
+    check_plan_type(operation, "source", source.type, m_working);
+    check_plan_type(operation, "destination", destination.type, m_working);
     const PerAxis size{m_kernel_shape.frames, m_kernel_shape.rows, m_kernel_shape.cols, 1};
     WindowSpec spec = make_window_spec(operation, {"source", source}, destination, size, m_surroundings,
                                        m_centre, InPlace::allowed);

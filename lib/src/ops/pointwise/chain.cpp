@@ -22,13 +22,19 @@ void run_chain(const Exec& exec, std::string_view operation, const Region& sourc
     using Working = decltype(zero);
     using Any = AnyTypeAs<Working>;
     const Program<Working> program(operation, chain, source.type, destination.type);
-    if (!images.empty()) return run_map<Signature<Any, Any, Any, Any>>(exec, operation, walk, program);
+    using WithImages = Signature<Any, Any, Any, Any>;
     if constexpr (std::is_same_v<Working, float> && is_gpu<Exec>) {
+      // Master darks and flats are usually f32. With their type fixed, the kernel needs half the registers.
+      if (!images.empty() && images.front().type == ElementType::f32 &&
+          images.back().type == ElementType::f32)
+        return run_map<LeanSignature<Any, Any, Exactly<float>, Exactly<float>>, WithImages>(exec, operation,
+                                                                                            walk, program);
       // The mixed kernel's packs are sized for f32, and so are too short for narrower types.
       using Small = decltype(access_to<float>(SmallTypes{}));
-      if (size_of(source.type) < 4 && size_of(destination.type) < 4)
+      if (images.empty() && size_of(source.type) < 4 && size_of(destination.type) < 4)
         return run_map<Signature<Small, Small>, Signature<Any, Any>>(exec, operation, walk, program);
     }
+    if (!images.empty()) return run_map<WithImages>(exec, operation, walk, program);
     run_map<Signature<Any, Any>>(exec, operation, walk, program);
   });
 }

@@ -58,11 +58,11 @@ struct Correction : TakesBlocks {
           for (int j = 0; j < Length; ++j) results[i][j] = formula(raw[i][j], dark[i][j], flat[i][j]);
         }
       };
-      bool ordinary = true;
+      OrdinaryDivisions<OfCounts, Working> divisions;
       set_each([&](Working counts, Working low, Working high) KOPIX_INLINE_LAMBDA {
-        return ordinary_quotient<OfCounts>(counts - low, flat_field.gain_of(low, high), ordinary);
+        return divisions.divide(counts - low, flat_field.gain_of(low, high));
       });
-      if (!ordinary) set_each(flat_field);
+      if (!divisions.were_ordinary()) set_each(flat_field);
     }
     return results;
   }

@@ -1,10 +1,10 @@
 #include <kopix/detail/backend/instructions.hpp>
 
 #include "backend/dispatch.hpp"
+#include "engine/selection.hpp"
 #include "engine/window/crossed_layouts.hpp"
 #include "engine/window/nan_filler.hpp"
 #include "engine/window/sampler.hpp"
-#include "engine/window/selection.hpp"
 #include "ops/rank/median_task.hpp"
 
 namespace kopix::detail {

@@ -22,8 +22,8 @@ WindowSize checked_window(std::string_view operation, const MedianOptions& optio
                           side("the horizontal size", options.horizontal)};
   const std::int64_t pixels = side("the depth", options.depth) * window.row * window.col;
   if (std::min({options.depth, window.row, window.col}) > 1 && pixels > max_median_volume)
-    fail(operation, "the window has ", pixels, " pixels, but one of three axes may have at most ",
-         max_median_volume);
+    fail(operation, "the window has ", pixels,
+         " pixels, but a window across frames, rows and columns may have at most ", max_median_volume);
   return window;
 }
 

@@ -2,7 +2,7 @@
 
 #include "backend/dispatch.hpp"
 #include "engine/packs/pack_kernel.hpp"
-#include "engine/window/selection.hpp"
+#include "engine/selection.hpp"
 #include "ops/rank/median_task.hpp"
 
 namespace kopix::detail {

@@ -7,8 +7,8 @@
 #include <kopix/detail/window/patches.hpp>
 
 #include "backend/dispatch.hpp"
+#include "engine/selection.hpp"
 #include "engine/window/column_loader.hpp"
-#include "engine/window/selection.hpp"
 
 namespace kopix::detail {
 

@@ -5,8 +5,8 @@
 
 #include "backend/dispatch.hpp"
 #include "engine/reduce/sweep_plan.hpp"
+#include "engine/selection.hpp"
 #include "engine/window/sampler.hpp"
-#include "engine/window/selection.hpp"
 #include "engine/window/window.hpp"
 #include "plan/overlap.hpp"
 

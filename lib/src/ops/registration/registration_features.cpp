@@ -11,8 +11,8 @@
 
 #include "backend/dispatch.hpp"
 #include "engine/reduce/reduce.hpp"
+#include "engine/selection.hpp"
 #include "engine/window/border_load.hpp"
-#include "engine/window/selection.hpp"
 #include "engine/window/window.hpp"
 #include "ops/registration/registration_gaps.hpp"
 #include "ops/registration/registration_tuning.hpp"

@@ -41,8 +41,8 @@ class StarFinder {
     return found.height > larger(float{least}, 2.5F * found.scatter);
   }
 
-  /// A gap may hide one.
-  [[nodiscard]] KOPIX_INLINE bool may_be_star() const { return !(spot().height < 0.08F); }
+  /// How far the pixel stands above those round it. It is NaN near a gap.
+  [[nodiscard]] KOPIX_INLINE float height() const { return spot().height; }
 
  private:
   struct Spot {
@@ -106,7 +106,9 @@ struct CountStars {
   }
 
   KOPIX_INLINE static void count(const StarFinder& counterpart, StarCounts& counts) {
-    Kokkos::atomic_inc(counterpart.may_be_star() ? &counts.found : &counts.missing);
+    // A gap, or the empty corner of a turned frame, tells nothing either way.
+    const float height = counterpart.height();
+    if (!Kokkos::isnan(height)) Kokkos::atomic_inc(height < 0.08F ? &counts.missing : &counts.found);
   }
 };
 

@@ -53,8 +53,8 @@ struct SetPose {
       motion = {pose->shifts[best], pose->degrees_of(best)};
       double rival = 0;
       for (int other = 0; other < Pose::candidates; ++other) {
-        if (Kokkos::fabs(pose->degrees_of(other) - motion.degrees) > 10)
-          rival = larger(rival, pose->score_of(other));
+        const double apart = Kokkos::fabs(pose->degrees_of(other) - motion.degrees);
+        if (smaller(apart, 360 - apart) > 10) rival = larger(rival, pose->score_of(other));
       }
       pose->rivalry = rival > 0 ? rival / pose->score_of(best) : 0;
     } else {

@@ -138,10 +138,9 @@ template <class Exec>
 void run_warp(const Exec& exec, const WarpCall& call, const WarpPlan<Exec>& plan) {
   const WarpTask task = checked_task(call, plan.m_options);
   check_fits_plan(call.operation, "source", call.source.shape(), plan.m_source_shape);
-  if (plan.m_options.order == 3 &&
-      working_type(plan.m_working, call.source.type, call.destination.type) != plan.m_working) {
-    fail(call.operation, "the plan works in f32, but ", call.source.type, " to ", call.destination.type,
-         " needs f64");
+  if (plan.m_options.order == 3) {
+    check_plan_type(call.operation, "source", call.source.type, plan.m_working);
+    check_plan_type(call.operation, "destination", call.destination.type, plan.m_working);
   }
   if (call.destination.empty()) return;
   if (plan.m_options.order != 3) return run_plain(exec, task, plan.m_options.order);

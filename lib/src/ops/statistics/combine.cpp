@@ -13,7 +13,7 @@
 #include "engine/reduce/short_lines.hpp"
 #include "engine/reduce/sorted_lines.hpp"
 #include "engine/reduce/stack_fold.hpp"
-#include "engine/window/selection.hpp"
+#include "engine/selection.hpp"
 
 namespace kopix::detail {
 

@@ -7,7 +7,7 @@
 
 #include "backend/dispatch.hpp"
 #include "engine/reduce/reduce_counts.hpp"
-#include "engine/window/selection.hpp"
+#include "engine/selection.hpp"
 
 // A percentile lies between the values of two neighbouring ranks, which a radix selection finds. A key is a
 // value's bits, arranged to sort as the values do, and a digit is 11 of those bits. Each pass makes a

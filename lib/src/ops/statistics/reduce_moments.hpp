@@ -96,7 +96,9 @@ class Moments {
   template <bool Gaps, class Elements>
   KOPIX_INLINE void add_small(const Elements& batch) {
     // With the value in the high 16 bits and the element's number in the low ones, one comparison finds both
-    // an extreme and its place.
+    // an extreme and its place. A multiplication puts it there, because shifts would compete with the
+    // comparisons for the same unit of a GPU.
+    const auto to_high_bits = static_cast<std::uint32_t>(computed_here(1 << 16));
     std::uint32_t low = ~0U;
     std::uint32_t high = 0;
     std::uint32_t sum = 0;
@@ -105,8 +107,8 @@ class Moments {
     for (int k = 0; k < Elements::size; ++k) {
       if (Gaps && !batch.has(k)) continue;
       const auto value = static_cast<std::uint32_t>(batch[k] - lowest_of<T>);
-      low = smaller(low, value << 16U | k);
-      high = larger(high, value << 16U | (0xFFFF - k));
+      low = smaller(low, value * to_high_bits + k);
+      high = larger(high, value * to_high_bits + (0xFFFF - k));
       sum += value;
       m_squares += std::uint64_t{value} * value;
       ++count;

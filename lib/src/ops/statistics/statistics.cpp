@@ -48,6 +48,13 @@ struct PartsKernel {
   }
 };
 
+/// In scratch, values whose size is a power of two would all lie in the same banks.
+template <class Part>
+struct Padded {
+  Part part;
+  std::int64_t padding[sizeof(Part) / sizeof(std::int64_t) % 2 + 1] = {};
+};
+
 /// Merges `count` parts in groups of `length`, and calls store(number, merged) for each group.
 template <class Part, class Store>
 struct MergeKernel {
@@ -65,7 +72,10 @@ struct MergeKernel {
     Part own;
     for (std::int64_t index = assigned.piece * length + assigned.sharer; index < end; index += sharing.count)
       own = merged(own, parts[index]);
-    own = merged_over(team, sharing, own, MergeStatistics{});
+    own = merged_over(team, sharing, Padded<Part>{own},
+                      [](const Padded<Part>& a, const Padded<Part>& b)
+                          KOPIX_INLINE_LAMBDA { return Padded<Part>{merged(a.part, b.part)}; })
+              .part;
     if (assigned.piece < groups && assigned.sharer == 0) store(assigned.piece, own);
   }
 };
@@ -135,7 +145,7 @@ void merge_groups(const Exec& exec, const Label& label, std::span<const Part> pa
   const std::int64_t length = divide_up(std::ssize(parts), groups);
   const Sharing sharing{lanes_up_to(length, threads)};
   launch_teams<threads, 1>(
-      exec, label, sharing.teams_for(groups, threads), threads * sizeof(Part),
+      exec, label, sharing.teams_for(groups, threads), threads * sizeof(Padded<Part>),
       MergeKernel<Part, Store>{parts.data(), std::ssize(parts), length, groups, sharing, store});
 }
 

@@ -54,11 +54,13 @@ constexpr std::string_view destripe_name = "destripe";
 template <class Exec>
 class DestripeRoom {
  public:
+  /// Long lines start at whole sectors of memory. For short ones that would waste too much.
   DestripeRoom(const Shape& shape, ElementType working)
       : m_shape(shape),
         m_working(working),
         m_pitch(shape.frames < 128 ? shape.frames : round_up(shape.frames, 8)) {
-    // A GPU needs about that many to hide the ends of its launches. A CPU does best while they fit its cache.
+    // A GPU needs a batch of about this many elements to hide the ends of its launches. A CPU does best while
+    // the batch fits its cache.
     constexpr std::int64_t best_elements = is_gpu<Exec> ? 1 << 25 : 1 << 18;
     m_shape.rows = std::clamp<std::int64_t>(best_elements / std::max<std::int64_t>(row_elements(), 1), 1,
                                             std::max<std::int64_t>(shape.rows, 1));
@@ -141,8 +143,7 @@ void DestripePlan<Exec>::run(const Exec& exec, const detail::Region& source,
   if (shape != Shape{m_shape.frames, shape.rows, m_shape.cols, m_shape.channels})
     fail(destripe_name, "destination is ", shape, ", but the plan is for ", m_shape,
          ", or other rows (frames x rows x columns x channels)");
-  if (working_type(source.type, m_working) != m_working)
-    fail(destripe_name, "the plan works in f32, but source holds ", source.type, ", which needs f64");
+  check_plan_type(destripe_name, "source", source.type, m_working);
   const Region stack = match_shape(destripe_name, "source", source, destination);
   check_overlap(destripe_name, "source", stack, destination, InPlace::allowed);
   if (shape.empty()) return;

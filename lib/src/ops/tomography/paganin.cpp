@@ -5,6 +5,7 @@
 
 #include <kopix/convert.hpp>
 #include <kopix/copy.hpp>
+#include <kopix/detail/kernel/by_position.hpp>
 #include <kopix/detail/plan/checks.hpp>
 #include <kopix/image.hpp>
 #include <kopix/transfer_function.hpp>
@@ -21,6 +22,29 @@ struct PaganinGain {
   KOPIX_INLINE double operator()(double vertical, double horizontal) const {
     const double scale = 2 * std::numbers::pi * reach;
     return 1 / (1 + scale * scale * (vertical * vertical + horizontal * horizontal));
+  }
+};
+
+/// Fills the margin after each row with copies of its last pixel, and then of its first. A thread's columns
+/// lie `step` apart, so that neighbouring threads store neighbouring pixels.
+template <class T>
+struct PadRows {
+  static constexpr int at_once = 8;
+
+  Indexed<T> padded;
+  std::int64_t cols;
+  std::int64_t margin;
+  std::int64_t step;
+
+  KOPIX_INLINE void operator()(const Indices& at) const {
+    T* const row = &padded[{at[frame_axis], at[row_axis], 0, at[channel_axis]}];
+    const T first = row[0];
+    const T last = row[cols - 1];
+    KOPIX_UNROLL
+    for (int i = 0; i < at_once; ++i) {
+      const std::int64_t place = at[col_axis] + i * step;
+      if (place < margin) row[cols + place] = place < margin / 2 ? last : first;
+    }
   }
 };
 
@@ -44,7 +68,7 @@ class Paganin {
         m_shape(batch_of(shape, m_fft.signal_shape())),
         m_gain("kopix::PaganinPlan::gain", working, gain_shape(m_fft.signal_shape())),
         m_padded("kopix::PaganinPlan::frames", working, m_fft.signal_shape(), Channels::planar),
-        m_finite(m_shape) {
+        m_finite(name, m_shape) {
     with_working_type(working, [&](auto zero) {
       tabulate<decltype(zero)>(exec, name, region_of(m_gain), m_fft.signal_shape(),
                                PaganinGain{reach_of(options)});
@@ -58,8 +82,8 @@ class Paganin {
     if (shape != Shape{shape.frames, m_shape.rows, m_shape.cols, m_shape.channels})
       fail(name, "destination is ", shape, ", but the plan is for ", m_shape,
            ", or other frames (frames x rows x columns x channels)");
-    if (working_type(source.type, destination.type, m_gain.type()) != m_gain.type())
-      fail(name, "the plan works in f32, but ", source.type, " to ", destination.type, " needs f64");
+    check_plan_type(name, "source", source.type, m_gain.type());
+    check_plan_type(name, "destination", destination.type, m_gain.type());
     const Region stack = match_shape(name, "source", source, destination);
     check_overlap(name, "source", stack, destination, InPlace::allowed);
     if (shape.empty()) return;
@@ -71,7 +95,8 @@ class Paganin {
 
  private:
   static Shape padded_batch(const Shape& shape, const PaganinOptions& options) {
-    // A GPU needs about that many to hide the ends of its launches. A CPU does best while they fit its cache.
+    // A GPU needs a batch of about this many elements to hide the ends of its launches. A CPU does best while
+    // the batch fits its cache.
     constexpr std::int64_t best_elements = is_gpu<Exec> ? 1 << 27 : 1 << 19;
     Shape padded = padded_shape(shape, options);
     const std::int64_t of_frame = std::max<std::int64_t>(padded.rows * padded.cols * padded.channels, 1);
@@ -84,25 +109,30 @@ class Paganin {
   }
   static Shape gain_shape(const Shape& padded) { return half_spectrum_shape({1, padded.rows, padded.cols}); }
 
-  /// Fills the places of an axis from `length` on with copies of the last before them, and then of the first.
-  static void pad_along(const Exec& exec, const Region& padded, int axis, std::int64_t length) {
-    const std::int64_t half = (padded.extents[axis] - length) / 2;
+  /// Fills the margins with copies of the nearest edge.
+  void pad(const Exec& exec, const Region& padded) const {
+    const Region own_rows = padded.sliced(row_axis, 0, m_shape.rows);
+    with_working_type(padded.type, [&]<class T>(T /*zero*/) {
+      const std::int64_t margin = padded.extents[col_axis] - m_shape.cols;
+      const std::int64_t step = divide_up(margin, PadRows<T>::at_once);
+      for_each_position(exec, name, own_rows.sliced(col_axis, 0, step), {},
+                        PadRows<T>{Indexed<T>(own_rows), m_shape.cols, margin, step});
+    });
+    const std::int64_t margin = padded.extents[row_axis] - m_shape.rows;
+    if (margin == 0) return;
     const auto repeat = [&](std::int64_t edge, std::int64_t first, std::int64_t count) {
-      const Region margin = padded.sliced(axis, first, count);
-      run_copy(exec, name, broadcast(padded.sliced(axis, edge, 1), margin.shape()), margin);
+      const Region rows = padded.sliced(row_axis, m_shape.rows + first, count);
+      run_copy(exec, name, broadcast(padded.sliced(row_axis, edge, 1), rows.shape()), rows);
     };
-    if (half == 0) return;
-    repeat(length - 1, length, half);
-    repeat(0, length + half, padded.extents[axis] - length - half);
+    repeat(m_shape.rows - 1, 0, margin / 2);
+    repeat(0, margin / 2, margin - margin / 2);
   }
 
   void run_batch(const Exec& exec, const Region& source, const Region& destination) const {
     const Region padded = region_of(m_padded.frame_range(0, source.extents[frame_axis]));
-    const Region own_rows = padded.sliced(row_axis, 0, m_shape.rows);
-    const Region frames = own_rows.sliced(col_axis, 0, m_shape.cols);
+    const Region frames = padded.sliced(row_axis, 0, m_shape.rows).sliced(col_axis, 0, m_shape.cols);
     m_finite.load(exec, name, source, frames);
-    pad_along(exec, own_rows, col_axis, m_shape.cols);
-    pad_along(exec, padded, row_axis, m_shape.rows);
+    pad(exec, padded);
     run_fft(
         exec,
         FftCall{FftAction::filter, name, planes_of(padded), planes_of(padded), planes_of(region_of(m_gain))},

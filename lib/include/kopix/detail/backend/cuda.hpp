@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -19,38 +20,62 @@ KOPIX_INLINE std::uint32_t pick_bytes(std::uint32_t low, std::uint32_t high) {
   return __byte_perm(low, high, Picks);
 }
 
+/// It takes the steps of nvcc's own division, without its slow path.
 template <bool FromSingles, class T>
-KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
-  constexpr float low = 0x1p-40F;
-  constexpr float high = 0x1p40F;
-  [[maybe_unused]] const auto are_ordinary = [](float top, bool is_zero, float bottom) {
-    return (bottom >= low) & (bottom <= high) & (fabsf(top) <= high) & ((fabsf(top) >= low) | is_zero);
-  };
-  // These are the steps of nvcc's own division, without its slow path.
-  T reciprocal;
-  if constexpr (std::is_same_v<T, float>) {
-    ordinary &= are_ordinary(value, __float_as_uint(value) == 0, divisor);
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(divisor));
-  } else {
-    if constexpr (!FromSingles) {
-      // Read as a float, the high word of a double has an eighth of its exponent, and compares faster.
-      ordinary &= are_ordinary(__int_as_float(__double2hiint(value)), __double_as_longlong(value) == 0,
-                               __int_as_float(__double2hiint(divisor)));
+class OrdinaryDivisions {
+ public:
+  KOPIX_INLINE T divide(T value, T divisor) {
+    T reciprocal;
+    if constexpr (std::is_same_v<T, float>) {
+      // Extremes cost less than comparisons, since Hopper takes those of three integers at once. Without its
+      // sign and less 1, a zero is the greatest of them.
+      m_least_divisor = ::min(m_least_divisor, __float_as_int(divisor));
+      m_greatest_divisor = ::max(m_greatest_divisor, __float_as_int(divisor));
+      m_least_value = ::min(m_least_value, 2 * __float_as_uint(value) - 1);
+      m_sum_of_values += fabsf(value);
+      asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(divisor));
+    } else {
+      if constexpr (!FromSingles) {
+        // Read as a float, the high word of a double has an eighth of its exponent, and compares faster.
+        const float top = fabsf(__int_as_float(__double2hiint(value)));
+        const float bottom = __int_as_float(__double2hiint(divisor));
+        m_were_ordinary &= (bottom >= low) & (bottom <= high) & (top <= high) &
+                           ((top >= low) | (__double_as_longlong(value) == 0));
+      }
+      asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(reciprocal) : "d"(divisor));
+      reciprocal = __hiloint2double(__double2hiint(reciprocal), 1);
+      const double error = fma(-divisor, reciprocal, 1.0);
+      reciprocal = fma(reciprocal, fma(error, error, error), reciprocal);
     }
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(reciprocal) : "d"(divisor));
-    reciprocal = __hiloint2double(__double2hiint(reciprocal), 1);
-    const double error = fma(-divisor, reciprocal, 1.0);
-    reciprocal = fma(reciprocal, fma(error, error, error), reciprocal);
+    reciprocal = multiply_add(reciprocal, multiply_add(-divisor, reciprocal, T{1}), reciprocal);
+    const T result = quotient<true>(value, divisor, reciprocal);
+    if constexpr (FromSingles) {
+      // An operand that is not finite has made the result NaN, and then its high word is NaN as a float too.
+      const float top = __int_as_float(__double2hiint(result));
+      m_were_ordinary &= (__double2hiint(divisor) > 0) & (top == top);
+    }
+    return result;
   }
-  reciprocal = multiply_add(reciprocal, multiply_add(-divisor, reciprocal, T{1}), reciprocal);
-  const T result = quotient<true>(value, divisor, reciprocal);
-  if constexpr (FromSingles) {
-    // An operand that is not finite has made the result NaN, and then its high word is NaN as a float too.
-    const float top = __int_as_float(__double2hiint(result));
-    ordinary &= (__double2hiint(divisor) > 0) & (top == top);
+
+  [[nodiscard]] KOPIX_INLINE bool were_ordinary() const {
+    if constexpr (std::is_same_v<T, float>) {
+      return (m_least_divisor >= __float_as_int(low)) & (m_greatest_divisor <= __float_as_int(high)) &
+             (m_least_value >= 2 * __float_as_uint(low)) & (m_sum_of_values <= high);
+    } else {
+      return m_were_ordinary;
+    }
   }
-  return result;
-}
+
+ private:
+  static constexpr float low = 0x1p-40F;
+  static constexpr float high = 0x1p40F;
+
+  bool m_were_ordinary = true;
+  int m_least_divisor = INT_MAX;
+  int m_greatest_divisor = INT_MIN;
+  unsigned m_least_value = UINT_MAX;
+  float m_sum_of_values = -0.0F;
+};
 
 template <class Integer, class Real>
 KOPIX_INLINE Integer round_saturate(Real value) {

@@ -77,17 +77,25 @@ KOPIX_INLINE void order_halves(std::uint32_t& first, std::uint32_t& second) {
   second = a ^ b ^ first;
 }
 
-/// Returns value / divisor, or clears `ordinary` to say that the caller must divide again. That may happen if
-/// the divisor is not positive, or an operand is extreme. A GPU's own division has a branch for such cases,
-/// which keeps a thread's divisions from overlapping.
+/// Several divisions whose operands are checked together. The quotients are correctly rounded if
+/// were_ordinary(). That is false if a divisor was not positive, and may be if an operand was extreme. A
+/// GPU's own division has a branch for such cases, which keeps a thread's divisions from overlapping.
 ///
 /// `FromSingles` promises doubles that are differences of values with at most 32 bits, and no -0. Of those,
 /// only infinities and NaN are extreme.
 template <bool FromSingles, class T>
-KOPIX_INLINE T ordinary_quotient(T value, T divisor, bool& ordinary) {
-  ordinary &= divisor > 0;
-  return value / divisor;
-}
+class OrdinaryDivisions {
+ public:
+  KOPIX_INLINE T divide(T value, T divisor) {
+    m_were_ordinary &= divisor > 0;
+    return value / divisor;
+  }
+
+  [[nodiscard]] KOPIX_INLINE bool were_ordinary() const { return m_were_ordinary; }
+
+ private:
+  bool m_were_ordinary = true;
+};
 
 /// Nearest, ties to even, then saturated; NaN gives 0. Real must hold every Integer.
 template <class Integer, class Real>

@@ -31,11 +31,12 @@ template <bool Finite, class T>
 KOPIX_INLINE T quotient(T value, T divisor, [[maybe_unused]] T reciprocal) {
 #ifdef KOPIX_ON_DEVICE
   // One Newton step on the exact remainder rounds correctly for divisors under 2^22 (f32) or 2^51 (f64), at a
-  // third of a division's cost. An infinite value leaves a NaN remainder, which fmax drops.
+  // third of a division's cost. An infinite value leaves a NaN remainder, which fmax drops. The remainder's
+  // sign is the one that keeps -0.
   const T estimate = value * reciprocal;
-  T remainder = multiply_add(-estimate, divisor, value);
+  T remainder = multiply_add(estimate, divisor, -value);
   if constexpr (!Finite) remainder = fmax(remainder, static_cast<T>(sizeof(T) == 4 ? -FLT_MAX : -DBL_MAX));
-  return multiply_add(remainder, reciprocal, estimate);
+  return multiply_add(-remainder, reciprocal, estimate);
 #else
   return value / divisor;
 #endif

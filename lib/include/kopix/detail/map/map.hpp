@@ -76,7 +76,8 @@ void run_map(const Exec& exec, std::string_view operation, const Walk& walk, con
     using SourceReader = typename Packed::template ReaderFor<Functor>;
     constexpr int widest = std::max(SourceReader::widest, Packed::Destination::widest);
     constexpr MapKernelTuning tuning =
-        Packed::is_lean ? MapTuningFor<Exec>::lean(widest, sizeof(typename Packed::Destination::Value))
+        Packed::is_lean ? MapTuningFor<Exec>::lean(widest, sizeof(typename Packed::Destination::Value),
+                                                   Packed::Destination::branches)
                         : MapTuningFor<Exec>::packed(widest, SourceReader::source_count);
     using Kernel =
         PackedMap<SourceReader, typename Packed::Destination, tuning.length, tuning.in_flight, tuning.rounds>;

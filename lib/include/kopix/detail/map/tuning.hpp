@@ -63,10 +63,10 @@ struct GpuMapTuning {
   }
 
   /// Three blocks leave a thread 80 registers. Arithmetic that is wider than the operands needs those of one
-  /// pack.
-  static constexpr MapKernelTuning lean(int widest, int working_bytes) {
+  /// pack, and so does choosing a type at run time.
+  static constexpr MapKernelTuning lean(int widest, int working_bytes, bool branches) {
     MapKernelTuning tuning = packed(widest, 1);
-    tuning.in_flight = working_bytes > widest ? 3 : 4;
+    tuning.in_flight = working_bytes > widest || branches ? 3 : 4;
     tuning.blocks = 3;
     return tuning;
   }
@@ -112,7 +112,9 @@ struct HostMapTuning {
     return {.length = 16, .in_flight = 1, .rounds = 256, .lanes = 1, .block_threads = 1};
   }
 
-  static constexpr MapKernelTuning lean(int widest, int /*working_bytes*/) { return packed(widest, 1); }
+  static constexpr MapKernelTuning lean(int widest, int /*working_bytes*/, bool /*branches*/) {
+    return packed(widest, 1);
+  }
   static constexpr MapKernelTuning repeating(int widest) { return packed(widest, 1); }
 
   static constexpr MapKernelTuning strided() {

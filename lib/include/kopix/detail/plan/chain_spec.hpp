@@ -11,7 +11,8 @@
 
 namespace kopix::detail {
 
-/// One step of a chain. The comments say what becomes of a value v.
+/// One step of a chain, or half of a conversion. The comments say what becomes of a value v. Kernels rely on
+/// the order of the kinds.
 struct Link {
   enum class Kind : std::uint8_t {
     /// v * a + b
@@ -34,7 +35,7 @@ struct Link {
     sum_with_image,
     product_with_image,
     quotient_by_image,
-    /// (v - the first image) / (the second + b * the first), or a where that divisor is not above 0.
+    /// (v - the first image) / the second, or a where the second is not above 0.
     correction,
   };
 
@@ -57,8 +58,7 @@ class ChainSpec {
   /// `operation` is for messages.
   void add(std::string_view operation, const Link& link);
   void add(std::string_view operation, Link link, const Region& image);
-  void add_correction(const Region& offset, const Region& gain, const CorrectOptions& options,
-                      FlatKind kind = FlatKind::without_dark);
+  void add_correction(const Region& offset, const Region& gain, const CorrectOptions& options);
   void add_conversion(ElementType type, const ConvertOptions& options);
 
   /// The options of the one call of `convert` that does the same on the way to a destination, if there is

@@ -49,6 +49,10 @@ void check_window_extents(std::string_view operation, const Shape& shape, std::s
 void check_fits_plan(std::string_view operation, std::string_view name, const Shape& shape,
                      const Shape& planned);
 
+/// Throws if an operand needs f64, and the plan works in f32.
+void check_plan_type(std::string_view operation, std::string_view name, ElementType type,
+                     ElementType working);
+
 /// Throws unless both hold one element type.
 void check_same_type(std::string_view operation, const Region& source, const Region& destination);
 

@@ -153,10 +153,12 @@ void lay_out_buffers(FftSchedule& schedule, const FftProblem& problem, const Fft
     // A real line that takes several passes is transformed as a complex one, and needs its full length until
     // the last.
     if (split.first.jobs.size() == 1 || split.first.padded > 0) extents[first] = spectrum_length;
-    // Lines are aligned to cache lines only if that takes no more room than the signal has, which half a
-    // spectrum usually allows.
-    const bool spare = round_up(extents[contiguous], tuning.cache_cells) <= problem.extents[contiguous];
-    schedule.home_strides = buffer_strides(extents, contiguous, spare ? tuning.cache_cells : 1);
+    // A host aligns the lines to its vectors, if that takes no more room than the signal has, which half a
+    // spectrum usually allows. A GPU does better without gaps. Its tiles then run on from one row to the
+    // next, so that none is nearly empty, and they cover whole sectors of a dense destination too.
+    const bool aligns = tuning.lines_are_lanes &&
+                        round_up(extents[contiguous], tuning.cache_cells) <= problem.extents[contiguous];
+    schedule.home_strides = buffer_strides(extents, contiguous, aligns ? tuning.cache_cells : 1);
   }
   PerAxis wide = problem.extents;
   if (split.first.padded > 0) {
