@@ -21,6 +21,8 @@ std::array<bool, 3> axes_with_angles(const Contents& image) {
     std::swap(along[0], along[1]);
   }
   if (changes.pixels && changes.pixels->matrix[0][0] == 0) std::swap(along[1], along[2]);
+  // A step that loses the pixels' places also loses any transposition before it.
+  if (!changes.pixels) along[2] = false;
   return along;
 }
 

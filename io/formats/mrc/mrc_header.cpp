@@ -52,7 +52,7 @@ bool is_camera_size(std::int64_t cols, std::int64_t rows) {
 
 /// SerialEM may save two pixels in each byte of mode 0, and then states half the width. Its older versions
 /// say so only in the label.
-bool has_two_pixels_per_byte(const MrcHeader& header) {
+bool has_two_pixels_per_byte(const std::filesystem::path& path, const MrcHeader& header) {
   if (header.mode != MrcMode::bytes) return false;
   if (header.is_from_imod() && (header.imod_flags & packed_flag) != 0) return true;
   if (header.label_count == 0 || first_label(header).find("4 bits packed") == std::string_view::npos)
@@ -60,7 +60,12 @@ bool has_two_pixels_per_byte(const MrcHeader& header) {
   // A program that unpacks the pixels keeps the label, and usually adds its own.
   const std::int64_t cols = header.extents[0];
   const std::int64_t rows = header.extents[1];
-  return is_camera_size(2 * cols, rows) || (header.label_count == 1 && !is_camera_size(cols, rows));
+  if (is_camera_size(2 * cols, rows)) return true;
+  if (header.label_count > 1 || is_camera_size(cols, rows)) return false;
+  fail(path,
+       "its only label says \"4 bits packed\", but its size does not tell whether each byte still holds two "
+       "pixels; "
+       "if so, run IMOD's clip unpack on it, and if not, add a label");
 }
 
 void unfold_nibbles(const std::filesystem::path& path, MrcHeader& header) {
@@ -106,7 +111,7 @@ MrcHeader read_mrc_header(const InputFile& file) {
   // Before the stamp came in, the origin lay where it and the byte order lie now.
   if (header.map_stamp[0] != 'M') header.origin = {};
   header.label_count = std::clamp(header.label_count, 0, MrcHeader::most_labels);
-  if (has_two_pixels_per_byte(header)) unfold_nibbles(file.path(), header);
+  if (has_two_pixels_per_byte(file.path(), header)) unfold_nibbles(file.path(), header);
   if (is_relion_map(file.path(), header)) header.space_group = 1;
   return header;
 }

@@ -144,7 +144,14 @@ void add_shaped_series(const InputFile& file, TiffLayout& layout) {
 /// SerialEM may save two pixels in each byte, and then states half the width.
 void require_one_pixel_per_sample(const Path& path, const TiffDirectory& first) {
   const auto says_packed = [](const std::string& description) {
-    return description.starts_with("SerialEMCCD") && description.find("4 bits packed") != std::string::npos;
+    if (!description.starts_with("SerialEMCCD") || description.find("4 bits packed") == std::string::npos)
+      return false;
+    // A program that unpacks the pixels keeps that title, and adds a line that starts with its name and a
+    // colon.
+    for (auto end = description.find('\n'); end != std::string::npos; end = description.find('\n', end + 1)) {
+      if (description.find(':', end) < description.find_first_of(" \n", end + 1)) return false;
+    }
+    return true;
   };
   if (first.number(TIFFTAG_BITSPERSAMPLE, 1) == 8 &&
       std::ranges::any_of(first.texts(TIFFTAG_IMAGEDESCRIPTION), says_packed)) {

@@ -164,6 +164,15 @@ TEST_CASE("one extreme operand among ordinary ones is divided correctly") {
   fused.check([&](const Position& at) {
     return reference::correct(raw.original(), dark.original(), flat.original(), f32, 0, at);
   });
+  // That check takes -0 for 0.
+  const Values tops = raw.values();
+  const Values bottoms = flat.values();
+  const Values quotients = fused.values();
+  int wrong_signs = 0;
+  for (std::size_t k = 0; k < tops.size(); ++k)
+    wrong_signs +=
+        tops[k] == 0 && bottoms[k] > 0 && std::signbit(quotients[k]) != std::signbit(tops[k]) ? 1 : 0;
+  CHECK(wrong_signs == 0);
 }
 
 TEST_CASE("32-bit counts are divided correctly by any dark and flat in f32") {

@@ -316,6 +316,7 @@ def test_axes_in_another_order_get_no_false_names(kopix, pixels, labels):
     [
         ("theta", "This is a netCDF dimension but not a netCDF variable.         3", []),
         ("two_theta", "", ["two_theta"]),
+        ("scattering_angle", "", ["scattering_angle"]),
     ],
 )
 def test_coordinates_that_are_no_angles_of_a_scan(kopix, pixels, name, description, written):

@@ -178,7 +178,7 @@ def test_four_bit_movies_in_the_mode_of_bytes(kopix, pixels):
 @pytest.mark.parametrize(
     ("shape", "labels", "is_packed"),
     [
-        ((4, 3), 1, True),
+        ((4, 3), 1, None),
         ((4, 3), 2, False),
         ((7420, 3838), 2, True),
         ((7420, 7676), 1, False),
@@ -191,6 +191,9 @@ def test_four_bit_movies_that_only_a_label_marks(kopix, shape, labels, is_packed
     patch(
         "in.mrc", 224, "80s80s", b"SerialEMCCD: Dose fractionation image, 4 bits packed", b"Another program"
     )
+    if is_packed is None:
+        kopix.refuses("run", "in.mrc", "out.npy", saying=["4 bits packed", "does not tell"])
+        return
     found = kopix.result("in.mrc", "crop", "--rows", ":1")[0]
     expected = [1, 2, 3, 0, 0, 7] if is_packed else [0x21, 0x03, 0x70]
     assert found.tolist() == expected + [0] * (shape[1] * (1 + is_packed) - len(expected))

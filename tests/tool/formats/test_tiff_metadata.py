@@ -259,3 +259,5 @@ def test_serialems_pairs_of_four_bit_pixels_are_refused(kopix, pixels):
     tifffile.imwrite("in.tif", stored := pixels((2, 6, 8), "u1"), description=title, metadata=None)
     kopix.refuses("run", "in.tif", "out.npy", saying=["SerialEM", "4-bit", "in.tif:pages"])
     assert_array_equal(kopix.result("in.tif:pages"), stored)
+    tifffile.imwrite("unpacked.tif", stored, description=f"{title}\nclip: Unpacked values", metadata=None)
+    assert_array_equal(kopix.result("unpacked.tif"), stored)

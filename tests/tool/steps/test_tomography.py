@@ -147,6 +147,7 @@ def test_the_angles_turn_with_a_sinogram(kopix, name):
     kopix.refuses("run", name, "out.h5", "destripe", status=2, saying=["put transpose and sinograms before"])
     kopix.succeeds("run", name, "back.h5", "transpose", "sinograms", "destripe")
     assert_allclose(angles_along("back.h5", 0), ANGLES)
+    kopix.succeeds("run", name, "back.npy", "transpose", "fft", "ifft", "--real", "sinograms", "destripe")
     kopix.succeeds("run", name, "swapped.h5", "sinograms")
     assert_allclose(angles_along("swapped.h5", 2), ANGLES)
     assert angles_along("swapped.h5", 1) is None

@@ -65,7 +65,8 @@ bool names_a_rotation(const std::string& name) {
 
 bool names_a_scattering_angle(const std::string& name) {
   const std::vector<std::string> words = words_in(name);
-  return name.starts_with('2') || (!words.empty() && (words[0].starts_with("two") || words[0] == "tth"));
+  return name.starts_with('2') || std::ranges::count(words, "scattering") > 0 ||
+         (!words.empty() && (words[0].starts_with("two") || words[0] == "tth"));
 }
 
 class MetadataReader {

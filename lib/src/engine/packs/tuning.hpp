@@ -26,7 +26,7 @@ constexpr PackTuning square_tuning(int side) {
   return {.rows = side <= 7 ? 8 : 4, .pack = 4, .prefetches = false};
 }
 
-/// A thread converts each element that it loads, so its results should share many. But a pack of more than 16
+/// A thread unpacks each element that it loads, so its results should share many. But a pack of more than 16
 /// bytes is stored in halves of sectors, which is slower.
 constexpr PackTuning separable_tuning(int across, int down) {
   // On AMD's GPUs, 16 rows spill from the registers.
