@@ -35,7 +35,7 @@ struct Link {
     sum_with_image,
     product_with_image,
     quotient_by_image,
-    /// (v - the first image) / the second, or a where the second is not above 0.
+    /// (v - the first image) / the second, or a where the second is 0 or less.
     correction,
   };
 
