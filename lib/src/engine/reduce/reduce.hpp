@@ -151,7 +151,6 @@ class Sweep {
       batch.step_in_order = m_order_step;
       batch.absent = outside_run(first);
       batch.packs = load(line, m_source_step, first, batch.absent);
-      if (is_gpu<Exec> && number + m_chunks_at_once < end) prefetch_next(line, place[start_track], lane);
       if (m_mask != nullptr) {
         const auto flags =
             load(m_mask + group * m_mask_group + place[mask_track], m_mask_step, first, batch.absent);
@@ -165,14 +164,6 @@ class Sweep {
 
  private:
   static constexpr std::uint32_t whole_pack = (1U << length) - 1;
-
-  /// The lanes ask L2 for their next chunk, if it lies in the same run. It then arrives while they work on
-  /// this one.
-  KOPIX_INLINE void prefetch_next(const T* line, std::int64_t start, int lane) const {
-    const std::int64_t own =
-        start + ((m_chunks_at_once << m_lane_bits) + (lane & ((1 << m_lane_bits) - 1))) * length * count;
-    if (m_source_step == 1 && own < m_run_length) prefetch(line + own);
-  }
 
   /// A bit for each element of a lane's packs that lies before or after the run.
   [[nodiscard]] KOPIX_INLINE std::uint32_t outside_run(std::int64_t first) const {
