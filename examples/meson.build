@@ -26,11 +26,12 @@ if mpi.found()
 endif
 
 if have_tool and 'tiff' in formats
-  executable(
+  demo = executable(
     'kopix-demo',
     use_cuda ? as_cuda.process('demo.cpp') : 'demo.cpp',
     'synthetic_detector.cpp',
     dependencies: [kopix_dep, io_dep],
     kwargs: kokkos_target,
   )
+  test('demo', demo, args: meson.current_build_dir(), suite: 'examples', env: test_environment, timeout: 600)
 endif

@@ -134,7 +134,8 @@ std::vector<Take> takes_of(const Contents& result, std::vector<Take> takes) {
 std::vector<double> angles_of_frames(const Contents& result) {
   const std::vector<double>& angles = result.metadata->angles[0];
   const Changes& changes = result.changes;
-  if (std::ssize(angles) != changes.original.frames || changes.joining != Joining::none) return {};
+  if (angles.empty() || std::ssize(angles) != changes.original.frames || changes.joining != Joining::none)
+    return {};
   const std::int64_t count = changes.bins.count;
   std::vector<double> now(result.shape.frames);
   for (std::int64_t index = 0; index < frames_used(result); ++index)
@@ -151,7 +152,7 @@ std::vector<double> angles_along(int axis, const Contents& result) {
   const int source = map->matrix[0][1 - axis] == 0 ? 0 : 1;
   const std::vector<double>& angles = result.metadata->angles[1 + source];
   const Shape& original = result.changes.original;
-  if (map->matrix[source][1 - axis] != 0 ||
+  if (angles.empty() || map->matrix[source][1 - axis] != 0 ||
       std::ssize(angles) != (source == 0 ? original.rows : original.cols))
     return {};
   std::vector<double> now(axis == 0 ? result.shape.rows : result.shape.cols);

@@ -29,10 +29,14 @@ constexpr PackTuning square_tuning(int side) {
 /// A thread unpacks each element that it loads, so its results should share many. But a pack of more than 16
 /// bytes is stored in halves of sectors, which is slower.
 constexpr PackTuning separable_tuning(int across, int down) {
-  // On AMD's GPUs, 16 rows spill from the registers.
+  // On AMD's GPUs, 16 rows spill from the registers, and so do 8 with taps on both axes.
   if (across == 1) return {.rows = KOPIX_KOKKOS_HIP ? 8 : 16, .pack = 4, .prefetches = false};
-  return {.rows = down == 1 ? 4 : 8, .pack = 8};
+  return {.rows = down == 1 || KOPIX_KOKKOS_HIP ? 4 : 8, .pack = 8};
 }
+
+/// Whether a GPU's separable sums read integers as subnormal floats. Only nvcc is told never to flush those
+/// to 0.
+inline constexpr bool gpu_reads_subnormals = !KOPIX_KOKKOS_HIP;
 
 inline constexpr PackTuning pack_median_tuning{.rows = 8, .pack = 8};
 

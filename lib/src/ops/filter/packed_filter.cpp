@@ -16,21 +16,21 @@ namespace kopix::detail {
 
 /// Adds in the stencil engine's order, so that both give the same results. Fewer taps are padded with zeros.
 ///
-/// A GPU converts no pixel. The bits of an integer up to 2^24, read as a float, are that integer times
-/// 2^-149, and a GPU multiplies such subnormal numbers at full speed. Scaled taps bring the sums back among
-/// the normal numbers, where they round as the true ones do.
-template <int Across, int Down, int Step, bool Gpu>
+/// With `Subnormal`, it converts no pixel. The bits of an integer up to 2^24, read as a float, are that
+/// integer times 2^-149, and a GPU multiplies such subnormal numbers at full speed. Scaled taps bring the
+/// sums back among the normal numbers, where they round as the true ones do.
+template <int Across, int Down, int Step, bool Subnormal>
 class SeparableSums {
-  static constexpr float tap_scale = Gpu ? 0x1p100F : 1;
+  static constexpr float tap_scale = Subnormal ? 0x1p100F : 1;
   /// What makes the true sums of those that the scaled taps give.
-  static constexpr float sum_scale = Gpu ? 0x1p49F : 1;
+  static constexpr float sum_scale = Subnormal ? 0x1p49F : 1;
 
  public:
   static constexpr PackTuning tuning = separable_tuning(Across, Down);
   static constexpr int across = Across;
   static constexpr int down = Down;
   static constexpr int step = Step;
-  using Value = std::conditional_t<Gpu, std::uint32_t, float>;
+  using Value = std::conditional_t<Subnormal, std::uint32_t, float>;
   using State = Block<float, tuning.pack, tuning.rows>;
 
   SeparableSums(const FilterSpec& spec, const Rescaling& rescaling)
@@ -130,8 +130,8 @@ bool try_taps(const Exec& exec, std::string_view operation, const FilterSpec& sp
       std::conditional_t<Across == Down, TypeList<std::uint8_t>, TypeList<std::uint8_t, std::uint16_t>>;
   if (Across == Down && window.source.type != ElementType::u8) return false;
   return try_packs(exec, window, Types{}, [&](auto /*zero*/, auto step) {
-    return SeparableSums<Across, Down, Across == 1 ? 1 : decltype(step)::value, is_gpu<Exec>>(spec,
-                                                                                              rescaling);
+    return SeparableSums < Across, Down, Across == 1 ? 1 : decltype(step)::value,
+           is_gpu<Exec> && gpu_reads_subnormals > (spec, rescaling);
   });
 }
 

@@ -131,6 +131,7 @@ class Program : public TakesBlocks {
   KOPIX_INLINE static void run_with_images(const Step& step, Values& values, const Values& first,
                                            const Values& second) {
     const Working a = step.a;
+    const Working b = step.b;
     const bool takes_second = step.takes_second_image;
     if (step.kind <= Kind::product_with_image) {
       const bool adds = step.kind == Kind::sum_with_image;
@@ -146,9 +147,8 @@ class Program : public TakesBlocks {
       change_each(
           values,
           [=](Working value, Working one, Working two) KOPIX_INLINE_LAMBDA {
-            // As in `correct`, an infinite offset gives NaN.
-            const Working divisor =
-                corrects ? multiply_add(one, Working{0}, two) : (takes_second ? two : one);
+            // b is 0. As in `correct`, an infinite offset then gives NaN.
+            const Working divisor = corrects ? multiply_add(one, b, two) : (takes_second ? two : one);
             const Working quotient = (corrects ? value - one : value) / divisor;
             return corrects && divisor <= 0 ? a : quotient;
           },
