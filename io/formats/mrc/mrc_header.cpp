@@ -64,8 +64,7 @@ bool has_two_pixels_per_byte(const std::filesystem::path& path, const MrcHeader&
   if (header.label_count > 1 || is_camera_size(cols, rows)) return false;
   fail(path,
        "its only label says \"4 bits packed\", but its size does not tell whether each byte still holds two "
-       "pixels; "
-       "if so, run IMOD's clip unpack on it, and if not, add a label");
+       "pixels; if so, run IMOD's clip unpack on it, and if not, add a label");
 }
 
 void unfold_nibbles(const std::filesystem::path& path, MrcHeader& header) {

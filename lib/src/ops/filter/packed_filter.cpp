@@ -92,6 +92,9 @@ class SeparableSums {
 
 namespace {
 
+template <class Exec>
+constexpr bool reads_subnormals = is_gpu<Exec> && gpu_reads_subnormals;
+
 /// A size of 1 stands for an axis that is not filtered. With under three fifths of the size, the padding
 /// would cost more than the stencil engine's scratch.
 bool fits(const AxisFilter& filter, int size) {
@@ -130,8 +133,8 @@ bool try_taps(const Exec& exec, std::string_view operation, const FilterSpec& sp
       std::conditional_t<Across == Down, TypeList<std::uint8_t>, TypeList<std::uint8_t, std::uint16_t>>;
   if (Across == Down && window.source.type != ElementType::u8) return false;
   return try_packs(exec, window, Types{}, [&](auto /*zero*/, auto step) {
-    return SeparableSums < Across, Down, Across == 1 ? 1 : decltype(step)::value,
-           is_gpu<Exec> && gpu_reads_subnormals > (spec, rescaling);
+    return SeparableSums<Across, Down, Across == 1 ? 1 : decltype(step)::value, reads_subnormals<Exec>>(
+        spec, rescaling);
   });
 }
 
