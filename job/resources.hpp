@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/workers.hpp"
-#include "job/memory.hpp"
+#include "job/memory/budget.hpp"
 #include "job/ranks/ranks.hpp"
 
 namespace kopix::job {

@@ -8,7 +8,7 @@
 #include <kopix/convert.hpp>
 #include <kopix/copy.hpp>
 
-#include "job/allocator.hpp"
+#include "job/memory/allocator.hpp"
 
 namespace kopix::job {
 

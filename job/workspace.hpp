@@ -7,8 +7,8 @@
 
 #include <kopix/chain.hpp>
 
-#include "job/allocator.hpp"
 #include "job/job.hpp"
+#include "job/memory/allocator.hpp"
 
 // What a step is given to prepare itself with, and what it gives back.
 

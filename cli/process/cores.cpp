@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "job/control_groups.hpp"
+#include "job/memory/control_groups.hpp"
 
 namespace kopix::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "common/work_file.hpp"
-#include "job/allocator.hpp"
+#include "job/memory/allocator.hpp"
 
 namespace kopix::job {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/source.hpp"
-#include "job/allocator.hpp"
+#include "job/memory/allocator.hpp"
 #include "job/resources.hpp"
 
 namespace kopix::job {

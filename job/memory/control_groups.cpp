@@ -1,4 +1,4 @@
-#include "job/control_groups.hpp"
+#include "job/memory/control_groups.hpp"
 
 #include <fstream>
 #include <string>

@@ -1,4 +1,4 @@
-#include "job/memory.hpp"
+#include "job/memory/budget.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -7,7 +7,7 @@
 
 #include "common/failure.hpp"
 #include "common/index_range.hpp"
-#include "job/control_groups.hpp"
+#include "job/memory/control_groups.hpp"
 
 namespace kopix::job {
 namespace {
