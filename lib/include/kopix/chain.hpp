@@ -40,8 +40,7 @@ class Chain {
   template <class Operand>
   Chain& multiply(const Operand& operand) {
     if constexpr (std::is_arithmetic_v<Operand>) {
-      // Adding -0 changes no bit.
-      return with("multiply", {Kind::affine, static_cast<double>(operand), -0.0});
+      return with("multiply", detail::Link::product(static_cast<double>(operand)));
     } else {
       return with("multiply", {Kind::product_with_image}, detail::readable<Exec>(operand));
     }
@@ -97,7 +96,7 @@ class Chain {
   template <class Operand>
   Chain& sum(std::string_view operation, double sign, const Operand& operand) {
     if constexpr (std::is_arithmetic_v<Operand>) {
-      return with(operation, {Kind::affine, 1, sign * static_cast<double>(operand)});
+      return with(operation, detail::Link::sum(sign * static_cast<double>(operand)));
     } else {
       return with(operation, {Kind::sum_with_image, sign}, detail::readable<Exec>(operand));
     }

@@ -16,6 +16,13 @@ WindowSpec WindowSpec::swapped(int axis, int other) const {
   return spec;
 }
 
+WindowSpec WindowSpec::frame_by_frame() const {
+  WindowSpec same = *this;
+  same.source = source.sliced(frame_axis, first[frame_axis], destination.extents[frame_axis]);
+  same.first[frame_axis] = 0;
+  return same;
+}
+
 WindowSpec WindowSpec::flipped(int axis) const {
   WindowSpec spec = *this;
   spec.source = source.flipped(axis);

@@ -9,9 +9,7 @@ namespace kopix::detail {
 namespace {
 
 WindowSpec in_source_order(WindowSpec window) {
-  window.source =
-      window.source.sliced(frame_axis, window.first[frame_axis], window.destination.extents[frame_axis]);
-  window.first[frame_axis] = 0;
+  window = window.frame_by_frame();
   if (distance_along(window.source, row_axis) < distance_along(window.source, col_axis))
     window = window.swapped(row_axis, col_axis);
   // In a LayoutLeft stack the frames are interleaved, as channels are elsewhere.

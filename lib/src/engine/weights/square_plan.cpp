@@ -29,11 +29,9 @@ std::optional<SquarePlan> plan_square(const WeightedSpec& spec) {
   window.first[row_axis] -= above;
   window.first[col_axis] -= before;
   window.size[row_axis] = window.size[col_axis] = side;
-  window.source =
-      window.source.sliced(frame_axis, window.first[frame_axis], window.destination.extents[frame_axis]);
-  window.first[frame_axis] = 0;
 
-  const std::optional<PackPlan> packs = plan_packs(window, square_tuning(static_cast<int>(side)).pack);
+  const std::optional<PackPlan> packs =
+      plan_packs(window.frame_by_frame(), square_tuning(static_cast<int>(side)).pack);
   return packs ? std::optional(SquarePlan{*packs, weights}) : std::nullopt;
 }
 

@@ -9,8 +9,7 @@ namespace kopix::detail {
 template <class Exec>
 void run_long_extremes(const Exec& exec, const WindowSpec& line, Extreme extreme, std::span<double> room) {
   FilterSpec spec;
-  spec.sources = {
-      line.source.sliced(frame_axis, line.first[frame_axis], line.destination.extents[frame_axis])};
+  spec.sources = {line.frame_by_frame().source};
   spec.destination = line.destination;
   spec.horizontal = {{1.0}, line.first[col_axis]};
   spec.vertical = {std::vector<double>(line.size[row_axis], extreme == Extreme::least ? -1 : 1),

@@ -23,10 +23,9 @@ void run_link(const Exec& exec, std::string_view operation, const Region& source
 Link link_for(Arithmetic kind, double number, bool number_is_left) {
   if (kind == Arithmetic::divide)
     return {number_is_left ? Link::Kind::reciprocal : Link::Kind::quotient, number};
-  // Adding -0 changes no bit.
-  if (kind == Arithmetic::multiply) return {Link::Kind::affine, number, -0.0};
-  if (kind == Arithmetic::add) return {Link::Kind::affine, 1, number};
-  return number_is_left ? Link{Link::Kind::affine, -1, number} : Link{Link::Kind::affine, 1, -number};
+  if (kind == Arithmetic::multiply) return Link::product(number);
+  if (kind == Arithmetic::add) return Link::sum(number);
+  return number_is_left ? Link{Link::Kind::affine, -1, number} : Link::sum(-number);
 }
 
 }  // namespace

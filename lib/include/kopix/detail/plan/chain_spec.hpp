@@ -45,6 +45,10 @@ struct Link {
   ElementType type = ElementType::f32;
   /// Which of the chain's images it takes.
   int image = 0;
+
+  static Link sum(double number) { return {Kind::affine, 1, number}; }
+  /// Adding -0 changes no bit.
+  static Link product(double factor) { return {Kind::affine, factor, -0.0}; }
 };
 
 /// A Chain without its C++ types. The methods that add a step throw if they cannot.

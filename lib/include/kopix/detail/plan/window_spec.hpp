@@ -40,6 +40,8 @@ struct WindowSpec {
   /// The same work on views with two axes swapped, or with one reversed.
   [[nodiscard]] WindowSpec swapped(int axis, int other) const;
   [[nodiscard]] WindowSpec flipped(int axis) const;
+  /// For a box of one frame: the same work on a source that has only the destination's frames.
+  [[nodiscard]] WindowSpec frame_by_frame() const;
 };
 
 WindowSpec make_window_spec(std::string_view operation, const NamedRegion& source, const Region& destination,
