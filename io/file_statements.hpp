@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "common/contents.hpp"
 #include "common/metadata.hpp"
 
 namespace kopix::io {
@@ -20,6 +21,13 @@ struct FileStatements : NativeMetadata {
   /// rest.
   [[nodiscard]] virtual std::shared_ptr<const NativeMetadata> with_coordinates_of(
       const Metadata& /*reference*/) const {
+    return nullptr;
+  }
+  /// A copy for a result whose frames and rows changed places: `before` is the stack just before that, and
+  /// the changes of `after` count from there. Null if the format keeps no more through that than Metadata
+  /// does.
+  [[nodiscard]] virtual std::shared_ptr<const NativeMetadata> through_swap(const Contents& /*before*/,
+                                                                           const Contents& /*after*/) const {
     return nullptr;
   }
 };

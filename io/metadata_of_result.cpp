@@ -249,6 +249,9 @@ Metadata followed_through_swap(Contents& result) {
   swapped.orientation = 1;
   result.metadata = std::make_shared<const Metadata>(std::move(swapped));
   Metadata now = followed(result);
+  if (const auto* const statements = now.native_as<FileStatements>()) {
+    if (auto native = statements->through_swap(before, result)) now.native = std::move(native);
+  }
   changes.original = before.changes.original;
   changes.pixels.reset();
   changes.frames.reset();

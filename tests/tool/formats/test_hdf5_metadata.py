@@ -132,6 +132,29 @@ def test_coordinates_follow_the_steps(kopix, pixels):
         assert_array_equal(file["entry/data/x"], [12.5, 14.5, 16.5])
 
 
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("sinograms", {"y": [5, 6, 8, 9], "energy": [1, 2, 7], "x": [10, 11, 12, 13]}),
+        ("sinograms sinograms", {"energy": [1, 2, 7], "y": [5, 6, 8, 9], "x": [10, 11, 12, 13]}),
+        (
+            "bin --factor 2 sinograms crop --frames 1: --rows ::-2 transpose",
+            {"y": [8.5], "x": [10.5, 12.5], "energy": [7, 1]},
+        ),
+    ],
+)
+def test_coordinates_follow_sinograms(kopix, pixels, steps, expected):
+    with h5py.File("in.h5", "w") as file:
+        plot = file.create_group("e/d")
+        plot.update(data=pixels((3, 4, 4)), energy=[1, 2, 7], y=[5, 6, 8, 9], x=[10, 11, 12, 13])
+        plot.attrs.update(signal="data", axes=["energy", "y", "x"])
+    kopix.succeeds("run", "in.h5", "out.nxs", *steps.split())
+    with h5py.File("out.nxs") as file:
+        plot = file["entry/data"]
+        assert [(name, list(plot[name])) for name in plot.attrs["axes"]] == list(expected.items())
+    assert_array_equal(kopix.result("out.nxs"), kopix.result("in.h5", *steps.split()))
+
+
 def test_attributes_are_kept_while_they_are_true(kopix, pixels):
     lasting = {
         "sample": 'a "rock"\n<é>',

@@ -41,7 +41,8 @@ def scan(kopix, pixels):
 def angles_along(name, axis):
     with h5py.File(name) as file:
         data = file["entry/data/data" if name.endswith(".nxs") else "data"]
-        return data.dims[axis][0][:] if len(data.dims[axis]) else None
+        angles = [scale[:] for scale in data.dims[axis].values() if scale.attrs["units"] == "degree"]
+        return angles[0] if angles else None
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,17 @@ std::shared_ptr<const NativeMetadata> Hdf5Native::without(const std::set<std::st
   return copy;
 }
 
+std::shared_ptr<const NativeMetadata> Hdf5Native::through_swap(const Contents& before,
+                                                               const Contents& after) const {
+  const auto copy = std::make_shared<Hdf5Native>(*this);
+  copy->scales = scales_of_result(*this, before);
+  std::swap(copy->scales[0], copy->scales[1]);
+  copy->has_scales_of_result = false;
+  copy->scales = scales_of_result(*copy, after);
+  copy->has_scales_of_result = true;
+  return copy;
+}
+
 std::vector<Hdf5Attribute> attributes_of(const Hdf5Node& dataset) {
   std::vector<Hdf5Attribute> attributes;
   for (const std::string& name : dataset.attribute_names()) {
@@ -185,6 +196,7 @@ bool stays_true(const Hdf5Attribute& attribute, const Hdf5Native& input, const C
 }
 
 Hdf5Scales scales_of_result(const Hdf5Native& input, const Contents& result) {
+  if (input.has_scales_of_result) return input.scales;
   const Changes& changes = result.changes;
   Hdf5Scales scales;
   // Each file of a series has its own coordinates, which the changes then do not lead to.

@@ -38,6 +38,8 @@ struct Hdf5Native final : FileStatements {
   [[nodiscard]] std::map<std::string, std::string> values() const override;
   [[nodiscard]] std::shared_ptr<const NativeMetadata> without(
       const std::set<std::string>& disputed) const override;
+  [[nodiscard]] std::shared_ptr<const NativeMetadata> through_swap(const Contents& before,
+                                                                   const Contents& after) const override;
 
   /// Hdf5Node::identity of the dataset.
   std::string identity;
@@ -50,6 +52,8 @@ struct Hdf5Native final : FileStatements {
   /// Of a single slice, which has no spacing of frames.
   std::optional<Spacing> thickness;
   Hdf5Scales scales;
+  /// Whether those are the result's already, since no Changes lead through a swap of frames and rows.
+  bool has_scales_of_result = false;
   std::vector<Hdf5Attribute> attributes;
 };
 
