@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <optional>
+#include <set>
 #include <span>
 #include <tuple>
 
@@ -22,6 +24,77 @@ Motion rounded(const Motion& motion) {
   return {{to_part(motion.shift.row, 1e3), to_part(motion.shift.col, 1e3)}, to_part(motion.degrees, 1e4)};
 }
 
+template <class Plan, class... Rest>
+std::shared_ptr<const Plan> plan_for_reference(const Align& step, const Contents& stack, Allocator& allocator,
+                                               std::size_t bytes, const Rest&... rest) {
+  return allocator.hold(bytes, [&](const Device& device) {
+    std::optional<Plan> plan;
+    device.look.for_each_block({step.reference, 1}, [&](const Frames& reference, const Part& /*part*/) {
+      plan.emplace(device.exec, without_alpha(reference, stack), rest...);
+    });
+    return plan.value();
+  });
+}
+
+/// The step judges the qualities itself.
+RegistrationOptions without_gate(const Align& step) {
+  return {.rounds = step.registration.rounds, .min_quality = 0};
+}
+
+/// How a frame would match with --rotation.
+struct Turn {
+  std::int64_t frame;
+  double degrees;
+  double quality;
+};
+
+/// A field that has turned a little still matches by a shift, but its stack is blurred towards the corners. A
+/// turn builds up with time, and is slow to find, so this looks only at the ends and the middle of the stack.
+std::vector<Turn> unasked_turns(const Align& step, Workspace& workspace) {
+  const Contents& stack = workspace.stage().input;
+  const Shape& shape = stack.shape;
+  std::vector<Turn> turns;
+  if (step.turns || step.registration.min_quality == 0 ||
+      std::min(shape.rows, shape.cols) < least_rotation_side)
+    return turns;
+  workspace.briefly([&](Allocator& brief) {
+    const auto plan = plan_for_reference<RotationPlan<Exec>>(
+        step, stack, brief, RotationPlan<Exec>::workspace_bytes(shape), without_gate(step));
+    const auto map = brief.values<AffineMap>("maps", 1);
+    const auto quality = brief.values<double>("qualities", 1);
+    brief.on_device([&](const Device& device) {
+      for (const std::int64_t frame : std::set<std::int64_t>{0, shape.frames / 2, shape.frames - 1}) {
+        if (frame == step.reference) continue;
+        device.look.for_each_block({frame, 1}, [&](const Frames& one, const Part& /*part*/) {
+          find_rotations(device.exec, without_alpha(one, stack), map, quality, *plan);
+          turns.push_back({frame, motion_of(values_on_host(device.exec, map)[0], shape).degrees,
+                           values_on_host(device.exec, quality)[0]});
+        });
+      }
+    });
+  });
+  return turns;
+}
+
+/// Throws if a frame that matched by a shift matches better with a turn that matters.
+void refuse_turns(const Align& step, const Shape& shape, const std::vector<Turn>& turns) {
+  constexpr double most_pixels = 2;
+  // In a faint or nearly empty frame, noise suggests angles that match just as well as none.
+  constexpr double least_gain = 0.01;
+  const double radius = std::hypot(static_cast<double>(shape.rows), static_cast<double>(shape.cols)) / 2;
+  for (const Turn& turn : turns) {
+    const double by_shift = (*step.matches)[turn.frame].quality;
+    const double at_corners = std::abs(turn.degrees) * std::numbers::pi / 180 * radius;
+    if (by_shift >= step.registration.min_quality && turn.quality > by_shift + least_gain &&
+        at_corners > most_pixels) {
+      fail(step.input_name, "frame ", turn.frame, " has turned by ",
+           std::round(100 * std::abs(turn.degrees)) / 100, " degrees, so a shift leaves its corners ",
+           std::lround(at_corners),
+           " pixels off; give --rotation, or --min-quality 0 to take every shift as it is");
+    }
+  }
+}
+
 /// Finds how blocks of frames have moved, adds that to a step's matches, and moves them back.
 class Matcher {
  public:
@@ -32,14 +105,13 @@ class Matcher {
         m_maps(workspace.values<AffineMap>("maps", workspace.shape().frames)),
         m_qualities(workspace.values<double>("qualities", workspace.shape().frames)) {
     const std::int64_t block = workspace.shape().frames;
-    // The step judges the qualities itself.
-    const RegistrationOptions options{.rounds = step.registration.rounds, .min_quality = 0};
     if (step.turns) {
-      m_rotations = hold_plan<RotationPlan<Exec>>(
-          workspace, RotationPlan<Exec>::workspace_bytes(m_stack.shape), options);
+      m_rotations = plan_for_reference<RotationPlan<Exec>>(
+          step, m_stack, workspace, RotationPlan<Exec>::workspace_bytes(m_stack.shape), without_gate(step));
     } else {
-      m_plan = hold_plan<RegistrationPlan<Exec>>(
-          workspace, RegistrationPlan<Exec>::workspace_bytes(m_stack.shape, block), block, options);
+      m_plan = plan_for_reference<RegistrationPlan<Exec>>(
+          step, m_stack, workspace, RegistrationPlan<Exec>::workspace_bytes(m_stack.shape, block), block,
+          without_gate(step));
     }
   }
 
@@ -76,17 +148,6 @@ class Matcher {
   }
 
  private:
-  template <class Plan, class... Rest>
-  std::shared_ptr<const Plan> hold_plan(Workspace& workspace, std::size_t bytes, const Rest&... rest) const {
-    return workspace.hold(bytes, [&](const Device& device) {
-      std::optional<Plan> plan;
-      device.look.for_each_block({m_step.reference, 1}, [&](const Frames& reference, const Part& /*part*/) {
-        plan.emplace(device.exec, without_alpha(reference, m_stack), rest...);
-      });
-      return plan.value();
-    });
-  }
-
   /// Gives pick(match) of each match, at the start of `room`. It waits.
   template <class Value, class Pick>
   static DeviceValues<Value> sent(const Exec& exec, std::span<const FrameMatch> matches,
@@ -141,13 +202,15 @@ std::vector<std::int64_t> judge(const Align& step, const Ranks& ranks, std::int6
 
 /// Moves each block as soon as it is matched, and fails at the end if a frame did not match.
 Operation in_one_pass(const Align& step, Workspace& workspace) {
+  const std::vector<Turn> turns = unasked_turns(step, workspace);
   Operation operation = filling(
       [matcher = Matcher(step, workspace)](const Exec& exec, const Frames& frames, const Frames& result) {
         matcher.move(exec, frames, matcher.match(exec, frames), result);
       });
   workspace.on_device([&](const Device& device) {
-    operation.finish = [&step, &ranks = device.ranks, frames = workspace.stage().input.shape.frames] {
-      judge(step, ranks, frames);
+    operation.finish = [&step, &ranks = device.ranks, turns, shape = workspace.stage().input.shape] {
+      judge(step, ranks, shape.frames);
+      refuse_turns(step, shape, turns);
     };
   });
   return operation;
@@ -156,6 +219,7 @@ Operation in_one_pass(const Align& step, Workspace& workspace) {
 /// Matches all frames in a first look, since the output must know how many it gets.
 Operation skipping_bad(const Align& step, Workspace& workspace) {
   const std::int64_t frames = workspace.stage().input.shape.frames;
+  const std::vector<Turn> turns = unasked_turns(step, workspace);
   const Matcher matcher(step, workspace);
   const auto kept = std::make_shared<std::vector<FrameMatch>>();
   workspace.on_device([&](const Device& device) {
@@ -163,6 +227,7 @@ Operation skipping_bad(const Align& step, Workspace& workspace) {
       std::ignore = matcher.match(device.exec, block);
     });
     const std::vector<std::int64_t> matched = judge(step, device.ranks, frames);
+    refuse_turns(step, workspace.stage().input.shape, turns);
     for (const std::int64_t frame : matched) kept->push_back((*step.matches)[frame]);
     device.look.keep_only(matched);
   });

@@ -93,6 +93,17 @@ def test_a_turned_field_needs_rotation_and_a_strange_one_is_left_out(kopix):
     assert_array_equal(np.load("out.npy"), np.load("expected.npy"), strict=True)
 
 
+@pytest.mark.parametrize("options", [[], ["--skip-bad"], ["--reference", 3]])
+def test_a_slight_turn_is_not_taken_for_a_shift(kopix, options):
+    np.save("in.npy", field([[n, -2 * n, 0.5 * n] for n in range(4)], (200, 240), 90, seed=1))
+    kopix.refuses(
+        "align", "in.npy", "out.npy", *options, saying=["has turned by", "pixels off", "--rotation"]
+    )
+    kopix.succeeds("align", "in.npy", "out.npy", *options, "--min-quality", 0)
+    np.save("in.npy", field([[n, -2 * n, 0.1 * n] for n in range(4)], (200, 240), 90, seed=1))
+    kopix.succeeds("align", "in.npy", "new.npy", *options)
+
+
 def test_one_star_shows_no_angle(kopix):
     stack = field([[0, 0, 0], [1, 1, 3]], (100, 100), 0)
     rows, cols = np.indices((100, 100))

@@ -5,6 +5,8 @@
 namespace kopix {
 
 inline constexpr std::int64_t max_registration_rounds = 100;
+/// Frames with fewer rows or columns show no angle.
+inline constexpr std::int64_t least_rotation_side = 32;
 
 struct RegistrationOptions {
   /// Each round costs as much as the first. Broad features need more of them.

@@ -90,9 +90,9 @@ class Rotation {
   static std::size_t workspace_bytes(const Shape& reference) {
     const std::size_t of_shifts = RegistrationPlan<Exec>::workspace_bytes(reference, 1);
     check_window_extents(name, reference, "the reference");
-    if (std::min(reference.rows, reference.cols) < AngleFinder<Exec>::least_side) {
+    if (std::min(reference.rows, reference.cols) < least_rotation_side) {
       fail(name, "frames of ", reference.rows, " x ", reference.cols,
-           " are too small to show an angle; they need ", AngleFinder<Exec>::least_side, " rows and columns");
+           " are too small to show an angle; they need ", least_rotation_side, " rows and columns");
     }
     return of_shifts + AngleFinder<Exec>::workspace_bytes(reference) +
            image_bytes(ElementType::f32, {pictures, reference.rows, reference.cols}) + sizeof(Pose) +

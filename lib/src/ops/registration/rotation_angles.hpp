@@ -151,8 +151,6 @@ class AngleFinder {
   };
 
  public:
-  static constexpr std::int64_t least_side = 32;
-
   static std::size_t workspace_bytes(const Shape& frame) {
     const Sizes sizes(frame);
     const auto of_reals = [](const Shape& shape) { return image_bytes(ElementType::f32, shape); };
