@@ -48,27 +48,37 @@ struct Turn {
   double quality;
 };
 
+/// Up to five of the numbers below `count`, evenly spread from the first to the last.
+std::set<std::int64_t> a_few_of(std::int64_t count) {
+  const std::int64_t last = count - 1;
+  return {0, last / 4, last / 2, 3 * last / 4, last};
+}
+
 /// A field that has turned a little still matches by a shift, but its stack is blurred towards the corners. A
-/// turn builds up with time, and is slow to find, so this looks only at the ends and the middle of the stack.
-std::vector<Turn> unasked_turns(const Align& step, Workspace& workspace) {
-  const Contents& stack = workspace.stage().input;
+/// turn is slow to find, so the step looks for one in a few frames. It gives those that show an angle.
+std::vector<Turn> unasked_turns(const Align& step, const Contents& stack, Allocator& allocator,
+                                const std::set<std::int64_t>& frames) {
+  // A frame that matches both as it is and when turned further than this is symmetric.
+  constexpr double most_degrees = 15;
   const Shape& shape = stack.shape;
   std::vector<Turn> turns;
-  if (step.turns || step.registration.min_quality == 0 ||
+  if (step.turns || step.registration.min_quality == 0 || shape.frames == 1 ||
       std::min(shape.rows, shape.cols) < least_rotation_side)
     return turns;
-  workspace.briefly([&](Allocator& brief) {
+  allocator.briefly([&](Allocator& brief) {
     const auto plan = plan_for_reference<RotationPlan<Exec>>(
         step, stack, brief, RotationPlan<Exec>::workspace_bytes(shape), without_gate(step));
     const auto map = brief.values<AffineMap>("maps", 1);
     const auto quality = brief.values<double>("qualities", 1);
     brief.on_device([&](const Device& device) {
-      for (const std::int64_t frame : std::set<std::int64_t>{0, shape.frames / 2, shape.frames - 1}) {
+      for (const std::int64_t frame : frames) {
         if (frame == step.reference) continue;
         device.look.for_each_block({frame, 1}, [&](const Frames& one, const Part& /*part*/) {
           find_rotations(device.exec, without_alpha(one, stack), map, quality, *plan);
-          turns.push_back({frame, motion_of(values_on_host(device.exec, map)[0], shape).degrees,
-                           values_on_host(device.exec, quality)[0]});
+          const Turn turn{frame, motion_of(values_on_host(device.exec, map)[0], shape).degrees,
+                          values_on_host(device.exec, quality)[0]};
+          if (turn.quality >= step.registration.min_quality && std::abs(turn.degrees) < most_degrees)
+            turns.push_back(turn);
         });
       }
     });
@@ -76,41 +86,44 @@ std::vector<Turn> unasked_turns(const Align& step, Workspace& workspace) {
   return turns;
 }
 
-/// Throws if a frame that matched by a shift matches better with a turn that matters.
+/// Noise, or a few features that move by themselves, also suggest angles. So this throws only if the frames
+/// turn at a steady rate, or if the most turned one matches far better with its angle.
 void refuse_turns(const Align& step, const Shape& shape, const std::vector<Turn>& turns) {
-  constexpr double most_pixels = 2;
-  // In a faint or nearly empty frame, noise suggests angles that match just as well as none.
-  constexpr double least_gain = 0.01;
+  constexpr double most_pixels = 2.5;
+  constexpr double clear_gain = 0.15;
+  if (turns.empty()) return;
+  const Turn most = std::ranges::max(turns, {}, [](const Turn& turn) { return std::abs(turn.degrees); });
+  const double degrees = std::abs(most.degrees);
+  const double rate = most.degrees / static_cast<double>(most.frame - step.reference);
+  const auto keeps_rate = [&](const Turn& turn) {
+    return std::abs(turn.degrees - rate * static_cast<double>(turn.frame - step.reference)) < degrees / 7;
+  };
+  const bool is_steady = turns.size() >= 3 && std::ranges::all_of(turns, keeps_rate);
+  const bool matches_better = most.quality > (*step.matches)[most.frame].quality + clear_gain;
   const double radius = std::hypot(static_cast<double>(shape.rows), static_cast<double>(shape.cols)) / 2;
-  for (const Turn& turn : turns) {
-    const double by_shift = (*step.matches)[turn.frame].quality;
-    const double at_corners = std::abs(turn.degrees) * std::numbers::pi / 180 * radius;
-    if (by_shift >= step.registration.min_quality && turn.quality > by_shift + least_gain &&
-        at_corners > most_pixels) {
-      fail(step.input_name, "frame ", turn.frame, " has turned by ",
-           std::round(100 * std::abs(turn.degrees)) / 100, " degrees, so a shift leaves its corners ",
-           std::lround(at_corners),
-           " pixels off; give --rotation, or --min-quality 0 to take every shift as it is");
-    }
+  const double at_corners = degrees * std::numbers::pi / 180 * radius;
+  if (at_corners > most_pixels && (is_steady || matches_better)) {
+    fail(step.input_name, "frame ", most.frame, " has turned by ", std::round(100 * degrees) / 100,
+         " degrees, so a shift leaves its corners ", std::lround(at_corners),
+         " pixels off; give --rotation, or --min-quality 0 to take every shift as it is");
   }
 }
 
-/// Finds how blocks of frames have moved, adds that to a step's matches, and moves them back.
+/// Finds how blocks of up to `block` frames have moved, and adds that to a step's matches.
 class Matcher {
  public:
-  Matcher(const Align& step, Workspace& workspace)
+  Matcher(const Align& step, const Contents& stack, std::int64_t block, Allocator& allocator)
       : m_step(step),
-        m_stack(workspace.stage().input),
-        m_shifts(workspace.values<Shift>("shifts", workspace.shape().frames)),
-        m_maps(workspace.values<AffineMap>("maps", workspace.shape().frames)),
-        m_qualities(workspace.values<double>("qualities", workspace.shape().frames)) {
-    const std::int64_t block = workspace.shape().frames;
+        m_stack(stack),
+        m_shifts(allocator.values<Shift>("shifts", block)),
+        m_maps(allocator.values<AffineMap>("maps", block)),
+        m_qualities(allocator.values<double>("qualities", block)) {
     if (step.turns) {
       m_rotations = plan_for_reference<RotationPlan<Exec>>(
-          step, m_stack, workspace, RotationPlan<Exec>::workspace_bytes(m_stack.shape), without_gate(step));
+          step, stack, allocator, RotationPlan<Exec>::workspace_bytes(stack.shape), without_gate(step));
     } else {
       m_plan = plan_for_reference<RegistrationPlan<Exec>>(
-          step, m_stack, workspace, RegistrationPlan<Exec>::workspace_bytes(m_stack.shape, block), block,
+          step, stack, allocator, RegistrationPlan<Exec>::workspace_bytes(stack.shape, block), block,
           without_gate(step));
     }
   }
@@ -134,10 +147,29 @@ class Matcher {
     return own;
   }
 
+ private:
+  const Align& m_step;
+  const Contents& m_stack;
+  DeviceValues<Shift> m_shifts;
+  DeviceValues<AffineMap> m_maps;
+  DeviceValues<double> m_qualities;
+  /// It has one of these two.
+  std::shared_ptr<const RegistrationPlan<Exec>> m_plan;
+  std::shared_ptr<const RotationPlan<Exec>> m_rotations;
+};
+
+/// Moves matched frames onto the reference.
+class Mover {
+ public:
+  Mover(const Align& step, Workspace& workspace)
+      : m_step(step),
+        m_shifts(workspace.values<Shift>("shifts", workspace.shape().frames)),
+        m_maps(workspace.values<AffineMap>("maps", workspace.shape().frames)) {}
+
   void move(const Exec& exec, const Frames& block, std::span<const FrameMatch> matches,
             const Frames& result) const {
     const ShiftOptions& how = m_step.shifting;
-    if (m_rotations) {
+    if (m_step.turns) {
       warp(exec, block, sent(exec, matches, m_maps, [](const FrameMatch& match) { return match.map; }),
            result, WarpOptions{1, how.border, how.border_value});
     } else {
@@ -162,13 +194,8 @@ class Matcher {
   }
 
   const Align& m_step;
-  const Contents& m_stack;
   DeviceValues<Shift> m_shifts;
   DeviceValues<AffineMap> m_maps;
-  DeviceValues<double> m_qualities;
-  /// It has one of these two.
-  std::shared_ptr<const RegistrationPlan<Exec>> m_plan;
-  std::shared_ptr<const RotationPlan<Exec>> m_rotations;
 };
 
 /// Gives every rank all the matches, and returns the frames that matched the reference. Throws unless the
@@ -202,13 +229,16 @@ std::vector<std::int64_t> judge(const Align& step, const Ranks& ranks, std::int6
 
 /// Moves each block as soon as it is matched, and fails at the end if a frame did not match.
 Operation in_one_pass(const Align& step, Workspace& workspace) {
-  const std::vector<Turn> turns = unasked_turns(step, workspace);
-  Operation operation = filling(
-      [matcher = Matcher(step, workspace)](const Exec& exec, const Frames& frames, const Frames& result) {
-        matcher.move(exec, frames, matcher.match(exec, frames), result);
+  const Contents& stack = workspace.stage().input;
+  const Shape& shape = stack.shape;
+  const std::vector<Turn> turns = unasked_turns(step, stack, workspace, a_few_of(shape.frames));
+  Operation operation =
+      filling([matcher = Matcher(step, stack, workspace.shape().frames, workspace),
+               mover = Mover(step, workspace)](const Exec& exec, const Frames& frames, const Frames& result) {
+        mover.move(exec, frames, matcher.match(exec, frames), result);
       });
   workspace.on_device([&](const Device& device) {
-    operation.finish = [&step, &ranks = device.ranks, turns, shape = workspace.stage().input.shape] {
+    operation.finish = [&step, &ranks = device.ranks, turns, shape] {
       judge(step, ranks, shape.frames);
       refuse_turns(step, shape, turns);
     };
@@ -218,21 +248,30 @@ Operation in_one_pass(const Align& step, Workspace& workspace) {
 
 /// Matches all frames in a first look, since the output must know how many it gets.
 Operation skipping_bad(const Align& step, Workspace& workspace) {
-  const std::int64_t frames = workspace.stage().input.shape.frames;
-  const std::vector<Turn> turns = unasked_turns(step, workspace);
-  const Matcher matcher(step, workspace);
+  const Contents& stack = workspace.stage().input;
+  const std::int64_t frames = stack.shape.frames;
+  std::vector<std::int64_t> matched{step.reference};
+  workspace.briefly([&](Allocator& brief) {
+    const Matcher matcher(step, stack, workspace.shape().frames, brief);
+    brief.on_device([&](const Device& device) {
+      device.look.for_each_block(device.ranks.share_of(frames),
+                                 [&](const Frames& block, const Part& /*part*/) {
+                                   std::ignore = matcher.match(device.exec, block);
+                                 });
+      matched = judge(step, device.ranks, frames);
+    });
+  });
+  std::set<std::int64_t> tried;
+  for (const std::int64_t index : a_few_of(std::ssize(matched))) tried.insert(matched[index]);
+  refuse_turns(step, stack.shape, unasked_turns(step, stack, workspace, tried));
   const auto kept = std::make_shared<std::vector<FrameMatch>>();
   workspace.on_device([&](const Device& device) {
-    device.look.for_each_block(device.ranks.share_of(frames), [&](const Frames& block, const Part& /*part*/) {
-      std::ignore = matcher.match(device.exec, block);
-    });
-    const std::vector<std::int64_t> matched = judge(step, device.ranks, frames);
-    refuse_turns(step, workspace.stage().input.shape, turns);
     for (const std::int64_t frame : matched) kept->push_back((*step.matches)[frame]);
     device.look.keep_only(matched);
   });
-  return {[matcher, kept](const Exec& exec, const Frames& block, const Frames& room, const Part& part) {
-    matcher.move(exec, block, std::span(*kept).subspan(part.frames.first, block.frames()), room);
+  return {[mover = Mover(step, workspace), kept](const Exec& exec, const Frames& block, const Frames& room,
+                                                 const Part& part) {
+    mover.move(exec, block, std::span(*kept).subspan(part.frames.first, block.frames()), room);
     return room;
   }};
 }

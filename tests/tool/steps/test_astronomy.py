@@ -5,6 +5,7 @@ import png
 import pytest
 from astropy.io import fits
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 
 
 @pytest.mark.parametrize(("method", "average"), [("", np.median), ("--method mean", np.mean)])
@@ -93,15 +94,38 @@ def test_a_turned_field_needs_rotation_and_a_strange_one_is_left_out(kopix):
     assert_array_equal(np.load("out.npy"), np.load("expected.npy"), strict=True)
 
 
-@pytest.mark.parametrize("options", [[], ["--skip-bad"], ["--reference", 3]])
+def turning_field(degrees_a_frame):
+    return field([[n, -2 * n, degrees_a_frame * n] for n in range(4)], (200, 240), 90, seed=1)
+
+
+@pytest.mark.parametrize("options", [[], ["--reference", 3]])
 def test_a_slight_turn_is_not_taken_for_a_shift(kopix, options):
-    np.save("in.npy", field([[n, -2 * n, 0.5 * n] for n in range(4)], (200, 240), 90, seed=1))
-    kopix.refuses(
-        "align", "in.npy", "out.npy", *options, saying=["has turned by", "pixels off", "--rotation"]
-    )
+    np.save("in.npy", turning_field(0.5))
+    kopix.refuses("align", "in.npy", "out.npy", *options, saying=["4 pixels off", "--rotation"])
     kopix.succeeds("align", "in.npy", "out.npy", *options, "--min-quality", 0)
-    np.save("in.npy", field([[n, -2 * n, 0.1 * n] for n in range(4)], (200, 240), 90, seed=1))
+    np.save("in.npy", turning_field(0.1))
     kopix.succeeds("align", "in.npy", "new.npy", *options)
+
+
+def test_two_frames_show_a_turn_if_it_matches_far_better(kopix):
+    scene = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(260, 260)), 1)
+    np.save("in.npy", np.array([scene, ndimage.rotate(scene, 3, reshape=False)])[:, 30:-30, 30:-30])
+    kopix.refuses("align", "in.npy", "out.npy", saying=["frame 1 has turned by 3 degrees", "7 pixels off"])
+
+
+def test_cloud_at_the_end_hides_no_turn(kopix):
+    np.save("in.npy", np.concatenate([turning_field(0.5), *[field([[0, 0, 0]], (200, 240), 0)] * 4]))
+    kopix.refuses("align", "in.npy", "out.npy", "--skip-bad", saying=["frame 3 has turned by 1."])
+
+
+def test_spots_that_jitter_have_not_turned(kopix):
+    random = np.random.default_rng(0)
+    rows, cols = np.indices((128, 128))
+    for stack in range(10):
+        places = random.uniform(39, 89, (3, 2)) + random.normal(0, 0.5, (6, 3, 2))
+        spots = [sum(np.exp(-((rows - y) ** 2 + (cols - x) ** 2) / 8) for y, x in frame) for frame in places]
+        np.save("in.npy", (spots + random.normal(0, 0.02, (6, 128, 128))).astype("f4"))
+        kopix.succeeds("align", "in.npy", f"out{stack}.npy")
 
 
 def test_one_star_shows_no_angle(kopix):
