@@ -41,8 +41,16 @@ def scan(kopix, pixels):
 def angles_along(name, axis):
     with h5py.File(name) as file:
         data = file["entry/data/data" if name.endswith(".nxs") else "data"]
-        angles = [scale[:] for scale in data.dims[axis].values() if scale.attrs["units"] == "degree"]
-        return angles[0] if angles else None
+        return data.dims[axis][0][:] if len(data.dims[axis]) else None
+
+
+def row_scales(name):
+    with h5py.File(name) as file:
+        return [(scale.name, scale.attrs["units"], list(scale)) for scale in file["data"].dims[1].values()]
+
+
+# NeXus gives a spacing as coordinates, which then follow the detector's rows. Plain HDF5 has none.
+ROW_SCALES = {"sino.h5": [], "sino.nxs": [("/z", "um", list(2.5 * np.arange(24)))]}
 
 
 @pytest.mark.parametrize(
@@ -133,7 +141,7 @@ def test_the_angles_follow_their_frames(kopix, name):
         assert file["data"].attrs["frame_spacing"] == 2.5
     kopix.succeeds("run", name, "back.h5", "sinograms", "destripe")
     assert_allclose(angles_along("back.h5", 0), ANGLES)
-    assert angles_along("back.h5", 1) is None
+    assert row_scales("back.h5") == ROW_SCALES[name]
     kopix.refuses("run", name, "out.h5", "destripe", status=2, saying=["put sinograms before it"])
 
 
@@ -151,7 +159,7 @@ def test_the_angles_turn_with_a_sinogram(kopix, name):
     kopix.succeeds("run", name, "back.npy", "transpose", "fft", "ifft", "--real", "sinograms", "destripe")
     kopix.succeeds("run", name, "swapped.h5", "sinograms")
     assert_allclose(angles_along("swapped.h5", 2), ANGLES)
-    assert angles_along("swapped.h5", 1) is None
+    assert row_scales("swapped.h5") == ROW_SCALES[name]
     kopix.succeeds("run", name, "slanted.h5", "rotate", "--degrees", 30)
     assert all(angles_along("slanted.h5", axis) is None for axis in (1, 2))
 
